@@ -1,0 +1,1 @@
+//! Ordinary growable data in zones.
