@@ -1,0 +1,231 @@
+//! The operations that a machine provides. Everything else is written in Scheme.
+
+macro_rules! primitives {
+    ($($(#[$doc:meta])* $variant:ident $name:literal $operands:pat,)*) => {
+        /// An operation of the machine, which the library calls by a name that starts with `%`.
+        ///
+        /// Each checks its operands: a wrong type is the matching `Not…` [fault](super::Fault), and a bad index,
+        /// length, byte or character code is `OutOfRange`. One that allocates may collect, and may fault with
+        /// `HeapFull` or `HeapFragmented`. One with no stated result yields the unspecified value.
+        ///
+        /// Those from [`Modulo`](Primitive::Modulo) on belong to the virtual machine, and never appear in a
+        /// program for [`Machine::Cpm`](super::Machine::Cpm).
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+        pub enum Primitive {
+            $(#[doc = concat!("`", $name, "`")] $(#[$doc])* $variant,)*
+        }
+
+        impl Primitive {
+            /// The primitive with this name in the library.
+            pub fn named(name: &str) -> Option<Primitive> {
+                match name {
+                    $($name => Some(Primitive::$variant),)*
+                    _ => None,
+                }
+            }
+
+            /// Whether it takes this many operands.
+            pub fn accepts(self, operands: usize) -> bool {
+                match self {
+                    $(Primitive::$variant => matches!(operands, $operands),)*
+                }
+            }
+        }
+    };
+}
+
+primitives! {
+    /// `a b`: whether tag and payload are the same. This is `eq?` and `eqv?`.
+    Eq "%eq?" 2,
+    /// `x`: whether it is an exact integer.
+    IsInteger "%integer?" 1,
+    /// `x`
+    IsCharacter "%char?" 1,
+    /// `x`
+    IsPair "%pair?" 1,
+    /// `x`
+    IsSymbol "%symbol?" 1,
+    /// `x`
+    IsString "%string?" 1,
+    /// `x`
+    IsVector "%vector?" 1,
+    /// `x`
+    IsBytevector "%bytevector?" 1,
+    /// `x`
+    IsProcedure "%procedure?" 1,
+
+    /// `a b`: the sum, or `Overflow`. Arithmetic and comparisons fault with `NotNumber`, and on `host` also take
+    /// floats.
+    Add "%+" 2,
+    /// `a b`: the difference, or `Overflow`.
+    Subtract "%-" 2,
+    /// `a b`: the product, or `Overflow`.
+    Multiply "%*" 2,
+    /// `a b`: the quotient rounded toward zero, `DivisionByZero`, or `Overflow` for the least integer and -1.
+    Quotient "%quotient" 2,
+    /// `a b`: the remainder with the sign of `a`, or `DivisionByZero`. It is 0 for the least integer and -1.
+    Remainder "%remainder" 2,
+    /// `a b`
+    Equal "%=" 2,
+    /// `a b`
+    Less "%<" 2,
+    /// `a b`
+    Greater "%>" 2,
+    /// `a b`
+    LessOrEqual "%<=" 2,
+    /// `a b`
+    GreaterOrEqual "%>=" 2,
+
+    /// `char`: its code.
+    CharacterToInteger "%char->integer" 1,
+    /// `code`: its character. Off `host` the code is 0 to 255.
+    IntegerToCharacter "%integer->char" 1,
+
+    /// `car cdr`: a new pair.
+    Cons "%cons" 2,
+    /// `pair`
+    Car "%car" 1,
+    /// `pair`
+    Cdr "%cdr" 1,
+    /// `pair value`
+    SetCar "%set-car!" 2,
+    /// `pair value`
+    SetCdr "%set-cdr!" 2,
+
+    /// `value`: a new binding that holds it. Only closure analysis makes the three binding primitives, so they
+    /// check nothing.
+    MakeBinding "%make-binding" 1,
+    /// `binding`: its value.
+    BindingRef "%binding-ref" 1,
+    /// `binding value`
+    BindingSet "%binding-set!" 2,
+
+    /// `length fill`: a new vector.
+    MakeVector "%make-vector" 2,
+    /// `vector`
+    VectorLength "%vector-length" 1,
+    /// `vector index`
+    VectorRef "%vector-ref" 2,
+    /// `vector index value`
+    VectorSet "%vector-set!" 3,
+
+    /// `length char`: a new string.
+    MakeString "%make-string" 2,
+    /// `string`
+    StringLength "%string-length" 1,
+    /// `string index`
+    StringRef "%string-ref" 2,
+    /// `string index char`
+    StringSet "%string-set!" 3,
+
+    /// `length byte`: a new bytevector.
+    MakeBytevector "%make-bytevector" 2,
+    /// `bytevector`
+    BytevectorLength "%bytevector-length" 1,
+    /// `bytevector index`
+    BytevectorRef "%bytevector-ref" 2,
+    /// `bytevector index byte`
+    BytevectorSet "%bytevector-set!" 3,
+
+    /// `string`: the one symbol of that name, among the literals or made earlier, or else a new one. Later
+    /// changes to the string do not affect it.
+    StringToSymbol "%string->symbol" 1,
+    /// `symbol`: its name, which may be a copy.
+    SymbolToString "%symbol->string" 1,
+
+    /// `type field...`: a new record. A type is a string, the type's name, and is compared by identity. Ports,
+    /// promises, error objects and multiple values are records too.
+    MakeRecord "%record" 1..,
+    /// `x`: its type if it is a record, or else `#f`.
+    RecordType "%record-type" 1,
+    /// `record type index`: a field, or `NotRecord` unless it is a record of that type. The index is always an
+    /// integer constant in range, 0 for the first field.
+    RecordRef "%record-ref" 3,
+    /// `record type index value`: checked like `RecordRef`.
+    RecordSet "%record-set!" 4,
+
+    /// `procedure list`: calls it with the list's elements, or faults with `NotList`. In tail position it is a
+    /// tail call.
+    Apply "%apply" 2,
+    /// `procedure`: calls it with one argument, this expression's continuation as an object that only `Throw`
+    /// looks into. In tail position it should be a tail call. It knows nothing of `dynamic-wind`.
+    CallWithContinuation "%call/cc" 1,
+    /// `continuation value`: makes the `CallWithContinuation` yield the value. On `cpm` it faults with
+    /// `DeadContinuation` if that has already returned, or been thrown past.
+    Throw "%throw" 2,
+
+    /// `object flag`: sets or clears the scratch bit of a pair or vector, and yields whether it was set. The
+    /// library allocates between these calls. A literal that is in no cycle may always yield `#f`.
+    Visit "%visit!" 2,
+    /// Clears every scratch bit. Each walk starts with it.
+    ForgetVisits "%forget-visits!" 0,
+
+    /// `name mode`: opens a file and yields its channel, an integer above 2, or faults with `CannotOpen`. The
+    /// modes are 0 to read text, 1 to write text, 2 to read bytes and 3 to write bytes; writing replaces the file.
+    /// Channels 0, 1 and 2 are the console's input, output and error output, all text.
+    Open "%open" 2,
+    /// `channel`: the next byte or character code, or -1 at the end and ever after. In text the machine turns its
+    /// own line ends into 10, and stops at its own end-of-file mark.
+    Get "%get" 1,
+    /// `channel code`: writes a byte or a character code, or faults with `CannotWrite`. In text, 10 ends a line.
+    Put "%put" 2,
+    /// `channel`: finishes with a file. The library never passes a closed channel, and never closes the console.
+    /// The machine closes what is still open when the program ends.
+    Close "%close" 1,
+    /// `name`: whether the file exists.
+    FileExists "%file-exists?" 1,
+    /// `name`: deletes the file, or faults with `CannotDelete`.
+    DeleteFile "%delete-file" 1,
+    /// `index`: that word of the command line as a string, the program's name being 0, or `#f` past the last.
+    Argument "%argument" 1,
+    /// `status`: ends the program with this integer.
+    Exit "%exit" 1,
+
+    /// `a b`: the remainder with the sign of `b`.
+    Modulo "%modulo" 2,
+    /// `x`
+    IsFloat "%float?" 1,
+    /// `a b`: an integer if both are and `b` divides `a`, or else a float.
+    Divide "%/" 2,
+    /// `number`: as a float.
+    Inexact "%inexact" 1,
+    /// `number`: as an integer.
+    Exact "%exact" 1,
+    /// `number`: the square root, exact for an exact square.
+    SquareRoot "%sqrt" 1,
+    /// `name a b`: the float function that the symbol names, of one or both numbers.
+    FloatFunction "%float-function" 3,
+    /// `float`: the shortest string that reads back as it.
+    FloatToString "%float->string" 1,
+    /// `string`: the float that it spells in decimal, or `#f`.
+    StringToFloat "%string->float" 1,
+    /// `name x`: the Unicode property or case mapping that the symbol names, of a character or string.
+    Unicode "%unicode" 2,
+    /// `to at from start end`: copies between two strings, vectors or bytevectors, which may be the same one.
+    Copy "%copy!" 5,
+    /// `a b`: -1, 0 or 1 as the first string sorts before, with or after the second.
+    CompareStrings "%compare-strings" 2,
+    /// `channel string start end`: `Put` for each character.
+    PutString "%put-string" 4,
+    /// `channel`: hands buffered output to the system.
+    Flush "%flush" 1,
+    /// `object`: an integer that no other live pair or vector has.
+    Address "%address" 1,
+    /// `which`: for 0 the seconds since 1970, and for 1 the jiffies since the start.
+    Clock "%clock" 1,
+    /// `index`: that variable of the environment as a string `name=value`, or `#f` past the last.
+    Environment "%environment" 1,
+    /// `index arguments`: calls the registered Rust function with a list.
+    Foreign "%foreign" 2,
+    /// `object`: ends the program, reporting what was raised and not caught.
+    Uncaught "%uncaught" 1,
+}
+
+impl Primitive {
+    /// Whether it yields only `#t` or `#f`.
+    pub fn is_predicate(self) -> bool {
+        (Self::Eq..=Self::IsProcedure).contains(&self)
+            || (Self::Equal..=Self::GreaterOrEqual).contains(&self)
+            || matches!(self, Self::IsFloat | Self::Visit | Self::FileExists)
+    }
+}
