@@ -1,0 +1,35 @@
+use std::fmt;
+
+/// Why a heap had no room. The heap is whole and usable afterwards.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum AllocError {
+    /// Too few pages are free.
+    Full {
+        /// The size asked for, in bytes.
+        requested: usize,
+    },
+    /// Enough pages are free, but they are not consecutive.
+    Fragmented {
+        /// The size asked for, in bytes.
+        requested: usize,
+        /// Bytes in free pages.
+        free: usize,
+        /// Bytes in the longest run of free pages.
+        longest_run: usize,
+    },
+}
+
+impl fmt::Display for AllocError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Full { requested } => write!(f, "the heap is full: no room for {requested} bytes"),
+            Self::Fragmented { requested, free, longest_run } => write!(
+                f,
+                "the heap is fragmented: {requested} bytes are needed in one piece and {free} are free, \
+                 but the longest run of free pages holds {longest_run}"
+            ),
+        }
+    }
+}
+
+impl std::error::Error for AllocError {}

@@ -1,0 +1,10 @@
+//! What every slab heap is made of, whatever its page size and wherever it keeps its tables.
+
+mod classes;
+mod error;
+mod pool;
+
+pub(crate) use classes::Classes;
+pub use error::AllocError;
+pub(crate) use pool::Pool;
+pub use pool::{NO_OBJECTS, RUN_HEAD, RUN_TAIL};

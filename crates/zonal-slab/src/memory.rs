@@ -1,0 +1,134 @@
+//! Every call that asks the operating system for memory.
+//!
+//! A heap reserves its whole address range once, so that nothing moves as it grows, and commits a prefix.
+
+use std::ptr::NonNull;
+
+/// Commits are rounded to this, a multiple of the page size of every supported system.
+const GRAIN: usize = 64 << 10;
+
+/// A range of addresses whose first `committed` bytes can be read and written, and start as zeros.
+#[derive(Debug)]
+pub(crate) struct Reservation {
+    /// Came from `system::reserve(reserved)`.
+    start: NonNull<u8>,
+    /// A non-zero multiple of `GRAIN`.
+    reserved: usize,
+    /// A multiple of `GRAIN`, at most `reserved`.
+    committed: usize,
+}
+
+// SAFETY: a reservation owns its range, as a `Box<[u8]>` does, and has no tie to a thread.
+unsafe impl Send for Reservation {}
+// SAFETY: nothing is changed through `&Reservation`.
+unsafe impl Sync for Reservation {}
+
+impl Reservation {
+    pub(crate) fn new(bytes: usize) -> Option<Self> {
+        let reserved = bytes.max(1).checked_next_multiple_of(GRAIN)?;
+        isize::try_from(reserved).ok()?;
+        Some(Self { start: system::reserve(reserved)?, reserved, committed: 0 })
+    }
+
+    #[inline(always)]
+    pub(crate) fn start(&self) -> *mut u8 {
+        self.start.as_ptr()
+    }
+
+    pub(crate) fn reserved(&self) -> usize {
+        self.reserved
+    }
+
+    /// Makes the first `bytes` usable. False if they pass the reservation or the system refuses.
+    #[must_use]
+    pub(crate) fn commit(&mut self, bytes: usize) -> bool {
+        if bytes <= self.committed {
+            return true;
+        }
+        if bytes > self.reserved {
+            return false;
+        }
+        let end = bytes.next_multiple_of(GRAIN);
+        // SAFETY: `committed..end` is aligned, inside the reservation and not yet in use.
+        let granted = unsafe { system::commit(self.start().add(self.committed), end - self.committed) };
+        if granted {
+            self.committed = end;
+        }
+        granted
+    }
+}
+
+impl Drop for Reservation {
+    fn drop(&mut self) {
+        // SAFETY: this is the range that `system::reserve` gave, and its owner is going away.
+        unsafe { system::release(self.start(), self.reserved) }
+    }
+}
+
+#[cfg(any(target_os = "linux", target_os = "macos"))]
+mod system {
+    use rustix::mm::{self, MapFlags, MprotectFlags, ProtFlags};
+    use std::ptr::{self, NonNull};
+
+    pub(super) fn reserve(bytes: usize) -> Option<NonNull<u8>> {
+        // SAFETY: a new mapping at an address of the system's choosing disturbs nothing.
+        let start =
+            unsafe { mm::mmap_anonymous(ptr::null_mut(), bytes, ProtFlags::empty(), MapFlags::PRIVATE) };
+        NonNull::new(start.ok()?.cast())
+    }
+
+    pub(super) unsafe fn commit(start: *mut u8, bytes: usize) -> bool {
+        // SAFETY: the caller owns the range.
+        unsafe { mm::mprotect(start.cast(), bytes, MprotectFlags::READ | MprotectFlags::WRITE) }.is_ok()
+    }
+
+    pub(super) unsafe fn release(start: *mut u8, bytes: usize) {
+        // SAFETY: the caller owns the range and is done with it. Failure would only leak it.
+        let _ = unsafe { mm::munmap(start.cast(), bytes) };
+    }
+}
+
+#[cfg(windows)]
+mod system {
+    use std::ptr::{self, NonNull};
+    use windows_sys::Win32::System::Memory::{
+        MEM_COMMIT, MEM_RELEASE, MEM_RESERVE, PAGE_NOACCESS, PAGE_READWRITE, VirtualAlloc, VirtualFree,
+    };
+
+    pub(super) fn reserve(bytes: usize) -> Option<NonNull<u8>> {
+        // SAFETY: a new reservation at an address of the system's choosing disturbs nothing.
+        NonNull::new(unsafe { VirtualAlloc(ptr::null(), bytes, MEM_RESERVE, PAGE_NOACCESS) }.cast())
+    }
+
+    pub(super) unsafe fn commit(start: *mut u8, bytes: usize) -> bool {
+        // SAFETY: the caller owns the range.
+        !unsafe { VirtualAlloc(start.cast(), bytes, MEM_COMMIT, PAGE_READWRITE) }.is_null()
+    }
+
+    pub(super) unsafe fn release(start: *mut u8, _bytes: usize) {
+        // SAFETY: the caller owns the reservation and is done with it. `MEM_RELEASE` takes a size of 0.
+        unsafe { VirtualFree(start.cast(), 0, MEM_RELEASE) };
+    }
+}
+
+/// Takes the whole range from the global allocator at once.
+#[cfg(not(any(target_os = "linux", target_os = "macos", windows)))]
+mod system {
+    use std::alloc::{self, Layout};
+    use std::ptr::NonNull;
+
+    pub(super) fn reserve(bytes: usize) -> Option<NonNull<u8>> {
+        let layout = Layout::from_size_align(bytes, 16).ok()?;
+        // SAFETY: a reservation is never empty.
+        NonNull::new(unsafe { alloc::alloc_zeroed(layout) })
+    }
+
+    pub(super) unsafe fn commit(_start: *mut u8, _bytes: usize) -> bool {
+        true
+    }
+
+    pub(super) unsafe fn release(start: *mut u8, bytes: usize) {
+        // SAFETY: `reserve` allocated the range with this layout.
+        unsafe { alloc::dealloc(start, Layout::from_size_align_unchecked(bytes, 16)) }
+    }
+}

@@ -1,0 +1,98 @@
+use super::{Geometry, Value};
+
+/// The values that a runtime holds outside the heap. A collection keeps what they reach.
+///
+/// Slices, arrays and vectors of values are roots, and so are `()`, a pair of roots and a [`RootsFn`].
+pub trait Roots<G: Geometry> {
+    /// Calls `visit` with every value. It is fine to include those that are not addresses.
+    fn each(&self, visit: &mut dyn FnMut(Value<G>));
+
+    /// How much of the stack's share the runtime needs now, if it has one ([`Heap::set_stack`]). A collection
+    /// takes back the pages beyond that.
+    ///
+    /// [`Heap::set_stack`]: super::Heap::set_stack
+    fn stack_bytes(&self) -> Option<usize> {
+        None
+    }
+
+    /// False only for [`NoCollect`].
+    fn are_known(&self) -> bool {
+        true
+    }
+}
+
+/// In place of roots: fail when a collection is due. The runtime then calls [`Heap::collect`] and tries once
+/// more; only that second failure means that there is no room.
+///
+/// [`Heap::collect`]: super::Heap::collect
+#[derive(Clone, Copy, Debug)]
+pub struct NoCollect;
+
+impl<G: Geometry> Roots<G> for NoCollect {
+    fn each(&self, _: &mut dyn FnMut(Value<G>)) {}
+
+    fn are_known(&self) -> bool {
+        false
+    }
+}
+
+/// Roots that a closure lists: `RootsFn(|visit: &mut dyn FnMut(Value<Wide>)| visit(value))`.
+#[derive(Clone, Copy, Debug)]
+pub struct RootsFn<F>(pub F);
+
+impl<G: Geometry, F: Fn(&mut dyn FnMut(Value<G>))> Roots<G> for RootsFn<F> {
+    fn each(&self, visit: &mut dyn FnMut(Value<G>)) {
+        self.0(visit);
+    }
+}
+
+impl<G: Geometry> Roots<G> for () {
+    fn each(&self, _: &mut dyn FnMut(Value<G>)) {}
+}
+
+impl<G: Geometry> Roots<G> for [Value<G>] {
+    fn each(&self, visit: &mut dyn FnMut(Value<G>)) {
+        self.iter().copied().for_each(visit);
+    }
+}
+
+impl<G: Geometry, const N: usize> Roots<G> for [Value<G>; N] {
+    fn each(&self, visit: &mut dyn FnMut(Value<G>)) {
+        self.as_slice().each(visit);
+    }
+}
+
+impl<G: Geometry> Roots<G> for Vec<Value<G>> {
+    fn each(&self, visit: &mut dyn FnMut(Value<G>)) {
+        self.as_slice().each(visit);
+    }
+}
+
+impl<G: Geometry, R: Roots<G> + ?Sized> Roots<G> for &R {
+    fn each(&self, visit: &mut dyn FnMut(Value<G>)) {
+        (**self).each(visit);
+    }
+
+    fn stack_bytes(&self) -> Option<usize> {
+        (**self).stack_bytes()
+    }
+
+    fn are_known(&self) -> bool {
+        (**self).are_known()
+    }
+}
+
+impl<G: Geometry, A: Roots<G>, B: Roots<G>> Roots<G> for (A, B) {
+    fn each(&self, visit: &mut dyn FnMut(Value<G>)) {
+        self.0.each(visit);
+        self.1.each(visit);
+    }
+
+    fn stack_bytes(&self) -> Option<usize> {
+        self.0.stack_bytes().max(self.1.stack_bytes())
+    }
+
+    fn are_known(&self) -> bool {
+        self.0.are_known() && self.1.are_known()
+    }
+}
