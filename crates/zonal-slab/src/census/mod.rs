@@ -1,5 +1,8 @@
 //! Where a heap's space goes, to the byte.
 
+mod map;
+mod table;
+
 use crate::engine::{Classes, NO_OBJECTS, RUN_HEAD};
 use std::ops::AddAssign;
 use std::time::Duration;
@@ -7,7 +10,8 @@ use std::time::Duration;
 /// An account of every byte in a heap's pages.
 ///
 /// `used.total() + free_bytes + stack_bytes == heap_bytes`, exactly. An object counts as live until a
-/// collection frees it, so collect first to count only what is reachable.
+/// collection frees it, so collect first to count only what is reachable. `Display` prints it as a table,
+/// and [`svg`](Self::svg) draws it.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Census {
@@ -77,6 +81,12 @@ pub struct ClassCensus {
     pub objects: usize,
     /// How the pages are spent.
     pub usage: Usage,
+}
+
+impl ClassCensus {
+    fn label(&self) -> String {
+        self.slot_size.map_or_else(|| self.name.to_owned(), |size| format!("{} of {size} B", self.name))
+    }
 }
 
 /// One page.

@@ -1,3 +1,4 @@
 //! The crate's tests, in one binary.
 
+mod packed;
 mod packed_model;
