@@ -6,6 +6,9 @@ use std::ptr::NonNull;
 
 /// Commits are rounded to this, a multiple of the page size of every supported system.
 const GRAIN: usize = 64 << 10;
+/// Past this, a range asks for huge pages. They save faults and TLB misses, but would swell a small heap.
+const HUGE_FROM: usize = 8 << 20;
+const HUGE_PAGE: usize = 2 << 20;
 
 /// A range of addresses whose first `committed` bytes can be read and written, and start as zeros.
 #[derive(Debug)]
@@ -27,7 +30,13 @@ impl Reservation {
     pub(crate) fn new(bytes: usize) -> Option<Self> {
         let reserved = bytes.max(1).checked_next_multiple_of(GRAIN)?;
         isize::try_from(reserved).ok()?;
-        Some(Self { start: system::reserve(reserved)?, reserved, committed: 0 })
+        let start = system::reserve(reserved)?;
+        #[cfg(target_os = "linux")]
+        if reserved > HUGE_FROM {
+            // SAFETY: the range is inside the reservation.
+            unsafe { system::prefer_huge_pages(start.as_ptr().add(HUGE_FROM), reserved - HUGE_FROM) };
+        }
+        Some(Self { start, reserved, committed: 0 })
     }
 
     #[inline(always)]
@@ -48,7 +57,10 @@ impl Reservation {
         if bytes > self.reserved {
             return false;
         }
-        let end = bytes.next_multiple_of(GRAIN);
+        // The system gives a huge page only where all of it is committed.
+        let to_boundary =
+            if bytes > HUGE_FROM { (self.start().addr() + bytes).wrapping_neg() % HUGE_PAGE } else { 0 };
+        let end = (bytes + to_boundary).next_multiple_of(GRAIN).min(self.reserved);
         // SAFETY: `committed..end` is aligned, inside the reservation and not yet in use.
         let granted = unsafe { system::commit(self.start().add(self.committed), end - self.committed) };
         if granted {
@@ -63,6 +75,22 @@ impl Drop for Reservation {
         // SAFETY: this is the range that `system::reserve` gave, and its owner is going away.
         unsafe { system::release(self.start(), self.reserved) }
     }
+}
+
+/// Starts to bring the bytes at any address into the cache, on processors where Rust can ask for that.
+#[inline(always)]
+pub(crate) fn prefetch(address: *const u8) {
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: every x86-64 has SSE, and a prefetch never faults.
+    unsafe {
+        std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T0 }>(address.cast());
+    }
+    #[cfg(target_arch = "aarch64")]
+    // SAFETY: a prefetch never faults, and changes no register, flag or memory.
+    unsafe {
+        std::arch::asm!("prfm pldl1keep, [{}]", in(reg) address, options(nostack, readonly, preserves_flags));
+    }
+    let _ = address;
 }
 
 #[cfg(any(target_os = "linux", target_os = "macos"))]
@@ -80,6 +108,12 @@ mod system {
     pub(super) unsafe fn commit(start: *mut u8, bytes: usize) -> bool {
         // SAFETY: the caller owns the range.
         unsafe { mm::mprotect(start.cast(), bytes, MprotectFlags::READ | MprotectFlags::WRITE) }.is_ok()
+    }
+
+    #[cfg(target_os = "linux")]
+    pub(super) unsafe fn prefer_huge_pages(start: *mut u8, bytes: usize) {
+        // SAFETY: the caller owns the range, and this advice changes no contents. It may be refused.
+        let _ = unsafe { mm::madvise(start.cast(), bytes, mm::Advice::LinuxHugepage) };
     }
 
     pub(super) unsafe fn release(start: *mut u8, bytes: usize) {

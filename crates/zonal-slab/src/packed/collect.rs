@@ -7,7 +7,10 @@ use super::layout::{
     CLOSURE, FIRST_TRACED, MARKED, NO_OBJECTS, PAIR_CLASS, RUN_HEAD, RUN_TAIL, SUBTYPE_MASK,
 };
 use super::{Geometry, Heap, Roots, Tag, Value};
+use crate::memory::prefetch;
 use std::time::Instant;
+
+const PREFETCH_DISTANCE: usize = 1024;
 
 /// In the page table: something in the page is marked. The sweep frees other pages without reading them.
 const REACHED: u8 = 0x80;
@@ -73,38 +76,42 @@ impl<G: Geometry> Heap<G> {
             }
         }
     }
+}
 
-    /// Calls `visit` with each address that the object in a slot of a page of `kind` holds.
+/// Something that looks at the addresses that objects hold.
+pub(super) trait Tracer<G: Geometry> {
+    fn heap(&self) -> &Heap<G>;
+
+    fn pointer(&mut self, field: Value<G>);
+
+    #[inline(always)]
+    fn field(&mut self, field: Value<G>) {
+        if field.tag.is_pointer() {
+            self.pointer(field);
+        }
+    }
+
+    /// Visits the fields of the object in a slot of a page of `kind`.
     ///
     /// A pair's car comes last so that it is popped first: the stack then grows with nesting, not with length.
     #[inline(always)]
-    pub(super) fn each_pointer<Context>(
-        context: &mut Context,
-        heap: impl Fn(&Context) -> &Self,
-        (slot, kind): (usize, u8),
-        mut visit: impl FnMut(&mut Context, Value<G>),
-    ) {
-        let mut field = |context: &mut Context, value: Value<G>| {
-            if value.tag.is_pointer() {
-                visit(context, value);
-            }
-        };
-        let object = Value::at(Tag::Object, slot);
+    fn fields(&mut self, slot: usize, kind: u8) {
+        let (heap, object) = (self.heap(), Value::at(Tag::Object, slot));
         if kind == PAIR_CLASS {
-            let (car, cdr) = (heap(context).car(object), heap(context).cdr(object));
-            field(context, cdr);
-            return field(context, car);
+            let (car, cdr) = (heap.car(object), heap.cdr(object));
+            self.field(cdr);
+            return self.field(car);
         }
-        match heap(context).space.window(slot)[G::FLAGS] & SUBTYPE_MASK {
-            ..CLOSURE => field(context, heap(context).bound(object)),
+        match heap.space.window(slot)[G::FLAGS] & SUBTYPE_MASK {
+            ..CLOSURE => self.field(heap.bound(object)),
             CLOSURE => {
-                for index in 0..(heap(context).slot_size(slot / G::PAGE, kind) - G::BODY) / G::WORD {
-                    field(context, heap(context).captured(object, index));
+                for index in 0..(heap.slot_size(slot / G::PAGE, kind) - G::BODY) / G::WORD {
+                    self.pointer(self.heap().captured(object, index));
                 }
             }
             FIRST_TRACED.. => {
-                for index in 0..heap(context).length(object) {
-                    field(context, heap(context).cell(slot + G::BODY + index * G::CELL));
+                for index in 0..heap.length(object) {
+                    self.field(self.heap().cell(slot + G::BODY + index * G::CELL));
                 }
             }
             _ => {}
@@ -119,6 +126,18 @@ struct Marker<'a, G: Geometry> {
     /// No page outside these two is `UNFINISHED`.
     lowest_unfinished: usize,
     highest_unfinished: usize,
+}
+
+impl<G: Geometry> Tracer<G> for Marker<'_, G> {
+    #[inline(always)]
+    fn heap(&self) -> &Heap<G> {
+        self.heap
+    }
+
+    #[inline(always)]
+    fn pointer(&mut self, field: Value<G>) {
+        self.reach(field.address());
+    }
 }
 
 impl<G: Geometry> Marker<'_, G> {
@@ -163,7 +182,11 @@ impl<G: Geometry> Marker<'_, G> {
     #[inline(always)]
     fn follow(&mut self, slot: usize) {
         let kind = self.heap.kind(slot / G::PAGE) & KIND_MASK;
-        Heap::each_pointer(self, |this| this.heap, (slot, kind), |this, field| this.reach(field.address()));
+        // Objects that were made together lie together, but are not reached in an order that hardware predicts.
+        let near = self.heap.memory().as_ptr().wrapping_add(slot);
+        prefetch(near.wrapping_sub(PREFETCH_DISTANCE));
+        prefetch(near.wrapping_add(PREFETCH_DISTANCE));
+        self.fields(slot, kind);
     }
 
     /// Follows the fields of every marked object in the pages where the mark stack overflowed.

@@ -1,5 +1,6 @@
 //! The heap's invariants, as code: for tests, and for bytes that another machine wrote.
 
+use super::collect::Tracer;
 use super::config::check_classes;
 use super::layout::{BINDING_CLASS, CLOSURE, FIRST_RAW, MARKED, NO_OBJECTS, PAIR_CLASS, RUN_HEAD, RUN_TAIL};
 use super::space::{Space, load};
@@ -156,20 +157,10 @@ impl<G: Geometry> Heap<G> {
             let fits = self.object_size(slot, kind) <= self.slot_size(slot / G::PAGE, kind);
             require(fits, slot, "an object is longer than its slot")?;
         }
-        let (mut valid, mut bindings) = (true, true);
-        Self::each_pointer(
-            &mut { self },
-            |heap| heap,
-            (slot, kind),
-            |_, field| {
-                valid &= self.is_valid(field);
-                if valid && subtype == Some(Subtype::CLOSURE) && !self.is_constant(field) {
-                    bindings &= self.subtype(field) == Subtype::BINDING;
-                }
-            },
-        );
-        require(valid, slot, "a field points at no object of the kind that its tag says")?;
-        require(bindings, slot, "a closure points at something other than a binding")
+        let mut check =
+            FieldCheck { heap: self, in_closure: subtype == Some(Subtype::CLOSURE), problem: None };
+        check.fields(slot, kind);
+        check.problem.map_or(Ok(()), |problem| Err(Corruption { address: slot, problem }))
     }
 
     /// A chain of exactly `free_slots` free slots that ends cannot visit one twice, so it has them all.
@@ -184,5 +175,28 @@ impl<G: Geometry> Heap<G> {
             link = slot;
         }
         require(self.space.word(link) == 0, link, "a chain goes on after the last free slot of its class")
+    }
+}
+
+struct FieldCheck<'a, G: Geometry> {
+    heap: &'a Heap<G>,
+    in_closure: bool,
+    problem: Option<&'static str>,
+}
+
+impl<G: Geometry> Tracer<G> for FieldCheck<'_, G> {
+    fn heap(&self) -> &Heap<G> {
+        self.heap
+    }
+
+    fn pointer(&mut self, field: Value<G>) {
+        if !self.heap.is_valid(field) {
+            self.problem = Some("a field points at no object of the kind that its tag says");
+        } else if self.in_closure
+            && !self.heap.is_constant(field)
+            && self.heap.subtype(field) != Subtype::BINDING
+        {
+            self.problem = Some("a closure points at something other than a binding");
+        }
     }
 }
