@@ -14,6 +14,7 @@ mod primitive;
 
 use std::rc::Rc;
 
+use crate::Source;
 pub use fault::Fault;
 pub use primitive::Primitive;
 
@@ -212,13 +213,10 @@ pub struct Site {
     pub procedure: Option<Rc<str>>,
 }
 
-/// The text of a file.
-#[derive(Clone, Debug)]
-pub struct Source {
-    /// The path as the user gave it, or a description.
-    pub name: Rc<str>,
-    /// The text.
-    pub text: Rc<str>,
-    /// Whether it is part of the library.
-    pub in_library: bool,
+impl Program {
+    /// The file, line and column of a site.
+    pub fn locate(&self, site: SiteId) -> crate::Location {
+        let site = &self.sites[site.0];
+        self.sources[site.source.0].locate(site.offset)
+    }
 }

@@ -211,7 +211,7 @@ primitives! {
     Flush "%flush" 1,
     /// `object`: an integer that no other live pair or vector has.
     Address "%address" 1,
-    /// `which`: for 0 the seconds since 1970, and for 1 the jiffies since the start.
+    /// `rate`: the ticks since the start, at this many a second; for 0, the seconds since 1970 as a float.
     Clock "%clock" 1,
     /// `index`: that variable of the environment as a string `name=value`, or `#f` past the last.
     Environment "%environment" 1,

@@ -1,0 +1,91 @@
+;;; Arithmetic that every machine has.
+
+(define-inline +
+  ((a b) (%+ a b))
+  ((a b c more ...) (+ (%+ a b) c more ...))
+  (items (%walk next ((pair items) (sum 0)) sum (next (%cdr pair) (%+ sum (%car pair))))))
+
+(define-inline *
+  ((a b) (%* a b))
+  ((a b c more ...) (* (%* a b) c more ...))
+  (items (%walk next ((pair items) (product 1)) product (next (%cdr pair) (%* product (%car pair))))))
+
+(define-inline -
+  ((a b) (%- a b))
+  ((a) (cond-expand (host (%* a -1)) (else (%- 0 a))))
+  ((a b c more ...) (- (%- a b) c more ...))
+  ((a . more) (%fold (lambda (a b) (%- a b)) a more)))
+
+(define-inline /
+  ((a b) (%divide a b))
+  ((a) (%divide 1 a))
+  ((a b c more ...) (/ (%divide a b) c more ...))
+  ((a . more) (%fold (lambda (a b) (%divide a b)) a more)))
+
+(define-inline = ((a b) (%= a b)) ((a b c) (%between %= a b c)) ((a . more) (%chain = a more)))
+(define-inline < ((a b) (%< a b)) ((a b c) (%between %< a b c)) ((a . more) (%chain < a more)))
+(define-inline > ((a b) (%> a b)) ((a b c) (%between %> a b c)) ((a . more) (%chain > a more)))
+(define-inline <= ((a b) (%<= a b)) ((a b c) (%between %<= a b c)) ((a . more) (%chain <= a more)))
+(define-inline >= ((a b) (%>= a b)) ((a b c) (%between %>= a b c)) ((a . more) (%chain >= a more)))
+
+(define-syntax %between
+  (syntax-rules () ((_ holds? a b c) (let ((x a) (y b) (z c)) (and (holds? x y) (holds? y z))))))
+
+(define-inline (exact-integer? x) (%integer? x))
+(define-inline (complex? x) (number? x))
+(define-inline (real? x) (number? x))
+(define-inline (inexact? x) (not (exact? x)))
+(define (exact? x) (%integer? (%number x)))
+(define (%number x) (if (number? x) x (%fail not-number x)))
+
+(define-inline (zero? x) (%= x 0))
+(define-inline (positive? x) (%> x 0))
+(define-inline (negative? x) (%< x 0))
+(define-inline (even? x) (%= (%remainder x 2) 0))
+(define-inline (odd? x) (not (even? x)))
+(define-inline (square x) (let ((value x)) (%* value value)))
+
+(define-inline max ((a b) (%max a b)) ((a . more) (%fold %max (%number a) more)))
+(define-inline min ((a b) (%min a b)) ((a . more) (%fold %min (%number a) more)))
+
+(define-inline (quotient a b) (%quotient a b))
+(define-inline (remainder a b) (%remainder a b))
+(define-inline (truncate-quotient a b) (%quotient a b))
+(define-inline (truncate-remainder a b) (%remainder a b))
+(define-inline (floor-remainder a b) (modulo a b))
+
+(cond-expand
+ (cpm
+  (define (modulo a b)
+    (let ((rest (%remainder a b))) (if (if (%< b 0) (%> rest 0) (%< rest 0)) (%+ rest b) rest))))
+ (else
+  (define-inline (modulo a b) (%modulo a b))))
+
+(define (floor-quotient a b) (if (%= (modulo a b) (%remainder a b)) (%quotient a b) (%- (%quotient a b) 1)))
+(define (floor/ a b) (values (floor-quotient a b) (modulo a b)))
+(define (truncate/ a b) (values (%quotient a b) (%remainder a b)))
+
+(define (%gcd a b) (if (%= b 0) (abs (%- (%quotient a 1) b)) (%gcd b (%remainder a b))))
+(define (%lcm a b) (if (or (%= a 0) (%= b 0)) (%* a b) (abs (%* a (%quotient b (%gcd a b))))))
+(define-inline gcd ((a b) (%gcd a b)) (items (%fold %gcd 0 items)))
+(define-inline lcm ((a b) (%lcm a b)) (items (%fold %lcm 1 items)))
+
+;; A power that is an exact integer and not negative, by squaring.
+(define (%power base power)
+  (cond ((%= power 0) 1)
+        ((%= power 1) (%number base))
+        ((even? power) (%power (%* base base) (%quotient power 2)))
+        (else (%* base (%power (%* base base) (%quotient power 2))))))
+
+;; Newton's method from above, arranged so that no sum overflows.
+(define (%integer-root n)
+  (unless (%integer? n) (%fail not-integer n))
+  (when (%< n 0) (%fail out-of-range n))
+  (let loop ((root n))
+    (if (or (%= root 0) (%<= root (%quotient n root)))
+        root
+        (loop (%- (%- root 1) (%quotient (%- (%- root (%quotient n root)) 1) 2))))))
+
+(define (exact-integer-sqrt n) (let ((root (%integer-root n))) (values root (%- n (%* root root)))))
+
+(define-inline (inexact->exact x) (exact x))

@@ -1,0 +1,297 @@
+//! Definitions, in a body or at the top level, and the local functions and loops that they become.
+
+use std::path::Path;
+
+use super::Compiler;
+use super::ast::{Ast, Lambda, TopId, VariableId};
+use super::scope::{Meaning, ScopeId, Special};
+use super::syntax::{Kind, Name, Place, Syntax};
+use crate::ir::Constant;
+use crate::{Error, Source};
+
+/// More files than this in one program means that one includes itself.
+const MAX_INCLUDES: usize = 1_000;
+
+/// A form of a body or program, expanded just far enough to tell what it is.
+enum Item {
+    Definition(Name, Syntax),
+    Macro(Name, Meaning),
+    Import(Syntax),
+    Expression(Syntax),
+}
+
+/// A body's variable with its value, or an expression between definitions.
+struct Step {
+    variable: Option<VariableId>,
+    value: Ast,
+    /// The expander's clock before and after the value.
+    span: (usize, usize),
+}
+
+impl Compiler {
+    /// The forms that `begin`, `cond-expand` or `include` stands for.
+    pub(super) fn splice(&mut self, special: Special, form: &Syntax) -> Result<Vec<Syntax>, Error> {
+        let Some([_, operands @ ..]) = form.items() else {
+            return Err(self.malformed(form, "a list without a dot"));
+        };
+        self.spend(operands.len(), form.place)?;
+        match special {
+            Special::Begin => Ok(operands.to_vec()),
+            Special::CondExpand => self.choose_clause(operands).map(<[_]>::to_vec),
+            _ => {
+                let files = operands.iter().map(|file| self.include(file, special == Special::IncludeFolded));
+                Ok(files.collect::<Result<Vec<_>, _>>()?.concat())
+            }
+        }
+    }
+
+    fn include(&mut self, file: &Syntax, fold_case: bool) -> Result<Vec<Syntax>, Error> {
+        let Kind::String(name) = &file.kind else {
+            return Err(self.malformed(file, "a file's name as a string"));
+        };
+        self.includes += 1;
+        if self.includes > MAX_INCLUDES {
+            return Err(
+                self.error(file.place, format!("over {MAX_INCLUDES} includes: does {name} include itself?"))
+            );
+        } else if !self.may_include {
+            return Err(self.error(file.place, "this program may not open files"));
+        }
+        let includer = Path::new(self.program.sources[file.place.source as usize].name());
+        match Source::read(includer.parent().unwrap_or(includer).join(&**name)) {
+            Ok(source) => self.read(source, fold_case),
+            Err(error) if error.location().is_none() => Err(error.located(self.locate(file.place))),
+            Err(error) => Err(error),
+        }
+    }
+
+    /// Takes the next item from a stack of forms.
+    fn next_item(&mut self, forms: &mut Vec<Syntax>, scope: ScopeId) -> Result<Option<Item>, Error> {
+        while let Some(form) = forms.pop() {
+            let form = self.expand_head(form, scope)?;
+            return Ok(Some(match (self.head(&form, scope), form.items()) {
+                (
+                    Some(Meaning::Special(
+                        special @ (Special::Begin
+                        | Special::CondExpand
+                        | Special::Include
+                        | Special::IncludeFolded),
+                    )),
+                    _,
+                ) => {
+                    forms.extend(self.splice(special, &form)?.into_iter().rev());
+                    continue;
+                }
+                (Some(Meaning::Special(Special::Define)), _) => {
+                    let (name, value) = self.definition(&form)?;
+                    Item::Definition(name, value)
+                }
+                (Some(Meaning::Special(Special::DefineSyntax)), items) => {
+                    let Some([_, Syntax { kind: Kind::Name(name), .. }, rules]) = items else {
+                        return Err(self.malformed(&form, "(define-syntax keyword (syntax-rules ...))"));
+                    };
+                    Item::Macro(*name, self.transformer(*name, rules, scope)?)
+                }
+                (Some(Meaning::Special(Special::Import)), _) => Item::Import(form),
+                _ => Item::Expression(form),
+            }));
+        }
+        Ok(None)
+    }
+
+    /// The name and the value of a `define` form.
+    pub(super) fn definition(&mut self, form: &Syntax) -> Result<(Name, Syntax), Error> {
+        match form.items() {
+            Some([_, Syntax { kind: Kind::Name(name), .. }, value]) => return Ok((*name, value.clone())),
+            Some([_, header, body @ ..]) if !body.is_empty() => {
+                if let ([Syntax { kind: Kind::Name(name), .. }, formals @ ..], rest) = header.split() {
+                    let lambda = Syntax::new(Kind::Name(self.library_name("lambda")), form.place);
+                    let formals = Syntax::dotted(formals.to_vec(), rest.cloned(), header.place);
+                    return Ok((*name, Syntax::list([&[lambda, formals], body].concat(), form.place)));
+                }
+            }
+            _ => {}
+        }
+        Err(self.malformed(form, "(define name expression) or (define (name parameter ...) body ...)"))
+    }
+
+    /// Expands a variable's value. A lambda takes the variable's name.
+    pub(super) fn named_value(&mut self, name: Name, value: &Syntax, scope: ScopeId) -> Result<Ast, Error> {
+        let mut value = self.expand(value, scope)?;
+        if let Ast::Lambda(lambda) = &mut value {
+            lambda.name = Some(name);
+        }
+        Ok(value)
+    }
+
+    /// Expands a program. Values wait until every name is declared, or until a macro's name is about to change
+    /// its meaning.
+    pub(super) fn top_level(&mut self, mut forms: Vec<Syntax>) -> Result<Vec<Ast>, Error> {
+        let (scope, mut waiting, mut expanded) = (ScopeId::USER, Vec::new(), Vec::new());
+        forms.reverse();
+        while let Some(item) = self.next_item(&mut forms, scope)? {
+            match item {
+                Item::Definition(name, value) => {
+                    if let Some(Meaning::Macro(_)) = self.bound_in(scope, name) {
+                        self.expand_waiting(&mut waiting, &mut expanded)?;
+                    }
+                    waiting.push((Some(self.declare_top(name)), value));
+                }
+                Item::Macro(name, meaning) => {
+                    if self.names.symbol(name) == name && self.lookup(name, scope).is_some() {
+                        self.expand_waiting(&mut waiting, &mut expanded)?;
+                    }
+                    self.bind(scope, name, meaning);
+                }
+                Item::Import(form) => self.import(&form)?,
+                Item::Expression(form) => waiting.push((None, form)),
+            }
+        }
+        self.expand_waiting(&mut waiting, &mut expanded)?;
+        Ok(expanded)
+    }
+
+    pub(super) fn declare_top(&mut self, name: Name) -> TopId {
+        let hides = match self.lookup(name, ScopeId::USER) {
+            Some(Meaning::Top(top)) if self.tops[top.0].in_library => Some(top),
+            Some(Meaning::Top(top)) if self.bound_in(ScopeId::USER, name).is_some() => return top,
+            _ => None,
+        };
+        let top = self.new_top(ScopeId::USER, name);
+        self.tops[top.0].hides = hides;
+        top
+    }
+
+    fn expand_waiting(
+        &mut self,
+        waiting: &mut Vec<(Option<TopId>, Syntax)>,
+        expanded: &mut Vec<Ast>,
+    ) -> Result<(), Error> {
+        for (top, form) in waiting.drain(..) {
+            expanded.push(match top {
+                None => self.expand(&form, ScopeId::USER)?,
+                Some(top) => {
+                    let value = self.named_value(self.tops[top.0].name, &form, ScopeId::USER)?;
+                    self.tops[top.0].stores += 1;
+                    self.tops[top.0].is_defined = true;
+                    Ast::DefineTop(top, Box::new(value))
+                }
+            });
+        }
+        Ok(())
+    }
+
+    /// Expands definitions and expressions in a scope of their own, as `letrec*` does.
+    pub(super) fn body(&mut self, forms: &[Syntax], place: Place, outer: ScopeId) -> Result<Ast, Error> {
+        let scope = self.new_scope(outer);
+        let (mut forms, mut items) = (forms.iter().rev().cloned().collect(), Vec::new());
+        while let Some(item) = self.next_item(&mut forms, scope)? {
+            match item {
+                Item::Definition(name, value) => {
+                    let variable = self.new_variable(name);
+                    if self.bind(scope, name, Meaning::Local(variable)).is_some() {
+                        return Err(
+                            self.error(value.place, format!("`{}` is defined twice", self.names.text(name)))
+                        );
+                    }
+                    items.push((Some(variable), value));
+                }
+                Item::Macro(name, meaning) => drop(self.bind(scope, name, meaning)),
+                Item::Import(form) | Item::Expression(form) => items.push((None, form)),
+            }
+        }
+        let defining = items.iter().rposition(|(variable, _)| variable.is_some()).map_or(0, |last| last + 1);
+        self.nested(defining, place, |this| {
+            let mut steps = Vec::new();
+            for (variable, form) in items {
+                let start = this.work.get();
+                let value = match variable {
+                    Some(variable) => this.named_value(this.variables[variable.0].name, &form, scope)?,
+                    None => this.expand(&form, scope)?,
+                };
+                steps.push(Step { variable, value, span: (start, this.work.get()) });
+            }
+            let body = Ast::sequence(steps.drain(defining..).map(|step| step.value).collect());
+            Ok(this.letrec(steps, body, place))
+        })
+    }
+
+    /// Builds `letrec*` from the inside out. Neighbouring lambdas are bound together, and other values one by one.
+    /// Only a variable that is mentioned before its turn is declared first, assigned later and checked.
+    fn letrec(&mut self, mut steps: Vec<Step>, mut body: Ast, place: Place) -> Ast {
+        let is_lambda = |step: &Step| step.variable.is_some() && matches!(step.value, Ast::Lambda(..));
+        let mut early = Vec::new();
+        while let Some(last) = steps.last() {
+            let lambdas = steps.iter().rev().take_while(|step| is_lambda(step)).count();
+            let ready = if lambdas > 0 { steps[steps.len() - lambdas].span.0 } else { last.span.1 };
+            let (mut fixed, mut effects) = (Vec::new(), Vec::new());
+            for Step { variable, value, .. } in steps.split_off(steps.len() - lambdas.max(1)) {
+                let Some(id) = variable else {
+                    effects.push(value);
+                    continue;
+                };
+                let variable = &mut self.variables[id.0];
+                variable.checked = variable.first_use <= ready;
+                if variable.checked || (lambdas > 0 && variable.assigned) {
+                    variable.assigned = true;
+                    early.push((id, Ast::Constant(Constant::Undefined)));
+                    effects.push(Ast::SetLocal(id, Box::new(value), place));
+                } else if let Ast::Lambda(lambda) = value {
+                    fixed.push((id, *lambda));
+                } else {
+                    body = Ast::Let(vec![(id, value)], Box::new(body), place);
+                }
+            }
+            effects.push(body);
+            body = self.fix(fixed, Ast::sequence(effects), place);
+        }
+        self.bind_all(early, body, place)
+    }
+
+    /// A `let`, whose lambdas become local functions.
+    pub(super) fn bind_all(&mut self, bindings: Vec<(VariableId, Ast)>, body: Ast, place: Place) -> Ast {
+        let (mut values, mut lambdas) = (Vec::new(), Vec::new());
+        for (variable, value) in bindings {
+            match value {
+                Ast::Lambda(mut lambda) if !self.variables[variable.0].assigned => {
+                    lambda.name = Some(self.variables[variable.0].name);
+                    lambdas.push((variable, *lambda));
+                }
+                value => values.push((variable, value)),
+            }
+        }
+        let body = self.fix(lambdas, body, place);
+        if values.is_empty() { body } else { Ast::Let(values, Box::new(body), place) }
+    }
+
+    /// Binds local functions. One alone, which the body only calls and which only tail-calls itself, is a loop.
+    pub(super) fn fix(&mut self, mut lambdas: Vec<(VariableId, Lambda)>, body: Ast, place: Place) -> Ast {
+        let [(name, lambda)] = &mut lambdas[..] else {
+            return if lambdas.is_empty() { body } else { Ast::Fix(lambdas, Box::new(body), place) };
+        };
+        let (name, arity) = (*name, Some(lambda.parameters.len()).filter(|_| !lambda.rest));
+        let is_call = |ast: &Ast| {
+            matches!(ast, Ast::Call(operator, operands, _)
+                if Some(operands.len()) == arity && matches!(**operator, Ast::Local(callee, _) if callee == name))
+        };
+        let mut calls = 1;
+        lambda.body.for_each_tail(&mut |tail| calls += usize::from(is_call(tail)));
+        match (is_call(&body) && calls == self.variables[name.0].uses, body) {
+            (true, Ast::Call(_, operands, _)) => {
+                let (_, mut lambda) = lambdas.remove(0);
+                lambda.body.for_each_tail(&mut |tail| {
+                    if let (true, Ast::Call(_, operands, _)) = (is_call(tail), &mut *tail) {
+                        *tail = Ast::Continue(name, std::mem::take(operands));
+                    }
+                });
+                Ast::Loop(
+                    name,
+                    lambda.parameters.into_iter().zip(operands).collect(),
+                    Box::new(lambda.body),
+                    place,
+                )
+            }
+            (_, body) => Ast::Fix(lambdas, Box::new(body), place),
+        }
+    }
+}

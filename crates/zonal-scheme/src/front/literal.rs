@@ -1,0 +1,96 @@
+//! Quoted data to the program's table of literals.
+
+use rustc_hash::FxHashMap;
+
+use super::Compiler;
+use super::syntax::{Kind, Name, Syntax};
+use crate::ir::{Constant, Literal, LiteralId};
+use crate::{Error, Machine};
+
+type Labels = FxHashMap<u32, Constant>;
+
+impl Compiler {
+    pub(super) fn constant(&mut self, datum: &Syntax) -> Result<Constant, Error> {
+        self.datum(datum, &[], &mut Labels::default())
+    }
+
+    pub(super) fn symbol(&mut self, name: Name) -> Constant {
+        let name = self.names.symbol(name);
+        if let Some(&symbol) = self.symbols.get(&name) {
+            return symbol;
+        }
+        let symbol = self.add_literal(Literal::Symbol(self.machine.encode(self.names.text(name))));
+        self.symbols.insert(name, symbol);
+        symbol
+    }
+
+    fn add_literal(&mut self, literal: Literal) -> Constant {
+        self.program.literals.push(literal);
+        Constant::Literal(LiteralId(self.program.literals.len() - 1))
+    }
+
+    /// Converts a datum that bears the labels `own`.
+    fn datum(&mut self, datum: &Syntax, own: &[u32], labels: &mut Labels) -> Result<Constant, Error> {
+        self.spend(4, datum.place)?;
+        let constant = match &datum.kind {
+            Kind::Name(name) => self.symbol(*name),
+            Kind::Constant(constant) => {
+                self.fit(*constant).map_err(|message| self.error(datum.place, message))?
+            }
+            Kind::Unsupported(message) => return Err(self.error(datum.place, *message)),
+            Kind::String(text) => self.add_literal(Literal::String(self.machine.encode(text))),
+            Kind::Bytevector(bytes) => self.add_literal(Literal::Bytevector(bytes.to_vec())),
+            Kind::Labelled(label, inner) => return self.datum(inner, &[own, &[*label]].concat(), labels),
+            Kind::Label(label) => *(labels.get(label)).ok_or_else(|| {
+                self.error(datum.place, format!("the label #{label}= is not defined before this"))
+            })?,
+            Kind::List(items) if items.is_empty() => Constant::Null,
+            Kind::List(_) | Kind::Dotted(_) | Kind::Vector(_) => return self.container(datum, own, labels),
+        };
+        labels.extend(own.iter().map(|&label| (label, constant)));
+        Ok(constant)
+    }
+
+    /// A container takes its place in the table first, since its elements may point back at it.
+    fn container(&mut self, datum: &Syntax, own: &[u32], labels: &mut Labels) -> Result<Constant, Error> {
+        let index = self.program.literals.len();
+        let constant = self.add_literal(Literal::Vector(Vec::new()));
+        labels.extend(own.iter().map(|&label| (label, constant)));
+        let (items, tail) =
+            if let Kind::Vector(items) = &datum.kind { (&**items, None) } else { datum.split() };
+        let items = items.iter().map(|item| self.datum(item, &[], labels)).collect::<Result<Vec<_>, _>>()?;
+        self.program.literals[index] = if let Kind::Vector(_) = datum.kind {
+            Literal::Vector(items)
+        } else {
+            let tail = tail.map_or(Ok(Constant::Null), |tail| self.datum(tail, &[], labels))?;
+            Literal::Pair(
+                items[0],
+                items[1..].iter().rfold(tail, |cdr, &car| self.add_literal(Literal::Pair(car, cdr))),
+            )
+        };
+        Ok(constant)
+    }
+
+    fn fit(&self, constant: Constant) -> Result<Constant, String> {
+        let machine = self.machine.name();
+        match constant {
+            _ if self.machine == Machine::Host => Ok(constant),
+            Constant::Float(_) => Err(format!("machine {machine} has no floats")),
+            Constant::Integer(value) if i16::try_from(value).is_err() => {
+                Err(format!("{value} does not fit machine {machine}, whose integers are -32768 to 32767"))
+            }
+            Constant::Character(256..) => Err(format!("machine {machine} has only 8-bit characters")),
+            _ => Ok(constant),
+        }
+    }
+}
+
+impl Machine {
+    /// The character codes of a text on this machine.
+    pub(crate) fn encode(self, text: &str) -> Vec<u32> {
+        match self {
+            Machine::Host => text.chars().map(u32::from).collect(),
+            Machine::Small | Machine::Cpm => text.bytes().map(u32::from).collect(),
+        }
+    }
+}

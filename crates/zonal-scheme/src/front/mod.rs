@@ -1,0 +1,234 @@
+//! The front end: source to the [intermediate form](crate::ir).
+//!
+//! Text is read into syntax and expanded into a tree; the linker expands the library definitions that the tree
+//! reaches; closure analysis and lowering then write the program's tables.
+
+mod ast;
+mod body;
+mod closures;
+mod expand;
+mod library;
+mod link;
+mod literal;
+mod lower;
+mod number;
+mod quasiquote;
+mod reader;
+mod rules;
+mod scope;
+mod syntax;
+
+use std::cell::Cell;
+use std::rc::Rc;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::ir::{Constant, FunctionId, MAX_NESTING, Program};
+use crate::{Error, ErrorKind, Location, Machine, Source};
+use ast::{Ast, Lambda, Lowered, Top, Variable};
+use library::Exports;
+use scope::{Scope, ScopeId};
+use syntax::{Name, Names, Place, Syntax};
+
+/// Enough for `MAX_NESTING` levels of any pass, unoptimized. Pages that are not touched cost nothing.
+const STACK_BYTES: usize = 512 << 20;
+/// The expander's allowance for a program, and for each byte of it. A unit is about one form handled.
+const WORK: usize = 20_000_000;
+const WORK_PER_BYTE: usize = 1_000;
+
+/// Compiles a whole program, with the part of the library that it uses.
+///
+/// ```
+/// use zonal_scheme::{Machine, Source, compile};
+///
+/// let program = compile(&Source::new("hello.scm", "(display \"Hello\")"), Machine::Cpm)?;
+/// assert!(program.functions.len() < 5 && program.fault_handler.is_none());
+/// # Ok::<(), zonal_scheme::Error>(())
+/// ```
+pub fn compile(source: &Source, machine: Machine) -> Result<Program, Error> {
+    let mut compiler = Compiler::new(machine, false);
+    compiler.compile(source)?;
+    Ok(compiler.program)
+}
+
+/// Runs a pass that recurses as deep as the source nests.
+pub(crate) fn with_deep_stack<T>(pass: impl FnOnce() -> T) -> T {
+    stacker::maybe_grow(STACK_BYTES / 2, STACK_BYTES, pass)
+}
+
+/// The front end's state. Its program only ever grows.
+pub(crate) struct Compiler {
+    pub program: Program,
+    pub may_include: bool,
+    machine: Machine,
+    /// Whether more source may follow, and redefine the user's variables.
+    is_open: bool,
+
+    names: Names,
+    scopes: Vec<Scope>,
+    variables: Vec<Variable>,
+    tops: Vec<Top>,
+    lambdas: usize,
+    libraries: Vec<Exports>,
+    exported: FxHashSet<Name>,
+    has_imports: bool,
+
+    /// The work done so far, which is also the expander's clock.
+    work: Cell<usize>,
+    work_limit: usize,
+    depth: usize,
+    lambda_depth: usize,
+    includes: usize,
+    last_macro: Option<Name>,
+
+    flags: FxHashSet<Name>,
+    symbols: FxHashMap<Name, Constant>,
+    unlowered: Vec<(FunctionId, Rc<Ast>)>,
+    refusal: Option<Error>,
+}
+
+impl Compiler {
+    pub fn new(machine: Machine, is_open: bool) -> Compiler {
+        let (functions, globals, literals, sites, sources) = Default::default();
+        let mut compiler = Compiler {
+            program: Program {
+                functions,
+                globals,
+                literals,
+                sites,
+                sources,
+                main: FunctionId(0),
+                fault_handler: None,
+            },
+            may_include: true,
+            machine,
+            is_open,
+            names: Names::default(),
+            scopes: vec![Scope::default(), Scope::default()],
+            variables: Vec::new(),
+            tops: Vec::new(),
+            lambdas: 0,
+            libraries: Vec::new(),
+            exported: FxHashSet::default(),
+            has_imports: false,
+            work: Cell::new(0),
+            work_limit: WORK,
+            depth: 0,
+            lambda_depth: 0,
+            includes: 0,
+            last_macro: None,
+            flags: FxHashSet::default(),
+            symbols: FxHashMap::default(),
+            unlowered: Vec::new(),
+            refusal: None,
+        };
+        compiler.load_library().expect("the library is well formed");
+        compiler
+    }
+
+    /// Adds a source to the program, and makes its forms the program's `main`.
+    pub fn compile(&mut self, source: &Source) -> Result<(), Error> {
+        (self.work_limit, self.includes, self.last_macro) = (self.work.get() + WORK, 0, None);
+        with_deep_stack(|| {
+            let place = Place { source: self.program.sources.len() as u32, offset: 0, procedure: None };
+            let forms = self.read(source.clone(), false)?;
+            let forms = self.top_level(forms)?;
+            let body = Ast::sequence(self.hoist(forms));
+            self.link(&body)?;
+            self.link_fault_handler(place)?;
+            let (name, parameters) = (Some(self.names.intern("the top level")), Vec::new());
+            let main = Lambda {
+                id: 0,
+                name,
+                place,
+                parameters,
+                rest: false,
+                in_library: false,
+                is_wrapper: false,
+                body,
+            };
+            self.program.main = self.lower(&main);
+            self.refusal.take().map_or(Ok(()), Err)
+        })
+    }
+
+    /// Takes out the definitions that need not run: a lambda or constant that is the variable's only value, and
+    /// that no top-level form above it reads.
+    fn hoist(&mut self, forms: Vec<Ast>) -> Vec<Ast> {
+        let hoist = |form| match form {
+            Ast::DefineTop(id, value)
+                if let top @ Top { stores: 1, is_read_early: false, .. } = &mut self.tops[id.0]
+                    && !self.is_open
+                    && (value.is_constant() || matches!(*value, Ast::Lambda(_))) =>
+            {
+                top.value = Some(value.into());
+                Ast::UNSPECIFIED
+            }
+            form => form,
+        };
+        forms.into_iter().map(hoist).collect()
+    }
+
+    fn link_fault_handler(&mut self, place: Place) -> Result<(), Error> {
+        let (flag, name) = (self.names.intern("handlers"), self.names.intern("%fault"));
+        if self.is_used(flag)
+            && let handler @ Ast::Top(top, _) = self.reference(name, place, ScopeId::LIBRARY)?
+        {
+            self.link(&handler)?;
+            if let Lowered::Function(function) = self.lower_top(top) {
+                self.program.fault_handler = Some(function);
+            }
+        }
+        Ok(())
+    }
+
+    fn read(&mut self, source: Source, fold_case: bool) -> Result<Vec<Syntax>, Error> {
+        let (forms, has_labels) =
+            reader::read(&source, self.program.sources.len() as u32, fold_case, &mut self.names)?;
+        if has_labels {
+            self.flags.insert(self.names.intern("cycles"));
+        }
+        self.work_limit += source.text().len() * WORK_PER_BYTE;
+        self.program.sources.push(source);
+        Ok(forms)
+    }
+
+    fn locate(&self, place: Place) -> Location {
+        self.program.sources[place.source as usize].locate(place.offset as usize)
+    }
+
+    fn error(&self, place: Place, message: impl Into<String>) -> Error {
+        Error::new(ErrorKind::Syntax, message).located(self.locate(place))
+    }
+
+    fn malformed(&self, form: &Syntax, expected: &str) -> Error {
+        self.error(form.place, format!("expected {expected}, found {}", self.names.show(form)))
+    }
+
+    fn runaway(&self, place: Place) -> Error {
+        let suspect =
+            self.last_macro.map(|name| format!(": does the macro `{}` ever stop?", self.names.text(name)));
+        self.error(
+            place,
+            format!("this form is too large or too deep to expand{}", suspect.unwrap_or_default()),
+        )
+    }
+
+    fn spend(&self, work: usize, place: Place) -> Result<(), Error> {
+        self.work.set(self.work.get() + work);
+        if self.work.get() > self.work_limit { Err(self.runaway(place)) } else { Ok(()) }
+    }
+
+    /// Builds a tree that will stand this many levels deeper.
+    fn nested<T>(
+        &mut self,
+        levels: usize,
+        place: Place,
+        build: impl FnOnce(&mut Self) -> Result<T, Error>,
+    ) -> Result<T, Error> {
+        self.depth += levels;
+        let built = if self.depth > MAX_NESTING { Err(self.runaway(place)) } else { build(self) };
+        self.depth -= levels;
+        built
+    }
+}

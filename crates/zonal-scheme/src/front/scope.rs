@@ -1,0 +1,182 @@
+//! What identifiers mean.
+//!
+//! Hygiene is by renaming: each use of a macro gives the identifiers of its template fresh names, which remember
+//! the macro's scope. A binding form binds the fresh name, so it captures nothing of the user's; an unbound fresh
+//! name is looked up again where the macro was defined.
+
+use std::rc::Rc;
+
+use rustc_hash::FxHashMap;
+
+use super::Compiler;
+use super::ast::{TopId, VariableId};
+use super::rules::Macro;
+use super::syntax::{Name, Syntax};
+use crate::ir::Primitive;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct ScopeId(usize);
+
+impl ScopeId {
+    pub const LIBRARY: ScopeId = ScopeId(0);
+    pub const USER: ScopeId = ScopeId(1);
+}
+
+#[derive(Default)]
+pub struct Scope {
+    parent: Option<ScopeId>,
+    meanings: FxHashMap<Name, Meaning>,
+}
+
+#[derive(Clone)]
+pub enum Meaning {
+    Special(Special),
+    /// `else` and its like, which only other forms give a sense to.
+    Keyword(Name),
+    Macro(Rc<Macro>),
+    Primitive(Primitive),
+    Local(VariableId),
+    Top(TopId),
+    /// A standard name that this machine lacks, and why.
+    Missing(Rc<str>),
+}
+
+/// The forms that the expander itself knows.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Special {
+    Quote,
+    Quasiquote,
+    Lambda,
+    If,
+    Or,
+    Set,
+    Begin,
+    Define,
+    DefineSyntax,
+    LetSyntax,
+    LetrecSyntax,
+    SyntaxRules,
+    SyntaxError,
+    CondExpand,
+    Include,
+    IncludeFolded,
+    Import,
+    /// `(%wrapper formals body)`: a library lambda that only applies primitives, so a known call is inlined.
+    Wrapper,
+    /// `(%fail fault value)`
+    Fail,
+    /// `(%uses flag)` sets a flag if the program can reach it.
+    Uses,
+    /// `(%if-used flag then else)` is decided when the program is linked.
+    IfUsed,
+    /// `(%if-string form then else)` asks whether a form is a string literal.
+    IfString,
+    /// `(%position name (name ...))` is the name's index, or `#f`.
+    Position,
+    /// `(%new-type name)` is a string that no other record type is `eq?` to.
+    NewType,
+    /// `(%features)` is the list of `cond-expand` features.
+    Features,
+    /// `(%undefined)` is what a variable holds before its definition.
+    Undefined,
+    /// `(%eof)` is the end-of-file object.
+    Eof,
+}
+
+pub const SPECIALS: [(&str, Special); 27] = [
+    ("quote", Special::Quote),
+    ("quasiquote", Special::Quasiquote),
+    ("lambda", Special::Lambda),
+    ("if", Special::If),
+    ("or", Special::Or),
+    ("set!", Special::Set),
+    ("begin", Special::Begin),
+    ("define", Special::Define),
+    ("define-syntax", Special::DefineSyntax),
+    ("let-syntax", Special::LetSyntax),
+    ("letrec-syntax", Special::LetrecSyntax),
+    ("syntax-rules", Special::SyntaxRules),
+    ("syntax-error", Special::SyntaxError),
+    ("cond-expand", Special::CondExpand),
+    ("include", Special::Include),
+    ("include-ci", Special::IncludeFolded),
+    ("import", Special::Import),
+    ("%wrapper", Special::Wrapper),
+    ("%fail", Special::Fail),
+    ("%uses", Special::Uses),
+    ("%if-used", Special::IfUsed),
+    ("%if-string", Special::IfString),
+    ("%position", Special::Position),
+    ("%new-type", Special::NewType),
+    ("%features", Special::Features),
+    ("%undefined", Special::Undefined),
+    ("%eof", Special::Eof),
+];
+
+pub const KEYWORDS: [&str; 6] = ["else", "=>", "_", "...", "unquote", "unquote-splicing"];
+
+impl Compiler {
+    pub(super) fn new_scope(&mut self, parent: ScopeId) -> ScopeId {
+        self.scopes.push(Scope { parent: Some(parent), meanings: FxHashMap::default() });
+        ScopeId(self.scopes.len() - 1)
+    }
+
+    pub(super) fn bind(&mut self, scope: ScopeId, name: Name, meaning: Meaning) -> Option<Meaning> {
+        self.scopes[scope.0].meanings.insert(name, meaning)
+    }
+
+    pub(super) fn bound_in(&self, scope: ScopeId, name: Name) -> Option<&Meaning> {
+        self.scopes[scope.0].meanings.get(&name)
+    }
+
+    pub(super) fn lookup(&self, mut name: Name, mut scope: ScopeId) -> Option<Meaning> {
+        loop {
+            self.work.set(self.work.get() + 1);
+            if let Some(meaning) = self.bound_in(scope, name) {
+                return Some(meaning.clone());
+            } else if let Some(parent) = self.scopes[scope.0].parent {
+                scope = parent;
+            } else if let Some(original) = self.names.renames(name) {
+                (name, scope) = original;
+            } else if scope == ScopeId::LIBRARY {
+                return Primitive::named(self.names.text(name)).map(Meaning::Primitive);
+            } else if self.is_visible_unimported(name) {
+                scope = ScopeId::LIBRARY;
+            } else {
+                return None;
+            }
+        }
+    }
+
+    /// What the operator of a form means, if it is an identifier.
+    pub(super) fn head(&self, form: &Syntax, scope: ScopeId) -> Option<Meaning> {
+        self.lookup(form.split().0.first()?.name()?, scope)
+    }
+
+    /// Whether a form is the standard keyword with this text.
+    pub(super) fn is_keyword(&self, form: &Syntax, scope: ScopeId, text: &str) -> bool {
+        let meaning = form.name().and_then(|name| self.lookup(name, scope));
+        matches!(meaning, Some(Meaning::Keyword(name)) if &**self.names.text(name) == text)
+    }
+
+    /// Whether two identifiers have one binding, or none and one spelling.
+    pub(super) fn same_meaning(&self, a: (Name, ScopeId), b: (Name, ScopeId)) -> bool {
+        match (self.lookup(a.0, a.1), self.lookup(b.0, b.1)) {
+            (Some(Meaning::Special(a)), Some(Meaning::Special(b))) => a == b,
+            (Some(Meaning::Keyword(a)), Some(Meaning::Keyword(b))) => a == b,
+            (Some(Meaning::Macro(a)), Some(Meaning::Macro(b))) => Rc::ptr_eq(&a, &b),
+            (Some(Meaning::Local(a)), Some(Meaning::Local(b))) => a == b,
+            (Some(Meaning::Top(a)), Some(Meaning::Top(b))) => a == b,
+            (None, None) | (Some(Meaning::Missing(_)), Some(Meaning::Missing(_))) => {
+                self.names.symbol(a.0) == self.names.symbol(b.0)
+            }
+            _ => false,
+        }
+    }
+
+    /// An identifier that means what the library means by this text.
+    pub(super) fn library_name(&mut self, text: &str) -> Name {
+        let name = self.names.intern(text);
+        self.names.rename(name, ScopeId::LIBRARY)
+    }
+}

@@ -1,0 +1,74 @@
+//! Turns a file into the text that the reader sees.
+
+use std::path::Path;
+use std::rc::Rc;
+
+use crate::{Error, ErrorKind, Location};
+
+/// Places in a source are 32 bits, and no program comes near this.
+const MAX_BYTES: usize = 256 << 20;
+
+/// The text of a program, with a name for messages.
+#[derive(Clone, Debug)]
+pub struct Source {
+    name: Rc<str>,
+    text: Rc<str>,
+}
+
+impl Source {
+    /// Takes text as any editor saved it: a byte-order mark and a closing Ctrl-Z go, and every line ends in LF.
+    /// `include` looks for files beside `name`.
+    pub fn new(name: &str, text: &str) -> Source {
+        let text = text.trim_start_matches('\u{feff}');
+        let unpadded = text.trim_end_matches(['\x1a', '\r', '\n']);
+        let text = text[unpadded.len()..].find('\x1a').map_or(text, |end| &text[..unpadded.len() + end]);
+        let text = if text.contains('\r') {
+            text.replace("\r\n", "\n").replace('\r', "\n").into()
+        } else {
+            text.into()
+        };
+        Source { name: name.into(), text }
+    }
+
+    /// Reads a file of UTF-8, or of UTF-16 with a byte-order mark.
+    pub fn read(path: impl AsRef<Path>) -> Result<Source, Error> {
+        let name = path.as_ref().display().to_string();
+        let unreadable =
+            |cause: &str| Error::new(ErrorKind::Unreadable, format!("cannot read {name}: {cause}"));
+        let bytes = std::fs::read(path).map_err(|cause| unreadable(&cause.to_string()))?;
+        if bytes.len() > MAX_BYTES {
+            return Err(unreadable("it is larger than 256 MB"));
+        }
+        let (text, _, malformed) = encoding_rs::UTF_8.decode(&bytes);
+        let source = Source::new(&name, &text);
+        match source.text.find(char::REPLACEMENT_CHARACTER).filter(|_| malformed) {
+            Some(offset) => {
+                Err(unreadable("it is not UTF-8; save it again as UTF-8").located(source.locate(offset)))
+            }
+            None => Ok(source),
+        }
+    }
+
+    /// The path as the user gave it, or a description.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// The text.
+    pub fn text(&self) -> &str {
+        &self.text
+    }
+
+    /// The line and column of a byte offset.
+    pub fn locate(&self, offset: usize) -> Location {
+        let (before, after) = self.text.split_at(offset);
+        let line_start = before.rfind('\n').map_or(0, |end| end + 1);
+        let line_end = offset + after.find('\n').unwrap_or(after.len());
+        Location {
+            file: self.name.to_string(),
+            line: before.matches('\n').count() + 1,
+            column: before[line_start..].chars().count() + 1,
+            text: self.text[line_start..line_end].to_owned(),
+        }
+    }
+}
