@@ -10,6 +10,9 @@ macro_rules! faults {
         }
 
         impl Fault {
+            /// Every fault, in the order of their codes.
+            pub const ALL: &[Fault] = &[$(Fault::$variant),*];
+
             /// The fault with this name in the library.
             pub fn named(name: &str) -> Option<Fault> {
                 match name {
