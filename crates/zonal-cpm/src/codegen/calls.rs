@@ -1,0 +1,178 @@
+//! Entering, calling and leaving functions. `runtime/calls.asm` states the convention.
+
+use zonal_scheme::ir::{Expr, FunctionId, LocalId};
+
+use super::Generator;
+use super::control::Goal;
+use super::frame::{Form, Slot};
+use crate::flow::locals::descendants;
+use crate::flow::{Cell, Kinds, Type};
+
+impl Generator<'_> {
+    /// Whether callers that know nothing about the function can reach it.
+    fn is_uniform(&self, function: FunctionId) -> bool {
+        self.flow.is_procedure(function) || self.program.fault_handler == Some(function)
+    }
+
+    /// The form and type of each parameter.
+    fn parameters(&self, function: FunctionId) -> Vec<(Form, Type)> {
+        let declared = &self.program.functions[function.0];
+        let may_collect = !self.flow.cell(Cell::Allocation(function)).is_never();
+        let parameter = |index: usize| {
+            let holds = self.flow.cell(Cell::Local(function, LocalId(index)));
+            match self.flow.usage[function.0][index].reads {
+                _ if self.is_uniform(function) => (Form::Tagged, holds),
+                0 => (Form::Absent, holds),
+                _ => (Form::of(holds, may_collect), holds),
+            }
+        };
+        (0..declared.required + usize::from(declared.rest)).map(parameter).collect()
+    }
+
+    pub(super) fn enter(&mut self) {
+        let function = &self.program.functions[self.function.0];
+        let parameters = self.parameters(self.function);
+        let last = parameters.iter().rposition(|&(form, _)| form != Form::Absent);
+        for (index, &(form, holds)) in parameters.iter().enumerate().filter(|&(index, _)| Some(index) != last)
+        {
+            self.code.state.depth += form.words();
+            self.slots.insert(LocalId(index), Slot { form, depth: self.code.state.depth, holds });
+        }
+        self.argument_words = self.code.state.depth;
+        self.code.state.depth += 1;
+        if function.captures > 0 {
+            self.code.keeping("push de; push bc");
+            self.code.pushed(2);
+            self.closure = Some(Slot {
+                form: Form::Tagged,
+                depth: self.code.state.depth,
+                holds: Type::of(Kinds::PROCEDURE),
+            });
+        }
+        if let Some(index) = last {
+            let (form, holds) = parameters[index];
+            self.code.state.has_tag = form == Form::Tagged;
+            let is_read = self.flow.usage[self.function.0][index].reads > 0;
+            let kept = if is_read { Form::of(holds, self.may_collect(&function.body)) } else { Form::Absent };
+            self.bind_held(LocalId(index), holds, kept, holds);
+        }
+    }
+
+    /// Returns the value in A and HL.
+    pub(super) fn leave(&mut self) {
+        let (locals, arguments) = (self.code.state.depth - self.argument_words - 1, self.argument_words);
+        let exit = format!("{}ret", self.unwinding());
+        if self.is_hot || exit.matches(';').count() < 3 {
+            self.code.leaving(&exit);
+        } else {
+            let stub = self.stubs.add(&format!("leave_{locals}_{arguments}"), &exit);
+            self.code.leaving(&format!("jp {stub}"));
+        }
+    }
+
+    /// The instructions that leave only the return address of the running function on the stack.
+    fn unwinding(&self) -> String {
+        let locals = match self.code.state.depth - self.argument_words - 1 {
+            few @ ..=7 => "pop bc; ".repeat(few),
+            many => format!("ex de,hl; ld hl,{}; add hl,sp; ld sp,hl; ex de,hl; ", many * 2),
+        };
+        match self.argument_words {
+            0 => locals,
+            words => format!("{locals}pop de; {}push de; ", "pop bc; ".repeat(words)),
+        }
+    }
+
+    /// Whether an expression has a call in it.
+    pub(super) fn calls_within(&self, expr: &Expr) -> bool {
+        descendants(expr).any(|inner| {
+            matches!(inner, Expr::Call(..) | Expr::CallKnown(..)) && !self.flow.type_of(inner).is_never()
+        })
+    }
+
+    pub(super) fn call_known(&mut self, function: FunctionId, operands: &[Expr], goal: Goal) {
+        let parameters = self.parameters(function);
+        let words = self.pass(operands, &parameters);
+        // These never return, and the return address tells where the error came from.
+        let callee = &self.program.functions[function.0];
+        let is_raising = callee.in_library && matches!(&*callee.name, "error" | "raise");
+        self.transfer(&self.data.entry(function), words, if is_raising { Goal::Effect } else { goal });
+    }
+
+    /// Evaluates arguments into their places, and returns the words pushed.
+    pub(super) fn pass(&mut self, operands: &[Expr], parameters: &[(Form, Type)]) -> usize {
+        let depth = self.code.state.depth;
+        let last = parameters.iter().rposition(|&(form, _)| form != Form::Absent);
+        for (index, (operand, &(form, holds))) in operands.iter().zip(parameters).enumerate() {
+            let rest = &operands[index + 1..];
+            if Some(index) != last {
+                self.push_expr(operand, form, holds);
+            } else if rest.iter().all(|later| self.is_pure(later)) {
+                self.evaluate_for(operand, form);
+            } else {
+                let slot = self.push_expr(operand, form, holds);
+                rest.iter().for_each(|later| self.effect(later));
+                self.load(slot, true);
+                self.code.pop_to(slot.depth - form.words());
+                break;
+            }
+        }
+        self.code.state.depth - depth
+    }
+
+    pub(super) fn call(&mut self, operator: &Expr, operands: &[Expr], goal: Goal) {
+        let waits = !self.is_stable(operator, operands);
+        self.with_spilled(if waits { std::slice::from_ref(operator) } else { &[] }, true, |this| {
+            this.push_all(operands);
+            this.tagged(operator);
+            let count = operands.len();
+            let stub = this.stubs.add(&format!("invoke_{count}"), &format!("ld bc,{count}; jp invoke"));
+            this.transfer(&stub, count * Form::Tagged.words(), goal);
+        });
+    }
+
+    pub(super) fn push_all(&mut self, operands: &[Expr]) {
+        for operand in operands {
+            self.push_expr(operand, Form::Tagged, self.flow.type_of(operand));
+        }
+    }
+
+    /// Calls a routine that pops `words` of arguments, or in tail position replaces the running function by it.
+    pub(super) fn transfer(&mut self, routine: &str, words: usize, goal: Goal) {
+        if goal != Goal::Return {
+            if !self.code.state.is_checked {
+                self.check_stack();
+            }
+            self.code.yielding(&format!("call {routine}"));
+        } else if words == 0 {
+            self.code.leaving(&format!("{}jp {routine}", self.unwinding()));
+        } else {
+            let slide = self.slide(words);
+            self.code.leaving(&format!("{slide}; jp {routine}"));
+        }
+        self.code.popped(words);
+    }
+
+    /// The call that moves the top `words` over the running function's frame.
+    fn slide(&mut self, words: usize) -> String {
+        let (above, arguments) = (self.code.state.depth - self.argument_words - 1, self.argument_words);
+        let name = format!("slide_{words}_{}_{arguments}", above - words);
+        if words > 2 || above + arguments > 12 {
+            let sizes = [above, arguments, words].map(|words| (words * 2).to_string()).join(",");
+            return self.stubs.call(&name, &format!("call slide_arguments; dw {sizes}"));
+        }
+        let (take, put) =
+            if words == 1 { ("pop de", "push de") } else { ("pop de; pop bc", "push bc; push de") };
+        let (locals, arguments) = ("pop ix; ".repeat(above - words), "inc sp; inc sp; ".repeat(arguments));
+        self.stubs.call(&name, &format!("pop iy; {take}; {locals}pop ix; {arguments}{put}; push ix; jp (iy)"))
+    }
+
+    pub(super) fn closure(&mut self, function: FunctionId, bindings: &[Expr]) {
+        self.push_all(bindings);
+        self.code.yielding(&format!(
+            "ld de,{}; ld c,{}; call make_closure",
+            self.data.function(function),
+            bindings.len()
+        ));
+        self.code.popped(bindings.len() * Form::Tagged.words());
+    }
+}

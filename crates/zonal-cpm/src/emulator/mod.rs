@@ -1,0 +1,245 @@
+//! A Z80 with 64K of memory, and the BDOS calls that compiled programs make.
+
+mod bus;
+mod console;
+mod disk;
+
+use std::io;
+use std::path::PathBuf;
+
+use rustzx_z80::Z80;
+
+use crate::asm::ORIGIN;
+use bus::Bus;
+use console::Console;
+pub use console::Streams;
+use disk::{Disk, Fcb};
+
+const END_OF_TEXT: u8 = 0x1a;
+const COMMAND_TAIL: u16 = 0x80;
+const ERROR_CHANNEL: u8 = 2;
+const JUMP: u8 = 0xc3;
+/// What memory and the registers that a BDOS call may change are filled with, so that no program relies on them.
+const JUNK: u8 = 0xe5;
+
+/// The computer that a program runs on.
+#[derive(Clone, Debug)]
+pub struct System {
+    /// The address of the BDOS, where a program's memory ends. The default is that of a 62K CP/M 2.2.
+    pub memory_top: u16,
+    /// The folder whose files are drive A. The default is the current one.
+    pub folder: PathBuf,
+    /// The bytes that can be written before the disk is full.
+    pub disk_room: u64,
+    /// What follows the program's name on the command line. CP/M turns it into upper case.
+    pub arguments: Vec<String>,
+    /// The T-states after which the run is given up.
+    pub t_state_limit: u64,
+}
+
+impl Default for System {
+    fn default() -> System {
+        System {
+            memory_top: 0xd811,
+            folder: ".".into(),
+            disk_room: u64::MAX,
+            arguments: Vec::new(),
+            t_state_limit: u64::MAX,
+        }
+    }
+}
+
+/// Why the emulator could not run a program to its end.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum RunError {
+    /// The program's bytes do not fit below the BDOS.
+    #[error("the program is too large for memory: it has {bytes} bytes, and there is room for {room}")]
+    TooLarge {
+        /// The program's size.
+        bytes: usize,
+        /// The size of the transient program area.
+        room: usize,
+    },
+    /// The arguments do not fit in CP/M's command tail.
+    #[error("the arguments take {0} characters, and CP/M has room for 126")]
+    LongCommand(usize),
+    /// The program made a BDOS call that the emulator does not have.
+    #[error("BDOS function {0} is not emulated")]
+    UnknownCall(u8),
+    /// The program halted, or jumped into the system.
+    #[error("the program crashed at {0:04X}h")]
+    Crash(u16),
+    /// [`System::t_state_limit`] was reached.
+    #[error("the program was still running after {0} T-states")]
+    Timeout(u64),
+    /// A heap that was being watched broke one of its invariants.
+    #[error(transparent)]
+    Heap(#[from] zonal_slab::packed::Corruption),
+    /// The host's input or output failed.
+    #[error("the console failed: {0}")]
+    Console(#[from] io::Error),
+}
+
+/// A CP/M program, loaded and ready to run.
+///
+/// ```
+/// use zonal_cpm::{Emulator, Streams, System};
+///
+/// let print_a_star = [0x0e, 0x02, 0x1e, b'*', 0xc3, 0x05, 0x00];
+/// let mut output = Vec::new();
+/// let streams = Streams { input: &mut std::io::empty(), output: &mut output, errors: &mut std::io::sink() };
+/// Emulator::load(&print_a_star, &System::default(), streams)?.run()?;
+/// assert_eq!(output, b"*");
+/// # Ok::<(), zonal_cpm::RunError>(())
+/// ```
+pub struct Emulator<'io> {
+    cpu: Z80,
+    bus: Bus,
+    console: Console<'io>,
+    /// Where the program notes the channel that it is printing to, if it does.
+    pub(crate) channel_address: Option<u16>,
+    disk: Disk,
+    transfer_address: u16,
+    memory_top: u16,
+    t_state_limit: u64,
+}
+
+impl<'io> Emulator<'io> {
+    /// Sets up memory as CP/M's command processor does for the `.COM` file `program`.
+    pub fn load(program: &[u8], system: &System, streams: Streams<'io>) -> Result<Emulator<'io>, RunError> {
+        let stack = system.memory_top.saturating_sub(2);
+        let room = usize::from(stack.saturating_sub(ORIGIN));
+        if program.len() > room {
+            return Err(RunError::TooLarge { bytes: program.len(), room });
+        }
+        let tail: String =
+            system.arguments.iter().map(|word| format!(" {}", word.to_ascii_uppercase())).collect();
+        if tail.len() > 127 {
+            return Err(RunError::LongCommand(tail.len() - 1));
+        }
+        let mut bus = Bus { memory: Box::new([JUNK; 0x10000]), t_states: 0, halted: false };
+        let [low, high] = system.memory_top.to_le_bytes();
+        bus.write_block(0, &[JUMP, 0x03, 0xff, 0, 0, JUMP, low, high]);
+        bus.write_block(COMMAND_TAIL, &[&[tail.len() as u8], tail.as_bytes()].concat());
+        bus.write_block(ORIGIN, program);
+        bus.write_block(stack, &[0, 0]);
+        let mut cpu = Z80::default();
+        cpu.regs.set_sp(stack);
+        cpu.regs.set_pc(ORIGIN);
+        Ok(Emulator {
+            cpu,
+            bus,
+            console: Console::new(streams),
+            channel_address: None,
+            disk: Disk { folder: system.folder.clone(), room: system.disk_room },
+            transfer_address: COMMAND_TAIL,
+            memory_top: system.memory_top,
+            t_state_limit: system.t_state_limit,
+        })
+    }
+
+    /// Runs until the program returns to CP/M.
+    pub fn run(&mut self) -> Result<(), RunError> {
+        self.run_to(&[]).map(drop)
+    }
+
+    /// Runs on until one of the addresses is reached, and returns it, or until the program ends.
+    pub(crate) fn run_to(&mut self, breakpoints: &[u16]) -> Result<Option<u16>, RunError> {
+        let stop = self.execute(breakpoints);
+        if !matches!(stop, Ok(Some(_))) {
+            self.console.flush()?;
+        }
+        stop
+    }
+
+    /// The T-states so far. The BDOS takes none.
+    pub fn t_states(&self) -> u64 {
+        self.bus.t_states
+    }
+
+    /// The whole address space.
+    pub(crate) fn memory(&self) -> &[u8; 0x10000] {
+        &self.bus.memory
+    }
+
+    pub(crate) fn memory_mut(&mut self) -> &mut [u8; 0x10000] {
+        &mut self.bus.memory
+    }
+
+    pub(crate) fn stack_pointer(&self) -> u16 {
+        self.cpu.regs.get_sp()
+    }
+
+    pub(crate) fn hl(&self) -> u16 {
+        self.cpu.regs.get_hl()
+    }
+
+    pub(crate) fn is_printing_errors(&self) -> bool {
+        self.channel_address.is_some_and(|address| self.bus.read_block(address) == [ERROR_CHANNEL])
+    }
+
+    fn execute(&mut self, breakpoints: &[u16]) -> Result<Option<u16>, RunError> {
+        let mut address = self.cpu.regs.get_pc();
+        while address != 0 {
+            if address == self.memory_top {
+                self.call_bdos()?;
+            } else if address > self.memory_top || self.bus.halted {
+                return Err(RunError::Crash(address));
+            } else if self.bus.t_states > self.t_state_limit {
+                return Err(RunError::Timeout(self.t_state_limit));
+            } else {
+                self.cpu.emulate(&mut self.bus);
+            }
+            address = self.cpu.regs.get_pc();
+            if breakpoints.contains(&address) {
+                return Ok(Some(address));
+            }
+        }
+        Ok(None)
+    }
+
+    fn call_bdos(&mut self) -> Result<(), RunError> {
+        let (function, argument) = (self.cpu.regs.get_c(), self.cpu.regs.get_de());
+        let mut result = 0;
+        match function {
+            2 => self.console.write(argument as u8, self.is_printing_errors())?,
+            10 => {
+                let [limit] = self.bus.read_block(argument);
+                let line = self.console.read_line(limit.into())?;
+                self.bus.write_block(argument.wrapping_add(1), &[&[line.len() as u8], &line[..]].concat());
+            }
+            15 | 16 | 19..=22 => result = self.call_file_system(function, argument),
+            26 => self.transfer_address = argument,
+            _ => return Err(RunError::UnknownCall(function)),
+        }
+        let junk = u16::from_le_bytes([JUNK; 2]);
+        let registers = &mut self.cpu.regs;
+        registers.set_af(u16::from_le_bytes([JUNK, result]));
+        registers.set_hl(result.into());
+        registers.set_bc(JUNK.into());
+        registers.set_de(junk);
+        // CP/M is 8080 code and leaves these alone, but some machines' BIOS does not.
+        registers.set_ix(junk);
+        registers.set_iy(junk);
+        self.cpu.pop_pc_from_stack(&mut self.bus);
+        Ok(())
+    }
+
+    /// Returns the call's result code. Whatever the host refuses is that call's ordinary failure.
+    fn call_file_system(&mut self, function: u8, address: u16) -> u8 {
+        let mut fcb = Fcb(self.bus.read_block(address));
+        let result = match function {
+            15 | 16 => self.disk.find(&fcb).map_or(0xff, |_| 0),
+            19 => self.disk.delete(&fcb).map_or(0xff, |()| 0),
+            20 => self.disk.read(&mut fcb).ok().flatten().map_or(1, |record| {
+                self.bus.write_block(self.transfer_address, &record);
+                0
+            }),
+            21 => self.disk.write(&mut fcb, &self.bus.read_block(self.transfer_address)).map_or(2, |()| 0),
+            _ => self.disk.create(&fcb).map_or(0xff, |()| 0),
+        };
+        self.bus.write_block(address, &fcb.0);
+        result
+    }
+}

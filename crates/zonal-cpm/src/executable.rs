@@ -1,0 +1,151 @@
+//! From Scheme source to the bytes of a `.COM` file.
+
+use std::collections::HashMap;
+use std::path::Path;
+
+use zonal_scheme::ir::{Expr, Primitive, Program, SiteId};
+use zonal_scheme::{Location, Machine, Source};
+use zonal_slab::packed::{Geometry, Narrow};
+
+use crate::asm::{AsmError, Assembly, ORIGIN, Section, assemble};
+use crate::codegen::{Generated, generate};
+use crate::flow::Flow;
+use crate::flow::locals::descendants;
+use crate::{Part, Space, runtime};
+
+/// No CP/M leaves a program more than this.
+pub(crate) const HIGHEST_MEMORY_TOP: u16 = 0xfe00;
+/// Enough for the front end's deepest nesting. Pages that are not touched cost nothing.
+const STACK_BYTES: usize = 512 << 20;
+
+/// Why a program could not be built.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum BuildError {
+    /// The source is wrong, or asks for what the Z80 cannot have.
+    #[error(transparent)]
+    Source(#[from] zonal_scheme::Error),
+    /// The program could not start on any CP/M system.
+    #[error(
+        "error: the program is too large for memory: it needs {bytes} bytes, and CP/M has at most {room}"
+    )]
+    TooLarge {
+        /// What it needs before it has any heap.
+        bytes: usize,
+        /// The largest transient program area.
+        room: usize,
+    },
+}
+
+/// A compiled program for CP/M 2.2 on a Z80.
+pub struct Executable {
+    assembly: Assembly,
+    program: Program,
+    /// The Scheme names of functions, by their labels.
+    names: HashMap<String, String>,
+    /// The user's calls, by their return addresses.
+    sites: HashMap<u16, SiteId>,
+}
+
+impl Executable {
+    /// Compiles a program, with those parts of the library and the runtime that it can reach.
+    pub fn build(source: &Source) -> Result<Executable, BuildError> {
+        let program = zonal_scheme::compile(source, Machine::Cpm)?;
+        let name = Path::new(source.name()).file_stem().unwrap_or_default().to_string_lossy().to_uppercase();
+        let generated = stacker::grow(STACK_BYTES, || {
+            let flow = Flow::of(&program);
+            refuse_the_impossible(&program, &flow).map(|()| generate(&program, &flow, &name))
+        })?;
+        let too_large =
+            |bytes| BuildError::TooLarge { bytes, room: usize::from(HIGHEST_MEMORY_TOP - ORIGIN) };
+        let assembly = match assemble(&sections(&generated, program.fault_handler.is_some())) {
+            Ok(assembly) => assembly,
+            Err(AsmError::TooLarge { bytes }) => return Err(too_large(bytes)),
+            Err(AsmError::Invalid { line, problem }) => panic!("the compiler wrote `{line}`: {problem}"),
+        };
+        let calls = generated.program.sites.iter();
+        let sites = calls
+            .filter_map(|(&line, &site)| Some((*assembly.line_ends.get(&("program", line))?, site)))
+            .collect();
+        let executable = Executable { assembly, program, names: generated.names, sites };
+        let least_top = executable.assembly.symbols["least_top"] as usize;
+        if least_top > HIGHEST_MEMORY_TOP.into() {
+            return Err(too_large(least_top - usize::from(ORIGIN)));
+        }
+        Ok(executable)
+    }
+
+    /// The contents of the `.COM` file.
+    pub fn bytes(&self) -> &[u8] {
+        &self.assembly.bytes
+    }
+
+    /// The whole program as commented assembly source, from which pasmo makes the same bytes.
+    pub fn listing(&self) -> &str {
+        &self.assembly.listing
+    }
+
+    /// What takes up the file's bytes.
+    pub fn space(&self) -> Space {
+        let sizes = self.assembly.sizes.iter().filter(|(.., bytes)| *bytes > 0);
+        let part = |(section, label, bytes): &(&'static str, String, usize)| Part {
+            section,
+            name: self.names.get(label).unwrap_or(label).clone(),
+            bytes: *bytes,
+        };
+        Space { parts: sizes.map(part).collect(), heap_start: self.heap_start() }
+    }
+
+    /// The address from which the heap and the stack share memory.
+    pub fn heap_start(&self) -> u16 {
+        self.assembly.symbols["FIRST_HEAP_PAGE"] as u16 * Narrow::PAGE as u16
+    }
+
+    /// The value of a symbol, if it is linked.
+    pub(crate) fn symbol(&self, name: &str) -> Option<u16> {
+        self.assembly.symbols.get(name).map(|&value| value as u16)
+    }
+
+    /// The place of the user's call that returns to an address.
+    pub(crate) fn call_before(&self, address: u16) -> Option<Location> {
+        self.sites.get(&address).map(|&site| self.program.locate(site))
+    }
+}
+
+pub(crate) fn sections(generated: &Generated, has_handler: bool) -> Vec<Section> {
+    let (constants, tables) = runtime::definitions(has_handler);
+    let sections = [
+        ("runtime", constants + &runtime::SOURCE.join("\n") + &tables),
+        ("messages", generated.faults.clone()),
+        ("stubs", generated.stubs.clone()),
+        ("library", generated.library.lines.join("\n")),
+        ("program", generated.program.lines.join("\n")),
+        ("data", generated.data.clone()),
+        ("memory", runtime::MEMORY.into()),
+    ];
+    sections.into_iter().map(|(name, source)| Section { name, source }).collect()
+}
+
+fn refuse_the_impossible(program: &Program, flow: &Flow) -> Result<(), zonal_scheme::Error> {
+    let most_captures =
+        (Narrow::DEFAULT_CLASSES[Narrow::DEFAULT_CLASSES.len() - 1] - Narrow::BODY) / Narrow::WORD;
+    for function in &program.functions {
+        for expr in descendants(&function.body).filter(|expr| flow.is_reached(expr)) {
+            let (site, problem) = match expr {
+                Expr::Closure(_, bindings, site) if bindings.len() > most_captures => {
+                    (site, format!("on cpm a procedure can capture at most {most_captures} local variables"))
+                }
+                Expr::Primitive(primitive, _, site) if *primitive >= Primitive::Modulo => (
+                    site,
+                    format!(
+                        "`{}` is not available on cpm",
+                        program.sites[site.0].procedure.as_ref().unwrap_or(&function.name)
+                    ),
+                ),
+                _ => continue,
+            };
+            return Err(zonal_scheme::Error::at(program, *site, problem));
+        }
+    }
+    Ok(())
+}

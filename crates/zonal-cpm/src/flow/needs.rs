@@ -1,0 +1,82 @@
+//! What each primitive demands of its operands.
+
+use zonal_scheme::ir::{Fault, Primitive};
+
+use super::{Kinds, Type};
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Need {
+    pub kinds: Kinds,
+    /// What any other kind is.
+    pub fault: Fault,
+    pub extra: Extra,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Extra {
+    Nothing,
+    /// From 0 to 255.
+    Byte,
+    /// Not a literal.
+    Mutable,
+}
+
+impl Need {
+    pub const ANY: Need = Need::new(Kinds::ALL, Fault::NotRecord);
+    pub const NUMBER: Need = Need::new(Kinds::INTEGER, Fault::NotNumber);
+    const INTEGER: Need = Need::new(Kinds::INTEGER, Fault::NotInteger);
+    const BYTE: Need = Need { extra: Extra::Byte, ..Need::INTEGER };
+    const CHARACTER: Need = Need::new(Kinds::CHARACTER, Fault::NotCharacter);
+    const PAIR: Need = Need::new(Kinds::PAIR, Fault::NotPair);
+    const VECTOR: Need = Need::new(Kinds::VECTOR, Fault::NotVector);
+    const STRING: Need = Need::new(Kinds::STRING, Fault::NotString);
+    const BYTEVECTOR: Need = Need::new(Kinds::BYTEVECTOR, Fault::NotBytevector);
+    const SYMBOL: Need = Need::new(Kinds::SYMBOL, Fault::NotSymbol);
+
+    const fn new(kinds: Kinds, fault: Fault) -> Need {
+        Need { kinds, fault, extra: Extra::Nothing }
+    }
+
+    const fn mutable(self) -> Need {
+        Need { extra: Extra::Mutable, ..self }
+    }
+
+    pub fn of(primitive: Primitive, operand: usize) -> Need {
+        use Primitive as P;
+        let needs: &[Need] = match primitive {
+            P::Add | P::Subtract | P::Multiply | P::Quotient | P::Remainder => &[Need::NUMBER; 2],
+            P::Equal | P::Less | P::Greater | P::LessOrEqual | P::GreaterOrEqual => &[Need::NUMBER; 2],
+            P::CharacterToInteger => &[Need::CHARACTER],
+            P::IntegerToCharacter => &[Need::BYTE],
+            P::Car | P::Cdr => &[Need::PAIR],
+            P::SetCar | P::SetCdr => &[Need::PAIR.mutable()],
+            P::MakeVector | P::Get | P::Close | P::Argument | P::Exit => &[Need::INTEGER],
+            P::VectorLength | P::VectorRef => &[Need::VECTOR, Need::INTEGER],
+            P::VectorSet => &[Need::VECTOR.mutable(), Need::INTEGER],
+            P::MakeString => &[Need::INTEGER, Need::CHARACTER],
+            P::StringLength | P::StringRef | P::Open => &[Need::STRING, Need::INTEGER],
+            P::StringSet => &[Need::STRING.mutable(), Need::INTEGER, Need::CHARACTER],
+            P::MakeBytevector | P::Put => &[Need::INTEGER, Need::BYTE],
+            P::BytevectorLength | P::BytevectorRef => &[Need::BYTEVECTOR, Need::INTEGER],
+            P::BytevectorSet => &[Need::BYTEVECTOR.mutable(), Need::INTEGER, Need::BYTE],
+            P::StringToSymbol | P::FileExists | P::DeleteFile => &[Need::STRING],
+            P::SymbolToString => &[Need::SYMBOL],
+            _ => &[],
+        };
+        needs.get(operand).copied().unwrap_or(Need::ANY)
+    }
+
+    /// What is left of a type once it has passed the check.
+    pub fn passed(self, operand: Type) -> Type {
+        let operand = operand.only(self.kinds);
+        match self.extra {
+            Extra::Nothing => operand,
+            Extra::Byte => operand.between(0, 255),
+            Extra::Mutable => operand.only(Kinds::IN_HEAP),
+        }
+    }
+
+    pub fn is_met_by(self, operand: Type) -> bool {
+        self.passed(operand) == operand
+    }
+}

@@ -1,0 +1,173 @@
+//! Runs a compiled program on the emulator, and looks into its memory with the packed heap's own code.
+
+use std::time::Duration;
+
+use zonal_scheme::Location;
+use zonal_slab::packed::layout::FIRST_POINTER_TAG;
+use zonal_slab::packed::{Geometry, Heap, Narrow, Tag, Value};
+use zonal_slab::{Census, Collections};
+
+use crate::{Emulator, Executable, RunError, Streams, System};
+
+/// The calls that a backtrace names.
+const CALLS_SHOWN: usize = 5;
+
+/// What to do besides running. None of it takes T-states, but `collect_always` makes the program take more.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Watch {
+    /// Verify the heap and take a census after each collection, and whenever the heap takes a page.
+    pub heap: bool,
+    /// Make every allocation collect first, which shows up a missing root.
+    pub collect_always: bool,
+}
+
+/// How a run went.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Outcome {
+    /// 0, or what the program gave to `exit`, or 1 after an uncaught error.
+    pub status: i32,
+    /// The program's T-states. The BDOS takes none.
+    pub t_states: u64,
+    /// After an uncaught error, the innermost few of the user's calls that were under way, innermost first.
+    pub backtrace: Vec<Location>,
+    /// The collections, with their pauses at 4 MHz.
+    pub collections: Collections,
+    /// Under [`Watch::heap`], the census with the most live bytes, unless the program has no heap.
+    pub peak: Option<Census>,
+    /// The same at the program's end.
+    pub end: Option<Census>,
+}
+
+/// How long a Z80 at 4 MHz takes for some T-states.
+pub fn time_at_4_mhz(t_states: u64) -> Duration {
+    Duration::from_nanos(t_states.saturating_mul(250))
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Event {
+    Allocation,
+    PageWanted,
+    CollectionStarted,
+    CollectionEnded,
+    Exit,
+}
+
+impl Executable {
+    /// Runs the program to its end. An error in the program is not a `RunError`: the program prints it.
+    pub fn run(&self, system: &System, streams: Streams, watch: Watch) -> Result<Outcome, RunError> {
+        let wanted = [
+            ("cons", Event::Allocation, watch.collect_always),
+            ("make_binding", Event::Allocation, watch.collect_always),
+            ("allocate", Event::Allocation, watch.collect_always),
+            ("claim_pages", Event::PageWanted, watch.heap && !watch.collect_always),
+            ("collect", Event::CollectionStarted, true),
+            ("collect.done", Event::CollectionEnded, true),
+            ("exit_program.now", Event::Exit, true),
+        ];
+        let linked = wanted
+            .into_iter()
+            .filter_map(|(label, event, is_on)| Some((self.symbol(label).filter(|_| is_on)?, event)));
+        let (addresses, events): (Vec<u16>, Vec<Event>) = linked.unzip();
+
+        let mut emulator = Emulator::load(self.bytes(), system, streams)?;
+        emulator.channel_address = self.symbol("console_channel");
+        let (mut outcome, mut collection_start) = (Outcome::default(), 0);
+        let has_room = self.symbol("least_top") <= Some(system.memory_top);
+        while let Some(address) = emulator.run_to(&addresses)? {
+            let event = events
+                [addresses.iter().position(|&known| known == address).expect("it stopped at one of them")];
+            match event {
+                Event::Allocation => self.empty_chains(&mut emulator),
+                Event::PageWanted => {}
+                Event::CollectionStarted => collection_start = emulator.t_states(),
+                Event::CollectionEnded => {
+                    let pause = time_at_4_mhz(emulator.t_states() - collection_start);
+                    outcome.collections.count += 1;
+                    outcome.collections.total_pause += pause;
+                    outcome.collections.longest_pause = outcome.collections.longest_pause.max(pause);
+                }
+                Event::Exit => {
+                    outcome.status = i32::from(emulator.hl() as i16);
+                    if outcome.status != 0 && emulator.is_printing_errors() && has_room {
+                        outcome.backtrace = self.backtrace(&emulator);
+                    }
+                }
+            }
+            if watch.heap
+                && has_room
+                && matches!(event, Event::PageWanted | Event::CollectionEnded | Event::Exit)
+            {
+                outcome.end = self.census(&emulator)?;
+                if outcome.end.as_ref().map(|now| now.used.live)
+                    > outcome.peak.as_ref().map(|peak| peak.used.live)
+                {
+                    outcome.peak.clone_from(&outcome.end);
+                }
+            }
+        }
+        for census in outcome.peak.iter_mut().chain(&mut outcome.end) {
+            census.collections = outcome.collections;
+        }
+        outcome.t_states = emulator.t_states();
+        Ok(outcome)
+    }
+
+    fn backtrace(&self, emulator: &Emulator) -> Vec<Location> {
+        let mut words = stack(emulator);
+        words.dedup();
+        let mut calls: Vec<Location> =
+            words.into_iter().filter_map(|word| self.call_before(word)).take(CALLS_SHOWN).collect();
+        calls.dedup();
+        calls
+    }
+
+    /// Leaves the allocator no slot and no page, so that it collects. The sweep builds the chains again.
+    fn empty_chains(&self, emulator: &mut Emulator) {
+        let [base, collect_at] =
+            ["heap_base", "collect_at"].map(|name| usize::from(self.symbol(name).expect("it allocates")));
+        let memory = emulator.memory_mut();
+        memory[collect_at] = 0;
+        for record in memory[base..][Narrow::CLASS_TABLE..Narrow::MARK_STACK].chunks_mut(Narrow::CLASS_RECORD)
+        {
+            record[..Narrow::WORD].fill(0);
+        }
+    }
+
+    /// The census that a collection now would leave, taken on a copy of the memory.
+    fn census(&self, emulator: &Emulator) -> Result<Option<Census>, RunError> {
+        let (Some(base), Some(globals)) =
+            (self.symbol("heap_base"), self.symbol("roots").filter(|_| self.symbol("collect").is_some()))
+        else {
+            return Ok(None);
+        };
+        let memory = emulator.memory();
+        let mut heap = Heap::<Narrow>::open(memory, base.into())?;
+        let globals = Value::new(Tag::Vector, globals.into());
+        let mut roots: Vec<_> = (0..).map_while(|index| heap.element(globals, index)).collect();
+        let words = stack(emulator);
+        for pair in words
+            .windows(2)
+            .filter(|pair| (FIRST_POINTER_TAG..=Tag::Object as u8).contains(&((pair[0] >> 8) as u8)))
+        {
+            let candidates = (FIRST_POINTER_TAG..=Tag::Object as u8)
+                .map(|tag| Value::new(Tag::from_bits(tag), pair[1].into()));
+            roots.extend(candidates.filter(|&value| heap.is_valid(value)));
+        }
+        let mut file = self.symbol("open_files").map_or(0, |first| usize::from(memory[usize::from(first)]));
+        while file != 0 {
+            roots.push(Value::new(Tag::Object, (file * Narrow::PAGE) as u64));
+            file = memory[file * Narrow::PAGE + Narrow::BODY].into();
+        }
+        heap.collect(&roots);
+        heap.set_stack(words.len() * Narrow::WORD, &roots).expect("no object lies under the stack");
+        Ok(Some(heap.census()))
+    }
+}
+
+/// The words of the stack, newest first. It starts at the last page boundary below the BDOS.
+fn stack(emulator: &Emulator) -> Vec<u16> {
+    let memory = emulator.memory();
+    let bytes = &memory[emulator.stack_pointer().into()..usize::from(memory[7]) * Narrow::PAGE];
+    bytes.as_chunks().0.iter().map(|&word| u16::from_le_bytes(word)).collect()
+}

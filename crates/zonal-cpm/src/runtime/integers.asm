@@ -1,0 +1,142 @@
+; Checked arithmetic on 16-bit integers: DE is the first operand, HL the second and the result.
+
+add_integers:
+	or a
+	adc hl,de
+	ret po
+	jr overflow
+
+subtract_integers:
+	ex de,hl
+
+; Subtracts DE from HL.
+subtract_de:
+	or a
+	sbc hl,de
+	ret po
+
+overflow:
+	ld de,raise_overflow
+	jp raise_alone
+
+; Returns carry if HL is less than DE. Changes only A.
+is_less:
+	ld a,l
+	sub e
+	ld a,h
+	sbc a,d
+	rra
+	xor h
+	xor d
+	rla
+	ret
+
+multiply:
+	ld a,h
+	xor d
+	push af
+	call magnitudes
+	ld a,h
+	or a
+	jr z,.by_byte
+	ex de,hl
+	ld a,h
+	or a
+	jr nz,overflow
+.by_byte:
+	ld a,l
+	ld l,h
+	ld b,8
+.digit:
+	add hl,hl
+	jr c,overflow
+	add a,a
+	jr nc,.next
+	add hl,de
+	jr c,overflow
+.next:
+	djnz .digit
+	pop af
+
+; Gives the magnitude in HL the sign in the flags.
+give_sign:
+	jp p,.positive
+	ld a,h
+	or l
+	ret z
+	call negate
+	bit 7,h
+	ret nz
+	jr overflow
+.positive:
+	bit 7,h
+	ret z
+	jr overflow
+
+quotient:
+	ld a,h
+	xor d
+	push af
+	call divide
+	ld h,a
+	ld l,c
+	pop af
+	jr give_sign
+
+remainder:
+	push de
+	call divide
+	pop af
+	or a
+	ret p
+	jr negate
+
+; Divides the magnitudes, leaving the quotient in A and C and the remainder in HL.
+divide:
+	ld a,h
+	or l
+	jr z,.by_zero
+	call magnitudes
+	ld a,h
+	ld c,l
+	ld hl,0
+	ld b,16
+	or a
+	jr nz,.digit
+	ld a,c			; a byte takes half the steps
+	ld c,h
+	ld b,8
+.digit:
+	sla c
+	rla
+	adc hl,hl
+	sbc hl,de
+	jr nc,.fits
+	add hl,de
+	djnz .digit
+	ret
+.fits:
+	inc c
+	djnz .digit
+	ret
+.by_zero:
+	ld de,raise_division_by_zero
+	jp raise_alone
+
+; Exchanges DE and HL, and drops their signs.
+magnitudes:
+	bit 7,h
+	call nz,negate
+	ex de,hl
+	bit 7,h
+	ret z
+
+; Negates HL. Changes only A besides.
+negate:
+	xor a
+	sub l
+	ld l,a
+	sbc a,a
+	sub h
+	ld h,a
+	ret

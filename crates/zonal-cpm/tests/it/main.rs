@@ -1,0 +1,47 @@
+//! Builds Scheme programs and runs them on the emulator, with the heap verified at every collection.
+
+mod control;
+mod faults;
+mod sizes;
+mod system;
+
+use zonal_cpm::{Executable, Outcome, Streams, System, Watch};
+use zonal_scheme::Source;
+
+const WATCHED: Watch = Watch { heap: true, collect_always: false };
+const STRESSED: Watch = Watch { heap: true, collect_always: true };
+
+struct Run {
+    output: String,
+    errors: String,
+    outcome: Outcome,
+}
+
+fn build(text: &str) -> Executable {
+    Executable::build(&Source::new("test.scm", text)).unwrap_or_else(|error| panic!("{error}\n{text}"))
+}
+
+fn system() -> System {
+    System { t_state_limit: 2_000_000_000, ..System::default() }
+}
+
+fn run_on(executable: &Executable, system: &System, mut input: &[u8], watch: Watch) -> Run {
+    let (mut output, mut errors) = (Vec::new(), Vec::new());
+    let streams = Streams { input: &mut input, output: &mut output, errors: &mut errors };
+    let outcome = executable.run(system, streams, watch).unwrap();
+    let [output, errors] = [output, errors].map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
+    Run { output, errors, outcome }
+}
+
+fn run(text: &str) -> Run {
+    run_on(&build(text), &system(), b"", WATCHED)
+}
+
+impl Run {
+    /// The output of a run that must have gone well.
+    #[track_caller]
+    fn printed(self) -> String {
+        assert_eq!((self.outcome.status, &*self.errors), (0, ""), "after printing {:?}", self.output);
+        self.output
+    }
+}
