@@ -1,0 +1,202 @@
+//! The derives that std's would get wrong: comparing and hashing without recursion, keys, and cloning on the heap.
+
+use proc_macro2::TokenStream;
+use quote::quote;
+
+use super::place::New;
+use crate::generics::Bounds;
+use crate::model::Model;
+
+/// Whether a comparison could nest. If not, std's derives serve.
+fn nests(model: &Model) -> bool {
+    model.fields().any(|field| !field.is_plain) && !model.is_copy()
+}
+
+/// The derives that are written here in place of std's.
+pub fn replaced(model: &Model) -> Vec<&'static str> {
+    let comparisons = ["PartialEq", "PartialOrd", "Ord", "Hash"].into_iter().filter(|_| nests(model));
+    comparisons.chain(model.has_discipline_parameter().then_some("Clone")).collect()
+}
+
+/// The definition's bounds, with `bound` on each data parameter.
+fn bounded(model: &Model, bound: TokenStream) -> Bounds {
+    model.declared().require(model.data_parameters().map(|name| quote!(#name: #bound)))
+}
+
+pub fn impls(model: &Model) -> TokenStream {
+    let (ty, replaced) = (&model.ty, replaced(model));
+    let writes = |name: &str| model.derives.has(name) && replaced.contains(&name);
+    let std_impl = |name: TokenStream, bound: TokenStream, items: TokenStream| {
+        let header = bounded(model, bound).implement(quote!(), quote!(#name for #ty));
+        quote!(#[automatically_derived] #header { #[inline] #items })
+    };
+    let order = quote!(::zonal::__generated::compare::<Self, ::zonal::__generated::Order>(self, __other));
+    let mut impls = TokenStream::new();
+    if writes("PartialEq") {
+        let name = quote!(::core::cmp::PartialEq);
+        impls.extend(deep(model, quote!(Equality), name.clone()));
+        impls.extend(std_impl(
+            name.clone(),
+            name,
+            quote! {
+                fn eq(&self, __other: &Self) -> ::core::primitive::bool {
+                    ::zonal::__generated::compare::<Self, ::zonal::__generated::Equality>(self, __other)
+                        == ::core::option::Option::Some(::core::cmp::Ordering::Equal)
+                }
+            },
+        ));
+    }
+    if writes("PartialOrd") || writes("Ord") {
+        impls.extend(deep(model, quote!(Order), quote!(::core::cmp::PartialOrd)));
+    }
+    if writes("PartialOrd") {
+        let name = quote!(::core::cmp::PartialOrd);
+        impls.extend(std_impl(name.clone(), name, quote! {
+            fn partial_cmp(&self, __other: &Self) -> ::core::option::Option<::core::cmp::Ordering> { #order }
+        }));
+    }
+    if writes("Ord") {
+        let (name, types) = (quote!(::core::cmp::Ord), model.fields().map(|field| &field.ty));
+        impls.extend(std_impl(
+            name.clone(),
+            name,
+            quote! {
+                fn cmp(&self, __other: &Self) -> ::core::cmp::Ordering {
+                    #(let _ = <#types as ::core::cmp::Ord>::cmp;)*
+                    #order.expect("fields that are `Ord` are always ordered")
+                }
+            },
+        ));
+    }
+    if writes("Hash") {
+        impls.extend(std_impl(quote!(::core::hash::Hash), quote!(::zonal::Key), quote! {
+            fn hash<__H: ::core::hash::Hasher>(&self, __state: &mut __H) { ::zonal::__generated::std_hash(self, __state) }
+        }));
+    }
+    if writes("Clone") {
+        let header = model.declared().require([quote!(Self: ::zonal::Zoned<::zonal::Heap>)]);
+        let header = header.implement(quote!(), quote!(::core::clone::Clone for #ty));
+        impls.extend(quote!(#header { fn clone(&self) -> Self { ::zonal::Heap::build(self) } }));
+    }
+    if model.derives.has("Hash") {
+        impls.extend([key(model), query(model), query_by_place(model).unwrap_or_default()]);
+    }
+    impls
+}
+
+/// A `match` on `self` that gives the tag of its variant.
+fn tag_of(model: &Model, value: TokenStream) -> Option<TokenStream> {
+    let (name, paths, indices) =
+        (&model.item.ident, model.variants.iter().map(|variant| &variant.path), 0..model.variants.len());
+    model.tag.as_ref().map(|_| quote!(match #value { #(#name #paths { .. } => __TAGS[#indices],)* }))
+}
+
+fn deep(model: &Model, mode: TokenStream, bound: TokenStream) -> TokenStream {
+    let (ty, mode) = (&model.ty, quote!(::zonal::__generated::#mode));
+    let arms = model.variants.iter().map(|variant| {
+        let ((left, lefts), (right, rights)) =
+            (model.pattern(variant, "left"), model.pattern(variant, "right"));
+        quote!((#left, #right) => {
+            #((&::zonal::__generated::Both(#lefts, #rights, __mode)).step(__comparer)?;)*
+            __Result::Ok(())
+        })
+    });
+    let others =
+        tag_of(model, quote!(self)).zip(tag_of(model, quote!(__other))).filter(|_| model.variants.len() > 1);
+    let others = others.map(|(left, right)| quote!(_ => __comparer.ranks((#left).into(), (#right).into()),));
+    let header = bounded(model, bound).implement(quote!(), quote!(::zonal::__generated::Deep<#mode> for #ty));
+    quote! {
+        #header {
+            #[inline]
+            fn compare<'__a>(
+                &'__a self,
+                __other: &'__a Self,
+                __comparer: &mut ::zonal::__generated::Comparer<'__a, #mode>,
+            ) -> ::zonal::__generated::Step {
+                use ::zonal::__generated::{StepDeep as _, StepLeaf as _};
+                let __mode = ::core::marker::PhantomData::<#mode>;
+                match (self, __other) { #(#arms)* #others }
+            }
+        }
+    }
+}
+
+fn key_impl(header: TokenStream, body: TokenStream) -> TokenStream {
+    quote! {
+        #header {
+            #[inline]
+            fn feed<'__a, __M: ::zonal::Mix>(&'__a self, __digest: &mut ::zonal::Digest<'__a, __M>) { #body }
+        }
+    }
+}
+
+fn query_impl(header: TokenStream, key: &TokenStream, body: TokenStream) -> TokenStream {
+    quote!(#header { #[inline] fn matches(&self, __key: &#key) -> ::core::primitive::bool { #body } })
+}
+
+fn key(model: &Model) -> TokenStream {
+    let ty = &model.ty;
+    let tag = tag_of(model, quote!(self)).map(|tag| quote!(::zonal::Digest::number(__digest, (#tag) as _);));
+    let arms = model.variants.iter().map(|variant| {
+        let (pattern, names) = model.pattern(variant, "field");
+        quote!(#pattern => { #(::zonal::Key::feed(#names, __digest);)* })
+    });
+    let header = bounded(model, quote!(::zonal::Key)).implement(quote!(), quote!(::zonal::Key for #ty));
+    key_impl(header, quote!(#tag match self { #(#arms)* }))
+}
+
+/// A key is found by `==`; a generic one that derives that, also by the same type with other arguments.
+fn query(model: &Model) -> TokenStream {
+    let ty = &model.ty;
+    if model.item.generics.type_params().next().is_none() || !model.derives.has("PartialEq") {
+        let bounds =
+            bounded(model, quote!(::zonal::Key)).require([quote!(for<'__a> Self: ::core::cmp::PartialEq)]);
+        return query_impl(
+            bounds.implement(quote!(), quote!(::zonal::Query<#ty> for #ty)),
+            ty,
+            quote!(self == __key),
+        );
+    }
+    let (bounds, source) = model.with_source();
+    let bounds = bounds.require(model.data_parameters().map(|name| {
+        let query = source.of(name);
+        quote!(#query: ::zonal::Query<#name>)
+    }));
+    let arms = model.variants.iter().map(|variant| {
+        let ((left, lefts), (right, rights)) =
+            (model.pattern(variant, "left"), model.pattern(variant, "right"));
+        quote!((#left, #right) => true #(&& ::zonal::Query::matches(#lefts, #rights))*,)
+    });
+    let (others, query) = ((model.variants.len() > 1).then(|| quote!(_ => false,)), source.of(ty));
+    let header = bounds.implement(quote!(), quote!(::zonal::Query<#ty> for #query));
+    query_impl(header, ty, quote!(match (self, __key) { #(#arms)* #others }))
+}
+
+/// `NewT` of queries finds a `T`, so that a key with pointers can be looked up and inserted without making one.
+fn query_by_place(model: &Model) -> Option<TokenStream> {
+    if !model.derives.has("PartialEq") || model.tail().is_some() || model.fields().next().is_none() {
+        return None;
+    }
+    let ty = &model.ty;
+    let impls = model.variants.iter().enumerate().map(|(index, variant)| {
+        let New { ty: new, parameters, .. } = New::of(model, variant);
+        let members: Vec<_> = variant.fields.iter().map(|field| &field.member).collect();
+        let tag = model.tag.as_ref().map(|_| quote!(::zonal::Digest::number(__digest, __TAGS[#index] as _);));
+        let key = key_impl(
+            quote!(impl<#(#parameters: ::zonal::Key),*> ::zonal::Key for #new),
+            quote!(#tag #(::zonal::Key::feed(&self.#members, __digest);)*),
+        );
+        let bounds =
+            variant.fields.iter().zip(&parameters).fold(model.declared(), |bounds, (field, parameter)| {
+                let ty = &field.ty;
+                bounds.parameter(quote!(#parameter: ::zonal::Query<#ty>))
+            });
+        let (pattern, names) = model.pattern(variant, "field");
+        let matches = quote!(
+            ::core::matches!(__key, #pattern if true #(&& ::zonal::Query::matches(&self.#members, #names))*)
+        );
+        let query = query_impl(bounds.implement(quote!(), quote!(::zonal::Query<#ty> for #new)), ty, matches);
+        quote!(#key #query)
+    });
+    Some(impls.collect())
+}

@@ -1,0 +1,74 @@
+//! Writes out the definition and all that goes with it.
+//!
+//! Unsafe code calls by path whatever takes a reference, since a trait of the user's could capture a method call.
+
+mod copy;
+mod derives;
+mod place;
+mod view;
+mod zoned;
+
+use proc_macro2::TokenStream;
+use quote::quote;
+
+use crate::model::Model;
+
+pub fn all(model: &Model) -> TokenStream {
+    let mut item = model.item.clone();
+    item.attrs.insert(0, model.derives.without(&derives::replaced(model)));
+    if model.tag.is_some() {
+        // The compiler does not see that placing `NewT::Variant` constructs the variant.
+        item.attrs.push(syn::parse_quote!(#[allow(dead_code)]));
+    }
+    let (places, views) = (place::types(model), view::types(model));
+    let impls = [
+        zoned::impls(model),
+        copy::impls(model),
+        place::impls(model),
+        view::impls(model),
+        derives::impls(model),
+    ];
+    let tags = model.tag.as_ref().map(|tag| {
+        let (count, discriminants) =
+            (model.variants.len(), model.variants.iter().map(|variant| &variant.discriminant));
+        quote!(const __TAGS: [::core::primitive::#tag; #count] = [#(#discriminants),*];)
+    });
+    quote! {
+        #item
+        #places
+        #views
+
+        #[allow(dead_code, deprecated, private_bounds, private_interfaces, unused_parens)]
+        const _: () = {
+            use ::zonal::raw as __raw;
+            use ::core::result::Result as __Result;
+            #tags
+            #(#impls)*
+        };
+    }
+}
+
+/// Starts `__fields` at the first field of the record at `spot`.
+fn start_fields(model: &Model, spot: TokenStream) -> TokenStream {
+    let start = if model.tail().is_some() { quote!(of_tailed) } else { quote!(new) };
+    quote!(let mut __fields = __raw::Fields::#start(#spot);)
+}
+
+/// Steps `__fields` over an enum's tag, and gives a pointer to it.
+fn tag_pointer(model: &Model) -> Option<TokenStream> {
+    let tag = model.tag.as_ref()?;
+    Some(
+        quote!(__raw::Fields::skip::<::core::primitive::#tag>(&mut __fields).at.cast::<::core::primitive::#tag>()),
+    )
+}
+
+/// Writes the tag of the variant at `index`, if there is one.
+fn write_tag(model: &Model, index: usize) -> Option<TokenStream> {
+    tag_pointer(model).map(|tag| quote!(#tag.write(__TAGS[#index]);))
+}
+
+/// An expression for the offset of the field that follows `before` and is aligned as `next`.
+fn offset_after(before: impl Iterator<Item = TokenStream>, next: &syn::Type) -> TokenStream {
+    let layouts = before.map(|ty| quote!((::core::mem::size_of::<#ty>(), ::core::mem::align_of::<#ty>())));
+    quote!(__raw::end_of(&[#(#layouts,)* (0, ::core::mem::align_of::<#next>())]))
+}

@@ -1,0 +1,176 @@
+//! Which disciplines a type lives under, and the parameters and bounds of its impls.
+
+use proc_macro2::TokenStream;
+use quote::{ToTokens, format_ident, quote};
+use syn::{GenericParam, Generics, Ident, Type, TypeParamBound, WherePredicate, parse_quote};
+
+use crate::attributes::ends_in;
+use crate::field_types::suggests_pointers;
+use crate::model::{Model, Variant};
+use crate::tokens::{mentions, replaced};
+
+/// Where a type can live.
+pub enum Home {
+    /// Under one discipline, which may be a parameter of the type. Its type parameters are bound, not its
+    /// fields, whose bounds would never be proved for a recursive type.
+    One(Box<Type>),
+    /// Wherever all its fields can. No container is among them, so no bound on them leads back to the type.
+    Any,
+}
+
+impl Home {
+    pub fn of(named: Option<Type>, generics: &Generics, variants: &[Variant]) -> Home {
+        let is_parameter = |ident: &Ident| generics.type_params().any(|parameter| parameter.ident == *ident);
+        let mut fields = variants.iter().flat_map(|variant| &variant.fields);
+        named
+            .or_else(|| discipline_parameter(generics))
+            .or_else(|| {
+                fields
+                    .any(|field| suggests_pointers(&field.ty, &is_parameter))
+                    .then(|| parse_quote!(::zonal::Relocatable))
+            })
+            .map_or(Home::Any, |discipline| Home::One(Box::new(discipline)))
+    }
+
+    fn is(&self, parameter: &Ident) -> bool {
+        matches!(self, Home::One(discipline) if matches!(&**discipline, Type::Path(path) if path.path.is_ident(parameter)))
+    }
+}
+
+impl ToTokens for Home {
+    /// The discipline, inside an impl made by [`Model::bounds`].
+    fn to_tokens(&self, tokens: &mut TokenStream) {
+        match self {
+            Home::One(discipline) => discipline.to_tokens(tokens),
+            Home::Any => tokens.extend(quote!(__D)),
+        }
+    }
+}
+
+fn discipline_parameter(generics: &Generics) -> Option<Type> {
+    let is_discipline = |bound: &TypeParamBound| matches!(bound, TypeParamBound::Trait(bound) if ends_in(&bound.path, &["Discipline", "Region", "Viewable"]));
+    let declared = generics.type_params().find(|parameter| parameter.bounds.iter().any(is_discipline));
+    let mut clauses = generics.where_clause.iter().flat_map(|clause| &clause.predicates);
+    declared.map(|parameter| &parameter.ident).map(|name| parse_quote!(#name)).or_else(|| {
+        clauses.find_map(|predicate| match predicate {
+            WherePredicate::Type(clause) if clause.bounds.iter().any(is_discipline) => {
+                Some(clause.bounded_ty.clone())
+            }
+            _ => None,
+        })
+    })
+}
+
+/// Adds to a definition the bounds that its containers ask of their elements.
+pub fn bind_parameters(generics: &mut Generics, home: &Home) {
+    if let Home::One(discipline) = home {
+        for parameter in generics.type_params_mut().filter(|parameter| !home.is(&parameter.ident)) {
+            parameter.bounds.push(parse_quote!(::zonal::Zoned<#discipline>));
+        }
+    }
+}
+
+/// The parameters and the `where` clause of an impl.
+#[derive(Clone, Default)]
+pub struct Bounds {
+    parameters: Vec<TokenStream>,
+    predicates: Vec<TokenStream>,
+}
+
+impl Bounds {
+    pub fn parameter(mut self, parameter: TokenStream) -> Bounds {
+        self.parameters.push(parameter);
+        self
+    }
+
+    pub fn require(mut self, predicates: impl IntoIterator<Item = TokenStream>) -> Bounds {
+        self.predicates.extend(predicates);
+        self
+    }
+
+    /// `impl<..> header where ..`, with `lifetimes` as the first parameters.
+    pub fn implement(&self, lifetimes: TokenStream, header: TokenStream) -> TokenStream {
+        let Bounds { parameters, predicates } = self;
+        quote!(impl<#lifetimes #(#parameters),*> #header where #(#predicates),*)
+    }
+}
+
+/// The type with other arguments: what a copy or a lookup starts from.
+pub struct Source {
+    renamed: Vec<Ident>,
+}
+
+impl Source {
+    pub fn differs(&self, tokens: &impl ToTokens) -> bool {
+        mentions(tokens, &|ident| self.renamed.contains(ident))
+    }
+
+    /// `tokens` in terms of the source's parameters.
+    pub fn of(&self, tokens: &impl ToTokens) -> TokenStream {
+        replaced(tokens, &|ident| {
+            self.renamed.contains(ident).then(|| format_ident!("__Source{ident}").into_token_stream())
+        })
+    }
+}
+
+impl Model {
+    /// The type parameters that stand for data, not for the discipline.
+    pub fn data_parameters(&self) -> impl Iterator<Item = &Ident> {
+        self.item.generics.type_params().map(|parameter| &parameter.ident).filter(|name| !self.home.is(name))
+    }
+
+    pub fn has_discipline_parameter(&self) -> bool {
+        self.item.generics.type_params().any(|parameter| self.home.is(&parameter.ident))
+    }
+
+    /// The parameters and bounds of the definition.
+    pub fn declared(&self) -> Bounds {
+        let generics = &self.item.generics;
+        let parameters = generics.params.iter().cloned().map(|mut parameter| {
+            match &mut parameter {
+                GenericParam::Type(parameter) => (parameter.eq_token, parameter.default) = (None, None),
+                GenericParam::Const(parameter) => (parameter.eq_token, parameter.default) = (None, None),
+                GenericParam::Lifetime(_) => {}
+            }
+            parameter.into_token_stream()
+        });
+        let predicates = generics.where_clause.iter().flat_map(|clause| &clause.predicates);
+        Bounds {
+            parameters: parameters.collect(),
+            predicates: predicates.map(ToTokens::to_token_stream).collect(),
+        }
+    }
+
+    /// Those, and what it takes for the type to be zoned under [`home`](Self::home).
+    pub fn bounds(&self) -> Bounds {
+        self.under_home(self.declared())
+    }
+
+    pub fn under_home(&self, bounds: Bounds) -> Bounds {
+        let Home::Any = self.home else { return bounds };
+        let fields = self.fields().filter(|field| !field.is_plain).map(|field| {
+            let (ty, bound) =
+                (&field.ty, if field.tail.is_some() { quote!(raw::Tail) } else { quote!(Zoned) });
+            quote!(#ty: ::zonal::#bound<__D>)
+        });
+        let parameters = self.data_parameters().map(|name| quote!(#name: ::zonal::Zoned<__D>));
+        bounds.parameter(quote!(__D: ::zonal::Discipline)).require(fields.chain(parameters))
+    }
+
+    /// The definition's parameters and bounds with the source's beside them.
+    pub fn with_source(&self) -> (Bounds, Source) {
+        // A tail is copied as bytes, so its element cannot differ.
+        let in_tail =
+            |name: &Ident| self.tail().is_some_and(|tail| mentions(&tail.ty, &|ident| ident == name));
+        let names = self.item.generics.type_params().map(|parameter| &parameter.ident);
+        let source = Source { renamed: names.filter(|name| !in_tail(name)).cloned().collect() };
+        let (own, mut both) = (self.declared(), self.declared());
+        for (parameter, tokens) in self.item.generics.params.iter().zip(&own.parameters) {
+            if matches!(parameter, GenericParam::Type(parameter) if source.renamed.contains(&parameter.ident))
+            {
+                both.parameters.push(source.of(tokens));
+            }
+        }
+        (both.require(own.predicates.iter().map(|predicate| source.of(predicate))), source)
+    }
+}

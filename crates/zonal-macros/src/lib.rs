@@ -1,0 +1,29 @@
+//! The `#[zoned]` attribute. Use it through the `zonal` crate, which documents it.
+
+#![forbid(unsafe_code)]
+
+mod attributes;
+mod field_types;
+mod generate;
+mod generics;
+mod model;
+mod tokens;
+
+use proc_macro::TokenStream;
+use quote::quote;
+use syn::{DeriveInput, parse_macro_input};
+
+/// It is implemented in the `zonal-macros` crate.
+#[proc_macro_attribute]
+pub fn zoned(arguments: TokenStream, item: TokenStream) -> TokenStream {
+    let item = parse_macro_input!(item as DeriveInput);
+    let model = syn::parse(arguments).and_then(|options| model::Model::new(options, item.clone()));
+    match model {
+        Ok(model) => generate::all(&model).into(),
+        Err(error) => {
+            // The item stays, so that its uses add no errors of their own.
+            let error = error.into_compile_error();
+            quote!(#error #item).into()
+        }
+    }
+}

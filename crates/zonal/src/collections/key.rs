@@ -1,0 +1,254 @@
+//! Keys, and their hash, which is stored in images and so is the same on every platform and compiler.
+
+use alloc::borrow::Cow;
+use alloc::vec::Vec as StdVec;
+use core::hash::Hasher;
+
+use rapidhash::v3::{DEFAULT_RAPID_SECRETS, rapidhash_v3_nano_inline};
+use siphasher::sip::SipHasher13;
+
+use crate::raw::RECURSION_LIMIT;
+use crate::{Box, Discipline, String, Vec, Zoned};
+
+/// A value with a portable hash. `#[zoned]` implements it for a type that derives `Hash`.
+///
+/// Equal keys must feed the same parts. If they do not, a map may miss them, but stays safe.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` has no portable hash, so it cannot be or be part of a key",
+    note = "write `#[derive(PartialEq, Eq, Hash)]` below `#[zoned]`; a key holds no `Ref` or float, so use an id or the float's bits"
+)]
+pub trait Key {
+    /// Feeds the key's parts to the digest.
+    fn feed<'a, M: Mix>(&'a self, digest: &mut Digest<'a, M>);
+
+    /// Feeds consecutive keys.
+    #[doc(hidden)]
+    #[inline]
+    fn feed_all<'a, M: Mix>(keys: &'a [Self], digest: &mut Digest<'a, M>)
+    where
+        Self: Sized,
+    {
+        digest.number(keys.len() as u64);
+        keys.iter().for_each(|key| key.feed(digest));
+    }
+}
+
+/// A value by which a key of type `K` can be looked up: `str` for a [`String`], a slice for a [`Vec`], the same
+/// type under another discipline, or `NewK { .. }` with a query for each field.
+///
+/// It must feed the same parts as a key that it matches.
+#[diagnostic::on_unimplemented(message = "a `{K}` key cannot be looked up by `{Self}`")]
+pub trait Query<K: ?Sized>: Key {
+    /// Whether `key` is the one sought.
+    fn matches(&self, key: &K) -> bool;
+}
+
+/// A hash function behind a [`Digest`].
+pub trait Mix {
+    /// Mixes in a number.
+    fn number(&mut self, number: u64);
+
+    /// Mixes in bytes, and where they end.
+    fn bytes(&mut self, bytes: &[u8]);
+}
+
+/// The hash of a map that has met no collisions.
+struct Fast(u64);
+
+impl Mix for Fast {
+    #[inline(always)]
+    fn number(&mut self, number: u64) {
+        let product = u128::from(self.0 ^ number) * 0x9e37_79b9_7f4a_7c15;
+        self.0 = product as u64 ^ (product >> 64) as u64;
+    }
+
+    #[inline(always)]
+    fn bytes(&mut self, bytes: &[u8]) {
+        self.number(rapidhash_v3_nano_inline::<false, false>(bytes, &DEFAULT_RAPID_SECRETS));
+    }
+}
+
+/// Any of std's hashers, given only little-endian bytes.
+struct Streamed<H>(H);
+
+impl<H: Hasher> Mix for Streamed<H> {
+    #[inline]
+    fn number(&mut self, number: u64) {
+        self.0.write(&number.to_le_bytes());
+    }
+
+    #[inline]
+    fn bytes(&mut self, bytes: &[u8]) {
+        self.number(bytes.len() as u64);
+        self.0.write(bytes);
+    }
+}
+
+type Part<'a, M> = alloc::boxed::Box<dyn FnOnce(&mut Digest<'a, M>) + 'a>;
+
+/// Takes the parts of a [`Key`].
+pub struct Digest<'a, M> {
+    mix: M,
+    depth: u32,
+    /// Parts past the recursion limit, which are fed last.
+    deferred: StdVec<Part<'a, M>>,
+}
+
+impl<'a, M: Mix> Digest<'a, M> {
+    #[inline(always)]
+    fn of<K: Key + ?Sized>(key: &'a K, mix: M) -> M {
+        let mut digest = Digest { mix, depth: 0, deferred: StdVec::new() };
+        key.feed(&mut digest);
+        while let Some(part) = digest.deferred.pop() {
+            part(&mut digest);
+        }
+        digest.mix
+    }
+
+    /// Feeds a number.
+    #[inline(always)]
+    pub fn number(&mut self, number: u64) {
+        self.mix.number(number);
+    }
+
+    /// Feeds bytes, and where they end.
+    #[inline(always)]
+    pub fn bytes(&mut self, bytes: &[u8]) {
+        self.mix.bytes(bytes);
+    }
+
+    #[inline(always)]
+    fn nested(&mut self, part: impl FnOnce(&mut Self) + 'a) {
+        if self.depth == RECURSION_LIMIT {
+            return self.deferred.push(alloc::boxed::Box::new(part));
+        }
+        self.depth += 1;
+        part(self);
+        self.depth -= 1;
+    }
+}
+
+/// The hash of `key` in a map with this seed.
+#[inline(always)]
+pub(crate) fn hash<K: Key + ?Sized>(key: &K, seed: u64) -> u64 {
+    if seed == 0 { Digest::of(key, Fast(0x243f_6a88_85a3_08d3)).0 } else { strong_hash(key, seed) }
+}
+
+/// SipHash-1-3, whose collisions depend on the seed.
+#[inline(never)]
+pub(crate) fn strong_hash<K: Key + ?Sized>(key: &K, seed: u64) -> u64 {
+    Digest::of(key, Streamed(SipHasher13::new_with_keys(seed, 0))).0.finish()
+}
+
+/// Std's `Hash` for a key, without recursion.
+#[inline]
+pub fn std_hash<K: Key + ?Sized, H: Hasher>(key: &K, state: &mut H) {
+    Digest::of(key, Streamed(state));
+}
+
+macro_rules! number_keys {
+    ($($ty:ty $({ $($more:tt)* })?),*) => {$(
+        impl Key for $ty {
+            #[inline(always)]
+            fn feed<M: Mix>(&self, digest: &mut Digest<'_, M>) {
+                digest.number(*self as u64);
+            }
+
+            $($($more)*)?
+        }
+
+        impl Query<$ty> for $ty {
+            #[inline(always)]
+            fn matches(&self, key: &$ty) -> bool {
+                self == key
+            }
+        }
+    )*};
+}
+
+number_keys!(bool, char, u16, u32, u64, i8, i16, i32, i64, u8 {
+    #[inline]
+    fn feed_all<M: Mix>(keys: &[u8], digest: &mut Digest<'_, M>) {
+        digest.bytes(keys);
+    }
+});
+
+/// `Key` for each type, given how it feeds itself.
+macro_rules! keys {
+    ($([$($generics:tt)*] $ty:ty, |$key:pat_param, $digest:pat_param| $feed:expr;)*) => {$(
+        impl<$($generics)*> Key for $ty {
+            #[inline(always)]
+            fn feed<'a, M: Mix>(&'a self, $digest: &mut Digest<'a, M>) {
+                let $key = self;
+                $feed
+            }
+        }
+    )*};
+}
+
+keys! {
+    [] (), |_, _| ();
+    [K: Key + ?Sized] &K, |key, digest| K::feed(key, digest);
+    [] str, |text, digest| digest.bytes(text.as_bytes());
+    [] alloc::string::String, |text, digest| digest.bytes(text.as_bytes());
+    [] Cow<'_, str>, |text, digest| digest.bytes(text.as_bytes());
+    [D: Discipline] String<D>, |text, digest| digest.bytes(text.as_bytes());
+    [K: Key] [K], |keys, digest| digest.nested(move |digest| K::feed_all(keys, digest));
+    [K: Key, const N: usize] [K; N], |keys, digest| keys.as_slice().feed(digest);
+    [K: Key] StdVec<K>, |keys, digest| keys.as_slice().feed(digest);
+    [K: Key + Zoned<D>, D: Discipline] Vec<K, D>, |keys, digest| keys.as_slice().feed(digest);
+    [K: Key + Zoned<D> + ?Sized, D: Discipline] Box<K, D>, |key, digest| digest.nested(move |digest| K::feed(key, digest));
+    [K: Key] Option<K>, |key, digest| feed_optional(key.as_ref(), digest);
+    [K: Key] crate::Option<K>, |key, digest| feed_optional(key.as_ref(), digest);
+}
+
+#[inline]
+fn feed_optional<'a, K: Key, M: Mix>(key: Option<&'a K>, digest: &mut Digest<'a, M>) {
+    digest.number(key.is_some().into());
+    key.into_iter().for_each(|key| key.feed(digest));
+}
+
+/// `Query` for each pair of types, given how they match.
+macro_rules! queries {
+    ($([$($generics:tt)*] $ty:ty => $key:ty, |$query:pat_param, $found:pat_param| $matches:expr;)*) => {$(
+        impl<$($generics)*> Query<$key> for $ty {
+            #[inline(always)]
+            fn matches(&self, $found: &$key) -> bool {
+                let $query = self;
+                $matches
+            }
+        }
+    )*};
+}
+
+queries! {
+    [] () => (), |_, _| true;
+    [Q: Query<K> + ?Sized, K: ?Sized] &Q => K, |query, key| Q::matches(query, key);
+    [] str => str, |text, key| text == key;
+    [D: Discipline] str => String<D>, |text, key| text == key;
+    [D: Discipline] alloc::string::String => String<D>, |text, key| text == key;
+    [D: Discipline] Cow<'_, str> => String<D>, |text, key| text == key;
+    [D: Discipline, E: Discipline] String<E> => String<D>, |text, key| text == key;
+    [Q: Query<K>, K] [Q] => [K], |queries, keys| all_match(queries, keys);
+    [Q: Query<K>, K, const N: usize] [Q; N] => [K; N], |queries, keys| all_match(queries, keys);
+    [Q: Query<K>, K: Zoned<D>, D: Discipline] [Q] => Vec<K, D>, |queries, keys| all_match(queries, keys);
+    [Q: Query<K>, K: Zoned<D>, D: Discipline, const N: usize] [Q; N] => Vec<K, D>, |queries, keys| all_match(queries, keys);
+    [Q: Query<K>, K: Zoned<D>, D: Discipline] StdVec<Q> => Vec<K, D>, |queries, keys| all_match(queries, keys);
+    [Q: Query<K> + Zoned<E>, K: Zoned<D>, D: Discipline, E: Discipline] Vec<Q, E> => Vec<K, D>,
+        |queries, keys| all_match(queries, keys);
+    [Q: Query<K> + Zoned<E> + ?Sized, K: Zoned<D> + ?Sized, D: Discipline, E: Discipline] Box<Q, E> => Box<K, D>,
+        |query, key| Q::matches(query, key);
+    [Q: Query<K>, K] Option<Q> => Option<K>, |query, key| optional_match(query.as_ref(), key.as_ref());
+    [Q: Query<K>, K] Option<Q> => crate::Option<K>, |query, key| optional_match(query.as_ref(), key.as_ref());
+    [Q: Query<K>, K] crate::Option<Q> => crate::Option<K>, |query, key| optional_match(query.as_ref(), key.as_ref());
+}
+
+#[inline]
+fn all_match<Q: Query<K>, K>(queries: &[Q], keys: &[K]) -> bool {
+    queries.len() == keys.len() && queries.iter().zip(keys).all(|(query, key)| query.matches(key))
+}
+
+#[inline]
+fn optional_match<Q: Query<K>, K>(query: Option<&Q>, key: Option<&K>) -> bool {
+    query.zip(key).map_or(query.is_none() && key.is_none(), |(query, key)| query.matches(key))
+}

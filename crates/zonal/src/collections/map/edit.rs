@@ -1,0 +1,211 @@
+//! Editing a map.
+
+use alloc::vec::Vec as StdVec;
+use core::ops::{Index, IndexMut};
+
+use super::{HashMap, Lookup};
+use crate::collections::key::hash;
+use crate::error::or_panic;
+use crate::raw::{Access, NewPair};
+use crate::{
+    Discipline, Edit, Empty, Items, Key, Mut, Own, Place, PlaceError, Placed, Query, Slot, Taken, Zoned,
+};
+
+impl<'z, K: Zoned<D> + Key, V: Zoned<D>, D: Discipline> Mut<'z, HashMap<K, V, D>, D> {
+    /// Like [`reserve`](Self::reserve), but a failure is an error.
+    pub fn try_reserve(&mut self, additional: usize) -> Result<(), PlaceError> {
+        self.pairs_mut().try_reserve(additional)?;
+        self.reserve_index(additional)
+    }
+
+    /// Makes room for `additional` more entries.
+    #[track_caller]
+    pub fn reserve(&mut self, additional: usize) {
+        or_panic(self.try_reserve(additional));
+    }
+
+    /// Appends an entry whose key is absent, with the hash that the lookup gave.
+    #[inline(always)]
+    pub(super) fn append<Q: Key + Place<'z, K, D>>(
+        &mut self,
+        known_hash: Option<u64>,
+        key: Q,
+        value: impl Place<'z, V, D>,
+    ) -> Result<(), PlaceError> {
+        let mut hashed = known_hash;
+        if self.table().is_none_or(|table| table.room() == 0) {
+            self.reserve_index(1)?;
+            hashed = self.table().map(|table| hash(&key, table.seed()));
+        }
+        let position = self.len();
+        self.pairs_mut().try_push(NewPair { key, value })?;
+        if hashed.is_some_and(|hash| self.table_mut().insert(hash, position)) {
+            // The entry is in, so this is no error: without memory to reseed the map is only slower.
+            let _ = self.reseed();
+        }
+        Ok(())
+    }
+
+    /// Like [`insert`](Self::insert), but a failure is an error and leaves the entries as they were.
+    #[inline]
+    pub fn try_insert(
+        &mut self,
+        key: impl Query<K> + Place<'z, K, D>,
+        value: impl Place<'z, V, D>,
+    ) -> Result<Option<Taken<'z, V, D>>, PlaceError> {
+        match self.look_up(&key) {
+            Lookup::Present(position, ..) => {
+                Ok(Some(V::Access::taken(self.at(position).try_replace(value)?)))
+            }
+            Lookup::Absent(hash) => self.append(hash, key, value).map(|()| None),
+        }
+    }
+
+    /// Sets the value of `key`, and returns the one that it had. The key is placed only if it is new.
+    #[inline]
+    #[track_caller]
+    pub fn insert(
+        &mut self,
+        key: impl Query<K> + Place<'z, K, D>,
+        value: impl Place<'z, V, D>,
+    ) -> Option<Taken<'z, V, D>> {
+        or_panic(self.try_insert(key, value))
+    }
+
+    /// Like [`extend`](Self::extend), but a failure is an error. The entries placed before it stay.
+    #[inline]
+    pub fn try_extend<Q: Query<K> + Place<'z, K, D>, P: Place<'z, V, D>>(
+        &mut self,
+        entries: impl IntoIterator<Item = (Q, P)>,
+    ) -> Result<(), PlaceError> {
+        let mut entries = entries.into_iter();
+        // Keys that are already there need no room.
+        self.try_reserve(entries.size_hint().0.saturating_sub(self.len()))?;
+        entries.try_for_each(|(key, value)| self.try_insert(key, value).map(drop))?;
+        self.shrink_sparse_index();
+        Ok(())
+    }
+
+    /// Inserts each entry.
+    #[inline]
+    #[track_caller]
+    pub fn extend<Q: Query<K> + Place<'z, K, D>, P: Place<'z, V, D>>(
+        &mut self,
+        entries: impl IntoIterator<Item = (Q, P)>,
+    ) {
+        or_panic(self.try_extend(entries));
+    }
+
+    /// The value at `position` in the order of iteration, as a fat reference whatever its type.
+    ///
+    /// # Panics
+    ///
+    /// If there is no such entry.
+    #[inline(always)]
+    #[track_caller]
+    pub fn at(&mut self, position: usize) -> &mut Mut<'z, V, D> {
+        self.pairs_mut().at(position).value_mut()
+    }
+
+    /// The value of `key`, open for editing.
+    #[inline]
+    pub fn get_mut<Q: Query<K> + ?Sized>(&mut self, key: &Q) -> Option<&mut Edit<'z, V, D>> {
+        let (position, ..) = self.get_full(key)?;
+        Some(V::Access::edit(self.at(position)))
+    }
+
+    /// Edits each value in turn. To see the keys too, step through [`get_index`](HashMap::get_index) and
+    /// [`at`](Self::at).
+    #[inline]
+    pub fn for_each_mut(&mut self, mut edit: impl FnMut(&mut Edit<'z, V, D>)) {
+        for position in 0..self.len() {
+            edit(V::Access::edit(self.at(position)));
+        }
+    }
+
+    /// Removes `key`, and returns its value. The last entry takes its place in the order of iteration.
+    #[inline]
+    pub fn remove<Q: Query<K> + ?Sized>(&mut self, key: &Q) -> Option<Taken<'z, V, D>> {
+        self.remove_entry(key).map(|(_, value)| value)
+    }
+
+    /// Like [`remove`](Self::remove), and returns the stored key too.
+    pub fn remove_entry<Q: Query<K> + ?Sized>(
+        &mut self,
+        key: &Q,
+    ) -> Option<(Taken<'z, K, D>, Taken<'z, V, D>)> {
+        let Lookup::Present(position, slot, _) = self.look_up(key) else { return None };
+        let last = self.len() - 1;
+        if let (Some(slot), Some(table)) = (slot, self.table()) {
+            let moved =
+                (position != last).then(|| table.locate(hash(&self.pairs[last].key, table.seed()), last));
+            self.table_mut().erase(slot);
+            if let Some(moved) = moved.flatten() {
+                self.table_mut().repoint(moved, position);
+            }
+        }
+        let (key, value) = self.pairs_mut().swap_remove(position).into_halves();
+        self.shrink_sparse_index();
+        Some((K::Access::taken(key), V::Access::taken(value)))
+    }
+
+    /// Keeps the entries that `keep` accepts, in order.
+    #[track_caller]
+    pub fn retain(&mut self, mut keep: impl FnMut(&K, &V) -> bool) {
+        let kept: StdVec<bool> = self.iter().map(|(key, value)| keep(key, value)).collect();
+        if kept.contains(&false) {
+            let (mut hashes, mut marks) = (or_panic(self.hashes(self.seed())), kept.iter());
+            hashes.hashes.retain(|_| marks.next() == Some(&true));
+            self.pairs_mut().retain_marked(&kept);
+            self.refit_index(&hashes);
+        }
+    }
+
+    /// Removes every entry. The room is kept.
+    pub fn clear(&mut self) {
+        self.slots_mut().clear();
+        self.pairs_mut().clear();
+    }
+
+    /// Moves the whole map out, leaving an empty one.
+    #[inline]
+    pub fn take(&mut self) -> Own<'z, HashMap<K, V, D>, D> {
+        self.replace(Empty)
+    }
+}
+
+impl<'z, K: Zoned<D> + Key, V: Zoned<D>, D: Discipline, Q: Query<K> + ?Sized> Index<&Q>
+    for Mut<'z, HashMap<K, V, D>, D>
+{
+    type Output = Edit<'z, V, D>;
+
+    #[inline]
+    #[track_caller]
+    fn index(&self, key: &Q) -> &Edit<'z, V, D> {
+        V::Access::read(self.value_of(key).expect("the map has no such key"))
+    }
+}
+
+impl<'z, K: Zoned<D> + Key, V: Zoned<D>, D: Discipline, Q: Query<K> + ?Sized> IndexMut<&Q>
+    for Mut<'z, HashMap<K, V, D>, D>
+{
+    #[inline]
+    #[track_caller]
+    fn index_mut(&mut self, key: &Q) -> &mut Edit<'z, V, D> {
+        self.get_mut(key).expect("the map has no such key")
+    }
+}
+
+impl<'z, K: Zoned<D> + Key, V: Zoned<D>, D: Discipline, I, Q, P> Place<'z, HashMap<K, V, D>, D> for Items<I>
+where
+    I: IntoIterator<Item = (Q, P)>,
+    Q: Query<K> + Place<'z, K, D>,
+    P: Place<'z, V, D>,
+{
+    #[inline]
+    fn place<'s>(self, slot: Slot<'s, 'z, HashMap<K, V, D>, D>) -> Placed<'s> {
+        let mut map = slot.scope().try_own::<HashMap<K, V, D>>(Empty)?;
+        map.try_open(slot.scope())?.try_extend(self.0)?;
+        slot.put(map)
+    }
+}

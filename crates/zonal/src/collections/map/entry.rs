@@ -1,0 +1,70 @@
+//! Updating a map with one lookup.
+
+use super::{HashMap, Lookup};
+use crate::error::or_panic;
+use crate::raw::Access;
+use crate::{Discipline, Edit, Key, Mut, Place, PlaceError, Query, Zoned};
+
+/// A key that has been looked up in a [`HashMap`], and is placed only if a value is inserted for it.
+#[must_use]
+pub struct Entry<'a, 'z, K: Zoned<D> + Key, V: Zoned<D>, D: Discipline, Q> {
+    map: &'a mut Mut<'z, HashMap<K, V, D>, D>,
+    key: Q,
+    /// The key's position, or what the lookup knows of its hash.
+    found: Result<usize, Option<u64>>,
+}
+
+impl<'z, K: Zoned<D> + Key, V: Zoned<D>, D: Discipline> Mut<'z, HashMap<K, V, D>, D> {
+    /// Looks `key` up, to edit its value or insert one.
+    #[inline]
+    pub fn entry<Q: Query<K> + Place<'z, K, D>>(&mut self, key: Q) -> Entry<'_, 'z, K, V, D, Q> {
+        let found = match self.look_up(&key) {
+            Lookup::Present(position, ..) => Ok(position),
+            Lookup::Absent(hash) => Err(hash),
+        };
+        Entry { map: self, key, found }
+    }
+}
+
+impl<'a, 'z, K: Zoned<D> + Key, V: Zoned<D>, D: Discipline, Q: Key + Place<'z, K, D>>
+    Entry<'a, 'z, K, V, D, Q>
+{
+    /// Whether the key is in the map.
+    #[inline]
+    pub fn is_occupied(&self) -> bool {
+        self.found.is_ok()
+    }
+
+    /// Edits the value, if there is one.
+    #[inline]
+    pub fn and_modify(self, edit: impl FnOnce(&mut Edit<'z, V, D>)) -> Self {
+        if let Ok(position) = self.found {
+            edit(V::Access::edit(self.map.at(position)));
+        }
+        self
+    }
+
+    /// Like [`or_insert`](Self::or_insert), but a failure is an error.
+    #[inline]
+    pub fn or_try_insert(self, value: impl Place<'z, V, D>) -> Result<&'a mut Edit<'z, V, D>, PlaceError> {
+        let position = self.found.unwrap_or(self.map.len());
+        if let Err(hash) = self.found {
+            self.map.append(hash, self.key, value)?;
+        }
+        Ok(V::Access::edit(self.map.at(position)))
+    }
+
+    /// The value, open for editing, after placing `value` if there was none.
+    #[inline]
+    #[track_caller]
+    pub fn or_insert(self, value: impl Place<'z, V, D>) -> &'a mut Edit<'z, V, D> {
+        or_panic(self.or_try_insert(value))
+    }
+
+    /// Like [`or_insert`](Self::or_insert), and calls `value` only if it is needed.
+    #[inline]
+    #[track_caller]
+    pub fn or_insert_with<P: Place<'z, V, D>>(self, value: impl FnOnce() -> P) -> &'a mut Edit<'z, V, D> {
+        self.or_insert(crate::with(|slot| slot.put(value())))
+    }
+}

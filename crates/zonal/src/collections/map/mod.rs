@@ -1,0 +1,280 @@
+//! A hash map, and the types that its methods return.
+
+mod edit;
+mod entry;
+mod reindex;
+mod table;
+
+use core::fmt;
+use core::ops::Index;
+
+pub use entry::Entry;
+use table::{Found, Table};
+
+use super::heap_value;
+use super::key::hash;
+use crate::compare::{Comparer, Deep, Equality, Step};
+use crate::raw::Pair;
+use crate::{Discipline, Empty, Heap, Items, Key, Query, Relocatable, Vec, Zoned, debug};
+pub use stored::HashMap;
+use stored::NewHashMap;
+
+/// Keeps what `#[zoned]` generates out of the public API.
+mod stored {
+    use super::{Discipline, Key, Pair, Relocatable, Table, Vec, Zoned};
+    use crate::zoned;
+
+    /// A hash map. It iterates in order of insertion, but a removal puts the last entry in the removed one's
+    /// place. Its hash is the same on every platform, and changes by itself if keys collide. It is edited through
+    /// its [`Mut`](crate::Mut), and holds fewer than 2³¹ entries.
+    ///
+    /// ```
+    /// let mut zone = zonal::Zone::<zonal::HashMap<zonal::String, u32>>::new(zonal::Empty);
+    /// zone.edit(|counts| {
+    ///     for word in "to be or not to be".split(' ') {
+    ///         *counts.entry(word).or_insert(0) += 1;
+    ///     }
+    /// });
+    /// assert_eq!(zone["be"], 2);
+    /// assert_eq!(format!("{zone:?}"), r#"{"to": 2, "be": 2, "or": 1, "not": 1}"#);
+    /// ```
+    #[zoned(name = "zonal::HashMap", validate = Self::check_index)]
+    pub struct HashMap<K: Key, V, D: Discipline = Relocatable> {
+        pub(super) pairs: Vec<Pair<K, V>, D>,
+        /// A [`Table`] of the pairs' positions. It may be empty while there are only a few.
+        pub(super) slots: Vec<u8, D>,
+    }
+
+    impl<K: Zoned<D> + Key, V: Zoned<D>, D: Discipline> HashMap<K, V, D> {
+        fn check_index(&self) -> Result<(), &'static str> {
+            let len = self.pairs.len();
+            let sound =
+                self.table().map_or(len <= super::MOST_UNINDEXED, |table: Table<&[u8]>| table.is_sound(len));
+            if sound { Ok(()) } else { Err("its index does not match its entries") }
+        }
+    }
+}
+
+/// Up to this many entries are searched one by one, which is as fast and takes no space.
+const MOST_UNINDEXED: usize = 4;
+
+/// Where a key is, or where it would go.
+enum Lookup<'a, K, V> {
+    /// Its position, its slot if there is an index, and its pair.
+    Present(usize, Option<Found>, &'a Pair<K, V>),
+    /// Its hash, if there is an index.
+    Absent(Option<u64>),
+}
+
+impl<K: Zoned<D> + Key, V: Zoned<D>, D: Discipline> HashMap<K, V, D> {
+    #[inline(always)]
+    fn table(&self) -> Option<Table<&[u8]>> {
+        Some(self.slots.as_slice()).filter(|index| !index.is_empty()).map(Table)
+    }
+
+    #[inline(always)]
+    fn look_up<Q: Query<K> + ?Sized>(&self, key: &Q) -> Lookup<'_, K, V> {
+        let pairs = self.pairs.as_slice();
+        let Some(table) = self.table() else {
+            let found = pairs.iter().enumerate().find(|(_, pair)| key.matches(&pair.key));
+            return found
+                .map_or(Lookup::Absent(None), |(position, pair)| Lookup::Present(position, None, pair));
+        };
+        let hash = hash(key, table.seed());
+        match table.find(hash, |position| pairs.get(position).filter(|pair| key.matches(&pair.key))) {
+            Some((found, pair)) => Lookup::Present(found.position, Some(found), pair),
+            None => Lookup::Absent(Some(hash)),
+        }
+    }
+
+    /// The number of entries.
+    #[inline]
+    pub fn len(&self) -> usize {
+        self.pairs.len()
+    }
+
+    /// Whether there are none.
+    #[inline]
+    pub fn is_empty(&self) -> bool {
+        self.pairs.is_empty()
+    }
+
+    /// The position of `key` in the order of iteration, with the stored key and its value.
+    #[inline]
+    pub fn get_full<Q: Query<K> + ?Sized>(&self, key: &Q) -> Option<(usize, &K, &V)> {
+        match self.look_up(key) {
+            Lookup::Present(position, _, pair) => Some((position, &pair.key, &pair.value)),
+            Lookup::Absent(_) => None,
+        }
+    }
+
+    /// The stored key that matches `key`, and its value.
+    #[inline]
+    pub fn get_key_value<Q: Query<K> + ?Sized>(&self, key: &Q) -> Option<(&K, &V)> {
+        self.get_full(key).map(|(_, key, value)| (key, value))
+    }
+
+    /// The value of `key`.
+    #[inline]
+    pub fn get<Q: Query<K> + ?Sized>(&self, key: &Q) -> Option<&V> {
+        self.get_full(key).map(|(_, _, value)| value)
+    }
+
+    /// Whether `key` is there.
+    #[inline]
+    pub fn contains_key<Q: Query<K> + ?Sized>(&self, key: &Q) -> bool {
+        self.get_full(key).is_some()
+    }
+
+    /// The entry at `position` in the order of iteration.
+    #[inline]
+    pub fn get_index(&self, position: usize) -> Option<(&K, &V)> {
+        self.iter().nth(position)
+    }
+
+    /// The keys and their values.
+    #[inline]
+    pub fn iter(&self) -> Iter<'_, K, V> {
+        Iter(self.pairs.iter())
+    }
+
+    /// The keys.
+    #[inline]
+    pub fn keys(&self) -> impl DoubleEndedIterator<Item = &K> + ExactSizeIterator + Clone {
+        self.iter().map(|(key, _)| key)
+    }
+
+    /// The values.
+    #[inline]
+    pub fn values(&self) -> impl DoubleEndedIterator<Item = &V> + ExactSizeIterator + Clone {
+        self.iter().map(|(_, value)| value)
+    }
+
+    /// Whether the map has exactly `len` entries, and each of `entries` among them.
+    fn has_exactly<'a, Q: Query<K> + 'a, W: 'a>(
+        &self,
+        len: usize,
+        mut entries: impl Iterator<Item = (&'a Q, &'a W)>,
+    ) -> bool
+    where
+        V: PartialEq<W>,
+    {
+        self.len() == len && entries.all(|(key, value)| self.get(key).is_some_and(|own| own == value))
+    }
+}
+
+/// The entries of a [`HashMap`].
+pub struct Iter<'a, K, V>(core::slice::Iter<'a, Pair<K, V>>);
+
+impl<'a, K, V> Iterator for Iter<'a, K, V> {
+    type Item = (&'a K, &'a V);
+
+    #[inline]
+    fn next(&mut self) -> Option<Self::Item> {
+        self.0.next().map(|pair| (&pair.key, &pair.value))
+    }
+
+    #[inline]
+    fn nth(&mut self, n: usize) -> Option<Self::Item> {
+        self.0.nth(n).map(|pair| (&pair.key, &pair.value))
+    }
+
+    #[inline]
+    fn size_hint(&self) -> (usize, Option<usize>) {
+        self.0.size_hint()
+    }
+}
+
+impl<K, V> DoubleEndedIterator for Iter<'_, K, V> {
+    #[inline]
+    fn next_back(&mut self) -> Option<Self::Item> {
+        self.0.next_back().map(|pair| (&pair.key, &pair.value))
+    }
+}
+
+impl<K, V> ExactSizeIterator for Iter<'_, K, V> {}
+
+impl<K, V> Clone for Iter<'_, K, V> {
+    fn clone(&self) -> Self {
+        Iter(self.0.clone())
+    }
+}
+
+impl<'a, K: Zoned<D> + Key, V: Zoned<D>, D: Discipline> IntoIterator for &'a HashMap<K, V, D> {
+    type Item = (&'a K, &'a V);
+    type IntoIter = Iter<'a, K, V>;
+
+    #[inline]
+    fn into_iter(self) -> Iter<'a, K, V> {
+        self.iter()
+    }
+}
+
+impl<K: Zoned<D> + Key, V: Zoned<D>, D: Discipline, Q: Query<K> + ?Sized> Index<&Q> for HashMap<K, V, D> {
+    type Output = V;
+
+    #[inline]
+    #[track_caller]
+    fn index(&self, key: &Q) -> &V {
+        self.get(key).expect("the map has no such key")
+    }
+}
+
+impl<K: Zoned<D> + Key + fmt::Debug, V: Zoned<D> + fmt::Debug, D: Discipline> fmt::Debug
+    for HashMap<K, V, D>
+{
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        debug::nested(f, |f| f.debug_map().entries(self).finish())
+    }
+}
+
+/// `==` with each kind of map, whatever the order of the entries.
+macro_rules! equal_to {
+    ($($(#[$cfg:meta])? [$($generics:tt)*] $other:ty;)*) => {$(
+        $(#[$cfg])?
+        impl<K: Zoned<D> + Key, V: Zoned<D> + PartialEq<W>, D: Discipline, $($generics)*> PartialEq<$other>
+            for HashMap<K, V, D>
+        {
+            fn eq(&self, other: &$other) -> bool {
+                self.has_exactly(other.len(), other.iter())
+            }
+        }
+    )*};
+}
+
+equal_to! {
+    [Q: Query<K> + Zoned<E>, W: Zoned<E>, E: Discipline] HashMap<Q, W, E>;
+    [Q: Query<K>, W] alloc::collections::BTreeMap<Q, W>;
+    #[cfg(feature = "std")]
+    [Q: Query<K>, W, S] std::collections::HashMap<Q, W, S>;
+}
+
+impl<K: Zoned<D> + Query<K>, V: Zoned<D> + Eq, D: Discipline> Eq for HashMap<K, V, D> {}
+
+impl<K: Zoned<D> + Query<K>, V: Zoned<D> + Deep<Equality>, D: Discipline> Deep<Equality>
+    for HashMap<K, V, D>
+{
+    fn compare<'a>(&'a self, other: &'a Self, comparer: &mut Comparer<'a, Equality>) -> Step {
+        comparer.ranks(self.len() as i128, other.len() as i128)?;
+        self.iter().try_for_each(|(key, value)| comparer.deep(value, other.get(key).ok_or(None)?))
+    }
+}
+
+heap_value!([K: Zoned<Heap> + Key, V: Zoned<Heap>] HashMap<K, V, Heap>, Default);
+
+impl<K: Zoned<Heap> + Key, V: Zoned<Heap>, Q, P> FromIterator<(Q, P)> for HashMap<K, V, Heap>
+where
+    Q: Query<K> + for<'z> crate::Place<'z, K, Heap>,
+    P: for<'z> crate::Place<'z, V, Heap>,
+{
+    fn from_iter<I: IntoIterator<Item = (Q, P)>>(entries: I) -> Self {
+        Heap::build(Items(entries))
+    }
+}
+
+impl<'z, K: Zoned<D> + Key, V: Zoned<D>, D: Discipline> crate::Place<'z, HashMap<K, V, D>, D> for Empty {
+    #[inline]
+    fn place<'s>(self, slot: crate::Slot<'s, 'z, HashMap<K, V, D>, D>) -> crate::Placed<'s> {
+        slot.put(NewHashMap { pairs: Empty, slots: Empty })
+    }
+}

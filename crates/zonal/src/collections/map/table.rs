@@ -1,0 +1,227 @@
+//! A map's index from hashes to positions, held in plain bytes.
+//!
+//! After a 16-byte head come groups of 8 slots: 8 control bytes, then 8 positions of 32 bits. A control byte is
+//! [`EMPTY`], [`ERASED`], or `0x80` with the low 7 bits of the hash. A search starts at the group that the high
+//! half of the hash scales to, and goes on to the next until it passes an empty slot.
+
+const HEAD: usize = 16;
+const GROUP: usize = 40;
+const SLOTS: usize = 8;
+/// The slots of a group that may be in use, on average.
+const LOAD: usize = 6;
+
+const EMPTY: u8 = 0;
+const ERASED: u8 = 1;
+const LOW_BITS: u64 = 0x0101_0101_0101_0101;
+const HIGH_BITS: u64 = LOW_BITS << 7;
+
+/// The most entries that a map can have.
+pub(super) const MOST_ENTRIES: usize = (u32::MAX / 2) as usize;
+
+type Group = [u8; GROUP];
+
+#[inline(always)]
+fn controls(group: &Group) -> u64 {
+    u64::from_le_bytes(group.as_chunks().0[0])
+}
+
+#[inline(always)]
+fn position(group: &Group, slot: usize) -> usize {
+    u32::from_le_bytes(group.as_chunks().0[2 + slot % SLOTS]) as usize
+}
+
+#[inline(always)]
+fn set_slot(group: &mut Group, slot: usize, control: u8, position: usize) {
+    group[slot % SLOTS] = control;
+    group.as_chunks_mut().0[2 + slot % SLOTS] = (position as u32).to_le_bytes();
+}
+
+/// The high bit of each control byte that is [`EMPTY`].
+#[inline(always)]
+fn empty_slots(group: &Group) -> u64 {
+    let controls = controls(group);
+    !(controls | controls << 7) & HIGH_BITS
+}
+
+#[inline(always)]
+fn control_for(hash: u64) -> u8 {
+    hash as u8 | 0x80
+}
+
+/// Where a position is stored.
+#[derive(Clone, Copy)]
+pub(super) struct Found {
+    group: usize,
+    slot: usize,
+    pub(super) position: usize,
+}
+
+/// The bytes of an index that is not empty.
+pub(super) struct Table<B>(pub(super) B);
+
+/// The size of an index with room for `entries`.
+pub(super) fn size_for(entries: usize) -> usize {
+    entries.div_ceil(LOAD).max(1).saturating_mul(GROUP).saturating_add(HEAD)
+}
+
+impl<B: core::ops::Deref<Target = [u8]>> Table<B> {
+    /// 0 until collisions make the map change to the strong hash.
+    #[inline(always)]
+    pub(super) fn seed(&self) -> u64 {
+        u64::from_le_bytes(self.0.as_chunks().0[0])
+    }
+
+    /// How many more empty slots may be filled.
+    #[inline(always)]
+    pub(super) fn room(&self) -> usize {
+        u32::from_le_bytes(self.0.as_chunks().0[2]) as usize
+    }
+
+    /// Below this many entries the map does not reseed, since the last time did not help.
+    pub(super) fn reseed_floor(&self) -> usize {
+        u32::from_le_bytes(self.0.as_chunks().0[3]) as usize
+    }
+
+    #[inline(always)]
+    fn groups(&self) -> &[Group] {
+        self.0[HEAD..].as_chunks().0
+    }
+
+    pub(super) fn capacity(&self) -> usize {
+        self.groups().len() * LOAD
+    }
+
+    /// Each group once, from the one where a search for `hash` starts.
+    #[inline(always)]
+    fn probe(&self, hash: u64) -> impl Iterator<Item = usize> + use<B> {
+        let count = self.groups().len();
+        let start = (((hash >> 32) * count as u64) >> 32) as usize;
+        (start..start + count).map(move |group| if group < count { group } else { group - count })
+    }
+
+    /// The first position under `hash` that `accept` gives a value for.
+    #[inline(always)]
+    pub(super) fn find<T>(
+        &self,
+        hash: u64,
+        mut accept: impl FnMut(usize) -> Option<T>,
+    ) -> Option<(Found, T)> {
+        let (groups, pattern) = (self.groups(), LOW_BITS * u64::from(control_for(hash)));
+        for index in self.probe(hash) {
+            let group = groups.get(index)?;
+            let difference = controls(group) ^ pattern;
+            // A borrow can add a false candidate, but only a slot in use, which `accept` then turns down.
+            let mut candidates = difference.wrapping_sub(LOW_BITS) & !difference & HIGH_BITS;
+            while candidates != 0 {
+                let slot = candidates.trailing_zeros() as usize / 8;
+                let position = position(group, slot);
+                if let Some(value) = accept(position) {
+                    return Some((Found { group: index, slot, position }, value));
+                }
+                candidates &= candidates - 1;
+            }
+            if empty_slots(group) != 0 {
+                break;
+            }
+        }
+        None
+    }
+
+    /// Where `position` is stored. It is sought everywhere if a key's hash has not stayed the same.
+    pub(super) fn locate(&self, hash: u64, wanted: usize) -> Option<Found> {
+        let anywhere = || {
+            let slots = (0..self.groups().len()).flat_map(|group| (0..SLOTS).map(move |slot| (group, slot)));
+            slots
+                .map(|(group, slot)| Found { group, slot, position: position(&self.groups()[group], slot) })
+                .find(|found| found.position == wanted && self.groups()[found.group][found.slot] >= 0x80)
+        };
+        self.find(hash, |position| (position == wanted).then_some(()))
+            .map(|(found, ())| found)
+            .or_else(anywhere)
+    }
+
+    /// Whether `full` lies in a longer run of full groups than chance explains. The bound grows with the root of
+    /// the size, which balances the cost of reseeding against that of the run for keys chosen to collide.
+    #[inline(never)]
+    fn is_crowded_at(&self, full: usize) -> bool {
+        let groups = self.groups();
+        let (before, after) = groups.split_at(full);
+        let is_full = |group: &&Group| empty_slots(group) == 0;
+        let run = after.iter().chain(before).take_while(is_full).count()
+            + before.iter().rev().chain(after.iter().rev()).take_while(is_full).count();
+        run > 32 && run > 32 + groups.len().isqrt()
+    }
+
+    /// Whether the index has the form above, with one slot in use for each of `len` entries.
+    pub(super) fn is_sound(&self, len: usize) -> bool {
+        if self.0.len() < HEAD + GROUP || !(self.0.len() - HEAD).is_multiple_of(GROUP) || len > MOST_ENTRIES {
+            return false;
+        }
+        let count = |bits: u64| ((bits >> 7).wrapping_mul(LOW_BITS) >> 56) as usize;
+        let (mut used, mut empty, mut beyond) = (0, 0, [false; SLOTS]);
+        for group in self.groups() {
+            used += count(controls(group) & HIGH_BITS);
+            empty += count(empty_slots(group));
+            for (slot, beyond) in beyond.iter_mut().enumerate() {
+                *beyond |= position(group, slot) as u32 >= len.max(1) as u32;
+            }
+        }
+        used == len
+            && !beyond.contains(&true)
+            && self.room() + self.groups().len() * SLOTS - empty == self.capacity()
+    }
+}
+
+impl Table<&mut [u8]> {
+    /// Makes the bytes an index of no entries.
+    pub(super) fn reset(&mut self, seed: u64, reseed_floor: usize) {
+        self.0.fill(EMPTY);
+        self.0.as_chunks_mut().0[0] = seed.to_le_bytes();
+        self.set_room(self.capacity());
+        self.set_reseed_floor(reseed_floor);
+    }
+
+    #[inline(always)]
+    fn set_room(&mut self, room: usize) {
+        self.0.as_chunks_mut().0[2] = (room as u32).to_le_bytes();
+    }
+
+    pub(super) fn set_reseed_floor(&mut self, entries: usize) {
+        self.0.as_chunks_mut().0[3] = (entries as u32).to_le_bytes();
+    }
+
+    #[inline(always)]
+    fn group_mut(&mut self, index: usize) -> &mut Group {
+        &mut self.0[HEAD..].as_chunks_mut().0[index]
+    }
+
+    /// Stores a position, given that there is [room](Self::room). Tells whether that made the index crowded.
+    #[inline(always)]
+    pub(super) fn insert(&mut self, hash: u64, position: usize) -> bool {
+        for index in self.probe(hash) {
+            let group = self.group_mut(index);
+            let unused = !controls(group) & HIGH_BITS;
+            if unused != 0 {
+                let (slot, empty) = (unused.trailing_zeros() as usize / 8, empty_slots(group));
+                set_slot(group, slot, control_for(hash), position);
+                let fills_empty = unused & unused.wrapping_neg() & empty != 0;
+                self.set_room(self.room() - usize::from(fills_empty));
+                return empty.is_power_of_two() && fills_empty && self.is_crowded_at(index);
+            }
+        }
+        unreachable!("a sound index with room has an unused slot")
+    }
+
+    pub(super) fn erase(&mut self, found: Found) {
+        let group = self.group_mut(found.group);
+        // No search passes a group with an empty slot, so there none relies on this one.
+        let frees = empty_slots(group) != 0;
+        set_slot(group, found.slot, if frees { EMPTY } else { ERASED }, 0);
+        self.set_room(self.room() + usize::from(frees));
+    }
+
+    pub(super) fn repoint(&mut self, found: Found, position: usize) {
+        let group = self.group_mut(found.group);
+        set_slot(group, found.slot, group[found.slot], position);
+    }
+}

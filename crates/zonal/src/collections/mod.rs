@@ -1,0 +1,134 @@
+//! The containers' methods and std traits, in safe code on the few raw operations of each.
+
+mod array;
+pub(crate) mod key;
+pub mod map;
+pub(crate) mod option;
+mod pointers;
+pub(crate) mod set;
+pub(crate) mod sources;
+mod string;
+mod vec;
+
+use core::ops::{Bound, Range, RangeBounds};
+
+/// The indices that `range` names in a container of `len`. The caller checks that they exist.
+fn resolve(range: impl RangeBounds<usize>, len: usize) -> Range<usize> {
+    let start = match range.start_bound() {
+        Bound::Included(&start) => start,
+        Bound::Excluded(&start) => start.saturating_add(1),
+        Bound::Unbounded => 0,
+    };
+    let end = match range.end_bound() {
+        Bound::Included(&end) => end.saturating_add(1),
+        Bound::Excluded(&end) => end,
+        Bound::Unbounded => len,
+    };
+    start..end
+}
+
+/// `Eq`, `Ord` and `Hash` for a container, as those of what it dereferences to.
+macro_rules! as_target {
+    ([$($generics:tt)*] $ty:ty, $target:ty) => {
+        impl<$($generics)*> Eq for $ty where $target: Eq, Self: PartialEq {}
+
+        #[allow(clippy::non_canonical_partial_ord_impl, reason = "the target need not be `Ord`")]
+        impl<$($generics)*> PartialOrd for $ty where $target: PartialOrd, Self: PartialEq {
+            #[inline]
+            fn partial_cmp(&self, other: &Self) -> Option<core::cmp::Ordering> {
+                <$target>::partial_cmp(self, other)
+            }
+        }
+
+        impl<$($generics)*> Ord for $ty where $target: Ord, Self: PartialEq {
+            #[inline]
+            fn cmp(&self, other: &Self) -> core::cmp::Ordering {
+                <$target>::cmp(self, other)
+            }
+        }
+
+        impl<$($generics)*> core::hash::Hash for $ty where $target: core::hash::Hash {
+            #[inline]
+            fn hash<H: core::hash::Hasher>(&self, state: &mut H) {
+                <$target as core::hash::Hash>::hash(self, state);
+            }
+        }
+
+        impl<$($generics)*> AsRef<$target> for $ty {
+            #[inline]
+            fn as_ref(&self) -> &$target {
+                self
+            }
+        }
+
+        impl<$($generics)*> core::borrow::Borrow<$target> for $ty {
+            #[inline]
+            fn borrow(&self) -> &$target {
+                self
+            }
+        }
+    };
+}
+use as_target;
+
+/// `Clone`, and `Default` if asked, for a container on the heap, where it is an ordinary value.
+macro_rules! heap_value {
+    ([$($generics:tt)*] $ty:ty) => {
+        impl<$($generics)*> Clone for $ty {
+            fn clone(&self) -> Self {
+                $crate::Heap::build(self)
+            }
+        }
+    };
+    ([$($generics:tt)*] $ty:ty, Default) => {
+        $crate::collections::heap_value!([$($generics)*] $ty);
+
+        impl<$($generics)*> Default for $ty {
+            fn default() -> Self {
+                $crate::Heap::build($crate::Empty)
+            }
+        }
+    };
+}
+use heap_value;
+
+/// `Index<usize>` for the fat reference of a sequence.
+macro_rules! index_by_position {
+    ([$($generics:tt)*] $ty:ty) => {
+        impl<'z, T: Zoned<D>, D: Discipline, $($generics)*> core::ops::Index<usize> for Mut<'z, $ty, D> {
+            type Output = Edit<'z, T, D>;
+
+            #[inline(always)]
+            #[track_caller]
+            fn index(&self, index: usize) -> &Edit<'z, T, D> {
+                T::Access::read(self.element(index))
+            }
+        }
+
+        impl<'z, T: Zoned<D>, D: Discipline, $($generics)*> core::ops::IndexMut<usize> for Mut<'z, $ty, D> {
+            #[inline(always)]
+            #[track_caller]
+            fn index_mut(&mut self, index: usize) -> &mut Edit<'z, T, D> {
+                T::Access::edit(self.at(index))
+            }
+        }
+
+        impl<'z, T: Zoned<D>, D: Discipline, $($generics)*> Mut<'z, $ty, D> {
+            /// The element at `index`, open for editing, if there is one.
+            #[inline]
+            pub fn get_mut(&mut self, index: usize) -> Option<&mut Edit<'z, T, D>> {
+                (index < self.len()).then(|| &mut self[index])
+            }
+
+            /// Edits each element in turn. There is no `iter_mut`, since two open elements could reach each
+            /// other through a `Ref`.
+            #[inline]
+            pub fn for_each_mut(&mut self, mut edit: impl FnMut(&mut Edit<'z, T, D>)) {
+                for index in 0..self.len() {
+                    edit(&mut self[index]);
+                }
+            }
+        }
+    };
+}
+use index_by_position;

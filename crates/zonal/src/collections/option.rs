@@ -1,0 +1,127 @@
+//! An option with a fixed layout, and editing both kinds of option.
+
+use core::option::Option as StdOption;
+
+use crate::error::or_panic;
+use crate::raw::{Access, NonZeroWord};
+use crate::{Discipline, Edit, Mut, Place, PlaceError, Placed, Slot, Taken, Zoned};
+
+/// An optional value of any zoned type. Std's `Option` has a fixed layout only around one pointer, so it serves
+/// for zonal's `String`, `Vec`, `Box` and `Ref`, and this serves for the rest. It is placed from std's.
+///
+/// ```
+/// let mut zone = zonal::Zone::<zonal::Option<u32>>::new(Some(7));
+/// assert_eq!(zone.get(), Some(7));
+/// assert_eq!(zone.edit(|number| number.take()), Some(7));
+/// assert!(zone.is_none());
+/// ```
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[repr(u8)]
+pub enum Option<T> {
+    /// No value.
+    #[default]
+    None = 0,
+    /// A value.
+    Some(T) = 1,
+}
+
+impl<T> Option<T> {
+    /// The value as std's option, with all its methods.
+    #[inline(always)]
+    pub const fn as_ref(&self) -> StdOption<&T> {
+        match self {
+            Option::None => None,
+            Option::Some(value) => Some(value),
+        }
+    }
+
+    /// A copy of the value.
+    #[inline(always)]
+    pub const fn get(&self) -> StdOption<T>
+    where
+        T: Copy,
+    {
+        self.as_ref().copied()
+    }
+
+    /// Whether there is a value.
+    #[inline(always)]
+    pub const fn is_some(&self) -> bool {
+        self.as_ref().is_some()
+    }
+
+    /// Whether there is none.
+    #[inline(always)]
+    pub const fn is_none(&self) -> bool {
+        !self.is_some()
+    }
+}
+
+impl<T> From<StdOption<T>> for Option<T> {
+    #[inline]
+    fn from(option: StdOption<T>) -> Option<T> {
+        option.map_or(Option::None, Option::Some)
+    }
+}
+
+impl<T> From<Option<T>> for StdOption<T> {
+    #[inline]
+    fn from(option: Option<T>) -> StdOption<T> {
+        match option {
+            Option::None => None,
+            Option::Some(value) => Some(value),
+        }
+    }
+}
+
+impl<T: PartialEq> PartialEq<StdOption<T>> for Option<T> {
+    fn eq(&self, other: &StdOption<T>) -> bool {
+        self.as_ref() == other.as_ref()
+    }
+}
+
+impl<'z, T: Zoned<D>, P: Place<'z, T, D>, D: Discipline> Place<'z, Option<T>, D> for Option<P> {
+    #[inline(always)]
+    fn place<'s>(self, slot: Slot<'s, 'z, Option<T>, D>) -> Placed<'s> {
+        slot.put(StdOption::<P>::from(self))
+    }
+}
+
+macro_rules! option_edits {
+    ($($option:ident where T: $bound:ident;)*) => {$(
+        impl<'z, T: $bound<D>, D: Discipline> Mut<'z, $option<T>, D> {
+            /// The value, open for editing, if there is one.
+            #[inline(always)]
+            pub fn as_mut(&mut self) -> StdOption<&mut Edit<'z, T, D>> {
+                self.inner().map(T::Access::edit)
+            }
+
+            /// Moves the value out, leaving none.
+            #[inline(always)]
+            pub fn take(&mut self) -> StdOption<Taken<'z, T, D>> {
+                self.take_inner().map(T::Access::taken)
+            }
+
+            /// Like [`get_or_insert`](Self::get_or_insert), but a failure is an error.
+            #[inline]
+            pub fn try_get_or_insert(&mut self, value: impl Place<'z, T, D>) -> Result<&mut Edit<'z, T, D>, PlaceError> {
+                if self.is_none() {
+                    self.try_set(Some(value))?;
+                }
+                Ok(self.as_mut().expect("a value was just placed"))
+            }
+
+            /// The value, open for editing, after placing `value` if there was none.
+            #[inline]
+            #[track_caller]
+            pub fn get_or_insert(&mut self, value: impl Place<'z, T, D>) -> &mut Edit<'z, T, D> {
+                or_panic(self.try_get_or_insert(value))
+            }
+        }
+    )*};
+}
+
+option_edits! {
+    StdOption where T: NonZeroWord;
+    Option where T: Zoned;
+}

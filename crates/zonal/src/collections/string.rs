@@ -1,0 +1,228 @@
+//! The methods and traits of [`String`].
+
+use alloc::borrow::Cow;
+use alloc::string::String as StdString;
+use core::fmt;
+use core::ops::{Deref, RangeBounds};
+
+use super::{as_target, heap_value, resolve};
+use crate::error::or_panic;
+use crate::{Discipline, Empty, Heap, Mut, Own, Place, PlaceError, Placed, Slot, String};
+
+impl<'z, D: Discipline> Mut<'z, String<D>, D> {
+    /// Makes room for `additional` more bytes.
+    #[inline]
+    #[track_caller]
+    pub fn reserve(&mut self, additional: usize) {
+        or_panic(self.try_reserve(additional));
+    }
+
+    /// Like [`replace_range`](Self::replace_range), but a failure to allocate is an error and changes nothing.
+    #[inline]
+    #[track_caller]
+    pub fn try_replace_range(
+        &mut self,
+        range: impl RangeBounds<usize>,
+        text: &str,
+    ) -> Result<(), PlaceError> {
+        self.splice(resolve(range, self.len()), text)
+    }
+
+    /// Replaces the bytes in `range` with `text`.
+    ///
+    /// # Panics
+    ///
+    /// If the range does not lie on character boundaries, as do all methods that take a position.
+    #[inline]
+    #[track_caller]
+    pub fn replace_range(&mut self, range: impl RangeBounds<usize>, text: &str) {
+        or_panic(self.try_replace_range(range, text));
+    }
+
+    /// Like [`push_str`](Self::push_str), but a failure is an error and changes nothing.
+    #[inline]
+    pub fn try_push_str(&mut self, text: &str) -> Result<(), PlaceError> {
+        self.splice(self.len()..self.len(), text)
+    }
+
+    /// Appends text.
+    #[inline]
+    #[track_caller]
+    pub fn push_str(&mut self, text: &str) {
+        or_panic(self.try_push_str(text));
+    }
+
+    /// Appends a character.
+    #[inline]
+    #[track_caller]
+    pub fn push(&mut self, character: char) {
+        self.push_str(character.encode_utf8(&mut [0; 4]));
+    }
+
+    /// Inserts text at a byte position.
+    #[track_caller]
+    pub fn insert_str(&mut self, position: usize, text: &str) {
+        self.replace_range(position..position, text);
+    }
+
+    /// Inserts a character at a byte position.
+    #[track_caller]
+    pub fn insert(&mut self, position: usize, character: char) {
+        self.insert_str(position, character.encode_utf8(&mut [0; 4]));
+    }
+
+    /// Removes the last character.
+    pub fn pop(&mut self) -> Option<char> {
+        let (position, _) = self.char_indices().next_back()?;
+        Some(self.remove(position))
+    }
+
+    /// Removes the character at a byte position.
+    #[track_caller]
+    pub fn remove(&mut self, position: usize) -> char {
+        let character =
+            self.as_str()[position..].chars().next().expect("cannot remove past the end of a string");
+        self.replace_range(position..position + character.len_utf8(), "");
+        character
+    }
+
+    /// Shortens the text to `len` bytes, if it is longer.
+    #[track_caller]
+    pub fn truncate(&mut self, len: usize) {
+        self.replace_range(len.min(self.len()).., "");
+    }
+
+    /// Removes all text.
+    pub fn clear(&mut self) {
+        self.truncate(0);
+    }
+
+    /// Keeps the characters that `keep` accepts.
+    pub fn retain(&mut self, mut keep: impl FnMut(char) -> bool) {
+        let kept: StdString = self.chars().filter(|&character| keep(character)).collect();
+        self.replace_range(.., &kept);
+    }
+
+    /// Moves the whole string out, leaving an empty one.
+    #[inline]
+    pub fn take(&mut self) -> Own<'z, String<D>, D> {
+        self.replace(Empty)
+    }
+}
+
+impl<D: Discipline> fmt::Write for Mut<'_, String<D>, D> {
+    fn write_str(&mut self, text: &str) -> fmt::Result {
+        self.try_push_str(text).map_err(|_| fmt::Error)
+    }
+}
+
+impl<D: Discipline> Extend<char> for Mut<'_, String<D>, D> {
+    fn extend<I: IntoIterator<Item = char>>(&mut self, characters: I) {
+        characters.into_iter().for_each(|character| self.push(character));
+    }
+}
+
+impl<'a, D: Discipline> Extend<&'a str> for Mut<'_, String<D>, D> {
+    fn extend<I: IntoIterator<Item = &'a str>>(&mut self, texts: I) {
+        texts.into_iter().for_each(|text| self.push_str(text));
+    }
+}
+
+impl<D: Discipline> Deref for String<D> {
+    type Target = str;
+
+    #[inline(always)]
+    fn deref(&self) -> &str {
+        self.as_str()
+    }
+}
+
+impl<D: Discipline> fmt::Debug for String<D> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Debug::fmt(self.as_str(), f)
+    }
+}
+
+impl<D: Discipline> fmt::Display for String<D> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(self)
+    }
+}
+
+as_target!([D: Discipline] String<D>, str);
+
+impl<D: Discipline> AsRef<[u8]> for String<D> {
+    fn as_ref(&self) -> &[u8] {
+        self.as_bytes()
+    }
+}
+
+#[cfg(feature = "std")]
+impl<D: Discipline> AsRef<std::path::Path> for String<D> {
+    fn as_ref(&self) -> &std::path::Path {
+        self.as_str().as_ref()
+    }
+}
+
+/// `==` with std's strings, from both sides.
+macro_rules! equal_to {
+    ($($other:ty),*) => {$(
+        impl<D: Discipline> PartialEq<$other> for String<D> {
+            #[inline]
+            fn eq(&self, other: &$other) -> bool {
+                self[..] == other[..]
+            }
+        }
+
+        impl<D: Discipline> PartialEq<String<D>> for $other {
+            #[inline]
+            fn eq(&self, other: &String<D>) -> bool {
+                self[..] == other[..]
+            }
+        }
+    )*};
+}
+equal_to!(str, &str, StdString, Cow<'_, str>);
+
+impl<D: Discipline, E: Discipline> PartialEq<String<E>> for String<D> {
+    #[inline]
+    fn eq(&self, other: &String<E>) -> bool {
+        self[..] == other[..]
+    }
+}
+
+/// Values that are placed as the text that they give.
+macro_rules! text_places {
+    ($($ty:ty, |$value:pat_param| $text:expr;)*) => {$(
+        impl<'z, D: Discipline> Place<'z, String<D>, D> for $ty {
+            #[inline]
+            fn place<'s>(self, slot: Slot<'s, 'z, String<D>, D>) -> Placed<'s> {
+                let $value = self;
+                slot.put($text)
+            }
+        }
+    )*};
+}
+
+text_places! {
+    Empty, |_| "";
+    char, |character| &*character.encode_utf8(&mut [0; 4]);
+    StdString, |text| &text;
+    Cow<'_, str>, |text| &text;
+    String<Heap>, |text| &text;
+    fmt::Arguments<'_>, |arguments| &alloc::fmt::format(arguments);
+}
+
+heap_value!([] String<Heap>, Default);
+
+impl From<&str> for String<Heap> {
+    fn from(text: &str) -> String<Heap> {
+        Heap::build(text)
+    }
+}
+
+impl<D: Discipline> From<&String<D>> for StdString {
+    fn from(text: &String<D>) -> StdString {
+        text.as_str().into()
+    }
+}

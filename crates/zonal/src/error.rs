@@ -1,0 +1,139 @@
+//! The two error types: a small one for placing values, a descriptive one for images.
+
+use alloc::boxed::Box;
+use alloc::string::{String, ToString};
+use core::fmt;
+
+/// Why a value could not be placed in a zone. The zone is still valid afterwards.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum PlaceError {
+    /// The system refused the memory, or the size does not fit in the address space.
+    OutOfMemory,
+    /// The zone is at the limit set for it, or its fixed buffer is full.
+    Full,
+    /// A deep copy met a [`Ref`](crate::Ref) into another zone.
+    ForeignRef,
+}
+
+impl fmt::Display for PlaceError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            PlaceError::OutOfMemory => "out of memory",
+            PlaceError::Full => "the zone is full: compact it or give it more room",
+            PlaceError::ForeignRef => "this Ref points into another zone: use `import` to copy its target",
+        })
+    }
+}
+
+impl core::error::Error for PlaceError {}
+
+impl From<alloc::collections::TryReserveError> for PlaceError {
+    fn from(_: alloc::collections::TryReserveError) -> PlaceError {
+        PlaceError::OutOfMemory
+    }
+}
+
+/// Turns a `try_` call into its panicking twin.
+#[inline(always)]
+#[track_caller]
+pub(crate) fn or_panic<T>(result: Result<T, PlaceError>) -> T {
+    #[cold]
+    #[track_caller]
+    fn fail(error: PlaceError) -> ! {
+        panic!("{error}")
+    }
+    match result {
+        Ok(value) => value,
+        Err(error) => fail(error),
+    }
+}
+
+/// The cause of an [`Error`], for programs to match on.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum ErrorKind {
+    /// The bytes do not start as an image does.
+    NotAnImage,
+    /// The image is in a format version that this build does not read.
+    Version,
+    /// The bytes end before the image does.
+    Truncated,
+    /// More bytes follow the image.
+    Extended,
+    /// The checksum does not match.
+    Checksum,
+    /// The image holds another type.
+    WrongType,
+    /// The checksum matches, but the content breaks the format or a type's `validate` hook.
+    Malformed,
+    /// Bytes to be read in place do not start at a multiple of 8.
+    Misaligned,
+    /// The zone could not take the data.
+    Place(PlaceError),
+    /// Reading or writing failed.
+    #[cfg(feature = "std")]
+    Io(std::io::ErrorKind),
+}
+
+/// Why an image could not be read or written.
+pub struct Error(Box<(ErrorKind, String)>);
+
+impl Error {
+    /// An error with this cause and message.
+    #[cold]
+    pub fn new(kind: ErrorKind, message: impl fmt::Display) -> Error {
+        Error(Box::new((kind, message.to_string())))
+    }
+
+    /// The cause.
+    pub fn kind(&self) -> ErrorKind {
+        self.0.0
+    }
+
+    /// Names the file that the error is about.
+    #[cfg(feature = "std")]
+    pub(crate) fn in_file(self, path: &std::path::Path) -> Error {
+        Error::new(self.kind(), format_args!("{}: {self}", path.display()))
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.0.1)
+    }
+}
+
+/// Shows the message, since this is what `main` and `unwrap` print.
+impl fmt::Debug for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
+}
+
+impl core::error::Error for Error {}
+
+impl From<PlaceError> for Error {
+    fn from(error: PlaceError) -> Error {
+        Error::new(ErrorKind::Place(error), error)
+    }
+}
+
+#[cfg(feature = "std")]
+impl From<std::io::Error> for Error {
+    fn from(error: std::io::Error) -> Error {
+        Error::new(ErrorKind::Io(error.kind()), error)
+    }
+}
+
+#[cfg(feature = "std")]
+impl From<Error> for std::io::Error {
+    fn from(error: Error) -> std::io::Error {
+        let kind = match error.kind() {
+            ErrorKind::Io(kind) => kind,
+            ErrorKind::Place(PlaceError::OutOfMemory) => std::io::ErrorKind::OutOfMemory,
+            _ => std::io::ErrorKind::InvalidData,
+        };
+        std::io::Error::new(kind, error)
+    }
+}

@@ -1,0 +1,124 @@
+//! The fixed start of an image, and its checksum.
+
+use core::ops::Range;
+
+use crate::{Error, ErrorKind};
+
+/// The high first byte and the line end catch a file that was handled as text.
+const MAGIC: [u8; 8] = *b"\x89ZONAL\r\n";
+
+/// The version of the format that this build reads and writes.
+pub const VERSION: u32 = 1;
+
+const CHECKSUM: Range<usize> = 12..16;
+
+/// The fields of an image's first [`SIZE`](Self::SIZE) bytes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Header {
+    /// The CRC-32 of every byte of the image but its own four.
+    pub checksum: u32,
+    /// The length of the whole image, a multiple of 8.
+    pub len: u64,
+    /// The number of shared objects.
+    pub shared: u64,
+    /// The length of the schema, which follows the header; a multiple of 8.
+    pub schema_len: u32,
+}
+
+impl Header {
+    /// The bytes of a header.
+    pub const SIZE: usize = 40;
+
+    /// Reads the header at the start of `bytes`, which may be less or more than the whole image.
+    pub fn read(bytes: &[u8]) -> Result<Header, Error> {
+        if bytes.is_empty() {
+            return Err(Error::new(ErrorKind::Truncated, "it is empty, so not a zonal image"));
+        }
+        if !bytes.starts_with(&MAGIC) && !MAGIC.starts_with(bytes) {
+            return Err(Error::new(
+                ErrorKind::NotAnImage,
+                "not a zonal image: its first bytes are not the signature",
+            ));
+        }
+        let Some(bytes) = bytes.first_chunk::<{ Header::SIZE }>() else {
+            let message =
+                format_args!("the image is cut short: it ends in its header, after {} bytes", bytes.len());
+            return Err(Error::new(ErrorKind::Truncated, message));
+        };
+        let word = |index: usize| u64::from_le_bytes(bytes.as_chunks().0[index]);
+        let version = word(1) as u32;
+        if version != VERSION {
+            let cause =
+                if version > VERSION { "a newer zonal wrote it, or it is damaged" } else { "it is damaged" };
+            let message = format_args!(
+                "the image has format version {version}, and this build reads {VERSION}: {cause}"
+            );
+            return Err(Error::new(ErrorKind::Version, message));
+        }
+        Ok(Header {
+            checksum: (word(1) >> 32) as u32,
+            len: word(2),
+            shared: word(3),
+            schema_len: word(4) as u32,
+        })
+    }
+
+    /// Checks that the image is `found` bytes long.
+    pub(crate) fn expect_len(&self, found: u64) -> Result<(), Error> {
+        let (kind, what) = match found.cmp(&self.len) {
+            core::cmp::Ordering::Equal => return Ok(()),
+            core::cmp::Ordering::Less => (ErrorKind::Truncated, "is cut short"),
+            core::cmp::Ordering::Greater => (ErrorKind::Extended, "has extra bytes at its end"),
+        };
+        Err(Error::new(
+            kind,
+            format_args!("the image {what}: its header says {} bytes, and there are {found}", self.len),
+        ))
+    }
+
+    /// Checks that the parts fit in the whole.
+    pub(super) fn expect_parts(&self) -> Result<(), Error> {
+        let fits =
+            Header::SIZE as u64 + u64::from(self.schema_len) < self.len && self.shared <= self.len / 16;
+        if fits && self.len.is_multiple_of(8) && self.schema_len.is_multiple_of(8) {
+            return Ok(());
+        }
+        Err(Error::new(
+            ErrorKind::Malformed,
+            "the image is malformed: the lengths in its header do not fit together",
+        ))
+    }
+
+    pub(super) fn schema(&self) -> Range<usize> {
+        Header::SIZE..Header::SIZE + self.schema_len as usize
+    }
+
+    pub(crate) fn body(&self) -> Range<usize> {
+        self.schema().end..self.len as usize
+    }
+
+    /// Fills in the header of `image`, but for its checksum.
+    pub(super) fn write(image: &mut [u8], shared: u64, schema_len: u32) {
+        let words =
+            [u64::from_le_bytes(MAGIC), VERSION.into(), image.len() as u64, shared, schema_len.into()];
+        image[..Header::SIZE].copy_from_slice(words.map(u64::to_le_bytes).as_flattened());
+    }
+}
+
+pub(super) fn checksum_of(image: &[u8]) -> u32 {
+    let mut crc = crc32fast::Hasher::new();
+    crc.update(&image[..CHECKSUM.start]);
+    crc.update(&image[CHECKSUM.end..]);
+    crc.finalize()
+}
+
+/// Makes the checksum of `image` match its bytes.
+///
+/// # Panics
+///
+/// If it is shorter than a header.
+pub fn seal(image: &mut [u8]) {
+    let checksum = checksum_of(image);
+    image[CHECKSUM].copy_from_slice(&checksum.to_le_bytes());
+}

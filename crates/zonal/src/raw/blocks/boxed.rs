@@ -1,0 +1,131 @@
+//! The box: one word that points at one object.
+
+use core::marker::PhantomData;
+use core::ops::Deref;
+use core::ptr::{self, NonNull};
+
+use super::owning_word;
+use crate::PlaceError;
+use crate::raw::edit::copy::address_of;
+use crate::raw::model::word::Field;
+use crate::raw::{
+    Copier, CopyFrom, Discipline, Mut, Own, Place, Placed, Relocatable, Slot, Spot, Zoned, read_word, target,
+};
+use crate::schema::Shape;
+
+/// One value in a block of its own: for recursive types, and for those that end in a tail.
+///
+/// ```
+/// use zonal::{Boxed, Empty, Zone, zoned};
+///
+/// #[zoned]
+/// struct Link { value: u32, next: Option<zonal::Box<Link>> }
+///
+/// let last = NewLink { value: 2, next: Empty };
+/// let mut zone = Zone::<Link>::new(NewLink { value: 1, next: Some(Boxed(last)) });
+/// zone.edit(|z| z.next_mut().as_mut().unwrap().as_mut().value += 1);
+/// assert_eq!(zone.next.as_ref().unwrap().value, 3);
+/// ```
+#[repr(transparent)]
+pub struct Box<T: Zoned<D> + ?Sized, D: Discipline = Relocatable>(
+    Field<D, Self>,
+    PhantomData<fn() -> *const T>,
+);
+
+owning_word!([T: Zoned<D> + ?Sized,] Box<T, D>, boxed::<T>, |describer| Shape::Box(describer.type_of::<T, D>()));
+
+impl<T: Zoned<D> + ?Sized, D: Discipline> Box<T, D> {
+    const VALID: bool = true;
+
+    #[inline(always)]
+    fn object(&self) -> *mut u8 {
+        let slot = ptr::from_ref(self).cast();
+        // SAFETY: this is the box's word, which always points.
+        target::<D>(unsafe { read_word::<D>(slot) }, slot, 0)
+    }
+}
+
+impl<T: Zoned<D> + ?Sized, D: Discipline> Deref for Box<T, D> {
+    type Target = T;
+
+    #[inline(always)]
+    fn deref(&self) -> &T {
+        // SAFETY: a box owns a valid object.
+        unsafe { &*T::value(self.object()) }
+    }
+}
+
+impl<'z, T: Zoned<D> + ?Sized, D: Discipline> Mut<'z, Box<T, D>, D> {
+    /// The boxed value, open for editing.
+    #[inline(always)]
+    #[expect(clippy::should_implement_trait, reason = "`AsMut` would hide the containers' own `as_mut`")]
+    pub fn as_mut(&mut self) -> &mut Mut<'z, T, D> {
+        // SAFETY: the object is part of this box, which stays borrowed.
+        unsafe { &mut *self.raw_part(self.as_value().object().addr()) }
+    }
+}
+
+impl<'z, T: Zoned<D>, D: Discipline> Own<'z, Box<T, D>, D> {
+    /// Moves the value out of the box.
+    #[inline]
+    pub fn unbox(self) -> Own<'z, T, D> {
+        let (boxed, anchor) = self.into_parts();
+        let boxed = core::mem::ManuallyDrop::new(boxed);
+        // SAFETY: the box is forgotten, so its object is moved out once and then its block is free.
+        unsafe {
+            let object = target::<D>(read_word::<D>(address_of(&*boxed)), ptr::without_provenance(anchor), 0);
+            let value = Own::read(object);
+            D::free(NonNull::new_unchecked(object));
+            value
+        }
+    }
+}
+
+/// The place of a [`Box`] that holds the value of the inner place.
+#[derive(Clone, Copy, Debug)]
+pub struct Boxed<P>(pub P);
+
+impl<'z, T: Zoned<D> + ?Sized, P: Place<'z, T, D>, D: Discipline> Place<'z, Box<T, D>, D> for Boxed<P> {
+    #[inline(always)]
+    fn place<'s>(self, slot: Slot<'s, 'z, Box<T, D>, D>) -> Placed<'s> {
+        let object = slot.scope().alloc_object::<T>(self.0.tail_len())?.as_ptr();
+        // SAFETY: the object is new, and is linked once it is whole.
+        unsafe {
+            slot.scope().fill::<T>(Spot::at(object), self.0)?;
+            slot.spot().point_at::<D>(object);
+            Ok(slot.assume_filled())
+        }
+    }
+}
+
+// SAFETY: the copier fills the new object.
+unsafe impl<'z, T, S, D: Discipline, E: Discipline> CopyFrom<'z, Box<S, E>, D> for Box<T, D>
+where
+    T: Zoned<D> + CopyFrom<'z, S, D> + ?Sized,
+    S: Zoned<E> + ?Sized,
+{
+    #[inline]
+    unsafe fn copy_from(
+        source: &Box<S, E>,
+        to: Spot,
+        copier: &mut Copier<'_, 'z, D>,
+    ) -> Result<(), PlaceError> {
+        // SAFETY: by the contract.
+        unsafe { copier.copy_object::<T, S>(source.object()).map(|object| to.point_at::<D>(object)) }
+    }
+}
+
+// SAFETY: the copier fills the new object.
+unsafe impl<'z, T: Zoned<D> + CopyFrom<'z, S, D>, S, D: Discipline> CopyFrom<'z, alloc::boxed::Box<S>, D>
+    for Box<T, D>
+{
+    #[inline]
+    unsafe fn copy_from(
+        source: &alloc::boxed::Box<S>,
+        to: Spot,
+        copier: &mut Copier<'_, 'z, D>,
+    ) -> Result<(), PlaceError> {
+        // SAFETY: by the contract.
+        unsafe { copier.copy_object::<T, S>(address_of::<S>(source)).map(|object| to.point_at::<D>(object)) }
+    }
+}

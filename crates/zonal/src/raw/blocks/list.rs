@@ -1,0 +1,286 @@
+//! The vector: one word, which is [`EMPTY`] or points at a header followed by the elements.
+//!
+//! The header is `len << 8 | class`. The block has room for `max(len, capacity_of(class))` elements, so a block
+//! with no spare room, as every block of an image is, has class 0.
+
+use core::marker::PhantomData;
+use core::ptr::{self, NonNull};
+use core::slice;
+
+use super::owning_word;
+use crate::PlaceError;
+use crate::raw::model::extent::bytes_for;
+use crate::raw::model::word::{EMPTY, Field};
+use crate::raw::{
+    Copier, CopyFrom, Discipline, Place, Placed, Relocatable, Scope, Slot, Spot, Zoned, block_size, follow,
+    relocate,
+};
+use crate::schema::Shape;
+
+/// A growable array. It dereferences to a slice, and is edited through its [`Mut`](crate::Mut).
+///
+/// ```
+/// let mut zone = zonal::Zone::<zonal::Vec<u32>>::new([3, 1, 2]);
+/// zone.edit(|numbers| {
+///     numbers.push(0);
+///     numbers.sort();
+///     numbers[3] *= 10;
+/// });
+/// assert_eq!(*zone, [0, 1, 2, 30]);
+/// ```
+#[repr(transparent)]
+pub struct Vec<T: Zoned<D>, D: Discipline = Relocatable>(Field<D, Self>, PhantomData<fn() -> T>);
+
+owning_word!([T: Zoned<D>,] Vec<T, D>, list::<T>, |describer| Shape::Vec(describer.type_of::<T, D>()));
+
+/// The bytes of a list's header.
+pub const LIST_HEADER: usize = 8;
+
+pub(crate) const fn element_size<T>() -> usize {
+    assert!(size_of::<T>() != 0, "zonal stores no zero-sized elements: keep a count in a `u64` instead");
+    size_of::<T>()
+}
+
+/// Four capacities to each doubling: 4, 5, 6, 7, 8, 10, 12, and so on.
+#[inline(always)]
+pub(super) fn capacity_of(class: u8) -> usize {
+    ((u64::from(4 | class & 3) << (class >> 2)) >> 3) as usize
+}
+
+/// The least class that holds `count`, for blocks of `element`-byte elements after an 8-byte header; and the
+/// size of such a block.
+#[inline]
+pub(super) fn class_for(count: usize, element: usize) -> Result<(u8, usize), PlaceError> {
+    // A string's header has 48 bits for its length.
+    if count as u64 >= 1 << 47 || count > isize::MAX as usize {
+        return Err(PlaceError::OutOfMemory);
+    }
+    let class = if count <= 4 {
+        [4, 4, 8, 10, 12][count]
+    } else {
+        let bits = (count - 1).ilog2();
+        (4 * bits + 1) as u8 + ((count - 1) >> (bits - 2)) as u8
+    };
+    Ok((class, block_size(bytes_for(LIST_HEADER, element, capacity_of(class))?)))
+}
+
+/// A vector's block with its header decoded.
+pub struct List<T> {
+    /// Null if there is no block; the other fields are then 0.
+    block: *mut u8,
+    pub(super) len: usize,
+    class: u8,
+    element: PhantomData<T>,
+}
+
+impl<T> List<T> {
+    const NONE: List<T> = List { block: ptr::null_mut(), len: 0, class: 0, element: PhantomData };
+
+    /// The list in `block`.
+    ///
+    /// # Safety
+    ///
+    /// `block` is the block of a `Vec<T>`.
+    #[inline(always)]
+    pub unsafe fn in_block(block: *mut u8) -> List<T> {
+        // SAFETY: the block starts with its header.
+        let header = unsafe { block.cast::<u64>().read() };
+        List { block, len: (header >> 8) as usize, class: header as u8, element: PhantomData }
+    }
+
+    /// # Safety
+    ///
+    /// `slot` holds a `Vec<T, D>`.
+    #[inline(always)]
+    pub(super) unsafe fn of<D: Discipline>(slot: *const u8) -> List<T> {
+        // SAFETY: by the contract.
+        unsafe { follow::<D>(slot, 0).map_or(List::NONE, |block| List::in_block(block)) }
+    }
+
+    /// A new block with room for exactly `len` elements, which the caller must write. `len` is not 0.
+    #[inline(always)]
+    pub fn allocate<D: Discipline>(scope: &Scope<'_, D>, len: usize) -> Result<List<T>, PlaceError> {
+        let block = scope.alloc(bytes_for(LIST_HEADER, const { element_size::<T>() }, len)?)?.as_ptr();
+        let mut list = List { block, ..List::NONE };
+        // SAFETY: the block is new.
+        unsafe { list.set_len(len) };
+        Ok(list)
+    }
+
+    /// Where the block starts.
+    #[inline(always)]
+    pub fn block(&self) -> *mut u8 {
+        self.block
+    }
+
+    /// The number of elements.
+    #[inline(always)]
+    pub fn count(&self) -> usize {
+        self.len
+    }
+
+    /// Where the element at `index` lies.
+    #[inline(always)]
+    pub fn element(&self, index: usize) -> *mut u8 {
+        self.block.wrapping_add(LIST_HEADER + index * size_of::<T>())
+    }
+
+    #[inline(always)]
+    pub(super) fn has_room(&self) -> bool {
+        self.len < capacity_of(self.class)
+    }
+
+    #[inline(always)]
+    pub(super) fn capacity(&self) -> usize {
+        self.len.max(capacity_of(self.class))
+    }
+
+    /// # Safety
+    ///
+    /// There is a block, which may be written, and its first `len` elements are valid when next it is read.
+    #[inline(always)]
+    pub(super) unsafe fn set_len(&mut self, len: usize) {
+        self.len = len;
+        // SAFETY: by the contract.
+        unsafe { self.block.cast::<u64>().write((len as u64) << 8 | u64::from(self.class)) };
+    }
+
+    /// The list in a block with room for `additional` more, at least doubled.
+    ///
+    /// # Safety
+    ///
+    /// The list belongs to the scope's zone. On success the caller forgets the old block for the new one.
+    #[inline(never)]
+    pub(super) unsafe fn grown<D: Discipline>(
+        self,
+        scope: &Scope<'_, D>,
+        additional: usize,
+    ) -> Result<List<T>, PlaceError>
+    where
+        T: Zoned<D>,
+    {
+        let element = const { element_size::<T>() };
+        let least = if element <= 256 { (32 / element).max(4) } else { 1 };
+        let wanted = self.len.saturating_add(additional).max(2 * self.len).max(least);
+        let (class, size) = class_for(wanted, element)?;
+        // SAFETY: the old block has at least its capacity, which is below the new one. The elements' pointers
+        // are lowered again if the block has moved.
+        unsafe {
+            let block = match NonNull::new(self.block) {
+                Some(old) => D::resize(
+                    &mut *scope.context(),
+                    old,
+                    block_size(LIST_HEADER + self.capacity() * element),
+                    size,
+                )?,
+                None => scope.alloc(size)?,
+            };
+            let mut grown = List { block: block.as_ptr(), class, ..List::NONE };
+            grown.set_len(self.len);
+            if grown.block != self.block {
+                relocate::<T, D>(Spot::at(grown.element(0)), self.element(0).addr(), self.len);
+            }
+            Ok(grown)
+        }
+    }
+
+    /// # Safety
+    ///
+    /// `to` is writable for a word within reach of the block.
+    #[inline(always)]
+    pub(super) unsafe fn link<D: Discipline>(&self, to: Spot) {
+        // SAFETY: by the contract.
+        unsafe { if self.block.is_null() { to.write_word::<D>(EMPTY) } else { to.point_at::<D>(self.block) } }
+    }
+}
+
+impl<T: Zoned<D>, D: Discipline> Vec<T, D> {
+    const VALID: bool = element_size::<T>() != 0;
+
+    #[inline(always)]
+    fn list(&self) -> List<T> {
+        // SAFETY: this is the vector's word.
+        unsafe { List::of::<D>(ptr::from_ref(self).cast()) }
+    }
+
+    /// The elements.
+    #[inline(always)]
+    pub fn as_slice(&self) -> &[T] {
+        let list = self.list();
+        // SAFETY: the first `len` elements are valid. With no block the address is 8: aligned and not null.
+        unsafe { slice::from_raw_parts(list.element(0).cast(), list.len) }
+    }
+
+    /// How many elements it can hold before it must grow.
+    #[inline]
+    pub fn capacity(&self) -> usize {
+        self.list().capacity()
+    }
+}
+
+/// The place of a container that holds whatever an iterator gives. Arrays, std's collections and the common
+/// iterators are places without it.
+#[derive(Clone, Copy, Debug)]
+pub struct Items<I>(pub I);
+
+impl<'z, T: Zoned<D>, I: IntoIterator<Item: Place<'z, T, D>>, D: Discipline> Place<'z, Vec<T, D>, D>
+    for Items<I>
+{
+    #[inline]
+    fn place<'s>(self, slot: Slot<'s, 'z, Vec<T, D>, D>) -> Placed<'s> {
+        let (scope, items) = (slot.scope(), self.0.into_iter());
+        let (mut room, mut len) = (items.size_hint().0, 0);
+        let mut list = if room == 0 { List::NONE } else { List::<T>::allocate(scope, room)? };
+        // SAFETY: the block has `room` elements, of which `len` are written, whatever the hint said. Nothing
+        // reads it before its header is right.
+        unsafe {
+            for item in items {
+                if len == room {
+                    list.len = len;
+                    list = list.grown(scope, 1)?;
+                    room = list.capacity();
+                }
+                scope.fill::<T>(Spot::at(list.element(len)), item)?;
+                len += 1;
+            }
+            if room != 0 {
+                list.set_len(len);
+            }
+            list.link::<D>(slot.spot());
+            Ok(slot.assume_filled())
+        }
+    }
+}
+
+/// Everything that can be seen as a slice is copied as one.
+macro_rules! copy_from_slices {
+    ($([$($generics:tt)*] $source:ty;)*) => {$(
+        // SAFETY: the copier fills every element of the new block.
+        unsafe impl<'z, T: Zoned<D> + CopyFrom<'z, S, D>, D: Discipline, $($generics)*> CopyFrom<'z, $source, D>
+            for Vec<T, D>
+        {
+            #[inline]
+            unsafe fn copy_from(source: &$source, to: Spot, copier: &mut Copier<'_, 'z, D>) -> Result<(), PlaceError> {
+                let source: &[S] = source;
+                let mut list = List::<T>::NONE;
+                // SAFETY: by the contract.
+                unsafe {
+                    if !source.is_empty() {
+                        list = List::allocate(copier.scope(), source.len())?;
+                        copier.fill_list::<T, S>(source, list.element(0))?;
+                    }
+                    list.link::<D>(to);
+                }
+                Ok(())
+            }
+        }
+    )*};
+}
+
+copy_from_slices! {
+    [S] [S];
+    [S, const N: usize] [S; N];
+    [S] alloc::vec::Vec<S>;
+    [S] alloc::boxed::Box<[S]>;
+    [S: Zoned<E>, E: Discipline] Vec<S, E>;
+}

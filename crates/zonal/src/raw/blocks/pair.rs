@@ -1,0 +1,32 @@
+//! A key and its value, as a map stores them.
+
+use core::mem::offset_of;
+
+use crate::raw::{Discipline, Mut, Own, Zoned};
+use crate::{HashMap, Key, Query, zoned};
+
+#[zoned(name = "zonal::Pair")]
+pub struct Pair<K, V> {
+    pub(crate) key: K,
+    pub(crate) value: V,
+}
+
+impl<'z, K: Zoned<D> + Key, V: Zoned<D>, D: Discipline> Mut<'z, HashMap<K, V, D>, D> {
+    /// The value of `key` as a shared fat reference, which no generated accessor gives.
+    #[inline]
+    pub(crate) fn value_of<Q: Query<K> + ?Sized>(&self, key: &Q) -> Option<&Mut<'z, V, D>> {
+        // SAFETY: the value is part of this map.
+        self.as_value().get(key).map(|value| unsafe { &*self.raw_part(core::ptr::from_ref(value).addr()) })
+    }
+}
+
+impl<'z, K: Zoned<D>, V: Zoned<D>, D: Discipline> Own<'z, Pair<K, V>, D> {
+    #[inline(always)]
+    pub(crate) fn into_halves(self) -> (Own<'z, K, D>, Own<'z, V, D>) {
+        let (Pair { key, value }, anchor) = self.into_parts();
+        // SAFETY: each half is lowered for where it lay in the pair.
+        unsafe {
+            (Own::from_parts(key, anchor), Own::from_parts(value, anchor + offset_of!(Pair<K, V>, value)))
+        }
+    }
+}

@@ -1,0 +1,224 @@
+//! Shared objects: pointed at by a `Ref` at rest, and by a `Handle` on the stack.
+
+use core::fmt;
+use core::hash::{Hash, Hasher};
+use core::marker::PhantomData;
+use core::ops::Deref;
+use core::ptr::{self, NonNull};
+
+use crate::PlaceError;
+use crate::raw::edit::scope::Brand;
+use crate::raw::model::word::{Field, Release};
+use crate::raw::{
+    ByHandle, Copier, CopyFrom, Mut, NonZeroWord, Own, Place, Placed, Region, Relocatable, Root, Slot, Spot,
+    Visitor, Zoned, read_only_view, read_word, shared_offset, target,
+};
+use crate::schema::{Describer, Shape};
+
+/// A pointer to a shared object of the same zone, made by [`add`](crate::Scope::add). Many may point at one
+/// object, and they may form cycles. It dereferences to the object; to edit that, take a [`Handle`].
+///
+/// `==` compares what two `Ref`s reach, visiting each object once; [`ptr_eq`](Self::ptr_eq) compares identity.
+#[repr(transparent)]
+pub struct Ref<T: Zoned<D> + ?Sized, D: Region = Relocatable>(Field<D, Self>, PhantomData<fn() -> *const T>);
+
+impl<T: Zoned<D> + ?Sized, D: Region> Ref<T, D> {
+    /// The object of the `Ref` that is stored at `slot` and lowered for `anchor`.
+    #[inline(always)]
+    unsafe fn object_of(slot: *const u8, anchor: usize) -> NonNull<u8> {
+        // SAFETY: the word of a `Ref` always points.
+        unsafe {
+            let target = target::<D>(read_word::<D>(slot), ptr::without_provenance(anchor), 0);
+            NonNull::new_unchecked(target.wrapping_add(shared_offset::<D>()))
+        }
+    }
+
+    #[inline(always)]
+    pub(crate) fn object(&self) -> NonNull<u8> {
+        let slot = ptr::from_ref(self).cast::<u8>();
+        // SAFETY: this is the word, where it belongs.
+        unsafe { Self::object_of(slot, slot.addr()) }
+    }
+
+    /// Whether both point at the same object.
+    #[inline]
+    pub fn ptr_eq(a: &Self, b: &Self) -> bool {
+        a.object() == b.object()
+    }
+
+    /// A number that identifies the object until the zone is next compacted or opened: a key for a visited set.
+    #[inline]
+    pub fn addr(this: &Self) -> usize {
+        this.object().addr().get()
+    }
+}
+
+impl<T: Zoned<D> + ?Sized, D: Region> Deref for Ref<T, D> {
+    type Target = T;
+
+    #[inline(always)]
+    fn deref(&self) -> &T {
+        // SAFETY: the object is live, and nothing reachable changes while a `Ref` is borrowed.
+        unsafe { &*T::value(self.object().as_ptr()) }
+    }
+}
+
+// SAFETY: one word, which the walk reports as what it is.
+unsafe impl<T: Zoned<D> + ?Sized, D: Region> Zoned<D> for Ref<T, D> {
+    const POINTERS: bool = true;
+    const CHECKED: bool = false;
+    const PADDED: bool = false;
+    type Access = ByHandle;
+    read_only_view!(D);
+
+    #[inline(always)]
+    unsafe fn walk<V: Visitor<D>>(at: *mut u8, visitor: &mut V) -> Result<(), V::Stop> {
+        // SAFETY: by the contract.
+        unsafe { visitor.shared::<T>(at, 0) }
+    }
+
+    fn describe(describer: &mut Describer) -> Shape {
+        Shape::Ref(describer.type_of::<T, D>())
+    }
+}
+
+// SAFETY: it is a transparent wrapper of its word.
+unsafe impl<T: Zoned<D> + ?Sized, D: Region> NonZeroWord<D> for Ref<T, D> {}
+
+impl<T: Zoned<D> + ?Sized, D: Region> Root for Ref<T, D> {
+    type Discipline = D;
+}
+
+impl<T: Zoned<D> + ?Sized, D: Region> Release for Ref<T, D> {
+    unsafe fn release(_: *mut u8) {}
+}
+
+/// Stores a `Ref` to `object`.
+///
+/// # Safety
+///
+/// `to` is writable for a word in the object's zone.
+#[inline(always)]
+unsafe fn link<D: Region>(to: Spot, object: NonNull<u8>) {
+    // SAFETY: by the contract.
+    unsafe { to.point_at::<D>(object.as_ptr().wrapping_sub(shared_offset::<D>())) }
+}
+
+// SAFETY: the copier gives an object of its own zone, and fills it if it is new.
+unsafe impl<'z, T, S, D: Region, E: Region> CopyFrom<'z, Ref<S, E>, D> for Ref<T, D>
+where
+    T: Zoned<D> + CopyFrom<'z, S, D> + ?Sized,
+    S: Zoned<E> + ?Sized,
+{
+    #[inline]
+    unsafe fn copy_from(
+        source: &Ref<S, E>,
+        to: Spot,
+        copier: &mut Copier<'_, 'z, D>,
+    ) -> Result<(), PlaceError> {
+        // SAFETY: by the contract.
+        unsafe { copier.copy_shared::<T, S, E>(source.object()).map(|object| link::<D>(to, object)) }
+    }
+}
+
+/// A shared object's address, for the length of one edit. `z[handle]` reads or edits the object, and placing a
+/// handle stores a [`Ref`]. Handles compare by identity.
+pub struct Handle<'z, T: ?Sized, D = <T as Root>::Discipline> {
+    object: NonNull<u8>,
+    brand: Brand<'z, T, D>,
+}
+
+impl<T: ?Sized, D> Handle<'_, T, D> {
+    /// # Safety
+    ///
+    /// `object` is a live shared `T` of the zone of this edit.
+    #[inline(always)]
+    pub unsafe fn from_raw(object: NonNull<u8>) -> Self {
+        Handle { object, brand: PhantomData }
+    }
+
+    /// Where the object is.
+    #[inline(always)]
+    pub fn as_raw(self) -> NonNull<u8> {
+        self.object
+    }
+}
+
+impl<'z, T: Zoned<D> + ?Sized, D: Region> Place<'z, Ref<T, D>, D> for Handle<'z, T, D> {
+    #[inline(always)]
+    fn place<'s>(self, slot: Slot<'s, 'z, Ref<T, D>, D>) -> Placed<'s> {
+        // SAFETY: the brand shows that slot and object are in one zone.
+        unsafe {
+            link::<D>(slot.spot(), self.object);
+            Ok(slot.assume_filled())
+        }
+    }
+}
+
+// SAFETY: the brand shows that the copy and the object are in one zone.
+unsafe impl<'z, T: Zoned<D> + ?Sized, D: Region> CopyFrom<'z, Handle<'z, T, D>, D> for Ref<T, D> {
+    #[inline(always)]
+    unsafe fn copy_from(
+        source: &Handle<'z, T, D>,
+        to: Spot,
+        _: &mut Copier<'_, 'z, D>,
+    ) -> Result<(), PlaceError> {
+        // SAFETY: by the contract.
+        unsafe { link::<D>(to, source.object) };
+        Ok(())
+    }
+}
+
+impl<'z, T: Zoned<D> + ?Sized, D: Region> Own<'z, Ref<T, D>, D> {
+    /// The handle of the object that it points at.
+    #[inline(always)]
+    pub fn into_handle(self) -> Handle<'z, T, D> {
+        let (word, anchor) = self.into_parts();
+        // SAFETY: a `Ref` of this zone points at a shared `T` of this zone.
+        unsafe { Handle::from_raw(Ref::<T, D>::object_of(ptr::from_ref(&word).cast(), anchor)) }
+    }
+}
+
+impl<'z, T: Zoned<D> + ?Sized, D: Region> Mut<'z, Ref<T, D>, D> {
+    /// The handle of the object that it points at.
+    #[inline(always)]
+    pub fn handle(&self) -> Handle<'z, T, D> {
+        // SAFETY: a `Ref` of this zone points at a shared `T` of this zone.
+        unsafe { Handle::from_raw(self.as_value().object()) }
+    }
+}
+
+impl<T: ?Sized, D> Clone for Handle<'_, T, D> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<T: ?Sized, D> Copy for Handle<'_, T, D> {}
+
+impl<T: ?Sized, D> PartialEq for Handle<'_, T, D> {
+    fn eq(&self, other: &Self) -> bool {
+        self.object == other.object
+    }
+}
+
+impl<T: ?Sized, D> Eq for Handle<'_, T, D> {}
+
+impl<T: Zoned<D> + ?Sized, D: Region> PartialEq<Handle<'_, T, D>> for Ref<T, D> {
+    /// Whether it points at the handle's object.
+    fn eq(&self, handle: &Handle<'_, T, D>) -> bool {
+        self.object() == handle.object
+    }
+}
+
+impl<T: ?Sized, D> Hash for Handle<'_, T, D> {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.object.hash(state);
+    }
+}
+
+impl<T: ?Sized, D> fmt::Debug for Handle<'_, T, D> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Handle({:p})", self.object)
+    }
+}

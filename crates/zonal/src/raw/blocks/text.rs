@@ -1,0 +1,168 @@
+//! The string: one word, in one of three forms.
+//!
+//! - *Inline*: the first byte is `len << 1 | 1`, and the text follows within the word.
+//! - *Short*: a block of a byte that counts its 8-byte words, a byte that is `8 * words - len`, the text, and
+//!   zeros. Both header bytes are ASCII, so neighbouring short blocks validate as one run of UTF-8.
+//! - *Long*: a block with the header `len << 16 | class << 8`, whose first byte is 0, and the text. Its class
+//!   gives spare room, as a vector's does.
+
+use core::ptr;
+use core::{slice, str};
+
+use super::bytes::{copy_bytes, little_endian};
+use super::owning_word;
+use crate::PlaceError;
+use crate::raw::model::word::Field;
+use crate::raw::{Copier, CopyFrom, Discipline, Relocatable, Spot, Zoned, block_size, read_word, target};
+use crate::schema::Shape;
+
+/// Growable UTF-8 text. It dereferences to `str`, and is edited through its [`Mut`](crate::Mut). Up to 7 bytes
+/// (3 with 32-bit pointers) are held inline.
+///
+/// ```
+/// let mut zone = zonal::Zone::<zonal::String>::new("zon");
+/// zone.edit(|text| text.push_str("al memory"));
+/// assert_eq!(*zone, "zonal memory");
+/// ```
+#[repr(transparent)]
+pub struct String<D: Discipline = Relocatable>(Field<D, Self>);
+
+owning_word!([] String<D>, text, |_| Shape::String);
+
+pub(crate) const SHORT_HEADER: usize = 2;
+pub(crate) const LONG_HEADER: usize = 8;
+pub(crate) const LONGEST_SHORT: usize = 127 * 8 - SHORT_HEADER;
+
+pub(crate) const fn longest_inline<D: Discipline>() -> usize {
+    size_of::<D::Word>() - 1
+}
+
+/// The size of the block at `block` if it is short, or 0 if it is long.
+///
+/// # Safety
+///
+/// The block's first byte is readable.
+#[inline(always)]
+pub(crate) unsafe fn short_size(block: *const u8) -> usize {
+    // SAFETY: by the contract.
+    usize::from(unsafe { block.read() }) * 8
+}
+
+/// The text in a string's block.
+///
+/// # Safety
+///
+/// `block` is the block of a string, which is unchanged during `'a`.
+#[inline(always)]
+pub unsafe fn text_in<'a>(block: *const u8) -> &'a str {
+    // SAFETY: the header gives the extent of the text, which is UTF-8.
+    unsafe {
+        let (start, len) = match short_size(block) {
+            0 => (LONG_HEADER, (block.cast::<u64>().read() >> 16) as usize),
+            size => (SHORT_HEADER, size - usize::from(block.add(1).read())),
+        };
+        str::from_utf8_unchecked(slice::from_raw_parts(block.add(start), len))
+    }
+}
+
+/// Writes the header of a short block for `len` bytes.
+///
+/// # Safety
+///
+/// The block is writable.
+#[inline(always)]
+pub(super) unsafe fn write_short_header(block: *mut u8, len: usize) {
+    let size = block_size(SHORT_HEADER + len);
+    // SAFETY: by the contract.
+    unsafe { block.cast::<[u8; 2]>().write([(size / 8) as u8, (size - len) as u8]) };
+}
+
+/// Writes `text` into a new block with no spare room, which it returns. `alloc` gets a multiple of 8.
+///
+/// # Safety
+///
+/// `alloc` gives an unused, 8-aligned block of that size.
+#[inline(always)]
+pub unsafe fn text_block(
+    text: &str,
+    alloc: impl FnOnce(usize) -> Result<*mut u8, PlaceError>,
+) -> Result<*mut u8, PlaceError> {
+    let len = text.len();
+    let header = if len <= LONGEST_SHORT { SHORT_HEADER } else { LONG_HEADER };
+    let size = block_size(header + len);
+    let block = alloc(size)?;
+    // SAFETY: the block has room for header and text, and what they leave lies in its last word.
+    unsafe {
+        block.add(size - 8).cast::<u64>().write(0);
+        if len <= LONGEST_SHORT {
+            write_short_header(block, len);
+        } else {
+            block.cast::<u64>().write((len as u64) << 16);
+        }
+        copy_bytes(text.as_ptr(), block.add(header), len);
+    }
+    Ok(block)
+}
+
+/// Writes a string at `to`, in the smallest form.
+///
+/// # Safety
+///
+/// As for [`text_block`], and `to` is writable for a word within reach of that block.
+#[inline(always)]
+pub(crate) unsafe fn write_text<D: Discipline>(
+    text: &str,
+    to: Spot,
+    alloc: impl FnOnce(usize) -> Result<*mut u8, PlaceError>,
+) -> Result<(), PlaceError> {
+    // SAFETY: by the contract.
+    unsafe {
+        if text.len() <= longest_inline::<D>() {
+            to.write_word::<D>(little_endian(text.as_bytes()) << 8 | (text.len() as u64) << 1 | 1);
+        } else {
+            to.point_at::<D>(text_block(text, alloc)?);
+        }
+    }
+    Ok(())
+}
+
+impl<D: Discipline> String<D> {
+    const VALID: bool = true;
+
+    /// The text.
+    #[inline(always)]
+    pub fn as_str(&self) -> &str {
+        let slot = ptr::from_ref(self).cast::<u8>();
+        // SAFETY: the word is in one of the forms above, and its text is UTF-8.
+        unsafe {
+            let word = read_word::<D>(slot);
+            if word & 1 == 0 {
+                return text_in(target::<D>(word, slot, 0));
+            }
+            str::from_utf8_unchecked(slice::from_raw_parts(slot.add(1), usize::from(word as u8 >> 1)))
+        }
+    }
+}
+
+/// Everything that can be seen as a `str` is copied as one.
+macro_rules! copy_from_texts {
+    ($([$($generics:tt)*] $source:ty;)*) => {$(
+        // SAFETY: it writes the word and its block.
+        unsafe impl<'z, D: Discipline, $($generics)*> CopyFrom<'z, $source, D> for String<D> {
+            #[inline(always)]
+            unsafe fn copy_from(source: &$source, to: Spot, copier: &mut Copier<'_, 'z, D>) -> Result<(), PlaceError> {
+                let scope = copier.scope();
+                // SAFETY: by the contract; the block comes from the same zone.
+                unsafe { write_text::<D>(source, to, |size| Ok(scope.alloc(size)?.as_ptr())) }
+            }
+        }
+    )*};
+}
+
+copy_from_texts! {
+    [] str;
+    [] alloc::string::String;
+    [] alloc::boxed::Box<str>;
+    [] alloc::borrow::Cow<'_, str>;
+    [E: Discipline] String<E>;
+}

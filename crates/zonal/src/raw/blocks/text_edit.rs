@@ -1,0 +1,123 @@
+//! The one edit of a string that touches memory: replacing a range.
+
+use core::ops::Range;
+use core::ptr::NonNull;
+
+use super::bytes::copy_bytes;
+use super::list::{capacity_of, class_for};
+use super::text::{LONG_HEADER, SHORT_HEADER, String, longest_inline, short_size, write_short_header};
+use crate::PlaceError;
+use crate::raw::{Discipline, InScope, Mut, Spot, block_size, follow};
+
+/// Where a string's text is.
+#[derive(Clone, Copy)]
+enum Form {
+    Inline,
+    Short(*mut u8),
+    Long(*mut u8),
+}
+
+/// A string's form, the start of its text, and how many bytes fit there.
+struct Room {
+    form: Form,
+    text: *mut u8,
+    capacity: usize,
+}
+
+impl<D: Discipline> Mut<'_, String<D>, D> {
+    #[inline(always)]
+    fn room(&self) -> Room {
+        // SAFETY: this is the string's word, and a block starts with its header.
+        unsafe {
+            let Some(block) = follow::<D>(self.raw_address(), 0) else {
+                return Room {
+                    form: Form::Inline,
+                    text: self.raw_address().add(1),
+                    capacity: longest_inline::<D>(),
+                };
+            };
+            match short_size(block) {
+                0 => {
+                    let header = block.cast::<u64>().read();
+                    let capacity = capacity_of((header >> 8) as u8).max((header >> 16) as usize);
+                    Room { form: Form::Long(block), text: block.add(LONG_HEADER), capacity }
+                }
+                size => Room {
+                    form: Form::Short(block),
+                    text: block.add(SHORT_HEADER),
+                    capacity: size - SHORT_HEADER,
+                },
+            }
+        }
+    }
+
+    /// Moves the text to a long block with room for `needed` bytes, which is more than it has.
+    #[cold]
+    fn grow(&mut self, needed: usize) -> Result<Room, PlaceError> {
+        let (room, len) = (self.room(), self.len());
+        let (class, size) = class_for(needed.max(2 * len).max(24), 1)?;
+        // SAFETY: the text is copied to the larger block, and the string is pointed at it at once.
+        unsafe {
+            let block = if let Form::Long(old) = room.form {
+                let old_size = block_size(LONG_HEADER + room.capacity);
+                D::resize(&mut *self.scope().context(), NonNull::new_unchecked(old), old_size, size)?.as_ptr()
+            } else {
+                let block = self.scope().alloc(size)?.as_ptr();
+                copy_bytes(room.text, block.add(LONG_HEADER), len);
+                if let Form::Short(old) = room.form {
+                    D::free(NonNull::new_unchecked(old));
+                }
+                block
+            };
+            block.cast::<u64>().write((len as u64) << 16 | u64::from(class) << 8);
+            Spot::at(self.raw_address()).point_at::<D>(block);
+        }
+        Ok(self.room())
+    }
+
+    /// Like [`reserve`](Self::reserve), but a failure is an error.
+    #[inline]
+    pub fn try_reserve(&mut self, additional: usize) -> Result<(), PlaceError> {
+        let needed = self.len().saturating_add(additional);
+        if needed > self.room().capacity {
+            self.grow(needed)?;
+        }
+        Ok(())
+    }
+
+    /// Replaces the bytes in `range` with `text`. After an error the string is as it was.
+    ///
+    /// # Panics
+    ///
+    /// If the range does not lie on character boundaries.
+    #[inline(always)]
+    #[track_caller]
+    pub(crate) fn splice(&mut self, range: Range<usize>, text: &str) -> Result<(), PlaceError> {
+        let (len, removed) = (self.len(), self.as_str()[range.clone()].len());
+        let new_len = len - removed + text.len();
+        let mut room = self.room();
+        if new_len > room.capacity {
+            room = self.grow(new_len)?;
+        }
+        // SAFETY: there is room for the result, which joins UTF-8 at character boundaries. `text` lies
+        // elsewhere, since the string is borrowed exclusively.
+        unsafe {
+            if range.end < len {
+                room.text.add(range.start + text.len()).copy_from(room.text.add(range.end), len - range.end);
+            }
+            copy_bytes(text.as_ptr(), room.text.add(range.start), text.len());
+            match room.form {
+                Form::Long(block) => {
+                    let header = block.cast::<u64>();
+                    header.write((new_len as u64) << 16 | header.read() & 0xffff);
+                    return Ok(());
+                }
+                Form::Short(block) => write_short_header(block, new_len),
+                Form::Inline => self.raw_address().write((new_len as u8) << 1 | 1),
+            }
+            // These two forms are copied to images whole, so removed text must not stay behind.
+            room.text.add(new_len).write_bytes(0, len.saturating_sub(new_len));
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,242 @@
+//! Deep copies, field by field, so that source and copy may differ in discipline.
+
+use core::ptr::{self, NonNull};
+
+use crate::PlaceError;
+use crate::raw::model::visitor::Descent;
+use crate::raw::{Discipline, Extent, Place, Placed, Region, Scope, Slot, Spot, Zoned};
+
+/// A zoned type that can be made as a deep copy of an `S`, which makes `&S` a [`Place`] for it.
+///
+/// # Safety
+///
+/// [`copy_from`](Self::copy_from) writes a valid `Self` of the copier's zone, once the copier has finished.
+#[diagnostic::on_unimplemented(message = "`{Self}` cannot be copied from `{S}` under `{D}`")]
+pub unsafe trait CopyFrom<'z, S: ?Sized, D: Discipline> {
+    /// Whether `S` is `Self` and holds no pointer, so that copying the bytes does it.
+    const BITWISE: bool = false;
+
+    /// The length of the copy's tail, if `Self` ends in one.
+    #[inline(always)]
+    fn source_tail_len(_source: &S) -> usize {
+        0
+    }
+
+    /// Writes the copy.
+    ///
+    /// # Safety
+    ///
+    /// `to` is as [`Scope::fill`] requires it, and `source` stays borrowed until the copier has finished.
+    unsafe fn copy_from(source: &S, to: Spot, copier: &mut Copier<'_, 'z, D>) -> Result<(), PlaceError>;
+}
+
+// SAFETY: what a borrowed reference refers to is borrowed as long.
+unsafe impl<'z, T: CopyFrom<'z, S, D> + ?Sized, S: ?Sized, D: Discipline> CopyFrom<'z, &S, D> for T {
+    #[inline(always)]
+    fn source_tail_len(source: &&S) -> usize {
+        <T as CopyFrom<'z, S, D>>::source_tail_len(source)
+    }
+
+    #[inline(always)]
+    unsafe fn copy_from(source: &&S, to: Spot, copier: &mut Copier<'_, 'z, D>) -> Result<(), PlaceError> {
+        // SAFETY: by the contract.
+        unsafe { <T as CopyFrom<'z, S, D>>::copy_from(source, to, copier) }
+    }
+}
+
+/// The copy of each shared object met so far, by its address.
+type Imported = hashbrown::HashMap<usize, NonNull<u8>>;
+
+/// A block that is allocated and linked, but not yet filled.
+struct Task<'z, D: Discipline> {
+    source: *const u8,
+    len: usize,
+    to: *mut u8,
+    run: unsafe fn(*const u8, usize, *mut u8, &mut Copier<'_, 'z, D>) -> Result<(), PlaceError>,
+}
+
+/// One deep copy in progress.
+///
+/// Each unsafe method requires what [`CopyFrom::copy_from`] requires.
+pub struct Copier<'a, 'z, D: Discipline> {
+    scope: &'a Scope<'z, D>,
+    descent: Descent<Task<'z, D>>,
+    /// Present if the copy follows `Ref`s.
+    imported: Option<&'a mut Imported>,
+}
+
+#[expect(clippy::missing_safety_doc, reason = "stated once, on the type")]
+impl<'a, 'z, D: Discipline> Copier<'a, 'z, D> {
+    #[inline(always)]
+    fn run<'s, T: Zoned<D> + CopyFrom<'z, S, D> + ?Sized, S: ?Sized>(
+        source: &S,
+        slot: Slot<'s, 'z, T, D>,
+        imported: Option<&mut Imported>,
+    ) -> Placed<'s> {
+        let mut copier = Copier { scope: slot.scope(), descent: Descent::new(), imported };
+        // SAFETY: the source is borrowed throughout, and every block is filled before the slot counts as filled.
+        unsafe {
+            <T as CopyFrom<'z, S, D>>::copy_from(source, slot.spot(), &mut copier)?;
+            while let Some(task) = copier.descent.resume() {
+                (task.run)(task.source, task.len, task.to, &mut copier)?;
+            }
+            Ok(slot.assume_filled())
+        }
+    }
+
+    /// The zone that the copy goes to.
+    #[inline(always)]
+    pub fn scope(&self) -> &'a Scope<'z, D> {
+        self.scope
+    }
+
+    /// Runs the task now, or later if the copy is already deep.
+    #[inline(always)]
+    unsafe fn descend(&mut self, task: Task<'z, D>) -> Result<(), PlaceError> {
+        if !self.descent.enter() {
+            return self.descent.defer(task);
+        }
+        // SAFETY: by the contract.
+        unsafe { (task.run)(task.source, task.len, task.to, self)? };
+        self.descent.leave();
+        Ok(())
+    }
+
+    /// Copies elements to consecutive spots.
+    #[inline(always)]
+    pub unsafe fn copy_elements<T: CopyFrom<'z, S, D>, S>(
+        &mut self,
+        source: &[S],
+        to: Spot,
+    ) -> Result<(), PlaceError> {
+        // SAFETY: by the contract, for each element.
+        unsafe {
+            if T::BITWISE {
+                to.at.copy_from_nonoverlapping(source.as_ptr().cast(), size_of_val(source));
+                return Ok(());
+            }
+            for (index, element) in source.iter().enumerate() {
+                T::copy_from(element, to.offset(index * size_of::<T>()), self)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Copies elements into a new block, from `first` on.
+    #[inline(always)]
+    pub unsafe fn fill_list<T: CopyFrom<'z, S, D>, S>(
+        &mut self,
+        source: &[S],
+        first: *mut u8,
+    ) -> Result<(), PlaceError> {
+        // SAFETY: by the contract; the task gets the parts of `source` back.
+        unsafe {
+            if T::BITWISE {
+                return self.copy_elements::<T, S>(source, Spot::at(first));
+            }
+            self.descend(Task {
+                source: source.as_ptr().cast(),
+                len: source.len(),
+                to: first,
+                run: |source, len, to, copier| {
+                    copier
+                        .copy_elements::<T, S>(core::slice::from_raw_parts(source.cast(), len), Spot::at(to))
+                },
+            })
+        }
+    }
+
+    #[inline(always)]
+    fn object_task<T: CopyFrom<'z, S, D> + ?Sized, S: Extent + ?Sized>(
+        source: *const u8,
+        to: *mut u8,
+    ) -> Task<'z, D> {
+        Task {
+            source,
+            len: 0,
+            to,
+            // SAFETY: whoever runs the task vouches for both objects.
+            run: |source, _, to, copier| unsafe {
+                T::copy_from(&*S::value(source.cast_mut()), Spot::at(to), copier)
+            },
+        }
+    }
+
+    /// Copies the object at `source` into a new one, which it returns.
+    #[inline(always)]
+    pub unsafe fn copy_object<T: CopyFrom<'z, S, D> + Extent + ?Sized, S: Extent + ?Sized>(
+        &mut self,
+        source: *const u8,
+    ) -> Result<*mut u8, PlaceError> {
+        // SAFETY: by the contract.
+        unsafe {
+            let object =
+                self.scope.alloc_object::<T>(T::source_tail_len(&*S::value(source.cast_mut())))?.as_ptr();
+            self.descend(Self::object_task::<T, S>(source, object))?;
+            Ok(object)
+        }
+    }
+
+    /// What a copy of a `Ref` to the shared object at `source` must point at: when importing, the object's one
+    /// copy; otherwise the object itself, which must belong to this zone.
+    pub unsafe fn copy_shared<T, S, E>(&mut self, source: NonNull<u8>) -> Result<NonNull<u8>, PlaceError>
+    where
+        T: CopyFrom<'z, S, D> + Extent + 'static + ?Sized,
+        S: Extent + 'static + ?Sized,
+        E: Region,
+        D: Region,
+    {
+        let Some(imported) = &mut self.imported else {
+            if core::any::TypeId::of::<(*const T, D)>() != core::any::TypeId::of::<(*const S, E)>() {
+                return Err(PlaceError::ForeignRef);
+            }
+            // SAFETY: the object is a shared `T` of this discipline.
+            return unsafe { self.scope.handle_at::<T>(source) }.map(|_| source);
+        };
+        if let Some(&copy) = imported.get(&source.addr().get()) {
+            return Ok(copy);
+        }
+        imported.try_reserve(1).map_err(|_| PlaceError::OutOfMemory)?;
+        // SAFETY: the object is an `S`.
+        let copy =
+            self.scope.alloc_shared::<T>(T::source_tail_len(unsafe { &*S::value(source.as_ptr()) }))?;
+        imported.insert(source.addr().get(), copy);
+        self.descent.defer(Self::object_task::<T, S>(source.as_ptr(), copy.as_ptr()))?;
+        Ok(copy)
+    }
+}
+
+impl<'z, T: Zoned<D> + CopyFrom<'z, S, D> + ?Sized, S: ?Sized, D: Discipline> Place<'z, T, D> for &S {
+    #[inline(always)]
+    fn tail_len(&self) -> usize {
+        <T as CopyFrom<'z, S, D>>::source_tail_len(self)
+    }
+
+    #[inline(always)]
+    fn place<'s>(self, slot: Slot<'s, 'z, T, D>) -> Placed<'s> {
+        Copier::run::<T, S>(self, slot, None)
+    }
+}
+
+/// The place of a copy of a whole graph from any zone: unlike `&value`, it copies what each
+/// [`Ref`](crate::Ref) points at, keeping sharing and cycles.
+#[derive(Debug)]
+pub struct Import<'a, S: ?Sized>(pub &'a S);
+
+impl<'z, T: Zoned<D> + CopyFrom<'z, S, D> + ?Sized, S: ?Sized, D: Discipline> Place<'z, T, D>
+    for Import<'_, S>
+{
+    fn tail_len(&self) -> usize {
+        <T as CopyFrom<'z, S, D>>::source_tail_len(self.0)
+    }
+
+    fn place<'s>(self, slot: Slot<'s, 'z, T, D>) -> Placed<'s> {
+        Copier::run::<T, S>(self.0, slot, Some(&mut Imported::new()))
+    }
+}
+
+/// The address of a value, for a task that will make the reference again.
+#[inline(always)]
+pub(crate) fn address_of<S>(source: &S) -> *const u8 {
+    ptr::from_ref(source).cast()
+}

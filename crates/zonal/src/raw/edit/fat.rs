@@ -1,0 +1,194 @@
+//! The fat reference.
+//!
+//! A `&mut Mut` covers no bytes: its address is the value's, and the length of its trailing `[()]` is the address
+//! of the zone's state. At most one exists at a time into data reachable from the root, since two could alias
+//! through a cycle of `Ref`s.
+
+use core::fmt;
+use core::mem::MaybeUninit;
+use core::ops::{Deref, DerefMut};
+use core::ptr;
+
+use crate::PlaceError;
+use crate::error::or_panic;
+use crate::raw::{Discipline, Extent, InScope, Marker, Own, Place, Root, Scope, Spot, Zoned, pointer};
+
+/// A value in a zone, open for editing. `&mut Mut<'z, T>` reborrows like any `&mut`, and carries the zone's
+/// allocator; it cannot be swapped or assigned, which would break self-relative pointers.
+///
+/// It dereferences to the view that [`#[zoned]`](crate::zoned) generates, and from there to `T`.
+#[repr(C)]
+pub struct Mut<'z, T: ?Sized, D = <T as Root>::Discipline> {
+    marker: Marker<'z, T, D>,
+    scope: [()],
+}
+
+/// The view of a container: it dereferences to the container, for reading only.
+#[repr(C)]
+pub struct ReadOnly<'z, T: ?Sized, D>(Mut<'z, T, D>);
+
+/// The parts of a fat reference, to be cast to a type that ends in `[()]`.
+#[inline(always)]
+pub fn with_scope(at: *mut u8, scope: usize) -> *mut [()] {
+    ptr::slice_from_raw_parts_mut(at.cast(), scope)
+}
+
+/// Implements [`Zoned::View`] for a type that is edited only through methods on its `Mut`.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __read_only_view {
+    ($discipline:ty) => {
+        type View<'z> = $crate::raw::ReadOnly<'z, Self, $discipline>;
+
+        #[inline(always)]
+        fn view<'z>(at: *mut u8, scope: usize) -> *mut Self::View<'z> {
+            $crate::raw::with_scope(at, scope) as _
+        }
+    };
+}
+
+impl<'z, T: Zoned<D> + ?Sized, D: Discipline> Mut<'z, T, D> {
+    /// The fat pointer for the value at `address` in the zone whose state is at `scope`.
+    #[inline(always)]
+    pub fn from_raw(address: usize, scope: usize) -> *mut Mut<'z, T, D> {
+        with_scope(pointer(address), scope) as _
+    }
+
+    /// The fat pointer for the value at `address` in the same zone.
+    #[inline(always)]
+    pub fn raw_part<P: Zoned<D> + ?Sized>(&self, address: usize) -> *mut Mut<'z, P, D> {
+        Mut::from_raw(address, self.scope.len())
+    }
+
+    /// Where the value is.
+    #[inline(always)]
+    pub fn raw_address(&self) -> *mut u8 {
+        pointer(ptr::from_ref(self).addr())
+    }
+
+    /// The value as a plain reference.
+    #[inline(always)]
+    pub fn as_value(&self) -> &T {
+        // SAFETY: a `Mut` is always at a valid value, which cannot change while it is borrowed.
+        unsafe { &*T::value(self.raw_address()) }
+    }
+}
+
+impl<'z, T: Zoned<D>, D: Discipline> Mut<'z, T, D> {
+    /// Like [`replace`](Self::replace), but a failure is an error and leaves the old value.
+    #[inline(always)]
+    pub fn try_replace(&mut self, place: impl Place<'z, T, D>) -> Result<Own<'z, T, D>, PlaceError> {
+        let at = self.raw_address();
+        // SAFETY: the new value is built aside, as the place may still read the old one through a `Ref`. No
+        // other code runs between moving the old one out and the new one in.
+        unsafe {
+            let mut new = MaybeUninit::<T>::uninit();
+            self.scope().fill(Spot { at: new.as_mut_ptr().cast(), anchor: at.addr() }, place)?;
+            let old = Own::read(at);
+            at.cast::<T>().write(new.assume_init());
+            Ok(old)
+        }
+    }
+
+    /// Replaces the value, and returns the old one.
+    #[inline(always)]
+    #[track_caller]
+    pub fn replace(&mut self, place: impl Place<'z, T, D>) -> Own<'z, T, D> {
+        or_panic(self.try_replace(place))
+    }
+
+    /// Like [`set`](Self::set), but a failure is an error and leaves the old value.
+    #[inline(always)]
+    pub fn try_set(&mut self, place: impl Place<'z, T, D>) -> Result<(), PlaceError> {
+        self.try_replace(place).map(drop)
+    }
+
+    /// Replaces the value.
+    #[inline(always)]
+    #[track_caller]
+    pub fn set(&mut self, place: impl Place<'z, T, D>) {
+        or_panic(self.try_set(place));
+    }
+
+    /// A `Copy` value holds no pointer, so it can be edited as a plain `&mut T`.
+    #[inline(always)]
+    pub fn as_plain_mut(&mut self) -> &mut T
+    where
+        T: Copy,
+    {
+        // SAFETY: the value is valid and borrowed exclusively, and nothing can be reached through it.
+        unsafe { &mut *self.raw_address().cast() }
+    }
+}
+
+impl<'z, T: ?Sized, D: Discipline> InScope<'z, D> for Mut<'z, T, D> {
+    #[inline(always)]
+    fn scope(&self) -> &Scope<'z, D> {
+        // SAFETY: this is the only way to change reachable data, or that way is borrowed by it.
+        unsafe { Scope::at(self.scope.len()) }
+    }
+}
+
+impl<'z, T: Zoned<D> + ?Sized, D: Discipline> Deref for Mut<'z, T, D> {
+    type Target = T::View<'z>;
+
+    #[inline(always)]
+    fn deref(&self) -> &T::View<'z> {
+        // SAFETY: a view lies over the value.
+        unsafe { &*T::view(self.raw_address(), self.scope.len()) }
+    }
+}
+
+impl<'z, T: Zoned<D> + ?Sized, D: Discipline> DerefMut for Mut<'z, T, D> {
+    #[inline(always)]
+    fn deref_mut(&mut self) -> &mut T::View<'z> {
+        // SAFETY: a view lies over the value, and lets safe code move none of its pointers.
+        unsafe { &mut *T::view(self.raw_address(), self.scope.len()) }
+    }
+}
+
+impl<T: Zoned<D> + ?Sized, D: Discipline> Deref for ReadOnly<'_, T, D> {
+    type Target = T;
+
+    #[inline(always)]
+    fn deref(&self) -> &T {
+        self.0.as_value()
+    }
+}
+
+impl<T: Zoned<D> + fmt::Debug + ?Sized, D: Discipline> fmt::Debug for Mut<'_, T, D> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.as_value().fmt(f)
+    }
+}
+
+impl<T: Zoned<D> + fmt::Display + ?Sized, D: Discipline> fmt::Display for Mut<'_, T, D> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.as_value().fmt(f)
+    }
+}
+
+/// The field that lies `offset` bytes into the record of a generated view.
+///
+/// # Safety
+///
+/// `view` comes from a `&'a mut` view of the edit `'z`, and the record has an `F` there.
+#[inline(always)]
+pub unsafe fn field_mut<'a, 'z, F: Zoned<D>, D: Discipline>(
+    view: *mut [()],
+    offset: usize,
+) -> &'a mut Mut<'z, F, D> {
+    // SAFETY: by the contract.
+    unsafe { &mut *Mut::from_raw(view.addr() + offset, view.len()) }
+}
+
+/// The record of a generated view.
+///
+/// # Safety
+///
+/// `view` is the view of a `T`.
+#[inline(always)]
+pub unsafe fn record_of<T: Extent + ?Sized>(view: *mut [()]) -> *mut T {
+    // SAFETY: by the contract.
+    unsafe { T::value(pointer(view.addr())) }
+}

@@ -1,0 +1,10 @@
+//! The references and places through which a zone is changed.
+
+pub(crate) mod access;
+mod borrowed;
+pub(crate) mod copy;
+pub(crate) mod editor;
+pub(crate) mod fat;
+pub(crate) mod own;
+pub(crate) mod place;
+pub(crate) mod scope;

@@ -1,0 +1,151 @@
+//! Writing values into slots.
+
+use core::marker::PhantomData;
+
+use crate::PlaceError;
+use crate::raw::{Discipline, Relocatable, Scope, Spot, Zoned};
+
+/// A value that can be written into a slot of type `T`.
+///
+/// | Slot | Places |
+/// |---|---|
+/// | any `T` | `&T` of any discipline (a deep copy), an [`Own`](crate::Own), [`Import`](crate::Import), [`with`] |
+/// | number, `Copy` type | the value |
+/// | `#[zoned]` struct or enum | `NewT { .. }` or `NewT::Variant(..)`, with a place for each field |
+/// | [`String`](crate::String) | `&str`, std's `String`, `format_args!(..)`, [`Empty`] |
+/// | [`Vec`](crate::Vec), set | arrays, slices, std's collections, iterators, [`Items`](crate::Items), [`Empty`] |
+/// | map | the same, of `(key, value)` pairs |
+/// | option | `Some(place)`, any `Option` of a place, [`Empty`] |
+/// | [`Box`](crate::Box) | [`Boxed(place)`](crate::Boxed) |
+/// | [`Ref`](crate::Ref) | a [`Handle`](crate::Handle), a `&Ref` of the same zone |
+///
+/// Implement it to convert your own types:
+///
+/// ```
+/// use zonal::{Place, Placed, Relocatable, Slot, Zone, zoned};
+///
+/// #[zoned]
+/// enum Setting { Number(f64), Text(zonal::String) }
+///
+/// struct Parsed<'a>(&'a str);
+///
+/// impl<'z> Place<'z, Setting> for Parsed<'_> {
+///     fn place<'s>(self, slot: Slot<'s, 'z, Setting>) -> Placed<'s> {
+///         match self.0.parse::<f64>() {
+///             Ok(number) => slot.put(NewSetting::Number(number)),
+///             Err(_) => slot.put(NewSetting::Text(self.0)),
+///         }
+///     }
+/// }
+///
+/// let zone = Zone::<zonal::Vec<Setting>>::new("1.5 auto".split(' ').map(Parsed));
+/// assert!(matches!(&zone[1], Setting::Text(text) if text == "auto"));
+/// ```
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` cannot be placed as a `{T}`",
+    note = "a zoned struct is placed as `NewName {{ .. }}`, a box as `Boxed(..)`, any iterator as `Items(..)`, an empty container or option as `Empty`, and a copy as `&value`"
+)]
+pub trait Place<'z, T: ?Sized, D: Discipline = Relocatable> {
+    /// The length of the tail that it will write, if `T` ends in one.
+    #[inline(always)]
+    fn tail_len(&self) -> usize {
+        0
+    }
+
+    /// Fills the slot.
+    fn place<'s>(self, slot: Slot<'s, 'z, T, D>) -> Placed<'s>;
+}
+
+/// The place of an empty container or option, where `[]` or `None` would need a type annotation.
+#[derive(Clone, Copy, Debug)]
+pub struct Empty;
+
+/// Room for one `T`, waiting to be filled. The lifetime `'s` names this one slot.
+pub struct Slot<'s, 'z, T: ?Sized, D: Discipline = Relocatable> {
+    /// As [`Scope::fill`] requires it.
+    spot: Spot,
+    scope: &'s Scope<'z, D>,
+    brand: PhantomData<(*mut &'s (), *mut T)>,
+}
+
+/// Proof that the slot `'s` holds a value.
+pub struct Filled<'s>(PhantomData<*mut &'s ()>);
+
+/// The outcome of filling the slot `'s`.
+pub type Placed<'s> = Result<Filled<'s>, PlaceError>;
+
+impl<'s, 'z, T: Zoned<D> + ?Sized, D: Discipline> Slot<'s, 'z, T, D> {
+    /// # Safety
+    ///
+    /// As for [`Scope::fill`]. The slot goes only to code that is generic over `'s`.
+    #[inline(always)]
+    pub(super) unsafe fn new(spot: Spot, scope: &'s Scope<'z, D>) -> Self {
+        Slot { spot, scope, brand: PhantomData }
+    }
+
+    /// Fills the slot from another place.
+    #[inline(always)]
+    pub fn put(self, place: impl Place<'z, T, D>) -> Placed<'s> {
+        place.place(self)
+    }
+
+    /// Fills the slot with a value that holds no pointer.
+    #[inline(always)]
+    pub fn write(self, value: T) -> Placed<'s>
+    where
+        T: Copy,
+    {
+        // SAFETY: the spot is writable, and a zoned `Copy` value means the same anywhere.
+        unsafe {
+            self.spot.at.cast::<T>().write(value);
+            Ok(self.assume_filled())
+        }
+    }
+
+    /// The zone that the slot is in.
+    #[inline(always)]
+    pub fn scope(&self) -> &'s Scope<'z, D> {
+        self.scope
+    }
+
+    /// Where the value goes.
+    #[inline(always)]
+    pub fn spot(&self) -> Spot {
+        self.spot
+    }
+
+    /// # Safety
+    ///
+    /// A valid `T` of this zone has been written at [`spot`](Self::spot).
+    #[inline(always)]
+    pub unsafe fn assume_filled(self) -> Filled<'s> {
+        Filled(PhantomData)
+    }
+}
+
+/// A place that decides late what to write, as the arms of a `match` must when their places differ in type.
+/// Outside an edit, use it under [`Zone::build`](crate::Zone::build).
+///
+/// ```
+/// let mut zone = zonal::Zone::<zonal::Vec<zonal::String>>::new(zonal::Empty);
+/// zone.edit(|z| {
+///     for n in 2..4 {
+///         z.push(zonal::with(|slot| if n == 3 { slot.put("fizz") } else { slot.put(format_args!("{n}")) }));
+///     }
+/// });
+/// assert_eq!(*zone, ["2", "fizz"]);
+/// ```
+pub fn with<'z, T: Zoned<D>, D: Discipline>(
+    fill: impl for<'s> FnOnce(Slot<'s, 'z, T, D>) -> Placed<'s>,
+) -> impl Place<'z, T, D> {
+    struct With<F>(F);
+
+    impl<'z, T, D: Discipline, F: for<'s> FnOnce(Slot<'s, 'z, T, D>) -> Placed<'s>> Place<'z, T, D> for With<F> {
+        #[inline(always)]
+        fn place<'s>(self, slot: Slot<'s, 'z, T, D>) -> Placed<'s> {
+            self.0(slot)
+        }
+    }
+
+    With(fill)
+}

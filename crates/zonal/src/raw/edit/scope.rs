@@ -1,0 +1,241 @@
+//! Shared access to the zone being edited: enough to allocate and to read, not to change what is reachable.
+
+use core::cell::UnsafeCell;
+use core::marker::{PhantomData, PhantomPinned};
+use core::ops::Index;
+use core::ptr::{self, NonNull};
+
+use crate::PlaceError;
+use crate::error::or_panic;
+use crate::raw::model::extent::bytes_for;
+use crate::raw::zones::state::State;
+use crate::raw::{
+    Discipline, Extent, Handle, Import, Own, Place, Ref, Region, Relocatable, Slot, Spot, Zoned, block_size,
+    pointer,
+};
+
+/// Ties a value to one edit: invariant in `'z`, and neither `Send` nor `Sync`.
+pub(crate) type Brand<'z, T, D> = PhantomData<(*mut &'z (), *mut T, *mut D)>;
+
+/// The zero-sized head of a fat reference. Its markers stop the compiler from assuming that the reference is
+/// the only way to the memory behind it, which a cycle of `Ref`s would make untrue.
+#[repr(C)]
+pub struct Marker<'z, T: ?Sized, D>(Brand<'z, T, D>, UnsafeCell<PhantomPinned>);
+
+/// Proof that nothing reachable in the zone of the edit `'z` is being changed, with the zone's allocator.
+///
+/// A method on a fat reference gets one from [`InScope::scope`]. It has the calls of an
+/// [`Editor`](crate::Editor) that need no exclusive access.
+#[repr(C)]
+pub struct Scope<'z, D: Discipline = Relocatable>(Marker<'z, (), D>);
+
+/// Anything that gives a [`Scope`]: an [`Editor`](crate::Editor), a [`Mut`](crate::Mut), a generated view.
+pub trait InScope<'z, D: Discipline> {
+    /// The zone that this belongs to.
+    fn scope(&self) -> &Scope<'z, D>;
+}
+
+impl<'z, D: Discipline> InScope<'z, D> for Scope<'z, D> {
+    #[inline(always)]
+    fn scope(&self) -> &Scope<'z, D> {
+        self
+    }
+}
+
+impl<'z, D: Discipline> Scope<'z, D> {
+    /// # Safety
+    ///
+    /// `address` is the exposed address of the state of the edit `'z`, and nothing reachable in the zone is
+    /// changed during `'a`.
+    #[inline(always)]
+    pub(crate) unsafe fn at<'a>(address: usize) -> &'a Scope<'z, D> {
+        // SAFETY: a scope has no bytes, and the address is not null.
+        unsafe { &*pointer(address).cast() }
+    }
+
+    #[inline(always)]
+    pub(crate) fn raw_address(&self) -> usize {
+        ptr::from_ref(self).addr()
+    }
+
+    /// Borrowed only for one call at a time, never while a place or callback runs.
+    #[inline(always)]
+    pub(crate) fn state(&self) -> *mut State<D> {
+        pointer(self.raw_address()).cast()
+    }
+
+    /// The zone's allocator, for the crate that defines the discipline. It must not be borrowed across another
+    /// call into the zone.
+    #[inline(always)]
+    pub fn context(&self) -> *mut D::Context {
+        // SAFETY: the state is live during the edit.
+        unsafe { &raw mut (*self.state()).context }
+    }
+
+    /// An uninitialized block for `bytes` bytes.
+    #[inline(always)]
+    pub fn alloc(&self, bytes: usize) -> Result<NonNull<u8>, PlaceError> {
+        let size = block_size(bytes_for(0, 1, bytes)?);
+        // SAFETY: nothing else borrows the context.
+        D::alloc(unsafe { &mut *self.context() }, size)
+    }
+
+    /// An uninitialized object with room for a tail of `tail_len`, from `alloc`.
+    #[inline(always)]
+    fn object<T: Extent + ?Sized>(
+        tail_len: usize,
+        alloc: impl FnOnce(usize) -> Result<NonNull<u8>, PlaceError>,
+    ) -> Result<NonNull<u8>, PlaceError> {
+        let object = alloc(block_size(bytes_for(T::FIXED, T::ELEMENT, tail_len)?))?;
+        if T::ELEMENT != 0 {
+            // SAFETY: such an object starts with the length of its tail.
+            unsafe { object.cast::<u64>().write(tail_len as u64) };
+        }
+        Ok(object)
+    }
+
+    /// An uninitialized object for a [`Box`](crate::Box), with room for a tail of `tail_len`.
+    #[inline(always)]
+    pub fn alloc_object<T: Extent + ?Sized>(&self, tail_len: usize) -> Result<NonNull<u8>, PlaceError> {
+        // SAFETY: nothing else borrows the context.
+        Self::object::<T>(tail_len, |size| D::alloc(unsafe { &mut *self.context() }, size))
+    }
+
+    /// An uninitialized object for a [`Ref`], with room for a tail of `tail_len`.
+    #[inline(always)]
+    pub fn alloc_shared<T: Extent + ?Sized>(&self, tail_len: usize) -> Result<NonNull<u8>, PlaceError>
+    where
+        D: Region,
+    {
+        // SAFETY: nothing else borrows the state.
+        Self::object::<T>(tail_len, |size| unsafe { &mut *self.state() }.alloc_shared(size))
+    }
+
+    /// Writes a value at `spot`. After an error or a panic the bytes there mean nothing.
+    ///
+    /// # Safety
+    ///
+    /// `spot` is aligned and writable for a `T`, with the length of its tail in place. It is not reachable in
+    /// the zone, and its anchor is within reach of the zone's blocks.
+    #[inline(always)]
+    pub unsafe fn fill<T: Zoned<D> + ?Sized>(
+        &self,
+        spot: Spot,
+        place: impl Place<'z, T, D>,
+    ) -> Result<(), PlaceError> {
+        // SAFETY: by the contract.
+        place.place(unsafe { Slot::new(spot, self) }).map(drop)
+    }
+
+    /// Like [`add`](Self::add), but a failure is an error.
+    #[inline(always)]
+    pub fn try_add<T: Zoned<D> + ?Sized>(
+        &self,
+        place: impl Place<'z, T, D>,
+    ) -> Result<Handle<'z, T, D>, PlaceError>
+    where
+        D: Region,
+    {
+        let object = self.alloc_shared::<T>(place.tail_len())?;
+        // SAFETY: the object is new, and gets a handle only once it is whole.
+        unsafe {
+            self.fill(Spot::at(object.as_ptr()), place)?;
+            Ok(Handle::from_raw(object))
+        }
+    }
+
+    /// Makes a shared object. It lasts for as long as a [`Ref`] reachable from the root points at it.
+    #[inline(always)]
+    #[track_caller]
+    pub fn add<T: Zoned<D> + ?Sized>(&self, place: impl Place<'z, T, D>) -> Handle<'z, T, D>
+    where
+        D: Region,
+    {
+        or_panic(self.try_add(place))
+    }
+
+    /// Like [`handle`](Self::handle), but a `Ref` of another zone is an error.
+    #[inline(always)]
+    pub fn try_handle<T: Zoned<D> + ?Sized>(&self, target: &Ref<T, D>) -> Result<Handle<'z, T, D>, PlaceError>
+    where
+        D: Region,
+    {
+        // SAFETY: a `Ref` points at a shared `T`.
+        unsafe { self.handle_at(target.object()) }
+    }
+
+    /// A handle to the shared object at `object`, if it belongs to this zone.
+    ///
+    /// # Safety
+    ///
+    /// `object` is a live shared `T` of some zone or image of this discipline.
+    #[inline(always)]
+    pub unsafe fn handle_at<T: ?Sized>(&self, object: NonNull<u8>) -> Result<Handle<'z, T, D>, PlaceError>
+    where
+        D: Region,
+    {
+        // SAFETY: by the contract; nothing borrows the state mutably.
+        unsafe {
+            if (*self.state()).owns(object.as_ptr()) {
+                Ok(Handle::from_raw(object))
+            } else {
+                Err(PlaceError::ForeignRef)
+            }
+        }
+    }
+
+    /// A handle to the object that `target` points at, to edit it or to link it elsewhere.
+    ///
+    /// # Panics
+    ///
+    /// If `target` belongs to another zone.
+    #[inline(always)]
+    #[track_caller]
+    pub fn handle<T: Zoned<D> + ?Sized>(&self, target: &Ref<T, D>) -> Handle<'z, T, D>
+    where
+        D: Region,
+    {
+        or_panic(self.try_handle(target))
+    }
+
+    /// Like [`own`](Self::own), but a failure is an error.
+    #[inline]
+    pub fn try_own<T: Zoned<D>>(&self, place: impl Place<'z, T, D>) -> Result<Own<'z, T, D>, PlaceError> {
+        Own::build(self, place)
+    }
+
+    /// Builds a value that is in no container yet: also the way to copy one part of a zone into another.
+    #[inline]
+    #[track_caller]
+    pub fn own<T: Zoned<D>>(&self, place: impl Place<'z, T, D>) -> Own<'z, T, D> {
+        or_panic(self.try_own(place))
+    }
+
+    /// Like [`import`](Self::import), but a failure is an error.
+    pub fn try_import<T: Zoned<D> + ?Sized>(&self, source: &Ref<T, D>) -> Result<Handle<'z, T, D>, PlaceError>
+    where
+        D: Region,
+    {
+        self.try_own::<Ref<T, D>>(Import(source)).map(Own::into_handle)
+    }
+
+    /// Copies a shared object of another zone and all that it reaches, keeping sharing and cycles. [`Import`]
+    /// does the same for any value, and between disciplines.
+    #[track_caller]
+    pub fn import<T: Zoned<D> + ?Sized>(&self, source: &Ref<T, D>) -> Handle<'z, T, D>
+    where
+        D: Region,
+    {
+        or_panic(self.try_import(source))
+    }
+}
+
+impl<'z, T: Zoned<D> + ?Sized, D: Region> Index<Handle<'z, T, D>> for Scope<'z, D> {
+    type Output = T;
+
+    #[inline(always)]
+    fn index(&self, handle: Handle<'z, T, D>) -> &T {
+        // SAFETY: the brand shows that the object is live, and the scope that it is not being changed.
+        unsafe { &*T::value(handle.as_raw().as_ptr()) }
+    }
+}

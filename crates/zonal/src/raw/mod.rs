@@ -1,0 +1,59 @@
+//! For crates that define a discipline, or a zoned type by hand. Programs that use zones need nothing here.
+//!
+//! All of this crate's `unsafe` code is in the private modules behind these names.
+//!
+//! A zone is made of *blocks*: 8-aligned, a multiple of 8 long, each owned by exactly one word, except shared
+//! objects. [`Zoned::walk`] reports a value's words to a [`Visitor`]; a [`Spot`] is where a value is written.
+
+mod blocks;
+mod edit;
+mod model;
+mod walks;
+mod zones;
+
+pub use blocks::bytes::{copy_bytes, little_endian};
+pub use blocks::list::{LIST_HEADER, List};
+pub use blocks::text::{text_block, text_in};
+pub use edit::access::{Access, ByHandle, Direct, Fat};
+pub use edit::copy::{Copier, CopyFrom};
+pub use edit::fat::{ReadOnly, field_mut, record_of, with_scope};
+pub use edit::scope::Marker;
+pub use model::extent::{Extent, TAIL_HEADER, Tail, block_size, object_bytes, tail_len, tailed};
+pub use model::fields::{Fields, end_of};
+pub use model::option::Optional;
+pub use model::visitor::{Hook, RECURSION_LIMIT, Visitor, concerns, walk_elements};
+pub use model::word::{Spot, Word, follow, pointer, read_word, target};
+pub use model::zoned::NonZeroWord;
+pub use walks::relocate::relocate;
+pub use zones::memory::Memory;
+pub use zones::packing::view;
+pub use zones::state::{SHARED_HEADER, shared_offset};
+pub use zones::zone::Context;
+
+#[doc(inline)]
+pub use crate::__read_only_view as read_only_view;
+
+pub(crate) use blocks::pair::{NewPair, Pair};
+pub(crate) use public::*;
+
+/// What the crate's root exports.
+pub(crate) mod public {
+    pub use super::blocks::boxed::{Box, Boxed};
+    pub use super::blocks::list::{Items, Vec};
+    pub use super::blocks::shared::{Handle, Ref};
+    pub use super::blocks::text::String;
+    pub use super::edit::access::{Edit, Taken};
+    pub use super::edit::copy::Import;
+    pub use super::edit::editor::Editor;
+    pub use super::edit::fat::Mut;
+    pub use super::edit::own::Own;
+    pub use super::edit::place::{Empty, Filled, Place, Placed, Slot, with};
+    pub use super::edit::scope::{InScope, Scope};
+    pub use super::model::discipline::{Discipline, Region, Viewable};
+    pub use super::model::zoned::{Root, Zoned};
+    pub use super::zones::arena::Arena;
+    pub use super::zones::heap::Heap;
+    pub use super::zones::memory::Image;
+    pub use super::zones::relocatable::Relocatable;
+    pub use super::zones::zone::Zone;
+}

@@ -1,0 +1,73 @@
+//! Arrays as zoned types.
+
+use crate::PlaceError;
+use crate::raw::{
+    Copier, CopyFrom, Discipline, Fat, Mut, Place, Placed, Root, Slot, Spot, Visitor, Zoned, read_only_view,
+    walk_elements,
+};
+use crate::schema::{Describer, Shape};
+
+// SAFETY: an array is its elements and nothing else.
+unsafe impl<T: Zoned<D>, D: Discipline, const N: usize> Zoned<D> for [T; N] {
+    const POINTERS: bool = T::POINTERS;
+    const CHECKED: bool = T::CHECKED;
+    const PADDED: bool = T::PADDED;
+    type Access = Fat;
+    read_only_view!(D);
+
+    #[inline(always)]
+    unsafe fn walk<V: Visitor<D>>(at: *mut u8, visitor: &mut V) -> Result<(), V::Stop> {
+        // SAFETY: by the contract.
+        unsafe { walk_elements::<T, D, V>(at, N, visitor) }
+    }
+
+    fn describe(describer: &mut Describer) -> Shape {
+        Shape::Array { element: describer.type_of::<T, D>(), len: N as u64 }
+    }
+}
+
+impl<T: Root, const N: usize> Root for [T; N] {
+    type Discipline = T::Discipline;
+}
+
+// SAFETY: it writes every element.
+unsafe impl<'z, T: CopyFrom<'z, S, D>, S, D: Discipline, const N: usize> CopyFrom<'z, [S; N], D> for [T; N] {
+    const BITWISE: bool = T::BITWISE;
+
+    #[inline(always)]
+    unsafe fn copy_from(source: &[S; N], to: Spot, copier: &mut Copier<'_, 'z, D>) -> Result<(), PlaceError> {
+        // SAFETY: by the contract.
+        unsafe { copier.copy_elements::<T, S>(source, to) }
+    }
+}
+
+impl<'z, T: Zoned<D>, P: Place<'z, T, D>, D: Discipline, const N: usize> Place<'z, [T; N], D> for [P; N] {
+    #[inline(always)]
+    fn place<'s>(self, slot: Slot<'s, 'z, [T; N], D>) -> Placed<'s> {
+        for (index, element) in self.into_iter().enumerate() {
+            // SAFETY: `index < N`.
+            unsafe { slot.scope().fill(slot.spot().offset(index * size_of::<T>()), element)? };
+        }
+        // SAFETY: every element was written.
+        Ok(unsafe { slot.assume_filled() })
+    }
+}
+
+impl<'z, T: Zoned<D>, D: Discipline, const N: usize> Mut<'z, [T; N], D> {
+    #[inline(always)]
+    pub(crate) fn element(&self, index: usize) -> &Mut<'z, T, D> {
+        // SAFETY: the element is part of this array.
+        unsafe { &*self.raw_part(core::ptr::from_ref(&self.as_value()[index]).addr()) }
+    }
+
+    /// The element at `index`, as a fat reference whatever its type.
+    ///
+    /// # Panics
+    ///
+    /// If `index` is out of range.
+    #[inline(always)]
+    pub fn at(&mut self, index: usize) -> &mut Mut<'z, T, D> {
+        // SAFETY: the element is part of this array, which stays borrowed.
+        unsafe { &mut *self.raw_part(self.element(index).raw_address().addr()) }
+    }
+}

@@ -1,0 +1,128 @@
+//! The traits that define a type of zone.
+
+use core::fmt::Debug;
+use core::hash::Hash;
+use core::ptr::NonNull;
+
+use crate::PlaceError;
+use crate::raw::{Memory, Word, Zoned};
+
+/// A type of zone: how it allocates, and how it stores an address.
+///
+/// The supertraits let `#[derive]` work on types that are generic over the discipline.
+///
+/// # Safety
+///
+/// - A *block* from [`alloc`](Self::alloc) is 8-aligned, has exposed provenance, overlaps no other, and stays
+///   in place, also when the context moves, for as long as the zone can reach it.
+/// - [`lower`](Self::lower) and [`materialize`](Self::materialize) depend on their arguments alone and never
+///   panic. For a slot and a different, 8-aligned target that lie within [`REACH`](Self::REACH) bytes of each
+///   other, `lower` gives a non-zero even word that `materialize` turns back into the target.
+/// - All blocks of one context lie within `REACH` bytes of each other.
+pub unsafe trait Discipline: Copy + Debug + Default + Ord + Hash + Send + Sync + 'static {
+    /// A stored pointer: `u32` or `u64`.
+    type Word: Word;
+
+    /// The allocator of one zone.
+    type Context: Send + Sync + 'static;
+
+    /// How many bytes a stored pointer can span, which is also the largest image. `u64::MAX` means anywhere.
+    const REACH: u64;
+
+    /// The allocator of a new zone, with default settings.
+    fn context() -> Result<Self::Context, PlaceError>;
+
+    /// A block of `size` bytes, a non-zero multiple of 8. It need not be initialized.
+    fn alloc(context: &mut Self::Context, size: usize) -> Result<NonNull<u8>, PlaceError>;
+
+    /// The word to store at address `slot` so that it points at address `target`.
+    fn lower(target: usize, slot: usize) -> Self::Word;
+
+    /// The address that `word`, stored at address `slot`, points at.
+    fn materialize(word: Self::Word, slot: usize) -> usize;
+
+    /// Grows a block to `new` bytes, keeping its first `old`. On an error the block is untouched.
+    ///
+    /// # Safety
+    ///
+    /// `block` is a live block of this context with at least `old` bytes, `old <= new`, and both are multiples
+    /// of 8. The caller afterwards uses only the block that is returned.
+    #[inline]
+    unsafe fn resize(
+        context: &mut Self::Context,
+        block: NonNull<u8>,
+        old: usize,
+        new: usize,
+    ) -> Result<NonNull<u8>, PlaceError> {
+        let grown = Self::alloc(context, new)?;
+        // SAFETY: both blocks have `old` bytes, and blocks do not overlap.
+        unsafe { grown.copy_from_nonoverlapping(block, old) };
+        Ok(grown)
+    }
+
+    /// Takes back a block at once. Only [`Heap`](crate::Heap) does.
+    ///
+    /// # Safety
+    ///
+    /// `block` is a live block of this discipline and is never used again.
+    #[inline(always)]
+    unsafe fn free(_block: NonNull<u8>) {}
+
+    /// Runs as an edit begins, when no [`Handle`](crate::Handle) or reference into the zone exists: the moment
+    /// at which a collector may reclaim what `root` does not reach.
+    ///
+    /// # Safety
+    ///
+    /// `root` is a block of this context that holds a valid `T`.
+    #[inline(always)]
+    unsafe fn before_edit<T: Zoned<Self>>(_context: &mut Self::Context, _root: NonNull<u8>) {}
+}
+
+/// A discipline whose zones are self-contained, and so have shared objects, compaction and images.
+///
+/// # Safety
+///
+/// - [`lower`](Discipline::lower) gives the same word when slot and target move by the same multiple of 8.
+/// - If [`NUMBERS_OBJECTS`](Self::NUMBERS_OBJECTS) is set: `lower` also works for a target equal to its slot,
+///   [`number`](Self::number) is as it describes, and the discipline is not [`Viewable`].
+/// - [`adopt`](Self::adopt), if overridden, is as it describes.
+pub unsafe trait Region: Discipline {
+    /// The name that images record.
+    const NAME: &'static str;
+
+    /// Whether [`number`](Self::number) identifies shared objects. Otherwise each gets an 8-byte header.
+    const NUMBERS_OBJECTS: bool = false;
+
+    /// The bytes handed out so far and not reclaimed.
+    fn used(context: &Self::Context) -> usize;
+
+    /// A number of its own for the live block at `address`; `None` if the address is outside this zone.
+    /// Copying a zone makes a table as long as [`numbers`](Self::numbers).
+    fn number(_context: &Self::Context, _address: usize) -> Option<usize> {
+        None
+    }
+
+    /// A bound above every [`number`](Self::number).
+    fn numbers(_context: &Self::Context) -> usize {
+        0
+    }
+
+    /// An empty allocator with the settings of this one, for a copy of its zone.
+    fn context_like(_context: &Self::Context) -> Result<Self::Context, PlaceError> {
+        Self::context()
+    }
+
+    /// Drops every block of the context and takes the bytes of `memory` as one block in their place, returning
+    /// its address. By default it declines, changing nothing, and the objects are copied out one by one.
+    fn adopt(_context: &mut Self::Context, memory: Memory) -> Result<NonNull<u8>, Memory> {
+        Err(memory)
+    }
+}
+
+/// A region whose images may be read where they lie.
+///
+/// # Safety
+///
+/// [`Region::NUMBERS_OBJECTS`] is not set: an image held in one of a zone's own byte vectors would pass for
+/// part of that zone.
+pub unsafe trait Viewable: Region {}

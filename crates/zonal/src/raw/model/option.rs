@@ -1,0 +1,194 @@
+//! Both kinds of option as zoned types: std's around a word, where zero means none, and ours around anything.
+
+use core::option::Option as StdOption;
+
+use crate::raw::{
+    Copier, CopyFrom, Discipline, Empty, Fat, Fields, Mut, NonZeroWord, Own, Place, Placed, Root, Slot, Spot,
+    Visitor, Zoned, read_only_view, read_word,
+};
+use crate::schema::{Describer, Shape};
+use crate::{Option, PlaceError};
+
+/// The layout of one kind of option.
+///
+/// # Safety
+///
+/// The items agree with the type's layout.
+pub unsafe trait Optional<D: Discipline>: Zoned<D> + Sized {
+    /// What it holds.
+    type Value: Zoned<D>;
+
+    /// Marks the option at `to` as holding a value or not, and tells where the value goes.
+    ///
+    /// # Safety
+    ///
+    /// `to` is writable for `Self`. If `some`, the caller goes on to write the value.
+    unsafe fn mark(to: Spot, some: bool) -> Spot;
+
+    /// The value, if there is one.
+    fn get(&self) -> StdOption<&Self::Value>;
+}
+
+// SAFETY: std guarantees this layout for a transparent wrapper of a non-zero integer.
+unsafe impl<T: NonZeroWord<D>, D: Discipline> Optional<D> for StdOption<T> {
+    type Value = T;
+
+    #[inline(always)]
+    unsafe fn mark(to: Spot, some: bool) -> Spot {
+        if !some {
+            // SAFETY: by the contract.
+            unsafe { to.write_word::<D>(0) };
+        }
+        to
+    }
+
+    #[inline(always)]
+    fn get(&self) -> StdOption<&T> {
+        self.as_ref()
+    }
+}
+
+// SAFETY: a `repr(u8)` enum is laid out as a `repr(C)` struct of its tag and fields.
+unsafe impl<T: Zoned<D>, D: Discipline> Optional<D> for Option<T> {
+    type Value = T;
+
+    #[inline(always)]
+    unsafe fn mark(to: Spot, some: bool) -> Spot {
+        // SAFETY: by the contract.
+        unsafe { to.at.write(some.into()) };
+        to.offset(align_of::<T>())
+    }
+
+    #[inline(always)]
+    fn get(&self) -> StdOption<&T> {
+        self.as_ref()
+    }
+}
+
+// SAFETY: one word, which is zero or a `T`.
+unsafe impl<T: NonZeroWord<D>, D: Discipline> Zoned<D> for StdOption<T> {
+    const POINTERS: bool = T::POINTERS;
+    const CHECKED: bool = false;
+    const PADDED: bool = false;
+    type Access = Fat;
+    read_only_view!(D);
+
+    #[inline(always)]
+    unsafe fn walk<V: Visitor<D>>(at: *mut u8, visitor: &mut V) -> Result<(), V::Stop> {
+        // SAFETY: by the contract.
+        unsafe { if read_word::<D>(at) == 0 { Ok(()) } else { T::walk(at, visitor) } }
+    }
+
+    fn describe(describer: &mut Describer) -> Shape {
+        Shape::Nullable(describer.type_of::<T, D>())
+    }
+}
+
+// SAFETY: the walk checks the tag, and covers the value or the room for it.
+unsafe impl<T: Zoned<D>, D: Discipline> Zoned<D> for Option<T> {
+    const POINTERS: bool = T::POINTERS;
+    const CHECKED: bool = true;
+    const PADDED: bool = true;
+    type Access = Fat;
+    read_only_view!(D);
+
+    #[inline(always)]
+    unsafe fn walk<V: Visitor<D>>(at: *mut u8, visitor: &mut V) -> Result<(), V::Stop> {
+        let mut fields = Fields::new(Spot::at(at));
+        // SAFETY: by the contract; the fields are the tag and, if it is 1, the value.
+        unsafe {
+            match fields.skip::<u8>().at.read() {
+                0 => fields.pad_to(size_of::<Self>(), visitor),
+                1 => fields.walk::<T, D, V>(visitor)?,
+                _ => return Err(visitor.reject(at, "an option whose tag is neither 0 nor 1")),
+            }
+        }
+        Ok(())
+    }
+
+    fn describe(describer: &mut Describer) -> Shape {
+        Shape::Option(describer.type_of::<T, D>())
+    }
+}
+
+/// Each kind of option can be filled from either kind.
+macro_rules! options {
+    ($($option:ident where T: $bound:ident;)*) => {$(
+        impl<T: Root + $bound<T::Discipline>> Root for $option<T> {
+            type Discipline = T::Discipline;
+        }
+
+        options!(@copy $option, $bound, StdOption);
+        options!(@copy $option, $bound, Option);
+
+        impl<'z, T: $bound<D>, P: Place<'z, T, D>, D: Discipline> Place<'z, $option<T>, D> for StdOption<P> {
+            #[inline(always)]
+            fn place<'s>(self, slot: Slot<'s, 'z, $option<T>, D>) -> Placed<'s> {
+                // SAFETY: the value is written exactly if the option is marked as holding one.
+                unsafe {
+                    let to = <$option<T> as Optional<D>>::mark(slot.spot(), self.is_some());
+                    if let Some(value) = self {
+                        slot.scope().fill::<T>(to, value)?;
+                    }
+                    Ok(slot.assume_filled())
+                }
+            }
+        }
+
+        impl<'z, T: $bound<D>, D: Discipline> Place<'z, $option<T>, D> for Empty {
+            #[inline(always)]
+            fn place<'s>(self, slot: Slot<'s, 'z, $option<T>, D>) -> Placed<'s> {
+                slot.put(None::<Own<'z, T, D>>)
+            }
+        }
+    )*};
+    (@copy $option:ident, $bound:ident, $source:ident) => {
+        // SAFETY: the value is written exactly if the option is marked as holding one.
+        unsafe impl<'z, T, S, D: Discipline> CopyFrom<'z, $source<S>, D> for $option<T>
+        where
+            T: $bound<D> + CopyFrom<'z, S, D>,
+        {
+            #[inline(always)]
+            unsafe fn copy_from(
+                source: &$source<S>,
+                to: Spot,
+                copier: &mut Copier<'_, 'z, D>,
+            ) -> Result<(), PlaceError> {
+                // SAFETY: by the contract.
+                unsafe {
+                    let to = <Self as Optional<D>>::mark(to, source.is_some());
+                    match source.as_ref() {
+                        Some(value) => <T as CopyFrom<'z, S, D>>::copy_from(value, to, copier),
+                        None => Ok(()),
+                    }
+                }
+            }
+        }
+    };
+}
+
+options! {
+    StdOption where T: NonZeroWord;
+    Option where T: Zoned;
+}
+
+impl<'z, O: Optional<D>, D: Discipline> Mut<'z, O, D> {
+    /// The value, if there is one, as a fat reference whatever its type.
+    #[inline(always)]
+    pub fn inner(&mut self) -> StdOption<&mut Mut<'z, O::Value, D>> {
+        let value = core::ptr::from_ref(self.as_value().get()?);
+        // SAFETY: the value is part of this option, which stays borrowed.
+        Some(unsafe { &mut *self.raw_part(value.addr()) })
+    }
+
+    #[inline(always)]
+    pub(crate) fn take_inner(&mut self) -> StdOption<Own<'z, O::Value, D>> {
+        let value = self.inner()?.raw_address();
+        // SAFETY: the option is marked empty as soon as its value is moved out.
+        unsafe {
+            let value = Own::read(value);
+            O::mark(Spot::at(self.raw_address()), false);
+            Some(value)
+        }
+    }
+}

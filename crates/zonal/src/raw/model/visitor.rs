@@ -1,0 +1,128 @@
+//! The one walk over zoned data. Moving, copying, validating, marking and freeing are its visitors.
+
+use alloc::vec::Vec;
+
+use crate::PlaceError;
+use crate::raw::{Discipline, Region, Zoned};
+
+/// A type's own check of its invariants, run on each value once a whole image is known to be sound.
+pub type Hook<T> = fn(&T) -> Result<(), alloc::string::String>;
+
+/// Receives the parts of a value from [`Zoned::walk`].
+///
+/// A `slot` holds one word. Its `tag` is an even number below 8 that was added to the target's address before
+/// it was lowered; it is 0 for every type of this crate, and lets a dynamic value say what it points at.
+///
+/// Each method requires what `walk` requires, and that the part is what the method says.
+#[expect(clippy::missing_safety_doc, reason = "stated once, above")]
+pub trait Visitor<D: Discipline>: Sized {
+    /// Why a walk ends early.
+    type Stop;
+
+    /// Whether the bytes are untrusted. Only then are the checking methods called.
+    const VALIDATES: bool = false;
+
+    /// Whether it needs [`padding`](Self::padding).
+    const CLEARS_PADDING: bool = false;
+
+    /// The word of a [`String`](crate::String).
+    unsafe fn text(&mut self, slot: *mut u8, tag: usize) -> Result<(), Self::Stop>;
+
+    /// The word of a [`Vec<T>`](crate::Vec).
+    unsafe fn list<T: Zoned<D>>(&mut self, slot: *mut u8, tag: usize) -> Result<(), Self::Stop>;
+
+    /// The word of a [`Box<T>`](crate::Box).
+    unsafe fn boxed<T: Zoned<D> + ?Sized>(&mut self, slot: *mut u8, tag: usize) -> Result<(), Self::Stop>;
+
+    /// The word of a [`Ref<T>`](crate::Ref).
+    unsafe fn shared<T: Zoned<D> + ?Sized>(&mut self, slot: *mut u8, tag: usize) -> Result<(), Self::Stop>
+    where
+        D: Region;
+
+    /// Bytes that mean nothing, and may be uninitialized.
+    #[inline(always)]
+    unsafe fn padding(&mut self, _at: *mut u8, _len: usize) {}
+
+    /// The bytes at `at` are invalid; `what` says how, as in "a bool that is neither 0 nor 1".
+    fn reject(&mut self, _at: *mut u8, what: &'static str) -> Self::Stop {
+        unreachable!("a live zone holds {what}")
+    }
+
+    /// The value at `at` has invariants of its own.
+    #[inline(always)]
+    unsafe fn hook<T: Zoned<D> + ?Sized>(&mut self, _at: *mut u8, _hook: Hook<T>) -> Result<(), Self::Stop> {
+        Ok(())
+    }
+}
+
+/// Whether walking a `T` would tell `V` anything.
+pub const fn concerns<T: Zoned<D> + ?Sized, D: Discipline, V: Visitor<D>>() -> bool {
+    T::POINTERS || (V::VALIDATES && T::CHECKED) || (V::CLEARS_PADDING && T::PADDED)
+}
+
+/// Walks `len` consecutive values.
+///
+/// # Safety
+///
+/// As for [`Zoned::walk`], for each.
+#[inline(always)]
+pub unsafe fn walk_elements<T: Zoned<D>, D: Discipline, V: Visitor<D>>(
+    first: *mut u8,
+    len: usize,
+    visitor: &mut V,
+) -> Result<(), V::Stop> {
+    if const { concerns::<T, D, V>() } {
+        for index in 0..len {
+            // SAFETY: by the contract.
+            unsafe { T::walk(first.add(index * size_of::<T>()), visitor)? };
+        }
+    }
+    Ok(())
+}
+
+/// How many blocks deep a walk recurses before it sets work aside. The order of an image depends on it.
+pub const RECURSION_LIMIT: u32 = 32;
+
+/// Bounds the recursion of a walk: the depth so far, and the work set aside.
+pub(crate) struct Descent<Task> {
+    depth: u32,
+    deferred: Vec<Task>,
+}
+
+impl<Task> Descent<Task> {
+    #[inline(always)]
+    pub(crate) fn new() -> Descent<Task> {
+        Descent { depth: 0, deferred: Vec::new() }
+    }
+
+    /// Goes one level down, if the limit allows. A caller that gets `true` calls [`leave`](Self::leave).
+    #[inline(always)]
+    pub(crate) fn enter(&mut self) -> bool {
+        let allowed = self.depth < RECURSION_LIMIT;
+        self.depth += u32::from(allowed);
+        allowed
+    }
+
+    #[inline(always)]
+    pub(crate) fn leave(&mut self) {
+        self.depth -= 1;
+    }
+
+    #[inline]
+    pub(crate) fn defer(&mut self, task: Task) -> Result<(), PlaceError> {
+        try_push(&mut self.deferred, task)
+    }
+
+    /// The task that was set aside last.
+    #[inline(always)]
+    pub(crate) fn resume(&mut self) -> Option<Task> {
+        self.deferred.pop()
+    }
+}
+
+#[inline(always)]
+pub(crate) fn try_push<T>(list: &mut Vec<T>, item: T) -> Result<(), PlaceError> {
+    list.try_reserve(1)?;
+    list.push(item);
+    Ok(())
+}

@@ -1,0 +1,71 @@
+//! What it takes for a type to live in a zone.
+
+use crate::raw::{Access, CopyFrom, Discipline, Extent, Visitor};
+use crate::schema::{Describer, Shape};
+
+/// A type that may live under the discipline `D`. [`#[zoned]`](crate::zoned) implements it.
+///
+/// # Safety
+///
+/// The type is at most 8-aligned, has a layout that no compiler changes, has no interior mutability and no
+/// destructor of its own, and is `Copy` only if it holds no pointer. The constants and [`walk`](Self::walk)
+/// describe all of its bytes, and safe code cannot move one of its pointers.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` cannot live in a `{D}` zone",
+    label = "not a zoned type of this discipline",
+    note = "for std's `String`, `Vec`, `Box`, `HashMap` and `HashSet`, write `zonal::String` and so on; for `Rc` or a reference, `zonal::Ref`",
+    note = "put `#[zoned]` on your own types; `#[zoned(in Slab)]` or a `D: Discipline` parameter chooses the discipline, and all fields must share it"
+)]
+pub unsafe trait Zoned<D: Discipline>:
+    Extent + for<'z> CopyFrom<'z, Self, D> + Send + Sync + 'static
+{
+    /// Whether its inline bytes can hold a pointer.
+    const POINTERS: bool;
+
+    /// Whether some inline bytes besides pointers can be invalid.
+    const CHECKED: bool;
+
+    /// Whether some inline bytes can be padding.
+    const PADDED: bool;
+
+    /// How containers hand it out.
+    type Access: Access<Self, D>
+    where
+        Self: Sized;
+
+    /// What a [`Mut`](crate::Mut) of it dereferences to.
+    type View<'z>: ?Sized;
+
+    /// The view of the value at `at`, carrying `scope` if it has room for it.
+    fn view<'z>(at: *mut u8, scope: usize) -> *mut Self::View<'z>;
+
+    /// Reports the inline bytes of the value at `at` to `visitor`, in order of address.
+    ///
+    /// # Safety
+    ///
+    /// `at` is aligned and readable for the value. It holds a valid one, or the visitor validates and the bytes
+    /// are initialized; so a walk reads only plain integers, and makes no reference to the value.
+    unsafe fn walk<V: Visitor<D>>(at: *mut u8, visitor: &mut V) -> Result<(), V::Stop>;
+
+    /// The type's entry in an image's schema.
+    fn describe(describer: &mut Describer) -> Shape;
+}
+
+/// Names a type's own discipline, so that [`Zone<T>`](crate::Zone) needs no second parameter. It is
+/// [`Relocatable`](crate::Relocatable) for a type without pointers.
+#[diagnostic::on_unimplemented(message = "`{Self}` is not a zoned type", note = "put `#[zoned]` on it")]
+pub trait Root: Zoned<Self::Discipline> {
+    /// The discipline of a zone with this root.
+    type Discipline: Discipline;
+}
+
+/// A zoned type that is one word and never zero, so that std's `Option` of it is one word too.
+///
+/// # Safety
+///
+/// The type is a transparent wrapper of a non-zero `D::Word`.
+#[diagnostic::on_unimplemented(
+    message = "std's `Option<{Self}>` has no fixed layout in a `{D}` zone",
+    note = "write `zonal::Option<{Self}>`; std's `Option` works for zonal's `String`, `Vec`, `Box` and `Ref`"
+)]
+pub unsafe trait NonZeroWord<D: Discipline>: Zoned<D> + Sized {}

@@ -1,0 +1,65 @@
+//! The visitor that mends pointers after their bytes have moved.
+
+use core::convert::Infallible;
+use core::ptr;
+
+use crate::raw::{Discipline, Region, Spot, Visitor, Zoned, read_word, target, walk_elements};
+
+/// Lowers the pointers of `len` values at `to` again, which until now were lowered for the address `from`.
+///
+/// # Safety
+///
+/// `to` holds the bytes of `len` valid values that lay at `from`, and its anchor is within reach of their zone.
+#[inline(always)]
+pub unsafe fn relocate<T: Zoned<D>, D: Discipline>(to: Spot, from: usize, len: usize) {
+    let at = to.at.addr();
+    let mut visitor = Relocator { to_old: from.wrapping_sub(at), to_new: to.anchor.wrapping_sub(at) };
+    // SAFETY: by the contract; this visitor follows no pointer.
+    let Ok(()) = unsafe { walk_elements::<T, D, _>(to.at, len, &mut visitor) };
+}
+
+/// The distances from a slot's bytes to its old address and its new one.
+struct Relocator {
+    to_old: usize,
+    to_new: usize,
+}
+
+impl Relocator {
+    #[inline(always)]
+    unsafe fn word<D: Discipline>(&self, slot: *mut u8, tag: usize) -> Result<(), Infallible> {
+        // SAFETY: the slot holds a word.
+        unsafe {
+            let word = read_word::<D>(slot);
+            if word & 1 == 0 {
+                let target =
+                    target::<D>(word, ptr::without_provenance(slot.addr().wrapping_add(self.to_old)), tag);
+                Spot { at: slot, anchor: slot.addr().wrapping_add(self.to_new) }
+                    .point_at::<D>(target.wrapping_add(tag));
+            }
+        }
+        Ok(())
+    }
+}
+
+macro_rules! as_any_word {
+    ($($name:ident [$($generics:tt)*] $(where $region:ident)?;)*) => {$(
+        #[inline(always)]
+        unsafe fn $name<$($generics)*>(&mut self, slot: *mut u8, tag: usize) -> Result<(), Infallible>
+        $(where D: $region)?
+        {
+            // SAFETY: by the contract.
+            unsafe { self.word::<D>(slot, tag) }
+        }
+    )*};
+}
+
+impl<D: Discipline> Visitor<D> for Relocator {
+    type Stop = Infallible;
+
+    as_any_word! {
+        text [];
+        list [T: Zoned<D>];
+        boxed [T: Zoned<D> + ?Sized];
+        shared [T: Zoned<D> + ?Sized] where Region;
+    }
+}

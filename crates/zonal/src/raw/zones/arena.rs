@@ -1,0 +1,190 @@
+//! The allocator of a relocatable zone: it bumps through a segment, and appends another when that is full.
+
+use alloc::vec::Vec;
+use core::fmt;
+use core::ptr::NonNull;
+
+use super::memory::Allocation;
+use crate::PlaceError;
+use crate::raw::{Memory, pointer};
+
+/// Small, since most zones are; each later segment is as large as all before it.
+const FIRST_SEGMENT: usize = 4096;
+
+/// The memory of a [`Relocatable`](crate::Relocatable) zone, for [`Zone::new_in`](crate::Zone::new_in).
+///
+/// ```
+/// use zonal::{Arena, PlaceError, Zone};
+///
+/// let arena = Arena::with_capacity(4096).with_limit(4096);
+/// let zone = Zone::<zonal::Vec<u64>>::try_new_in(arena, 0..1000);
+/// assert_eq!(zone.unwrap_err(), PlaceError::Full);
+/// ```
+pub struct Arena {
+    /// The addresses `start <= cursor <= end` lie in the last segment, or are all 0. Blocks lie below `cursor`.
+    start: usize,
+    cursor: usize,
+    end: usize,
+    /// The bytes handed out before the last segment.
+    used_before: usize,
+    limit: usize,
+    /// The least size of the next segment.
+    next_segment: usize,
+    segments: Vec<Allocation>,
+    adopted: Option<Memory>,
+}
+
+impl Arena {
+    /// An arena that allocates as it needs, without limit.
+    pub const fn new() -> Arena {
+        Arena::with_capacity(FIRST_SEGMENT)
+    }
+
+    /// An arena whose first segment will hold `bytes`.
+    pub const fn with_capacity(bytes: usize) -> Arena {
+        Arena {
+            start: 0,
+            cursor: 0,
+            end: 0,
+            used_before: 0,
+            limit: usize::MAX,
+            next_segment: bytes,
+            segments: Vec::new(),
+            adopted: None,
+        }
+    }
+
+    /// Limits the zone's [used bytes](crate::Zone::used_bytes). Past that, `try_` calls give
+    /// [`PlaceError::Full`].
+    pub fn with_limit(mut self, bytes: usize) -> Arena {
+        self.set_limit(bytes);
+        self
+    }
+
+    pub(super) fn set_limit(&mut self, bytes: usize) {
+        self.limit = bytes;
+        let segment = self.segments.last().map_or(0, Allocation::size);
+        self.end = self.cursor + (self.start + segment - self.cursor).min(self.allowance());
+    }
+
+    pub(super) fn like(&self) -> Arena {
+        Arena::new().with_limit(self.limit)
+    }
+
+    #[inline]
+    pub(super) fn used(&self) -> usize {
+        self.used_before + (self.cursor - self.start)
+    }
+
+    /// The bytes that the limit still allows.
+    fn allowance(&self) -> usize {
+        self.limit.saturating_sub(self.used())
+    }
+
+    #[inline(always)]
+    pub(super) fn alloc(&mut self, size: usize) -> Result<NonNull<u8>, PlaceError> {
+        if size > self.end - self.cursor || size == 0 {
+            self.append_segment(size)?;
+        }
+        let block = self.cursor;
+        self.cursor += size;
+        unpoison(block, size);
+        // SAFETY: the block lies in a segment.
+        Ok(unsafe { NonNull::new_unchecked(pointer(block)) })
+    }
+
+    /// Grows the block if it is the last one and there is room behind it.
+    #[inline]
+    pub(super) fn extend(&mut self, block: usize, old: usize, new: usize) -> bool {
+        let extends = block >= self.start && block + old == self.cursor && new <= self.end - block;
+        if extends {
+            self.cursor = block + new;
+            unpoison(block, new);
+        }
+        extends
+    }
+
+    #[cold]
+    fn append_segment(&mut self, needed: usize) -> Result<(), PlaceError> {
+        if needed > self.allowance() {
+            return Err(PlaceError::Full);
+        }
+        self.segments.try_reserve(1)?;
+        let wanted = self.next_segment.max(needed.saturating_add(needed / 8)).min(self.allowance());
+        let segment = Allocation::new(wanted).or_else(|_| Allocation::new(needed))?;
+        self.used_before = self.used();
+        self.segments.push(segment);
+        self.next_segment = self.reserved().max(FIRST_SEGMENT);
+        self.rewind();
+        Ok(())
+    }
+
+    fn reserved(&self) -> usize {
+        self.segments.iter().map(Allocation::size).sum()
+    }
+
+    /// Starts allocating from the beginning of the last segment.
+    fn rewind(&mut self) {
+        self.start = self.segments.last().map_or(0, |segment| segment.start().addr());
+        self.cursor = self.start;
+        self.set_limit(self.limit);
+        poison(self.start, self.segments.last().map_or(0, Allocation::size));
+    }
+
+    /// Forgets every block, and keeps room for as much again in one segment.
+    pub(super) fn reset(&mut self) {
+        if self.segments.len() != 1 || self.adopted.is_some() {
+            *self = Arena::with_capacity(self.used() + self.used() / 8).with_limit(self.limit);
+        }
+        self.used_before = 0;
+        self.rewind();
+    }
+
+    pub(super) fn adopt(&mut self, memory: Memory) -> Result<NonNull<u8>, Memory> {
+        let bytes = memory.bytes();
+        if bytes.len() > self.limit {
+            return Err(memory);
+        }
+        *self = self.like();
+        self.used_before = bytes.len();
+        self.adopted = Some(memory);
+        Ok(bytes.cast())
+    }
+}
+
+impl Default for Arena {
+    fn default() -> Arena {
+        Arena::new()
+    }
+}
+
+impl fmt::Debug for Arena {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Arena")
+            .field("used", &self.used())
+            .field("limit", &self.limit)
+            .finish_non_exhaustive()
+    }
+}
+
+/// Under `--cfg zonal_asan`, tells AddressSanitizer which bytes of a segment are in use.
+macro_rules! sanitizer_calls {
+    ($($name:ident calls $symbol:ident;)*) => {$(
+        #[inline(always)]
+        fn $name(_address: usize, _size: usize) {
+            #[cfg(zonal_asan)]
+            {
+                unsafe extern "C" {
+                    fn $symbol(address: *const u8, size: usize);
+                }
+                // SAFETY: the range lies in a segment of ours.
+                unsafe { $symbol(pointer(_address), _size) }
+            }
+        }
+    )*};
+}
+
+sanitizer_calls! {
+    poison calls __asan_poison_memory_region;
+    unpoison calls __asan_unpoison_memory_region;
+}

@@ -1,0 +1,239 @@
+//! Aligned memory that holds an image.
+
+use alloc::alloc::{Layout, alloc, alloc_zeroed, dealloc, realloc};
+use alloc::boxed::Box;
+use alloc::vec::Vec;
+use core::ops::{Deref, DerefMut, Range};
+use core::ptr::NonNull;
+use core::{fmt, slice};
+
+use crate::PlaceError;
+use crate::error::or_panic;
+use crate::raw::block_size;
+
+/// An 8-aligned allocation with exposed provenance and any content.
+pub(crate) struct Allocation {
+    start: NonNull<u8>,
+    /// A multiple of 8. Nothing is allocated if it is 0.
+    size: usize,
+}
+
+// SAFETY: it owns its memory, like a `Box<[u8]>`.
+unsafe impl Send for Allocation {}
+// SAFETY: as above.
+unsafe impl Sync for Allocation {}
+
+impl Allocation {
+    const NONE: Allocation = Allocation { start: NonNull::<u64>::dangling().cast(), size: 0 };
+
+    fn with(size: usize, allocate: impl FnOnce(Layout) -> *mut u8) -> Result<Allocation, PlaceError> {
+        let layout =
+            Layout::from_size_align(size.max(8), 8).map_err(|_| PlaceError::OutOfMemory)?.pad_to_align();
+        let start = NonNull::new(allocate(layout)).ok_or(PlaceError::OutOfMemory)?;
+        start.expose_provenance();
+        Ok(Allocation { start, size: layout.size() })
+    }
+
+    pub(crate) fn new(size: usize) -> Result<Allocation, PlaceError> {
+        // SAFETY: the layout's size is not zero.
+        Allocation::with(size, |layout| unsafe { alloc(layout) })
+    }
+
+    pub(crate) fn zeroed(size: usize) -> Result<Allocation, PlaceError> {
+        // SAFETY: the layout's size is not zero.
+        Allocation::with(size, |layout| unsafe { alloc_zeroed(layout) })
+    }
+
+    fn layout(&self) -> Layout {
+        // SAFETY: `with` made this layout.
+        unsafe { Layout::from_size_align_unchecked(self.size, 8) }
+    }
+
+    /// Gives back what lies past `size`, if the allocator will.
+    fn shrink(&mut self, size: usize) {
+        let size = block_size(size);
+        if size < self.size {
+            // SAFETY: the memory was allocated with this layout, and the new size is smaller and not zero.
+            if let Some(start) = NonNull::new(unsafe { realloc(self.start.as_ptr(), self.layout(), size) }) {
+                start.expose_provenance();
+                (self.start, self.size) = (start, size);
+            }
+        }
+    }
+
+    pub(crate) fn start(&self) -> *mut u8 {
+        self.start.as_ptr()
+    }
+
+    pub(crate) fn size(&self) -> usize {
+        self.size
+    }
+}
+
+impl Drop for Allocation {
+    fn drop(&mut self) {
+        if self.size != 0 {
+            // SAFETY: the memory was allocated with this layout.
+            unsafe { dealloc(self.start.as_ptr(), self.layout()) }
+        }
+    }
+}
+
+/// The bytes of an image, aligned so that [`Zone::view`](crate::Zone::view) can read them in place.
+///
+/// It dereferences to `[u8]`, and makes no promise about its content.
+pub struct Image {
+    allocation: Allocation,
+    /// This many bytes are initialized.
+    len: usize,
+}
+
+impl Image {
+    /// An empty buffer, for [`Zone::write_into`](crate::Zone::write_into).
+    pub const fn new() -> Image {
+        Image { allocation: Allocation::NONE, len: 0 }
+    }
+
+    /// An aligned copy of `bytes`.
+    pub fn copy_of(bytes: &[u8]) -> Result<Image, PlaceError> {
+        let allocation = Allocation::new(bytes.len())?;
+        // SAFETY: the allocation is new and large enough.
+        unsafe { allocation.start().copy_from_nonoverlapping(bytes.as_ptr(), bytes.len()) };
+        Ok(Image { allocation, len: bytes.len() })
+    }
+
+    /// `len` zero bytes, to read an image into.
+    pub fn zeroed(len: usize) -> Result<Image, PlaceError> {
+        Ok(Image { allocation: Allocation::zeroed(len)?, len })
+    }
+
+    /// Empties the image and makes room for at least `capacity` bytes; returns all the room that there is.
+    pub(super) fn clear_for(&mut self, capacity: usize) -> Result<Range<*mut u8>, PlaceError> {
+        self.len = 0;
+        if self.allocation.size < capacity {
+            self.allocation = Allocation::NONE;
+            self.allocation = Allocation::new(capacity)?;
+        }
+        Ok(self.allocation.start()..self.allocation.start().wrapping_add(self.allocation.size))
+    }
+
+    /// # Safety
+    ///
+    /// The first `len` bytes of the room are initialized.
+    pub(super) unsafe fn set_len(&mut self, len: usize) {
+        self.len = len;
+    }
+
+    /// Gives back the spare room, when there is enough of it to matter.
+    pub(crate) fn trim(&mut self) {
+        if self.allocation.size / 2 > self.len {
+            self.allocation.shrink(self.len);
+        }
+    }
+}
+
+impl Deref for Image {
+    type Target = [u8];
+
+    #[inline]
+    fn deref(&self) -> &[u8] {
+        // SAFETY: `len` bytes are initialized.
+        unsafe { slice::from_raw_parts(self.allocation.start(), self.len) }
+    }
+}
+
+impl DerefMut for Image {
+    #[inline]
+    fn deref_mut(&mut self) -> &mut [u8] {
+        // SAFETY: `len` bytes are initialized.
+        unsafe { slice::from_raw_parts_mut(self.allocation.start(), self.len) }
+    }
+}
+
+impl AsRef<[u8]> for Image {
+    fn as_ref(&self) -> &[u8] {
+        self
+    }
+}
+
+impl Default for Image {
+    fn default() -> Image {
+        Image::new()
+    }
+}
+
+impl Clone for Image {
+    fn clone(&self) -> Image {
+        or_panic(Image::copy_of(self))
+    }
+}
+
+impl<B: AsRef<[u8]> + ?Sized> PartialEq<B> for Image {
+    fn eq(&self, other: &B) -> bool {
+        **self == *other.as_ref()
+    }
+}
+
+impl Eq for Image {}
+
+impl fmt::Debug for Image {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Image({} bytes, CRC-32 {:08x})", self.len, crc32fast::hash(self))
+    }
+}
+
+impl From<Image> for Vec<u8> {
+    fn from(image: Image) -> Vec<u8> {
+        image.to_vec()
+    }
+}
+
+/// Writable, 8-aligned bytes with exposed provenance, and whatever keeps them alive: what a region
+/// [adopts](crate::Region::adopt).
+pub struct Memory {
+    bytes: NonNull<[u8]>,
+    _owner: Owner,
+}
+
+#[expect(dead_code, reason = "held to be dropped")]
+enum Owner {
+    Image(Allocation),
+    Other(Box<dyn Send + Sync>),
+}
+
+// SAFETY: the bytes belong to the owner, which is `Send` and `Sync`.
+unsafe impl Send for Memory {}
+// SAFETY: as above.
+unsafe impl Sync for Memory {}
+
+impl Memory {
+    /// # Safety
+    ///
+    /// `bytes` is 8-aligned, initialized and writable, and nothing else uses it until `owner` is dropped.
+    #[cfg(feature = "std")]
+    pub(super) unsafe fn owned_by(bytes: NonNull<[u8]>, owner: impl Send + Sync + 'static) -> Memory {
+        bytes.cast::<u8>().expose_provenance();
+        Memory { bytes, _owner: Owner::Other(Box::new(owner)) }
+    }
+
+    /// The bytes.
+    pub fn bytes(&self) -> NonNull<[u8]> {
+        self.bytes
+    }
+
+    /// Narrows the memory to `range`, which starts at a multiple of 8.
+    pub(super) fn narrow(mut self, range: Range<usize>) -> Memory {
+        assert!(range.start.is_multiple_of(8) && range.start <= range.end && range.end <= self.bytes.len());
+        // SAFETY: the range lies within the bytes.
+        self.bytes =
+            NonNull::slice_from_raw_parts(unsafe { self.bytes.cast().add(range.start) }, range.len());
+        self
+    }
+}
+
+impl From<Image> for Memory {
+    fn from(image: Image) -> Memory {
+        let bytes = NonNull::slice_from_raw_parts(image.allocation.start, image.len);
+        Memory { bytes, _owner: Owner::Image(image.allocation) }
+    }
+}

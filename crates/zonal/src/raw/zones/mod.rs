@@ -1,0 +1,11 @@
+//! Zones and the memory behind them.
+
+pub(crate) mod arena;
+pub(crate) mod heap;
+#[cfg(feature = "std")]
+pub(crate) mod mapping;
+pub(crate) mod memory;
+pub(crate) mod packing;
+pub(crate) mod relocatable;
+pub(crate) mod state;
+pub(crate) mod zone;

@@ -1,0 +1,102 @@
+//! The default discipline.
+
+use core::ptr::NonNull;
+
+use crate::PlaceError;
+use crate::error::or_panic;
+use crate::raw::{Arena, Discipline, Memory, Place, Region, Root, Viewable, Zone};
+
+/// The default discipline: 64-bit self-relative pointers in an [`Arena`]. Objects never move and have no
+/// destructors; the zone is freed in one shot, and its bytes mean the same at any address.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Relocatable;
+
+// SAFETY: the arena's blocks never move. Slots and targets are even addresses, so the difference of two that
+// differ is even and not zero.
+unsafe impl Discipline for Relocatable {
+    type Word = u64;
+    type Context = Arena;
+    const REACH: u64 = u64::MAX;
+
+    #[inline]
+    fn context() -> Result<Arena, PlaceError> {
+        Ok(Arena::new())
+    }
+
+    #[inline(always)]
+    fn alloc(arena: &mut Arena, size: usize) -> Result<NonNull<u8>, PlaceError> {
+        arena.alloc(size)
+    }
+
+    #[inline(always)]
+    fn lower(target: usize, slot: usize) -> u64 {
+        target.wrapping_sub(slot) as isize as u64
+    }
+
+    #[inline(always)]
+    fn materialize(word: u64, slot: usize) -> usize {
+        slot.wrapping_add(word as usize)
+    }
+
+    #[inline]
+    unsafe fn resize(
+        arena: &mut Arena,
+        block: NonNull<u8>,
+        old: usize,
+        new: usize,
+    ) -> Result<NonNull<u8>, PlaceError> {
+        if arena.extend(block.addr().get(), old, new) {
+            return Ok(block);
+        }
+        // SAFETY: both blocks have `old` bytes, and blocks do not overlap.
+        arena.alloc(new).inspect(|grown| unsafe { grown.copy_from_nonoverlapping(block, old) })
+    }
+}
+
+// SAFETY: a difference of addresses does not depend on where they are, and the arena keeps what it adopts.
+unsafe impl Region for Relocatable {
+    const NAME: &'static str = "Relocatable";
+
+    #[inline]
+    fn used(arena: &Arena) -> usize {
+        arena.used()
+    }
+
+    fn context_like(arena: &Arena) -> Result<Arena, PlaceError> {
+        Ok(arena.like())
+    }
+
+    fn adopt(arena: &mut Arena, memory: Memory) -> Result<NonNull<u8>, Memory> {
+        arena.adopt(memory)
+    }
+}
+
+// SAFETY: its shared objects have headers.
+unsafe impl Viewable for Relocatable {}
+
+impl<T: Root<Discipline = Relocatable>> Zone<T> {
+    /// Limits the [used bytes](Self::used_bytes). Past that, `try_` calls give [`PlaceError::Full`].
+    pub fn set_limit(&mut self, bytes: usize) {
+        // SAFETY: no block is touched.
+        unsafe { self.context_mut() }.set_limit(bytes);
+    }
+
+    /// Drops the zone's content and keeps its memory, for [`new_in`](Self::new_in) with any root type.
+    pub fn into_arena(self) -> Arena {
+        let mut arena = self.into_context();
+        arena.reset();
+        arena
+    }
+
+    /// Starts again from a new root, in the memory that the zone already has.
+    ///
+    /// ```
+    /// let mut zone = zonal::Zone::<zonal::String>::new("the first request");
+    /// zone = zone.reset("the second request");
+    /// assert_eq!(*zone, "the second request");
+    /// ```
+    #[track_caller]
+    pub fn reset(self, root: impl for<'z> Place<'z, T, Relocatable>) -> Zone<T> {
+        or_panic(Zone::try_new_in(self.into_arena(), root))
+    }
+}

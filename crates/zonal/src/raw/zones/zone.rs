@@ -1,0 +1,141 @@
+//! A zone: its root, and the allocator that holds everything else.
+
+use core::marker::PhantomData;
+use core::ops::Deref;
+use core::ptr::NonNull;
+
+use super::state::State;
+use crate::PlaceError;
+use crate::raw::{Discipline, Editor, Placed, Root, Slot, Spot, with};
+
+/// A region of memory that holds a root `T` and all that it reaches. It dereferences to the root.
+///
+/// The root's type decides the [`Discipline`]. See the [crate's front page](crate) for a tour.
+pub struct Zone<T: Root> {
+    /// Declared first, so that it is dropped while the allocator still exists.
+    root: RootBlock<T>,
+    pub(super) state: State<T::Discipline>,
+    /// Present while the zone's bytes, from the root on, are still exactly the body of its image.
+    pub(super) packed: Option<Packed<T>>,
+}
+
+pub(super) struct Packed<T: Root> {
+    pub(super) len: usize,
+    pub(super) shared: usize,
+    /// Fills the table of shared objects, if opening left that for the first edit.
+    pub(super) list_shared: Option<fn(&mut Zone<T>)>,
+}
+
+/// A block that holds a valid `T`.
+struct RootBlock<T: Root>(NonNull<u8>, PhantomData<T>);
+
+// SAFETY: the block is owned like a `Box<T>`, and every zoned type is `Send` and `Sync`.
+unsafe impl<T: Root> Send for RootBlock<T> {}
+// SAFETY: as above; nothing is written through a shared reference to a zone.
+unsafe impl<T: Root> Sync for RootBlock<T> {}
+
+impl<T: Root> Drop for RootBlock<T> {
+    fn drop(&mut self) {
+        // SAFETY: the block is not used again. Both calls do nothing, except on the heap.
+        unsafe {
+            self.0.cast::<T>().drop_in_place();
+            T::Discipline::free(self.0);
+        }
+    }
+}
+
+/// The allocator of a zone whose root is `T`.
+pub type Context<T> = <<T as Root>::Discipline as Discipline>::Context;
+
+impl<T: Root> Zone<T> {
+    /// # Safety
+    ///
+    /// `root` is a block of the state's context that holds a valid `T`.
+    pub(super) unsafe fn from_parts(root: NonNull<u8>, state: State<T::Discipline>) -> Zone<T> {
+        Zone { root: RootBlock(root, PhantomData), state, packed: None }
+    }
+
+    /// Points the zone at another root, forgetting the old one.
+    ///
+    /// # Safety
+    ///
+    /// As for [`from_parts`](Self::from_parts).
+    pub(super) unsafe fn set_root(&mut self, root: NonNull<u8>) {
+        self.root.0 = root;
+    }
+
+    /// Like [`build`](Self::build), with an allocator that the caller has set up, and a failure is an error.
+    #[inline]
+    pub fn try_build_in(
+        context: Context<T>,
+        root: impl for<'s, 'z> FnOnce(Slot<'s, 'z, T, T::Discipline>) -> Placed<'s>,
+    ) -> Result<Zone<T>, PlaceError> {
+        let mut state = State::new(context);
+        // SAFETY: the closure accepts any brand, and the block is the root only once it is whole.
+        unsafe {
+            let scope = state.scope();
+            let block = scope.alloc(size_of::<T>())?;
+            scope.fill(Spot::at(block.as_ptr()), with(|slot| root(slot)))?;
+            Ok(Zone::from_parts(block, state))
+        }
+    }
+
+    /// Opens the zone for editing, and returns what the closure returns. If the closure fails or panics, the zone
+    /// is valid and keeps the changes made so far.
+    #[inline(always)]
+    pub fn edit<R>(&mut self, edit: impl for<'z> FnOnce(&mut Editor<'z, T>) -> R) -> R {
+        if self.packed.is_some() {
+            self.unpack();
+        }
+        // SAFETY: the zone is borrowed exclusively, and the closure accepts any brand.
+        unsafe {
+            T::Discipline::before_edit::<T>(&mut self.state.context, self.root.0);
+            edit(&mut Editor::new(self.root.0.as_ptr(), self.state.scope()))
+        }
+    }
+
+    #[cold]
+    fn unpack(&mut self) {
+        if let Some(Packed { list_shared: Some(list_shared), .. }) = self.packed {
+            list_shared(self);
+        }
+        self.packed = None;
+    }
+
+    /// Where the root is, for the crate that defines the discipline.
+    #[inline(always)]
+    pub fn root_block(&self) -> NonNull<u8> {
+        self.root.0
+    }
+
+    /// The zone's allocator.
+    #[inline]
+    pub fn context(&self) -> &Context<T> {
+        &self.state.context
+    }
+
+    /// The zone's allocator, for the crate that defines the discipline.
+    ///
+    /// # Safety
+    ///
+    /// Every block that the root reaches stays live and unchanged.
+    #[inline]
+    pub unsafe fn context_mut(&mut self) -> &mut Context<T> {
+        &mut self.state.context
+    }
+
+    pub(super) fn into_context(self) -> Context<T> {
+        drop(self.root);
+        self.state.context
+    }
+}
+
+impl<T: Root> Deref for Zone<T> {
+    type Target = T;
+
+    #[inline(always)]
+    fn deref(&self) -> &T {
+        // SAFETY: the root is valid, and editing needs `&mut self`.
+        unsafe { self.root.0.cast().as_ref() }
+    }
+}

@@ -1,0 +1,150 @@
+//! The description of its types that every image carries.
+
+mod cache;
+mod describer;
+mod difference;
+mod encoding;
+
+use alloc::string::String;
+use alloc::vec::Vec;
+
+pub(crate) use cache::head_of;
+pub use describer::Describer;
+
+/// The discipline and types of an image. It names no module, and depends on no compiler.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Schema {
+    /// The discipline's [name](crate::Region::NAME).
+    pub discipline: String,
+    /// How it stores a pointer.
+    pub pointer: PointerForm,
+    /// Every type that the root can reach, in the order first met. The root is the first.
+    pub types: Vec<Type>,
+}
+
+/// How a discipline stores a pointer. With `d` the distance from the 8-byte word that holds the slot to the
+/// target, the stored word is `bias + step * d / 8`, plus `second_half` if the slot is 4 bytes into that word.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct PointerForm {
+    /// The size of the word: 4 or 8.
+    pub bytes: u64,
+    /// The word for a distance of 0.
+    pub bias: u64,
+    /// What 8 more bytes of distance add.
+    pub step: u64,
+    /// What a slot at an odd multiple of 4 adds.
+    pub second_half: u64,
+    /// How far past the target of a `Ref` its object lies: 0 or 8.
+    pub shared_offset: u64,
+}
+
+/// An index into [`Schema::types`].
+pub type TypeIndex = usize;
+
+/// One type.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Type {
+    /// Its size; for one that ends in a tail, the bytes before the tail, the 8 of its length included.
+    pub size: u64,
+    /// What it is.
+    pub shape: Shape,
+}
+
+/// The kinds of type.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Shape {
+    /// A number, `bool`, `char` or `()`.
+    Scalar(Scalar),
+    /// [`String`](crate::String).
+    String,
+    /// `str`, as a tail.
+    Str,
+    /// `[T]`, as a tail.
+    Slice(TypeIndex),
+    /// [`Vec<T>`](crate::Vec).
+    Vec(TypeIndex),
+    /// [`Box<T>`](crate::Box).
+    Box(TypeIndex),
+    /// [`Ref<T>`](crate::Ref).
+    Ref(TypeIndex),
+    /// Std's `Option<T>` of one word, where zero is `None`.
+    Nullable(TypeIndex),
+    /// [`zonal::Option<T>`](crate::Option): a tag byte, and the value at the end.
+    Option(TypeIndex),
+    /// `[T; N]`.
+    Array {
+        /// `T`.
+        element: TypeIndex,
+        /// `N`.
+        len: u64,
+    },
+    /// A struct. The fields of a tuple struct are named `0`, `1` and so on.
+    Struct {
+        /// Its name. Those that start with `zonal::` are this crate's containers.
+        name: String,
+        /// Its fields, in order of offset.
+        fields: Vec<Field>,
+    },
+    /// An enum, which starts with its tag.
+    Enum {
+        /// Its name.
+        name: String,
+        /// The size of the tag.
+        tag_bytes: u64,
+        /// Its variants.
+        variants: Vec<Variant>,
+    },
+    /// A type whose walk another crate supplies.
+    Custom {
+        /// A name that changes whenever its layout does.
+        name: String,
+        /// The types that it holds.
+        parts: Vec<TypeIndex>,
+    },
+}
+
+/// A field of a struct or variant.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Field {
+    /// Its name.
+    pub name: String,
+    /// Its distance from the start of the value; in a record with a tail, from the end of the tail's length.
+    pub offset: u64,
+    /// Its type.
+    pub ty: TypeIndex,
+}
+
+/// A variant of an enum.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Variant {
+    /// Its name.
+    pub name: String,
+    /// The bits of its tag.
+    pub tag: u64,
+    /// Its fields, in order of offset.
+    pub fields: Vec<Field>,
+}
+
+macro_rules! scalars {
+    ($($variant:ident $name:literal,)*) => {
+        /// A type without parts. Its position in this list is its code in an image.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+        pub enum Scalar {
+            $(#[doc = concat!("`", $name, "`")] $variant,)*
+        }
+
+        impl Scalar {
+            const ALL: &[Scalar] = &[$(Scalar::$variant),*];
+
+            /// Its name in Rust.
+            pub fn name(self) -> &'static str {
+                [$($name),*][self as usize]
+            }
+        }
+    };
+}
+
+scalars! {
+    Unit "()", Bool "bool", Char "char", U8 "u8", U16 "u16", U32 "u32", U64 "u64",
+    I8 "i8", I16 "i16", I32 "i32", I64 "i64", F32 "f32", F64 "f64",
+}
