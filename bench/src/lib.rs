@@ -1,5 +1,6 @@
 //! What the suites share: their options, interleaved timing and the report.
 
+pub mod debian;
 mod report;
 mod timing;
 
