@@ -24,6 +24,7 @@ pub use model::option::Optional;
 pub use model::visitor::{Hook, RECURSION_LIMIT, Visitor, concerns, walk_elements};
 pub use model::word::{Spot, Word, follow, pointer, read_word, target};
 pub use model::zoned::NonZeroWord;
+pub use walks::pack::Compactor;
 pub use walks::relocate::relocate;
 pub use zones::memory::Memory;
 pub use zones::packing::view;

@@ -1,11 +1,12 @@
 //! The traits that define a type of zone.
 
+use alloc::vec::Vec;
 use core::fmt::Debug;
 use core::hash::Hash;
 use core::ptr::NonNull;
 
 use crate::PlaceError;
-use crate::raw::{Memory, Word, Zoned};
+use crate::raw::{Compactor, Memory, Word, Zoned};
 
 /// A type of zone: how it allocates, and how it stores an address.
 ///
@@ -105,6 +106,28 @@ pub unsafe trait Region: Discipline {
     /// A bound above every [`number`](Self::number).
     fn numbers(_context: &Self::Context) -> usize {
         0
+    }
+
+    /// Bit `n % 64` of word `n / 64` is clear if a collection would free the block with the [number](Self::number)
+    /// `n`. A copy of the zone leaves such an object out, if only [weak](crate::raw::Visitor::weak) references reach it.
+    ///
+    /// # Safety
+    ///
+    /// `root` is a block of this context that holds a valid `T`, and no edit is open.
+    unsafe fn survivors<T: Zoned<Self>>(_context: &Self::Context, _root: *mut u8) -> Vec<u64> {
+        Vec::new()
+    }
+
+    /// Runs while a zone that numbers its objects is compacted, to take along the roots that `old` holds itself.
+    ///
+    /// # Safety
+    ///
+    /// The compactor copies out of `old`, and just one of the two contexts is kept.
+    unsafe fn carry_over(
+        _old: &Self::Context,
+        _compactor: &mut Compactor<'_, '_, Self>,
+    ) -> Result<(), PlaceError> {
+        Ok(())
     }
 
     /// An empty allocator with the settings of this one, for a copy of its zone.

@@ -39,6 +39,17 @@ pub trait Visitor<D: Discipline>: Sized {
     where
         D: Region;
 
+    /// The word of a `Ref<T>` that does not keep its object alive, and that becomes zero when the object dies. It
+    /// is not zero now. To all but a collector and a copy of the whole zone, it is like any other `Ref`.
+    #[inline(always)]
+    unsafe fn weak<T: Zoned<D> + ?Sized>(&mut self, slot: *mut u8) -> Result<(), Self::Stop>
+    where
+        D: Region,
+    {
+        // SAFETY: by the contract.
+        unsafe { self.shared::<T>(slot, 0) }
+    }
+
     /// Bytes that mean nothing, and may be uninitialized.
     #[inline(always)]
     unsafe fn padding(&mut self, _at: *mut u8, _len: usize) {}

@@ -5,6 +5,7 @@
 //! of an image, which [`validate`](super::validate) follows. Spare room is left behind and padding is zeroed.
 
 use alloc::vec::Vec;
+use core::cell::LazyCell;
 use core::slice;
 
 use crate::PlaceError;
@@ -89,6 +90,33 @@ struct Packer<'a, D: Region, S> {
     numbering: Numbering<'a, D>,
     /// The address of each shared object's copy, by its number, or 0.
     copies: &'a mut [usize],
+    /// [`Region::survivors`] of the source, which is asked for only when a weak reference is met.
+    survivors: LazyCell<Vec<u64>, &'a dyn Fn() -> Vec<u64>>,
+}
+
+/// A compaction in progress, for [`Region::carry_over`].
+#[repr(transparent)]
+pub struct Compactor<'a, 's, D: Region>(Packer<'a, D, &'s mut State<D>>);
+
+impl<D: Region> Compactor<'_, '_, D> {
+    /// Where the copy of a shared object will be. It is whole only once the compaction has succeeded.
+    ///
+    /// # Safety
+    ///
+    /// `object` is a live shared `T` of the zone being compacted.
+    pub unsafe fn shared<T: Zoned<D> + ?Sized>(&mut self, object: *mut u8) -> Result<*mut u8, PlaceError> {
+        // SAFETY: by the contract.
+        unsafe { self.0.copy_of_shared::<T>(object) }
+    }
+
+    /// The allocator of the copy.
+    ///
+    /// # Safety
+    ///
+    /// Its blocks stay live and unchanged.
+    pub unsafe fn context(&mut self) -> &mut D::Context {
+        &mut self.0.sink.context
+    }
 }
 
 /// Copies the object at `root` and all that it reaches. Returns the root's copy, and the sink. `listed`
@@ -104,6 +132,41 @@ pub(crate) unsafe fn pack<T: Zoned<D>, D: Region, S: Sink>(
     sink: S,
     listed: Option<&mut Vec<usize>>,
 ) -> Result<(*mut u8, S), PlaceError> {
+    // SAFETY: by the contract.
+    unsafe { pack_with::<T, D, S>(root, numbering, sink, listed, |_| Ok(())) }
+}
+
+/// Like [`pack`], from the live zone of `old` into `state`, along with what the region carries over.
+///
+/// # Safety
+///
+/// `root` is the valid `T` at the root of the zone of `old`, and the region numbers its objects.
+pub(crate) unsafe fn compact<T: Zoned<D>, D: Region>(
+    root: *mut u8,
+    old: &D::Context,
+    state: &mut State<D>,
+) -> Result<*mut u8, PlaceError> {
+    // SAFETY: by the contract, and a `Compactor` is a transparent wrapper of this packer.
+    let packed = unsafe {
+        pack_with::<T, D, _>(root, Numbering::Region(old), state, None, |packer| {
+            D::carry_over(old, &mut *core::ptr::from_mut(packer).cast::<Compactor<'_, '_, D>>())
+        })
+    };
+    packed.map(|(root, _)| root)
+}
+
+#[inline(always)]
+unsafe fn pack_with<T: Zoned<D>, D: Region, S: Sink>(
+    root: *mut u8,
+    numbering: Numbering<'_, D>,
+    sink: S,
+    listed: Option<&mut Vec<usize>>,
+    more_roots: impl FnOnce(&mut Packer<'_, D, S>) -> Result<(), PlaceError>,
+) -> Result<(*mut u8, S), PlaceError> {
+    let source = if let Numbering::Region(context) = numbering { Some(context) } else { None };
+    // SAFETY: a source that its region numbers is a live zone, and this is its root.
+    let survivors = || source.map_or(Vec::new(), |context| unsafe { D::survivors::<T>(context, root) });
+    let survivors = LazyCell::new(&survivors as &dyn Fn() -> Vec<u64>);
     let numbers = match numbering {
         Numbering::Headers(count) => count,
         Numbering::Region(context) => D::numbers(context),
@@ -114,11 +177,13 @@ pub(crate) unsafe fn pack<T: Zoned<D>, D: Region, S: Sink>(
     let copies =
         table.as_ref().map(|table| unsafe { slice::from_raw_parts_mut(table.start().cast(), numbers) });
     let copies = copies.unwrap_or_default();
-    let mut packer = Packer { sink, shift: 0, descent: Descent::new(), queue: Vec::new(), numbering, copies };
+    let mut packer =
+        Packer { sink, shift: 0, descent: Descent::new(), queue: Vec::new(), numbering, copies, survivors };
     let copy = packer.sink.alloc(block_size(size_of::<T>()))?;
     // SAFETY: each task was made for blocks of its own type.
     unsafe {
         packer.fill_object::<T>(root, copy)?;
+        more_roots(&mut packer)?;
         let mut next = 0;
         loop {
             while let Some(Task { from, to, fill }) = packer.descent.resume() {
@@ -209,6 +274,27 @@ impl<D: Region, S: Sink> Packer<'_, D, S> {
         Ok(())
     }
 
+    /// The one copy of a shared object, which is queued if it is new.
+    #[inline(always)]
+    unsafe fn copy_of_shared<T: Zoned<D> + ?Sized>(&mut self, from: *mut u8) -> Result<*mut u8, PlaceError> {
+        // SAFETY: `from` is a shared `T` that is numbered as said.
+        unsafe {
+            let number = match self.numbering {
+                Numbering::Region(context) if D::NUMBERS_OBJECTS => {
+                    D::number(context, from.addr()).unwrap_or(usize::MAX)
+                }
+                _ => header_number(from) as usize,
+            };
+            let mut to = pointer(self.copies[number]);
+            if to.is_null() {
+                to = self.sink.alloc_shared(block_size(object_bytes::<T>(from)?))?;
+                self.copies[number] = to.addr();
+                try_push(&mut self.queue, Task { from, to, fill: Self::fill_object::<T> })?;
+            }
+            Ok(to)
+        }
+    }
+
     /// Long text may have spare room, and may by now fit a smaller form.
     #[inline(never)]
     unsafe fn long_text(&mut self, from: *mut u8, slot: Spot, tag: usize) -> Result<(), PlaceError> {
@@ -275,21 +361,26 @@ impl<D: Region, S: Sink> Visitor<D> for Packer<'_, D, S> {
         // SAFETY: the slot is a `Ref<T>`'s, which always points, at an object that is numbered as said.
         unsafe {
             let from = follow::<D>(slot, tag).unwrap_unchecked().add(shared_offset::<D>());
-            let number = match self.numbering {
-                Numbering::Region(context) if D::NUMBERS_OBJECTS => {
-                    D::number(context, from.addr()).unwrap_or(usize::MAX)
-                }
-                _ => header_number(from) as usize,
-            };
-            let mut to = pointer(self.copies[number]);
-            if to.is_null() {
-                to = self.sink.alloc_shared(block_size(object_bytes::<T>(from)?))?;
-                self.copies[number] = to.addr();
-                try_push(&mut self.queue, Task { from, to, fill: Self::fill_object::<T> })?;
-            }
+            let to = self.copy_of_shared::<T>(from)?;
             self.copy_of(slot).point_at::<D>(to.sub(shared_offset::<D>()).add(tag));
         }
         Ok(())
+    }
+
+    /// Copied as a `Ref` if a collection would keep its object, and otherwise as none.
+    unsafe fn weak<T: Zoned<D> + ?Sized>(&mut self, slot: *mut u8) -> Result<(), PlaceError> {
+        // SAFETY: the slot is a weak reference's that points, and zero is its empty form.
+        unsafe {
+            if let Numbering::Region(context) = self.numbering
+                && let Some(number) =
+                    follow::<D>(slot, 0).and_then(|object| D::number(context, object.addr()))
+                && self.survivors.get(number / 64).is_some_and(|word| word >> (number % 64) & 1 == 0)
+            {
+                self.copy_of(slot).write_word::<D>(0);
+                return Ok(());
+            }
+            self.shared::<T>(slot, 0)
+        }
     }
 
     #[inline(always)]

@@ -7,7 +7,7 @@ use core::slice;
 use super::state::State;
 use super::zone::Packed;
 use crate::image::{Checksum, Parts};
-use crate::raw::walks::pack::{Flat, Numbering, Sink, pack};
+use crate::raw::walks::pack::{Flat, Numbering, Sink, compact, pack};
 use crate::raw::walks::validate::validate;
 use crate::raw::{Context, Image, Memory, Region, Root, SHARED_HEADER, Viewable, Zone, pointer};
 use crate::{Error, ErrorKind, PlaceError};
@@ -155,7 +155,13 @@ impl<T: Root<Discipline = D>, D: Region> Zone<T> {
             return Ok(());
         }
         if D::NUMBERS_OBJECTS {
-            return self.try_clone().map(|copy| *self = copy);
+            let mut state = State::new(D::context_like(&self.state.context)?);
+            // SAFETY: this is the zone's root, and its copy is a block of the new state.
+            unsafe {
+                let root = compact::<T, D>(self.root_block().as_ptr(), &self.state.context, &mut state)?;
+                *self = Zone::from_parts(NonNull::new_unchecked(root), state);
+            }
+            return Ok(());
         }
         let (mut image, mut table) = (Image::new(), Vec::new());
         let shared = self.pack_after(&[], &mut image, Some(&mut table))? as usize;
