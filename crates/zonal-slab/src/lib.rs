@@ -1,15 +1,59 @@
 //! Garbage-collected heaps built out of slabs: aligned pages, each holding slots of one size.
 //!
+//! Under the [`Slab`] discipline, a zone's garbage is collected, cycles included. The types, containers and
+//! edits are those of [`zonal`], and you write no tracing code.
+//!
+//! ```
+//! use zonal::{Empty, zoned};
+//! use zonal_slab::{Collected, Ref, Slab, String, Vec, Zone};
+//!
+//! #[zoned(in Slab)]
+//! struct Person { name: String, friends: Vec<Ref<Person>> }
+//!
+//! let mut zone = Zone::<Vec<Ref<Person>>>::new(Empty);
+//! zone.edit(|z| {
+//!     let ada = z.add(NewPerson { name: "Ada", friends: Empty });
+//!     let alan = z.add(NewPerson { name: "Alan", friends: [ada] });
+//!     z[ada].friends_mut().push(alan); // a cycle
+//!     z.push(ada);
+//! });
+//! assert_eq!(zone[0].friends[0].name, "Alan");
+//!
+//! zone.edit(|z| z.clear());
+//! zone.collect(); // edits also collect by themselves, when that is due
+//! assert!(zone.used_bytes() < 64);
+//! ```
+//!
+//! - [`Rooted`] keeps an object between edits, and [`Weak`] points at one without keeping it.
+//! - [`Collected`] has the calls that only such a zone has.
 //! - [`packed`] is a heap of tagged values for a language runtime, from a Z80's 64K up.
-//! - A [`Census`] says where a heap's space goes.
+//! - A [`Census`] says where the space of either kind of heap goes.
 
 mod census;
 mod engine;
 mod memory;
 pub mod packed;
+mod zone;
 
 pub use census::{Census, ClassCensus, Collections, PageCensus, PageUse, Usage};
-pub use engine::AllocError;
+pub use engine::{AllocError, Corruption};
+pub use zonal::Zone;
+pub use zone::{Collected, Rooted, Slab, SlabHeap, Weak};
+
+/// [`zonal::Box`] in a slab zone.
+pub type Box<T> = zonal::Box<T, Slab>;
+/// [`zonal::Handle`] in a slab zone.
+pub type Handle<'z, T> = zonal::Handle<'z, T, Slab>;
+/// [`zonal::HashMap`] in a slab zone.
+pub type HashMap<K, V> = zonal::HashMap<K, V, Slab>;
+/// [`zonal::HashSet`] in a slab zone.
+pub type HashSet<K> = zonal::HashSet<K, Slab>;
+/// [`zonal::Ref`] in a slab zone.
+pub type Ref<T> = zonal::Ref<T, Slab>;
+/// [`zonal::String`] in a slab zone.
+pub type String = zonal::String<Slab>;
+/// [`zonal::Vec`] in a slab zone.
+pub type Vec<T> = zonal::Vec<T, Slab>;
 
 #[cfg(doctest)]
 #[doc = include_str!("../../../docs/packed-heap.md")]

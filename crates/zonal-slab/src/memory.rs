@@ -2,7 +2,16 @@
 //!
 //! A heap reserves its whole address range once, so that nothing moves as it grows, and commits a prefix.
 
+use std::ops::Range;
 use std::ptr::NonNull;
+
+/// The most that a heap reserves unless it is told a size. The portable fallback takes it all at once.
+pub(crate) const ROOMY: usize =
+    if usize::BITS == 64 && cfg!(any(target_os = "linux", target_os = "macos", windows)) {
+        usize::MAX
+    } else {
+        256 << 20
+    };
 
 /// Commits are rounded to this, a multiple of the page size of every supported system.
 const GRAIN: usize = 64 << 10;
@@ -68,6 +77,16 @@ impl Reservation {
         }
         granted
     }
+
+    /// Gives the memory behind `range` back to the system. It stays usable, but its contents are lost.
+    pub(crate) fn discard(&mut self, range: Range<usize>) {
+        let (start, end) =
+            (range.start.next_multiple_of(GRAIN), range.end.min(self.committed) / GRAIN * GRAIN);
+        if start < end {
+            // SAFETY: the range is aligned and committed, and its owner has given up the contents.
+            unsafe { system::discard(self.start().add(start), end - start) }
+        }
+    }
 }
 
 impl Drop for Reservation {
@@ -110,6 +129,18 @@ mod system {
         unsafe { mm::mprotect(start.cast(), bytes, MprotectFlags::READ | MprotectFlags::WRITE) }.is_ok()
     }
 
+    pub(super) unsafe fn discard(start: *mut u8, bytes: usize) {
+        #[cfg(target_os = "linux")]
+        // SAFETY: the caller owns the range and gives up its contents. Failure would only keep the memory.
+        let _ = unsafe { mm::madvise(start.cast(), bytes, mm::Advice::LinuxDontNeed) };
+        #[cfg(target_os = "macos")]
+        // SAFETY: as above. There, advice frees nothing at once, so fresh pages are mapped over the old.
+        let _ = unsafe {
+            let (access, flags) = (ProtFlags::READ | ProtFlags::WRITE, MapFlags::PRIVATE | MapFlags::FIXED);
+            mm::mmap_anonymous(start.cast(), bytes, access, flags)
+        };
+    }
+
     #[cfg(target_os = "linux")]
     pub(super) unsafe fn prefer_huge_pages(start: *mut u8, bytes: usize) {
         // SAFETY: the caller owns the range, and this advice changes no contents. It may be refused.
@@ -126,7 +157,8 @@ mod system {
 mod system {
     use std::ptr::{self, NonNull};
     use windows_sys::Win32::System::Memory::{
-        MEM_COMMIT, MEM_RELEASE, MEM_RESERVE, PAGE_NOACCESS, PAGE_READWRITE, VirtualAlloc, VirtualFree,
+        DiscardVirtualMemory, MEM_COMMIT, MEM_RELEASE, MEM_RESERVE, PAGE_NOACCESS, PAGE_READWRITE,
+        VirtualAlloc, VirtualFree,
     };
 
     pub(super) fn reserve(bytes: usize) -> Option<NonNull<u8>> {
@@ -137,6 +169,11 @@ mod system {
     pub(super) unsafe fn commit(start: *mut u8, bytes: usize) -> bool {
         // SAFETY: the caller owns the range.
         !unsafe { VirtualAlloc(start.cast(), bytes, MEM_COMMIT, PAGE_READWRITE) }.is_null()
+    }
+
+    pub(super) unsafe fn discard(start: *mut u8, bytes: usize) {
+        // SAFETY: the caller owns the range and gives up its contents. Failure would only keep the memory.
+        unsafe { DiscardVirtualMemory(start.cast(), bytes) };
     }
 
     pub(super) unsafe fn release(start: *mut u8, _bytes: usize) {
@@ -160,6 +197,8 @@ mod system {
     pub(super) unsafe fn commit(_start: *mut u8, _bytes: usize) -> bool {
         true
     }
+
+    pub(super) unsafe fn discard(_start: *mut u8, _bytes: usize) {}
 
     pub(super) unsafe fn release(start: *mut u8, bytes: usize) {
         // SAFETY: `reserve` allocated the range with this layout.

@@ -9,8 +9,9 @@ use std::time::Duration;
 
 /// An account of every byte in a heap's pages.
 ///
-/// `used.total() + free_bytes + stack_bytes == heap_bytes`, exactly. An object counts as live until a
-/// collection frees it, so collect first to count only what is reachable. `Display` prints it as a table,
+/// `used.total() + free_bytes + stack_bytes == heap_bytes`, exactly. A slab zone is counted as a
+/// collection would leave it. In a packed heap, garbage counts as live until it is collected.
+/// `Display` prints it as a table,
 /// and [`svg`](Self::svg) draws it.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]

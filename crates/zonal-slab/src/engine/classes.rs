@@ -1,38 +1,28 @@
 //! Rounds an object's size up to a slot size.
 
-/// Sizes below this are looked up directly.
-const DIRECT: usize = 256;
-
 /// The slot size of each class. Classes count from 1, since a class is also an entry of the page table.
 #[derive(Clone, Debug)]
 pub(crate) struct Classes {
-    /// Indexed by class. Rises from `first_rounded` on.
+    /// Indexed by class.
     sizes: Vec<usize>,
-    first_rounded: usize,
-    /// The class for each small size, or 0 if it needs a run.
-    direct: [u8; DIRECT],
+    /// Indexed by an object's size, up to the largest slot's.
+    fitting: Vec<u8>,
 }
 
 impl Classes {
-    /// `dedicated` classes serve one kind of object each; any other object takes the least of `rounded`.
+    /// `dedicated` classes serve one kind of object each; any other takes the least of `rounded`, which rise.
     pub(crate) fn new(dedicated: &[usize], rounded: &[usize]) -> Self {
-        let sizes = [&[0], dedicated, rounded].concat();
-        let mut classes = Self { sizes, first_rounded: 1 + dedicated.len(), direct: [0; DIRECT] };
-        classes.direct = std::array::from_fn(|size| classes.search(size));
-        classes
+        let mut fitting = Vec::with_capacity(rounded.last().map_or(0, |largest| largest + 1));
+        for (class, size) in (1 + dedicated.len() as u8..).zip(rounded) {
+            fitting.resize(size + 1, class);
+        }
+        Self { sizes: [&[0], dedicated, rounded].concat(), fitting }
     }
 
     /// The class for an object of `size` bytes, or `None` if it needs a run of pages.
     #[inline(always)]
     pub(crate) fn fit(&self, size: usize) -> Option<u8> {
-        let class = self.direct.get(size).copied().unwrap_or_else(|| self.search(size));
-        (class != 0).then_some(class)
-    }
-
-    fn search(&self, size: usize) -> u8 {
-        let class =
-            self.first_rounded + self.sizes[self.first_rounded..].partition_point(|&slot| slot < size);
-        if class < self.sizes.len() { class as u8 } else { 0 }
+        self.fitting.get(size).copied()
     }
 
     #[inline(always)]

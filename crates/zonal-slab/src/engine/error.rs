@@ -33,3 +33,24 @@ impl fmt::Display for AllocError {
 }
 
 impl std::error::Error for AllocError {}
+
+/// The first thing found wrong with a heap.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Corruption {
+    /// The address of the object, page or table entry at fault; in a slab zone, from the start of the heap.
+    pub address: usize,
+    /// What is wrong with it.
+    pub problem: &'static str,
+}
+
+impl fmt::Display for Corruption {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "the heap is damaged at address {:#06x}: {}", self.address, self.problem)
+    }
+}
+
+impl std::error::Error for Corruption {}
+
+pub(crate) fn require(holds: bool, address: usize, problem: &'static str) -> Result<(), Corruption> {
+    if holds { Ok(()) } else { Err(Corruption { address, problem }) }
+}

@@ -5,6 +5,7 @@ mod error;
 mod pool;
 
 pub(crate) use classes::Classes;
-pub use error::AllocError;
+pub(crate) use error::require;
+pub use error::{AllocError, Corruption};
 pub(crate) use pool::Pool;
 pub use pool::{NO_OBJECTS, RUN_HEAD, RUN_TAIL};

@@ -1,6 +1,6 @@
 //! The pool of pages: a bitmap of the free ones, and a table that says what each of the others holds.
 
-use super::AllocError;
+use super::{AllocError, Classes, Corruption, require};
 use std::ops::Range;
 
 /// Page table entry: the page is free, or no part of the heap.
@@ -11,6 +11,7 @@ pub const RUN_HEAD: u8 = 0x3E;
 pub const RUN_TAIL: u8 = 0x3F;
 
 /// A view of a heap's two tables, which the heap may keep inside its own address space.
+#[derive(Debug)]
 pub(crate) struct Pool<Bytes> {
     /// Bit `page % 8` of byte `page / 8` is set if the page is free. The length is a multiple of 8.
     pub(crate) free: Bytes,
@@ -62,6 +63,27 @@ impl<Bytes: AsRef<[u8]>> Pool<Bytes> {
     /// How many pages the run that starts at `head` has.
     pub(crate) fn run_length(&self, head: usize) -> usize {
         1 + self.kinds.as_ref()[head + 1..].iter().take_while(|&&kind| kind == RUN_TAIL).count()
+    }
+
+    /// Checks that the two tables agree about `pages`, and make sense.
+    pub(crate) fn verify(
+        &self,
+        pages: Range<usize>,
+        page_size: usize,
+        classes: &Classes,
+    ) -> Result<(), Corruption> {
+        let mut previous = NO_OBJECTS;
+        for page in pages {
+            let (kind, address) = (self.kinds.as_ref()[page], page * page_size);
+            let agree = self.is_free(page) == (kind == NO_OBJECTS);
+            require(agree, address, "the free bitmap and the page table disagree")?;
+            let known = matches!(kind, NO_OBJECTS | RUN_HEAD | RUN_TAIL) || classes.all().contains(&kind);
+            require(known, address, "the page table names a class that does not exist")?;
+            let headed = kind != RUN_TAIL || matches!(previous, RUN_HEAD | RUN_TAIL);
+            require(headed, address, "a run has no first page")?;
+            previous = kind;
+        }
+        Ok(())
     }
 
     /// Says why `pages` have no room for `requested` bytes.

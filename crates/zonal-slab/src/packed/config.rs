@@ -1,4 +1,5 @@
 use super::Geometry;
+use crate::memory::ROOMY;
 use std::fmt;
 
 /// The most that a heap takes unless it is told a size.
@@ -37,7 +38,7 @@ impl Config {
         let base_page = self.base.div_ceil(G::PAGE).max(1);
         let first = base_page + G::BOOKKEEPING / G::PAGE;
         let room = G::PAGES.saturating_sub(first);
-        let default = room.min((DEFAULT_SIZE / G::PAGE as u64) as usize);
+        let default = room.min((DEFAULT_SIZE / G::PAGE as u64) as usize).min(ROOMY / G::PAGE);
         match self.size.map_or(default, |size| size / G::PAGE) {
             pages if room == 0 || pages > room => Err(ConfigError::TooLarge { most: room * G::PAGE }),
             0 => Err(ConfigError::TooSmall { least: G::PAGE }),

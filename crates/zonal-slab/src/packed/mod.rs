@@ -34,9 +34,9 @@ mod survey;
 mod value;
 mod verify;
 
+pub use crate::Corruption;
 pub use config::{Config, ConfigError};
 pub use geometry::{Geometry, Narrow, Wide};
 pub use heap::Heap;
 pub use roots::{NoCollect, Roots, RootsFn};
 pub use value::{Subtype, Tag, Value};
-pub use verify::Corruption;

@@ -5,28 +5,7 @@ use super::config::check_classes;
 use super::layout::{BINDING_CLASS, CLOSURE, FIRST_RAW, MARKED, NO_OBJECTS, PAIR_CLASS, RUN_HEAD, RUN_TAIL};
 use super::space::{Space, load};
 use super::{Config, Geometry, Heap, Subtype, Tag, Value};
-use std::fmt;
-
-/// The first thing found wrong with a heap's bytes.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Corruption {
-    /// The address of the object, page or table entry at fault.
-    pub address: usize,
-    /// What is wrong with it.
-    pub problem: &'static str,
-}
-
-impl fmt::Display for Corruption {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "the heap is damaged at address {:#06x}: {}", self.address, self.problem)
-    }
-}
-
-impl std::error::Error for Corruption {}
-
-fn require(holds: bool, address: usize, problem: &'static str) -> Result<(), Corruption> {
-    if holds { Ok(()) } else { Err(Corruption { address, problem }) }
-}
+use crate::engine::{Corruption, require};
 
 impl<G: Geometry> Heap<G> {
     /// Copies an address space whose bookkeeping is at `base`, and verifies it. The heap is ready to run on.
@@ -112,17 +91,7 @@ impl<G: Geometry> Heap<G> {
                 return Err(Corruption { address: page * G::PAGE, problem });
             }
         }
-        for page in pages.start..top {
-            let (kind, address) = (pool.kinds[page], page * G::PAGE);
-            let agree = pool.is_free(page) == (kind == NO_OBJECTS);
-            require(agree, address, "the free bitmap and the page table disagree")?;
-            let known =
-                matches!(kind, NO_OBJECTS | RUN_HEAD | RUN_TAIL) || self.classes.all().contains(&kind);
-            require(known, address, "the page table names a class that does not exist")?;
-            let headed = kind != RUN_TAIL || matches!(pool.kinds[page - 1], RUN_HEAD | RUN_TAIL);
-            require(headed, address, "a run has no first page")?;
-        }
-        Ok(())
+        pool.verify(pages.start..top, G::PAGE, &self.classes)
     }
 
     fn verify_slots(&self) -> Result<(), Corruption> {

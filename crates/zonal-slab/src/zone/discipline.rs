@@ -1,0 +1,106 @@
+use std::ptr::NonNull;
+
+use zonal::raw::Compactor;
+use zonal::{Discipline, PlaceError, Region, Zoned};
+
+use super::heap::REACH;
+use super::{GRANULE, PAGE, SlabHeap};
+
+/// Added to a distance, so that no stored pointer is zero.
+const BIAS: u32 = 1 << 31;
+
+/// The discipline of a zone whose garbage is collected. Write `#[zoned(in Slab)]`, or use a type that is generic
+/// over the discipline. Pointers are 32 bits, objects never move, and no destructor runs.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Slab;
+
+// SAFETY: blocks are multiples of 8 in one reservation of at most `REACH` bytes, and only a collection frees
+// them. A word is the distance from the slot's granule in units of 4, so it is even, and it is zero only 8 GiB away.
+unsafe impl Discipline for Slab {
+    type Word = u32;
+    type Context = SlabHeap;
+    const REACH: u64 = REACH;
+
+    fn context() -> Result<SlabHeap, PlaceError> {
+        SlabHeap::new()
+    }
+
+    #[inline(always)]
+    fn alloc(heap: &mut SlabHeap, size: usize) -> Result<NonNull<u8>, PlaceError> {
+        heap.alloc(size)
+    }
+
+    #[inline(always)]
+    fn lower(target: usize, slot: usize) -> u32 {
+        (target.wrapping_sub(slot & !7) as isize >> 2) as u32 ^ BIAS
+    }
+
+    #[inline(always)]
+    fn materialize(word: u32, slot: usize) -> usize {
+        (slot & !7).wrapping_add(((i64::from(word) - i64::from(BIAS)) * 4) as usize)
+    }
+
+    unsafe fn resize(
+        heap: &mut SlabHeap,
+        block: NonNull<u8>,
+        old: usize,
+        new: usize,
+    ) -> Result<NonNull<u8>, PlaceError> {
+        let offset = block.addr().get() - heap.pages.base();
+        if heap.grow_in_place(offset, new) {
+            return Ok(block);
+        }
+        let grown = heap.alloc(new)?;
+        // SAFETY: both blocks have `old` bytes, and blocks do not overlap.
+        unsafe { grown.copy_from_nonoverlapping(block, old) };
+        heap.abandon(offset);
+        Ok(grown)
+    }
+
+    #[inline(always)]
+    unsafe fn before_edit<T: Zoned<Self>>(heap: &mut SlabHeap, root: NonNull<u8>) {
+        if heap.due {
+            // SAFETY: by the contract.
+            unsafe { heap.collect_when_due::<T>(root) }
+        }
+    }
+}
+
+// SAFETY: a word depends only on the distance between granules, which may be zero. Each block starts a granule
+// of its own, and as a slab image is never read in place, an object inside the heap's range is the heap's.
+unsafe impl Region for Slab {
+    const NAME: &'static str = "Slab";
+    const NUMBERS_OBJECTS: bool = true;
+
+    fn used(heap: &SlabHeap) -> usize {
+        heap.used_bytes()
+    }
+
+    #[inline(always)]
+    fn number(heap: &SlabHeap, address: usize) -> Option<usize> {
+        let offset = address.wrapping_sub(heap.pages.base());
+        (offset < heap.pages.top() * PAGE).then_some(offset / GRANULE)
+    }
+
+    fn numbers(heap: &SlabHeap) -> usize {
+        heap.pages.top() * PAGE / GRANULE
+    }
+
+    fn context_like(heap: &SlabHeap) -> Result<SlabHeap, PlaceError> {
+        heap.like()
+    }
+
+    unsafe fn survivors<T: Zoned<Self>>(heap: &SlabHeap, root: *mut u8) -> Vec<u64> {
+        // SAFETY: by the contract.
+        unsafe { heap.inspect::<T>(root) }.marks.into_words()
+    }
+
+    unsafe fn carry_over(old: &SlabHeap, compactor: &mut Compactor<'_, '_, Self>) -> Result<(), PlaceError> {
+        // SAFETY: the compactor copies out of `old`, which holds the rooted objects.
+        let roots = unsafe { old.roots.copied(compactor)? };
+        // SAFETY: no block is touched.
+        let new = unsafe { compactor.context() };
+        (new.roots, new.collections) = (roots, old.collections);
+        Ok(())
+    }
+}

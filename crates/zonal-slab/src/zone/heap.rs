@@ -1,0 +1,284 @@
+//! The allocator of a slab zone, and the sweep that refills it.
+//!
+//! A slot is free if it is in its class's batch, or is unmarked in the unread part of its class's current page
+//! or in a page that is waiting. Nothing else is handed out until the next sweep.
+
+use std::ptr::NonNull;
+
+use zonal::PlaceError;
+use zonal::raw::pointer;
+
+use super::pages::Pages;
+use super::rooted::RootTable;
+use super::{GRANULE, PAGE};
+use crate::census::Collections;
+use crate::engine::{Classes, NO_OBJECTS, RUN_HEAD, RUN_TAIL};
+use crate::memory::ROOMY;
+
+/// The larger sizes are the most that fits some number of times in a page.
+const SIZES: [usize; 52] = [
+    8, 16, 24, 32, 40, 48, 56, 64, 72, 80, 88, 96, 104, 112, 120, 128, 144, 160, 176, 192, 208, 224, 240,
+    256, 280, 312, 344, 376, 408, 440, 480, 528, 584, 648, 712, 776, 856, 960, 1024, 1168, 1256, 1360, 1488,
+    1632, 1816, 2048, 2336, 2728, 3272, 4096, 5456, 8192,
+];
+/// Up to here every multiple of 8 has a class, so a size known at compile time needs no table.
+const LARGEST_EXACT: usize = 128;
+/// Classes are page table entries, which are below this.
+const KINDS: usize = 64;
+
+/// What a stored pointer spans, less a page so that it is never zero.
+pub(super) const REACH: u64 = (8 << 30) - PAGE as u64;
+const DEFAULT_HEADROOM: usize = 8 << 20;
+/// Bytes that may be allocated for each block that the last collection marked.
+const HEADROOM_PER_BLOCK: usize = 20;
+
+/// Up to 64 free slots of one class: bit `n` stands for the `n`th slot from the address `first`.
+#[derive(Clone, Copy, Debug, Default)]
+struct Batch {
+    free: u64,
+    first: usize,
+}
+
+/// Where a class's next batches come from.
+#[derive(Debug, Default)]
+struct Supply {
+    /// The offset of the current page's first unread slot, and how many are unread.
+    next: usize,
+    unread: usize,
+    /// Whether the current page came from the pool, so that all its slots are free.
+    fresh: bool,
+    /// Pages with free slots, highest first.
+    waiting: Vec<usize>,
+}
+
+/// The memory of one slab zone. Make one to choose its limit from the start:
+///
+/// ```
+/// use zonal_slab::{SlabHeap, Zone};
+///
+/// let zone = Zone::<zonal_slab::String>::try_new_in(SlabHeap::with_limit(1 << 20)?, "some text")?;
+/// # Ok::<(), zonal::PlaceError>(())
+/// ```
+#[derive(Debug)]
+pub struct SlabHeap {
+    batches: [Batch; KINDS],
+    /// Whether the next edit starts with a collection.
+    pub(super) due: bool,
+    supplies: [Supply; KINDS],
+    pub(super) classes: Classes,
+    pub(super) pages: Pages,
+    /// Bytes of slots that survived the last collection, and bytes put in batches or runs since.
+    survived: usize,
+    allocated: usize,
+    /// A collection falls due when `allocated` reaches this, or the pages in use pass `page_allowance`.
+    allowance: usize,
+    page_allowance: usize,
+    /// The user's setting.
+    pub(super) headroom: Option<usize>,
+    /// How many blocks the last collection marked.
+    marked: usize,
+    pub(super) roots: RootTable,
+    pub(super) collections: Collections,
+}
+
+impl SlabHeap {
+    /// A heap that may grow to 8 GiB, which is as far as its pointers reach.
+    pub fn new() -> Result<Self, PlaceError> {
+        Self::with_limit(ROOMY)
+    }
+
+    /// A heap that never grows past `bytes`, rounded down to 16 KiB pages, and reserves no more addresses.
+    pub fn with_limit(bytes: usize) -> Result<Self, PlaceError> {
+        let mut heap = Self {
+            batches: [Batch::default(); KINDS],
+            due: false,
+            supplies: std::array::from_fn(|_| Supply::default()),
+            classes: Classes::new(&[], &SIZES),
+            pages: Pages::new((bytes as u64).min(REACH) as usize / PAGE)?,
+            survived: 0,
+            allocated: 0,
+            allowance: 0,
+            page_allowance: 0,
+            headroom: None,
+            marked: 0,
+            roots: RootTable::default(),
+            collections: Collections::default(),
+        };
+        heap.plan();
+        Ok(heap)
+    }
+
+    /// An empty heap with the same settings.
+    pub(super) fn like(&self) -> Result<Self, PlaceError> {
+        let mut heap = Self::with_limit(self.pages.reserved * PAGE)?;
+        (heap.pages.limit, heap.headroom) = (self.pages.limit, self.headroom);
+        heap.plan();
+        Ok(heap)
+    }
+
+    /// A block of `size` bytes, a non-zero multiple of 8.
+    #[inline(always)]
+    pub(super) fn alloc(&mut self, size: usize) -> Result<NonNull<u8>, PlaceError> {
+        let (class, slot) = if size <= LARGEST_EXACT {
+            ((size / GRANULE) as u8, size)
+        } else if let Some(class) = self.classes.fit(size) {
+            (class, self.classes.size(class))
+        } else {
+            return self.alloc_run(size);
+        };
+        if self.batches[usize::from(class) % KINDS].free == 0 {
+            self.refill(class)?;
+        }
+        let batch = &mut self.batches[usize::from(class) % KINDS];
+        let address = batch.first + batch.free.trailing_zeros() as usize * slot;
+        batch.free &= batch.free.wrapping_sub(1);
+        // SAFETY: a batch lies in the heap's pages, which are not at address 0.
+        Ok(unsafe { NonNull::new_unchecked(pointer(address)) })
+    }
+
+    /// Puts at least one slot in a class's batch.
+    #[cold]
+    #[inline(never)]
+    fn refill(&mut self, class: u8) -> Result<(), PlaceError> {
+        let size = self.classes.size(class);
+        loop {
+            if self.supplies[usize::from(class)].unread == 0 {
+                self.turn_page(class, size)?;
+            }
+            let supply = &mut self.supplies[usize::from(class)];
+            let (first, count) = (supply.next, supply.unread.min(64));
+            (supply.next, supply.unread) = (first + count * size, supply.unread - count);
+            let mut free = u64::MAX >> (64 - count);
+            if !supply.fresh {
+                let marked = |slot: usize| u64::from(self.pages.marks.get(first + slot * size));
+                free ^= (0..count).fold(0, |taken, slot| taken | marked(slot) << slot);
+            }
+            if free != 0 {
+                self.batches[usize::from(class)] = Batch { free, first: self.pages.base() + first };
+                self.charge(free.count_ones() as usize * size);
+                return Ok(());
+            }
+        }
+    }
+
+    fn turn_page(&mut self, class: u8, size: usize) -> Result<(), PlaceError> {
+        let (page, fresh) = match self.supplies[usize::from(class)].waiting.pop() {
+            Some(page) => (page, false),
+            None => (self.claim(1, class)?, true),
+        };
+        let supply = &mut self.supplies[usize::from(class)];
+        (supply.next, supply.unread, supply.fresh) = (page * PAGE, PAGE / size, fresh);
+        Ok(())
+    }
+
+    #[inline(never)]
+    fn alloc_run(&mut self, size: usize) -> Result<NonNull<u8>, PlaceError> {
+        let count = size.div_ceil(PAGE);
+        let page = self.claim(count, RUN_HEAD)?;
+        self.charge(count * PAGE);
+        NonNull::new(pointer(self.pages.base() + page * PAGE)).ok_or(PlaceError::OutOfMemory)
+    }
+
+    /// A failure makes a collection due, so that the next edit has all the room that there is.
+    fn claim(&mut self, count: usize, kind: u8) -> Result<usize, PlaceError> {
+        self.pages.claim(count, kind).inspect_err(|_| self.due = true)
+    }
+
+    fn charge(&mut self, bytes: usize) {
+        self.allocated += bytes;
+        self.due |= self.allocated >= self.allowance || self.pages.used > self.page_allowance;
+    }
+
+    /// The size of the slot or run that holds the block at `offset`.
+    pub(super) fn room_at(&self, offset: usize) -> usize {
+        match self.pages.pool.kinds[offset / PAGE] {
+            RUN_HEAD => self.pages.pool.run_length(offset / PAGE) * PAGE,
+            class => self.classes.size(class),
+        }
+    }
+
+    /// Makes room for `size` bytes in the block at `offset` without moving it, if that can be done.
+    pub(super) fn grow_in_place(&mut self, offset: usize, size: usize) -> bool {
+        let room = self.room_at(offset);
+        if size <= room || room < PAGE {
+            return size <= room;
+        }
+        let more = (offset + room) / PAGE..(offset / PAGE).saturating_add(size.div_ceil(PAGE));
+        let grown = self.pages.extend(more.clone());
+        if grown {
+            self.charge(more.len() * PAGE);
+        }
+        grown
+    }
+
+    /// Takes back the block at `offset` if it is a run. A slot waits for the next collection.
+    pub(super) fn abandon(&mut self, offset: usize) {
+        let room = self.room_at(offset);
+        if room >= PAGE {
+            self.pages.release(offset / PAGE);
+            let recent = room.min(self.allocated);
+            (self.allocated, self.survived) = (self.allocated - recent, self.survived - (room - recent));
+        }
+    }
+
+    /// Whether the allocator could hand out the slot at `offset`, which is of `class`.
+    pub(super) fn is_free_slot(&self, offset: usize, class: u8) -> bool {
+        let (batch, supply) = (self.batches[usize::from(class)], &self.supplies[usize::from(class)]);
+        let size = self.classes.size(class);
+        let index = (self.pages.base() + offset).wrapping_sub(batch.first) / size;
+        let unread = (supply.next..supply.next + supply.unread * size).contains(&offset);
+        let waiting = supply.waiting.binary_search_by(|page| (offset / PAGE).cmp(page)).is_ok();
+        (index < 64 && batch.free >> index & 1 != 0)
+            || (unread && supply.fresh)
+            || ((unread || waiting) && !self.pages.marks.get(offset))
+    }
+
+    /// Bytes of the slots and runs that are handed out.
+    pub(super) fn used_bytes(&self) -> usize {
+        let in_batch = |class: u8| {
+            self.batches[usize::from(class)].free.count_ones() as usize * self.classes.size(class)
+        };
+        self.survived + self.allocated - self.classes.all().map(in_batch).sum::<usize>()
+    }
+
+    /// Forgets every free slot, so that the marks may change. Allocation goes on in fresh pages.
+    pub(super) fn retire_supplies(&mut self) {
+        self.batches.fill(Batch::default());
+        for supply in &mut self.supplies {
+            supply.unread = 0;
+            supply.waiting.clear();
+        }
+    }
+
+    /// Frees whatever is not marked, reading only the marks. Returns the bytes allocated since the last sweep.
+    pub(super) fn sweep(&mut self) -> usize {
+        (self.survived, self.marked) = (0, 0);
+        for page in (0..self.pages.top()).rev() {
+            let kind = self.pages.pool.kinds[page];
+            if matches!(kind, NO_OBJECTS | RUN_TAIL) {
+                continue;
+            }
+            let (blocks, size) = (self.pages.marks.count_in_page(page), self.room_at(page * PAGE));
+            self.marked += blocks;
+            self.survived += blocks * size;
+            if blocks == 0 {
+                self.pages.release(page);
+            } else if (blocks + 1) * size <= PAGE {
+                self.supplies[usize::from(kind)].waiting.push(page);
+            }
+        }
+        std::mem::take(&mut self.allocated)
+    }
+
+    /// Decides when the next collection falls due, and returns how many bytes that allows.
+    ///
+    /// Room in proportion to the last collection's work keeps the total work linear. An edit cannot collect, so
+    /// under a limit each one starts with at least half of the pages that the last collection left free.
+    pub(super) fn plan(&mut self) -> usize {
+        let by_work = (self.marked * HEADROOM_PER_BLOCK).max(self.survived / 4);
+        self.allowance = self.headroom.unwrap_or(by_work.max(DEFAULT_HEADROOM));
+        self.page_allowance = self.pages.used + self.pages.limit.saturating_sub(self.pages.used) / 2;
+        self.due = self.allocated >= self.allowance;
+        self.allowance
+    }
+}

@@ -1,0 +1,186 @@
+//! Finds every block that some roots reach. It never recurses: a block that holds pointers waits on a stack.
+
+use std::convert::Infallible;
+
+use zonal::Zoned;
+use zonal::raw::{LIST_HEADER, List, Visitor, follow, object_bytes, pointer, text_in, walk_elements};
+
+use super::marks::Marks;
+use super::{GRANULE, Slab};
+use crate::memory::prefetch;
+
+/// Blocks wait this many turns between being prefetched and being read.
+const QUEUE: usize = 16;
+/// A long list is walked this many elements at a time, so that it does not fill the stack.
+const LIST_STEP: usize = 128;
+
+/// What is told about each block as it is first reached, besides its mark.
+pub(super) trait Observer: Sized {
+    /// The block at `offset` has been reached, and needs `size()` bytes.
+    fn block(&mut self, offset: usize, size: impl FnOnce() -> usize);
+}
+
+impl Observer for () {
+    #[inline(always)]
+    fn block(&mut self, _: usize, _: impl FnOnce() -> usize) {}
+}
+
+/// Walks the block at an address from some element on.
+type Walk<O> = unsafe fn(&mut Marker<O>, *mut u8, usize);
+
+/// A marked block whose pointers have yet to be followed.
+struct Task<O> {
+    walk: Walk<O>,
+    granule: u32,
+    first_element: u32,
+}
+
+impl<O> Clone for Task<O> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<O> Copy for Task<O> {}
+
+pub(super) struct Marker<O> {
+    /// The address of the heap, to which every block given to the marker belongs.
+    base: usize,
+    pub(super) marks: Marks,
+    stack: Vec<Task<O>>,
+    /// The words of the weak references met that are not empty.
+    pub(super) weak_slots: Vec<*mut u8>,
+    pub(super) observer: O,
+}
+
+impl<O: Observer> Marker<O> {
+    /// `marks` are clear, and cover the heap at `base`.
+    pub(super) fn new(base: usize, marks: Marks, observer: O) -> Self {
+        Self { base, marks, stack: Vec::new(), weak_slots: Vec::new(), observer }
+    }
+
+    /// Marks an object, and leaves what it reaches for [`finish`](Self::finish).
+    ///
+    /// # Safety
+    ///
+    /// `object` is a block of the heap that holds a valid `T`, and nothing changes until the marker is done.
+    #[inline(always)]
+    pub(super) unsafe fn object<T: Zoned<Slab> + ?Sized>(&mut self, object: *mut u8) {
+        // SAFETY: the object is a `T`, here and in its task.
+        let size = || unsafe { object_bytes::<T>(object) }.unwrap_or(usize::MAX);
+        if self.mark(object, size) && T::POINTERS {
+            // SAFETY: as above.
+            self.push(object, 0, |marker, object, _| unsafe {
+                let Ok(()) = T::walk(object, marker);
+            });
+        }
+    }
+
+    #[inline(always)]
+    fn mark(&mut self, block: *mut u8, size: impl FnOnce() -> usize) -> bool {
+        let offset = block.addr().wrapping_sub(self.base);
+        let new = self.marks.insert(offset);
+        if new {
+            self.observer.block(offset, size);
+        }
+        new
+    }
+
+    /// A heap of 8 GiB has 2³⁰ granules, and a list in it at most 2³¹ elements that can hold a pointer.
+    #[inline(always)]
+    fn push(&mut self, block: *mut u8, first_element: usize, walk: Walk<O>) {
+        let granule = ((block.addr() - self.base) / GRANULE) as u32;
+        self.stack.push(Task { walk, granule, first_element: first_element as u32 });
+    }
+
+    /// # Safety
+    ///
+    /// `block` is the block of a `Vec<T>` with at least `first` elements.
+    unsafe fn walk_list<T: Zoned<Slab>>(&mut self, block: *mut u8, first: usize) {
+        // SAFETY: by the contract; only elements below the count are walked.
+        unsafe {
+            let list = List::<T>::in_block(block);
+            let count = LIST_STEP.min(list.count() - first);
+            if first + count < list.count() {
+                self.push(block, first + count, Self::walk_list::<T>);
+            }
+            let Ok(()) = walk_elements::<T, Slab, Self>(list.element(first), count, self);
+        }
+    }
+
+    /// Follows pointers until all that is reachable is marked.
+    pub(super) fn finish(&mut self) {
+        let mut queue: [Option<Task<O>>; QUEUE] = [None; QUEUE];
+        let (mut oldest, mut waiting) = (0, 0);
+        loop {
+            while waiting < QUEUE
+                && let Some(task) = self.stack.pop()
+            {
+                prefetch(self.block_of(task));
+                queue[(oldest + waiting) % QUEUE] = Some(task);
+                waiting += 1;
+            }
+            let Some(task) = queue[oldest % QUEUE].filter(|_| waiting > 0) else { return };
+            (oldest, waiting) = (oldest + 1, waiting - 1);
+            // SAFETY: the task was made for this block, which has not changed.
+            unsafe { (task.walk)(self, self.block_of(task), task.first_element as usize) };
+        }
+    }
+
+    #[inline(always)]
+    fn block_of(&self, task: Task<O>) -> *mut u8 {
+        pointer(self.base + task.granule as usize * GRANULE)
+    }
+}
+
+impl<O: Observer> Visitor<Slab> for Marker<O> {
+    type Stop = Infallible;
+
+    #[inline(always)]
+    unsafe fn text(&mut self, slot: *mut u8, tag: usize) -> Result<(), Infallible> {
+        // SAFETY: the slot is a string's.
+        unsafe {
+            if let Some(block) = follow::<Slab>(slot, tag) {
+                self.mark(block, || text_in(block).as_bytes().as_ptr_range().end.addr() - block.addr());
+            }
+        }
+        Ok(())
+    }
+
+    #[inline(always)]
+    unsafe fn list<T: Zoned<Slab>>(&mut self, slot: *mut u8, tag: usize) -> Result<(), Infallible> {
+        // SAFETY: the slot is a `Vec<T>`'s.
+        unsafe {
+            if let Some(block) = follow::<Slab>(slot, tag)
+                && self.mark(block, || LIST_HEADER + List::<T>::in_block(block).count() * size_of::<T>())
+                && T::POINTERS
+            {
+                self.push(block, 0, Self::walk_list::<T>);
+            }
+        }
+        Ok(())
+    }
+
+    #[inline(always)]
+    unsafe fn boxed<T: Zoned<Slab> + ?Sized>(&mut self, slot: *mut u8, tag: usize) -> Result<(), Infallible> {
+        // SAFETY: the slot is a `Box<T>`'s, which always points.
+        unsafe { self.object::<T>(follow::<Slab>(slot, tag).unwrap_unchecked()) };
+        Ok(())
+    }
+
+    #[inline(always)]
+    unsafe fn shared<T: Zoned<Slab> + ?Sized>(
+        &mut self,
+        slot: *mut u8,
+        tag: usize,
+    ) -> Result<(), Infallible> {
+        // SAFETY: a shared object has no header here, so it is reached as a boxed one is.
+        unsafe { self.boxed::<T>(slot, tag) }
+    }
+
+    #[inline(always)]
+    unsafe fn weak<T: Zoned<Slab> + ?Sized>(&mut self, slot: *mut u8) -> Result<(), Infallible> {
+        self.weak_slots.push(slot);
+        Ok(())
+    }
+}
