@@ -21,33 +21,32 @@ pub struct Package<'a> {
     pub depends: Vec<&'a str>,
 }
 
-/// The output of `apt-cache dumpavail`.
+/// The output of `apt-cache dumpavail`, reordered: each package once, followed at once by those of its
+/// dependencies that have not come yet. So any prefix is a graph with about as many edges to a node as the whole.
 ///
 /// # Panics
 ///
 /// If there is none, with the remedy.
 pub fn list() -> String {
-    let output =
-        Command::new("apt-cache").arg("dumpavail").output().expect("this suite needs Debian's apt-cache");
+    let output = Command::new("apt-cache").arg("dumpavail").output().expect("this suite needs Debian's apt-cache");
     assert!(output.stdout.len() > 1_000_000, "the package list is missing: run `apt-get update` first");
-    String::from_utf8(output.stdout).expect("the package list is UTF-8")
-}
-
-/// Each package once, followed at once by those of its dependencies that have not come yet. So any prefix is a
-/// graph with about as many edges to a node as the whole.
-pub fn parse(list: &str) -> Vec<Package<'_>> {
-    let packages: Vec<Package<'_>> = list.split_terminator("\n\n").map(record).collect();
-    let mut pending: Vec<&str> = packages.iter().rev().map(|package| package.name).collect();
-    let mut by_name: HashMap<&str, Package<'_>> =
-        packages.into_iter().map(|package| (package.name, package)).collect();
-    let mut ordered = Vec::new();
+    let list = String::from_utf8(output.stdout).expect("the package list is UTF-8");
+    let packages: Vec<(&str, Package<'_>)> = list.split_terminator("\n\n").map(|text| (text, record(text))).collect();
+    let mut pending: Vec<&str> = packages.iter().rev().map(|(_, package)| package.name).collect();
+    let mut by_name: HashMap<&str, _> = packages.into_iter().map(|entry| (entry.1.name, entry)).collect();
+    let mut ordered = String::new();
     while let Some(name) = pending.pop() {
-        if let Some(package) = by_name.remove(name) {
+        if let Some((text, package)) = by_name.remove(name) {
             pending.extend(package.depends.iter().rev());
-            ordered.push(package);
+            ordered.extend([text, "\n\n"]);
         }
     }
     ordered
+}
+
+/// The packages of a [`list`].
+pub fn parse(list: &str) -> Vec<Package<'_>> {
+    list.split_terminator("\n\n").map(record).collect()
 }
 
 /// For each package, the positions of those of its dependencies that are among `packages`.

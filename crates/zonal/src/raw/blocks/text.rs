@@ -88,18 +88,30 @@ pub unsafe fn text_block(
     alloc: impl FnOnce(usize) -> Result<*mut u8, PlaceError>,
 ) -> Result<*mut u8, PlaceError> {
     let len = text.len();
-    let header = if len <= LONGEST_SHORT { SHORT_HEADER } else { LONG_HEADER };
-    let size = block_size(header + len);
+    // SAFETY: by the contract.
+    unsafe {
+        if len <= LONGEST_SHORT {
+            fill_block(text, SHORT_HEADER, alloc).inspect(|&block| write_short_header(block, len))
+        } else {
+            core::hint::cold_path();
+            fill_block(text, LONG_HEADER, alloc).inspect(|block| block.cast::<u64>().write((len as u64) << 16))
+        }
+    }
+}
+
+/// A new block with `text` after room for a header, and zeros after that.
+#[inline(always)]
+unsafe fn fill_block(
+    text: &str,
+    header: usize,
+    alloc: impl FnOnce(usize) -> Result<*mut u8, PlaceError>,
+) -> Result<*mut u8, PlaceError> {
+    let size = block_size(header + text.len());
     let block = alloc(size)?;
     // SAFETY: the block has room for header and text, and what they leave lies in its last word.
     unsafe {
         block.add(size - 8).cast::<u64>().write(0);
-        if len <= LONGEST_SHORT {
-            write_short_header(block, len);
-        } else {
-            block.cast::<u64>().write((len as u64) << 16);
-        }
-        copy_bytes(text.as_ptr(), block.add(header), len);
+        copy_bytes(text.as_ptr(), block.add(header), text.len());
     }
     Ok(block)
 }

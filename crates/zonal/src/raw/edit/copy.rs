@@ -77,11 +77,21 @@ impl<'a, 'z, D: Discipline> Copier<'a, 'z, D> {
         // SAFETY: the source is borrowed throughout, and every block is filled before the slot counts as filled.
         unsafe {
             <T as CopyFrom<'z, S, D>>::copy_from(source, slot.spot(), &mut copier)?;
-            while let Some(task) = copier.descent.resume() {
-                (task.run)(task.source, task.len, task.to, &mut copier)?;
+            if copier.descent.has_deferred() {
+                copier.finish()?;
             }
             Ok(slot.assume_filled())
         }
+    }
+
+    /// Apart, and by value, so that a copy that cannot nest compiles to no copier at all.
+    #[inline(never)]
+    unsafe fn finish(mut self) -> Result<(), PlaceError> {
+        while let Some(task) = self.descent.resume() {
+            // SAFETY: by the contract.
+            unsafe { (task.run)(task.source, task.len, task.to, &mut self)? };
+        }
+        Ok(())
     }
 
     /// The zone that the copy goes to.

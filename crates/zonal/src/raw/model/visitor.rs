@@ -124,6 +124,11 @@ impl<Task> Descent<Task> {
         try_push(&mut self.deferred, task)
     }
 
+    #[inline(always)]
+    pub(crate) fn has_deferred(&self) -> bool {
+        !self.deferred.is_empty()
+    }
+
     /// The task that was set aside last.
     #[inline(always)]
     pub(crate) fn resume(&mut self) -> Option<Task> {

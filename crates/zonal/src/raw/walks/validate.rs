@@ -22,6 +22,8 @@ use crate::{Error, ErrorKind, PlaceError};
 
 const HIGH_BITS: u64 = 0x8080_8080_8080_8080;
 
+const NOT_NEXT: &str = "a pointer that does not lead to the next object";
+
 /// The walk has ended, and the validator holds the error.
 struct Rejected;
 
@@ -134,7 +136,7 @@ impl<D: Region> Validator<D> {
     fn expect_next(&mut self, word: u64, slot: *mut u8, tag: usize) -> Result<*mut u8, Rejected> {
         let block = target::<D>(word, slot, tag);
         let points_next = word & 1 == 0 && word != 0 && block.addr() == self.cursor && self.cursor < self.end;
-        self.ensure(points_next, slot.addr(), "a pointer that does not lead to the next object")?;
+        self.ensure(points_next, slot.addr(), NOT_NEXT)?;
         Ok(block)
     }
 
@@ -156,7 +158,7 @@ impl<D: Region> Validator<D> {
         let (start, len) = (self.unchecked_text, self.cursor - self.unchecked_text);
         // SAFETY: these are claimed, aligned bytes of the body.
         unsafe {
-            if len <= 256 {
+            if len <= 1024 {
                 let words = slice::from_raw_parts(pointer(start).cast::<u64>(), len / 8);
                 if words.iter().fold(0, |all, word| all | word) & HIGH_BITS == 0 {
                     return Ok(());
@@ -184,12 +186,13 @@ impl<D: Region> Validator<D> {
     }
 
     #[inline(never)]
-    unsafe fn long_text(&mut self, block: *mut u8) -> Result<(), Rejected> {
-        // SAFETY: the caller vouches for the header; the text is claimed before it is read.
+    fn long_text(&mut self, word: u64, slot: *mut u8, tag: usize) -> Result<(), Rejected> {
+        let block = self.expect_next(word, slot, tag)?;
+        // SAFETY: the header exists, and the text is claimed before it is read.
         unsafe {
             let header = block.cast::<u64>().read();
             let len = usize::try_from(header >> 16).unwrap_or(usize::MAX);
-            self.ensure(header as u16 == 0, block.addr(), "text with spare room")?;
+            self.ensure(header as u16 == 0, block.addr(), "text with an impossible length")?;
             self.claim(bytes_for(LONG_HEADER, 1, len))?;
             self.check_utf8(block.addr() + LONG_HEADER, len)
         }
@@ -267,21 +270,21 @@ impl<D: Region> Visitor<D> for Validator<D> {
                     self.check_inline_text(word, slot)
                 };
             }
-            let block = self.expect_next(word, slot, tag)?;
+            // The block is read before it is compared with the cursor. Otherwise the compiler reads it through
+            // the cursor, and each string waits for the length of the one before.
+            let block = target::<D>(word, slot, tag);
+            let offset = block.addr().wrapping_sub(self.start);
+            self.ensure(offset < self.end - self.start, slot.addr(), "a pointer that leads outside")?;
             let size = short_size(block);
-            if size == 0 {
-                return self.long_text(block);
+            if size == 0 || size >= 128 * 8 || size > self.end - block.addr() {
+                return self.long_text(word, slot, tag);
             }
             let padding = usize::from(block.add(1).read()).wrapping_sub(SHORT_HEADER);
-            let fits = size < 128 * 8 && padding < 8 && size <= self.end - block.addr();
-            self.ensure(fits, block.addr(), "text with an impossible length")?;
-            // A one-word block that claimed 7 bytes of padding fails here too, on its own header.
-            let last = block.add(size - 8).cast::<u64>().read();
-            self.ensure(
-                last >> 1 >> (63 - 8 * padding) == 0,
-                block.addr(),
-                "text that is not padded with zeros",
-            )?;
+            let last = block.add(size - 8).cast::<u64>().read_unaligned();
+            // A one-word block that claimed 7 bytes of padding fails too, on its own header.
+            let is_padded = padding < 8 && last >> 1 >> (63 - 8 * padding) == 0;
+            self.ensure(is_padded, slot.addr(), "text that is not padded with zeros")?;
+            self.ensure(block.addr() == self.cursor, slot.addr(), NOT_NEXT)?;
             self.cursor = block.addr() + size;
         }
         Ok(())
