@@ -32,8 +32,6 @@ pub use zonal_macros::zoned;
 /// What the code that `#[zoned]` generates needs besides [`raw`].
 #[doc(hidden)]
 pub mod __generated {
-    pub use alloc::vec::Vec;
-
     /// Takes the hook as an `Fn`, which an `unsafe fn` is not.
     pub fn verdict<T: ?Sized, E: core::fmt::Display>(
         hook: impl Fn(&T) -> Result<(), E>,

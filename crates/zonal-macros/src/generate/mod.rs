@@ -40,7 +40,7 @@ pub fn all(model: &Model) -> TokenStream {
 
         #[allow(dead_code, deprecated, private_bounds, private_interfaces, unused_parens)]
         const _: () = {
-            use ::zonal::raw as __raw;
+            use ::zonal::{raw as __raw, schema as __schema};
             use ::core::result::Result as __Result;
             #tags
             #(#impls)*

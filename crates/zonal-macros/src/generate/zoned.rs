@@ -25,7 +25,8 @@ pub fn impls(model: &Model) -> TokenStream {
                 #walk
             }
 
-            fn describe(__describer: &mut ::zonal::schema::Describer) -> ::zonal::schema::Shape {
+            // The binder makes it legal to write this bound for a discipline that does not meet it.
+            fn describe(__describer: &mut __schema::Describer) -> __schema::Shape where for<'__a> #home: ::zonal::Region {
                 #describe
             }
         }
@@ -93,36 +94,25 @@ fn walk(model: &Model) -> TokenStream {
 
 fn describe(model: &Model) -> TokenStream {
     let (home, name) = (&model.home, &model.schema_name);
-    let fields = |variant: &Variant| {
-        let tag = model.tag.iter();
-        let steps = variant.fields.iter().map(|field| {
-            let method = if field.tail.is_some() { quote!(describe_tail) } else { quote!(describe) };
+    let members = |variant: &Variant| {
+        let members = variant.fields.iter().map(|field| {
+            let kind = if field.tail.is_some() { quote!(tail) } else { quote!(field) };
             let (ty, name) = (&field.ty, field.name());
-            quote!(__raw::Fields::#method::<#ty, #home>(&mut __fields, #name, __describer, &mut __list);)
+            quote!(__schema::Member::#kind::<#ty, #home>(#name))
         });
-        quote!({
-            let mut __list = ::zonal::__generated::Vec::new();
-            let mut __fields = __raw::Fields::new(__raw::Spot::at(::core::ptr::null_mut()));
-            #(__raw::Fields::skip::<::core::primitive::#tag>(&mut __fields);)*
-            #(#steps)*
-            __list
-        })
+        quote!(&[#(#members),*])
     };
     let Some(tag) = &model.tag else {
-        let fields = fields(&model.variants[0]);
-        return quote!(::zonal::schema::Shape::Struct { name: #name.into(), fields: #fields });
+        let members = members(&model.variants[0]);
+        return quote!(__schema::Describer::record(__describer, #name, #members));
     };
-    let bits = quote::format_ident!("{}", tag.to_string().replace('i', "u"));
     let variants = model.variants.iter().enumerate().map(|(index, variant)| {
-        let (name, fields) = (variant.name.unraw().to_string(), fields(variant));
-        quote!(::zonal::schema::Variant { name: #name.into(), tag: (__TAGS[#index] as ::core::primitive::#bits).into(), fields: #fields })
+        let (name, members) = (variant.name.unraw().to_string(), members(variant));
+        quote!(__schema::Describer::variant(__describer, #name, __bytes, __TAGS[#index] as _, #members))
     });
     quote! {
-        ::zonal::schema::Shape::Enum {
-            name: #name.into(),
-            tag_bytes: ::core::mem::size_of::<::core::primitive::#tag>() as _,
-            variants: [#(#variants),*].into(),
-        }
+        let __bytes = ::core::mem::size_of::<::core::primitive::#tag>();
+        __schema::Shape::Enum { name: #name.into(), tag_bytes: __bytes as _, variants: [#(#variants),*].into() }
     }
 }
 

@@ -4,11 +4,42 @@ use alloc::collections::BTreeMap;
 use alloc::vec::Vec;
 use core::any::TypeId;
 
-use super::{PointerForm, Schema, Shape, Type, TypeIndex};
-use crate::raw::{Word, shared_offset};
-use crate::{Discipline, Region, Root, Zoned};
+use super::{Field, PointerForm, Schema, Shape, Type, TypeIndex, Variant};
+use crate::raw::{Tail, Word, shared_offset};
+use crate::{Region, Root, Zoned};
 
 type Describe = fn(&mut Describer) -> Shape;
+
+/// A field of a `repr(C)` record, for [`Describer::record`] and [`Describer::variant`].
+pub struct Member {
+    name: &'static str,
+    id: TypeId,
+    fixed: usize,
+    /// The bytes that it adds to the record, which for a tail are none.
+    size: usize,
+    align: usize,
+    describe: Describe,
+}
+
+impl Member {
+    /// A field of type `F`.
+    pub fn field<F: Zoned<D>, D: Region>(name: &'static str) -> Member {
+        let (size, align) = (size_of::<F>(), align_of::<F>());
+        Member { name, id: TypeId::of::<F>(), fixed: size, size, align, describe: F::describe }
+    }
+
+    /// The tail in which the record ends.
+    pub fn tail<F: Tail<D> + ?Sized, D: Region>(name: &'static str) -> Member {
+        Member {
+            name,
+            id: TypeId::of::<F>(),
+            fixed: F::FIXED,
+            size: 0,
+            align: F::ALIGN,
+            describe: F::describe,
+        }
+    }
+}
 
 /// Collects the types of a [`Schema`].
 pub struct Describer {
@@ -19,8 +50,29 @@ pub struct Describer {
 
 impl Describer {
     /// The index of `T`, which is added if it is new.
-    pub fn type_of<T: Zoned<D> + ?Sized, D: Discipline>(&mut self) -> TypeIndex {
+    pub fn type_of<T: Zoned<D> + ?Sized, D: Region>(&mut self) -> TypeIndex {
         self.index(TypeId::of::<T>(), T::FIXED, T::describe)
+    }
+
+    /// A struct with these fields.
+    pub fn record(&mut self, name: &str, members: &[Member]) -> Shape {
+        Shape::Struct { name: name.into(), fields: self.fields(0, members) }
+    }
+
+    /// A variant with these fields after a tag of `tag_bytes`, to which `tag` is cut.
+    pub fn variant(&mut self, name: &str, tag_bytes: usize, tag: u64, members: &[Member]) -> Variant {
+        let tag = tag & u64::MAX >> (64 - 8 * tag_bytes);
+        Variant { name: name.into(), tag, fields: self.fields(tag_bytes, members) }
+    }
+
+    fn fields(&mut self, mut end: usize, members: &[Member]) -> Vec<Field> {
+        let field = |member: &Member| {
+            let offset = end.next_multiple_of(member.align);
+            end = offset + member.size;
+            let ty = self.index(member.id, member.fixed, member.describe);
+            Field { name: member.name.into(), offset: offset as u64, ty }
+        };
+        members.iter().map(field).collect()
     }
 
     fn index(&mut self, id: TypeId, size: usize, describe: Describe) -> TypeIndex {

@@ -9,7 +9,7 @@ use alloc::string::String;
 use alloc::vec::Vec;
 
 pub(crate) use cache::head_of;
-pub use describer::Describer;
+pub use describer::{Describer, Member};
 
 /// The discipline and types of an image. It names no module, and depends on no compiler.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -94,11 +94,12 @@ pub enum Shape {
         /// Its variants.
         variants: Vec<Variant>,
     },
-    /// A type whose walk another crate supplies.
+    /// A tagged word, which another crate interprets. An odd or zero word holds no pointer. Any other points at
+    /// an address plus a tag of 0, 2, 4 or 6.
     Custom {
         /// A name that changes whenever its layout does.
         name: String,
-        /// The types that it holds.
+        /// What the word is for each tag: a `String`, `Vec`, `Box` or `Ref`, or `()` if the tag is not used.
         parts: Vec<TypeIndex>,
     },
 }

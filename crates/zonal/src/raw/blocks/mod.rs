@@ -26,7 +26,10 @@ macro_rules! owning_word {
                 unsafe { visitor.$visit$(::<$t>)?(at, 0) }
             }
 
-            fn describe(describer: &mut $crate::schema::Describer) -> $crate::schema::Shape {
+            fn describe(describer: &mut $crate::schema::Describer) -> $crate::schema::Shape
+            where
+                D: $crate::raw::Region,
+            {
                 let describe: fn(&mut $crate::schema::Describer) -> $crate::schema::Shape = $describe;
                 describe(describer)
             }

@@ -2,8 +2,8 @@
 
 use crate::PlaceError;
 use crate::raw::{
-    Copier, CopyFrom, Discipline, Fat, Mut, Place, Placed, Root, Slot, Spot, Visitor, Zoned, read_only_view,
-    walk_elements,
+    Copier, CopyFrom, Discipline, Fat, Mut, Place, Placed, Region, Root, Slot, Spot, Visitor, Zoned,
+    read_only_view, walk_elements,
 };
 use crate::schema::{Describer, Shape};
 
@@ -21,7 +21,10 @@ unsafe impl<T: Zoned<D>, D: Discipline, const N: usize> Zoned<D> for [T; N] {
         unsafe { walk_elements::<T, D, V>(at, N, visitor) }
     }
 
-    fn describe(describer: &mut Describer) -> Shape {
+    fn describe(describer: &mut Describer) -> Shape
+    where
+        D: Region,
+    {
         Shape::Array { element: describer.type_of::<T, D>(), len: N as u64 }
     }
 }

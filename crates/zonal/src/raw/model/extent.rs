@@ -5,7 +5,7 @@ use core::ptr;
 
 use crate::PlaceError;
 use crate::raw::{
-    Copier, CopyFrom, Discipline, Fields, ReadOnly, Spot, Visitor, Zoned, walk_elements, with_scope,
+    Copier, CopyFrom, Discipline, Fields, ReadOnly, Region, Spot, Visitor, Zoned, walk_elements, with_scope,
 };
 use crate::schema::{Describer, Shape};
 
@@ -176,7 +176,7 @@ macro_rules! bare_tail {
                 unsafe { Fields::of_tailed(Spot::at(at)).walk_tail::<Self, D, V>(visitor) }
             }
 
-            fn describe(describer: &mut Describer) -> Shape {
+            fn describe(describer: &mut Describer) -> Shape where D: Region {
                 $shape(describer)
             }
         }

@@ -4,13 +4,10 @@
 //! fields in order, and what the call that it makes for the field requires.
 #![expect(clippy::missing_safety_doc, reason = "stated once, above")]
 
-use alloc::vec::Vec;
-
 use crate::PlaceError;
 use crate::raw::{
     Copier, CopyFrom, Discipline, Place, Scope, Spot, TAIL_HEADER, Tail, Visitor, Zoned, concerns, tail_len,
 };
-use crate::schema::{Describer, Field};
 
 /// A position in a record.
 #[derive(Clone, Copy)]
@@ -123,29 +120,6 @@ impl Fields {
             let bytes = core::ptr::from_ref(tail).cast::<u8>();
             self.step(0, F::ALIGN).at.copy_from_nonoverlapping(bytes, size_of_val(tail));
         }
-    }
-
-    /// Adds a field to a schema.
-    pub fn describe<F: Zoned<D>, D: Discipline>(
-        &mut self,
-        name: &str,
-        describer: &mut Describer,
-        fields: &mut Vec<Field>,
-    ) {
-        self.skip::<F>();
-        let offset = (self.end - size_of::<F>()) as u64;
-        fields.push(Field { name: name.into(), offset, ty: describer.type_of::<F, D>() });
-    }
-
-    /// Adds the tail to a schema.
-    pub fn describe_tail<F: Tail<D> + ?Sized, D: Discipline>(
-        &mut self,
-        name: &str,
-        describer: &mut Describer,
-        fields: &mut Vec<Field>,
-    ) {
-        self.step(0, F::ALIGN);
-        fields.push(Field { name: name.into(), offset: self.end as u64, ty: describer.type_of::<F, D>() });
     }
 }
 

@@ -3,8 +3,8 @@
 use core::option::Option as StdOption;
 
 use crate::raw::{
-    Copier, CopyFrom, Discipline, Empty, Fat, Fields, Mut, NonZeroWord, Own, Place, Placed, Root, Slot, Spot,
-    Visitor, Zoned, read_only_view, read_word,
+    Copier, CopyFrom, Discipline, Empty, Fat, Fields, Mut, NonZeroWord, Own, Place, Placed, Region, Root,
+    Slot, Spot, Visitor, Zoned, read_only_view, read_word,
 };
 use crate::schema::{Describer, Shape};
 use crate::{Option, PlaceError};
@@ -79,7 +79,10 @@ unsafe impl<T: NonZeroWord<D>, D: Discipline> Zoned<D> for StdOption<T> {
         unsafe { if read_word::<D>(at) == 0 { Ok(()) } else { T::walk(at, visitor) } }
     }
 
-    fn describe(describer: &mut Describer) -> Shape {
+    fn describe(describer: &mut Describer) -> Shape
+    where
+        D: Region,
+    {
         Shape::Nullable(describer.type_of::<T, D>())
     }
 }
@@ -106,7 +109,10 @@ unsafe impl<T: Zoned<D>, D: Discipline> Zoned<D> for Option<T> {
         Ok(())
     }
 
-    fn describe(describer: &mut Describer) -> Shape {
+    fn describe(describer: &mut Describer) -> Shape
+    where
+        D: Region,
+    {
         Shape::Option(describer.type_of::<T, D>())
     }
 }

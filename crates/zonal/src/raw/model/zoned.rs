@@ -1,6 +1,6 @@
 //! What it takes for a type to live in a zone.
 
-use crate::raw::{Access, CopyFrom, Discipline, Extent, Visitor};
+use crate::raw::{Access, CopyFrom, Discipline, Extent, Region, Visitor};
 use crate::schema::{Describer, Shape};
 
 /// A type that may live under the discipline `D`. [`#[zoned]`](crate::zoned) implements it.
@@ -48,7 +48,9 @@ pub unsafe trait Zoned<D: Discipline>:
     unsafe fn walk<V: Visitor<D>>(at: *mut u8, visitor: &mut V) -> Result<(), V::Stop>;
 
     /// The type's entry in an image's schema.
-    fn describe(describer: &mut Describer) -> Shape;
+    fn describe(describer: &mut Describer) -> Shape
+    where
+        D: Region;
 }
 
 /// Names a type's own discipline, so that [`Zone<T>`](crate::Zone) needs no second parameter. It is
