@@ -43,3 +43,7 @@ pub mod __generated {
     pub use crate::collections::key::std_hash;
     pub use crate::compare::{Both, Comparer, Deep, Equality, Order, Step, StepDeep, StepLeaf, compare};
 }
+
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/custom-zones.md")]
+struct CustomZones;

@@ -1,5 +1,6 @@
 //! The tests of `zonal`, through its public API.
 
-#![forbid(unsafe_code)]
+#![deny(unsafe_code)]
 
+mod examples;
 mod types;
