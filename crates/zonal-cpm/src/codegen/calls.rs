@@ -5,8 +5,8 @@ use zonal_scheme::ir::{Expr, FunctionId, LocalId};
 use super::Generator;
 use super::control::Goal;
 use super::frame::{Form, Slot};
-use crate::flow::locals::descendants;
-use crate::flow::{Cell, Kinds, Type};
+use super::variables::WHOLE_FUNCTION;
+use crate::flow::{Kinds, Place, Type};
 
 impl Generator<'_> {
     /// Whether callers that know nothing about the function can reach it.
@@ -17,9 +17,9 @@ impl Generator<'_> {
     /// The form and type of each parameter.
     fn parameters(&self, function: FunctionId) -> Vec<(Form, Type)> {
         let declared = &self.program.functions[function.0];
-        let may_collect = !self.flow.cell(Cell::Allocation(function)).is_never();
+        let may_collect = !self.flow.held_in(Place::Allocation(function)).is_never();
         let parameter = |index: usize| {
-            let holds = self.flow.cell(Cell::Local(function, LocalId(index)));
+            let holds = self.flow.held_in(Place::Local(function, LocalId(index)));
             match self.flow.usage[function.0][index].reads {
                 _ if self.is_uniform(function) => (Form::Tagged, holds),
                 0 => (Form::Absent, holds),
@@ -56,6 +56,21 @@ impl Generator<'_> {
             let kept = if is_read { Form::of(holds, self.may_collect(&function.body)) } else { Form::Absent };
             self.bind_held(LocalId(index), holds, kept, holds);
         }
+        if self.calls_itself_last(&function.body) {
+            self.start_loop(WHOLE_FUNCTION, (0..parameters.len()).map(LocalId).collect(), &function.body);
+        }
+    }
+
+    fn calls_itself_last(&self, expr: &Expr) -> bool {
+        match expr {
+            Expr::If(parts) => parts[1..].iter().any(|arm| self.calls_itself_last(arm)),
+            Expr::Sequence(parts) => parts.last().is_some_and(|last| self.calls_itself_last(last)),
+            Expr::Let(_, body) | Expr::Loop(_, _, body) => self.calls_itself_last(body),
+            _ => {
+                matches!(expr, Expr::CallKnown(callee, ..) if *callee == self.function)
+                    && self.flow.is_reached(expr)
+            }
+        }
     }
 
     /// Returns the value in A and HL.
@@ -82,20 +97,20 @@ impl Generator<'_> {
         }
     }
 
-    /// Whether an expression has a call in it.
-    pub(super) fn calls_within(&self, expr: &Expr) -> bool {
-        descendants(expr).any(|inner| {
-            matches!(inner, Expr::Call(..) | Expr::CallKnown(..)) && !self.flow.type_of(inner).is_never()
-        })
-    }
-
     pub(super) fn call_known(&mut self, function: FunctionId, operands: &[Expr], goal: Goal) {
+        if function == self.function && goal == Goal::Return {
+            return self.continue_loop(WHOLE_FUNCTION, operands);
+        }
         let parameters = self.parameters(function);
         let words = self.pass(operands, &parameters);
         // These never return, and the return address tells where the error came from.
         let callee = &self.program.functions[function.0];
         let is_raising = callee.in_library && matches!(&*callee.name, "error" | "raise");
-        self.transfer(&self.data.entry(function), words, if is_raising { Goal::Effect } else { goal });
+        let goal = if is_raising { Goal::Effect } else { goal };
+        if goal != Goal::Return && self.flow.is_leaf(function) {
+            return self.call_routine(&self.data.entry(function), words);
+        }
+        self.transfer(&self.data.entry(function), words, goal);
     }
 
     /// Evaluates arguments into their places, and returns the words pushed.
@@ -142,14 +157,22 @@ impl Generator<'_> {
             if !self.code.state.is_checked {
                 self.check_stack();
             }
-            self.code.yielding(&format!("call {routine}"));
-        } else if words == 0 {
+            return self.call_routine(routine, words);
+        }
+        if words == 0 {
             self.code.leaving(&format!("{}jp {routine}", self.unwinding()));
         } else {
             let slide = self.slide(words);
             self.code.leaving(&format!("{slide}; jp {routine}"));
         }
         self.code.popped(words);
+    }
+
+    fn call_routine(&mut self, routine: &str, words: usize) {
+        self.code.yielding(&format!("call {routine}"));
+        self.code.popped(words);
+        self.code.state.cells = 0;
+        self.code.state.calls += 1;
     }
 
     /// The call that moves the top `words` over the running function's frame.
@@ -174,5 +197,6 @@ impl Generator<'_> {
             bindings.len()
         ));
         self.code.popped(bindings.len() * Form::Tagged.words());
+        self.spoil_pointers();
     }
 }

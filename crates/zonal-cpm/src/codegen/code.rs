@@ -50,6 +50,10 @@ pub(super) struct State {
     pub held: Option<LocalId>,
     /// Whether A is the tag that goes with HL.
     pub has_tag: bool,
+    /// A bit for each cell that has its local's value.
+    pub cells: u32,
+    /// The most calls on any way here.
+    pub calls: usize,
     /// The words pushed since the stack was last checked.
     pub unchecked: usize,
     /// Whether the function has checked the stack at all.
@@ -71,15 +75,33 @@ pub(super) struct Code {
 impl Code {
     /// Instructions, separated by semicolons, that change neither A nor HL.
     pub fn keeping(&mut self, instructions: &str) {
-        for instruction in instructions.split("; ").filter(|_| !self.is_unreachable) {
-            let undoes = instruction == "ex de,hl"
-                && matches!(self.lines.last(), Some(Line::Instruction(last, _)) if last == instruction);
-            if undoes {
-                self.lines.pop();
-            } else {
-                self.lines.push(Line::Instruction(instruction.into(), self.site));
-            }
+        if !self.is_unreachable {
+            instructions.split("; ").for_each(|instruction| self.append(instruction));
         }
+    }
+
+    /// Loads into the wrong one of DE and HL are common, and most exchanges can be done without.
+    fn append(&mut self, instruction: &str) {
+        const EXCHANGE: &str = "ex de,hl";
+        let recent = |back: usize| match self.lines.iter().rev().nth(back) {
+            Some(Line::Instruction(text, _)) => text.as_str(),
+            _ => "",
+        };
+        let (replaced, replacement) = match (recent(1), recent(0), instruction) {
+            (_, EXCHANGE, EXCHANGE) => (1, Vec::new()),
+            (_, last, EXCHANGE) if let Some(source) = last.strip_prefix("ld de,") => {
+                (1, vec![EXCHANGE.into(), format!("ld hl,{source}")])
+            }
+            (earlier, EXCHANGE, _)
+                if let Some(source) = earlier.strip_prefix("ld hl,")
+                    && instruction.starts_with("ld hl,") =>
+            {
+                (2, vec![format!("ld de,{source}"), instruction.into()])
+            }
+            _ => return self.lines.push(Line::Instruction(instruction.into(), self.site)),
+        };
+        self.lines.truncate(self.lines.len() - replaced);
+        replacement.iter().for_each(|instruction| self.append(instruction));
     }
 
     /// Instructions that may change A, but not HL.
@@ -197,6 +219,8 @@ impl Code {
             depth: *depth,
             held: self.state.held.filter(|&local| other.held == Some(local)),
             has_tag: self.state.has_tag && other.has_tag,
+            cells: self.state.cells & other.cells,
+            calls: self.state.calls.max(other.calls),
             unchecked: self.state.unchecked.max(other.unchecked),
             is_checked: self.state.is_checked && other.is_checked,
         });

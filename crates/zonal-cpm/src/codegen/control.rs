@@ -6,9 +6,8 @@ use zonal_slab::packed::{Geometry, Narrow};
 use super::Generator;
 use super::code::{Flag, Label};
 use super::data::fault_label;
-use super::frame::{Form, Slot};
-use crate::flow::locals::mentions;
-use crate::flow::{Cell, Effects, Kinds, Type};
+use super::frame::Form;
+use crate::flow::{Effects, Kinds, Place, Type};
 
 /// Where an expression's value goes. In every case the stack is afterwards as it was.
 #[derive(Clone, Copy, PartialEq)]
@@ -85,9 +84,8 @@ impl Generator<'_> {
             Expr::Captured(index) => self.captured(*index, "captured_binding"),
             Expr::Global(global, _) => self.load_global(expr, *global),
             Expr::SetLocal(local, value) => {
-                let slot = self.slots[local];
-                self.evaluate_for(value, Generator::stored_form(slot));
-                self.store(slot);
+                self.evaluate_for(value, self.written_form(*local));
+                self.write(*local);
                 return self.constant(Constant::Unspecified, goal);
             }
             Expr::SetGlobal(global, value) => {
@@ -107,7 +105,7 @@ impl Generator<'_> {
             Expr::Call(operator, operands, _) => self.call(operator, operands, goal),
             Expr::CallKnown(function, operands, _) => self.call_known(*function, operands, goal),
             Expr::Primitive(primitive, operands, _) => {
-                return self.primitive(*primitive, operands, yields, goal);
+                return self.primitive(expr, *primitive, operands, goal);
             }
             Expr::Fail(fault, culprit, _) => {
                 self.tagged(culprit);
@@ -188,67 +186,29 @@ impl Generator<'_> {
         body: &Expr,
         goal: Goal,
     ) {
-        let (depth, was_hot) = (self.code.state.depth, self.is_hot);
+        let (depth, cells, was_hot) = (self.code.state.depth, self.cells.len(), self.is_hot);
+        self.is_hot |= id.is_some() && self.is_favoured;
         for (local, value) in bindings {
-            let (usage, initial) = (self.flow.usage[self.function.0][local.0], self.flow.type_of(value));
+            let usage = self.flow.usage[self.function.0][local.0];
             let varies = id.is_some() || usage.is_assigned;
-            let holds = if varies { self.flow.cell(Cell::Local(self.function, *local)) } else { initial };
-            let form = if usage.reads == 0 { Form::Absent } else { Form::of(holds, self.may_collect(whole)) };
-            if id.is_some() {
-                let slot = self.push_expr(value, form, holds);
-                self.slots.insert(*local, slot);
+            let holds = if varies {
+                self.flow.held_in(Place::Local(self.function, *local))
             } else {
-                self.evaluate_for(value, if form == Form::Tagged && !varies { Form::Bare } else { form });
-                self.bind_held(*local, initial, form, holds);
-            }
+                self.flow.type_of(value)
+            };
+            let form = if usage.reads == 0 { Form::Absent } else { Form::of(holds, self.may_collect(whole)) };
+            self.bind(*local, value, form, holds);
         }
         if let Some(id) = id {
-            self.is_hot = self.is_favoured;
-            if !self.code.state.is_checked && self.calls_within(body) {
-                self.check_stack();
-            }
-            let head = self.code.label();
-            (self.code.state.held, self.code.state.has_tag) = (None, false);
-            self.code.place(head);
-            self.loops.insert(id, (head, bindings.iter().map(|&(local, _)| local).collect()));
+            self.start_loop(id, bindings.iter().map(|&(local, _)| local).collect(), body);
         }
         self.expr(body, goal);
         self.code.drop_to(depth);
+        self.release_cells(cells);
+        for (local, _) in bindings {
+            self.slots.remove(local);
+        }
         self.is_hot = was_hot;
-    }
-
-    fn continue_loop(&mut self, id: LoopId, operands: &[Expr]) {
-        let (head, locals) = self.loops[&id].clone();
-        let is_kept =
-            |(local, operand): &(LocalId, &Expr)| matches!(operand, Expr::Local(same) if same == local);
-        let changes: Vec<(LocalId, &Expr)> = locals
-            .into_iter()
-            .zip(operands)
-            .filter(|change| !is_kept(change) || self.is_assigned(change.0))
-            .collect();
-        let mut waiting: Vec<(Slot, Form)> = Vec::new();
-        for (index, &(local, operand)) in changes.iter().enumerate() {
-            let (slot, later) = (self.slots[&local], &changes[index + 1..]);
-            if later.iter().any(|&(_, later)| mentions(later, local)) {
-                waiting.push((slot, self.push_expr(operand, slot.form, slot.holds).form));
-                continue;
-            }
-            self.evaluate_for(operand, Generator::stored_form(slot));
-            if later.is_empty() && waiting.is_empty() {
-                self.code.drop_to(self.code.depth_at(head));
-            }
-            self.store(slot);
-        }
-        for (slot, form) in waiting.into_iter().rev().filter(|&(_, form)| form != Form::Absent) {
-            self.code.emit(if form == Form::Tagged { "pop af; pop hl" } else { "pop hl" });
-            self.code.popped(form.words());
-            self.store(slot);
-        }
-        self.code.jump(head);
-    }
-
-    pub(super) fn is_assigned(&self, local: LocalId) -> bool {
-        self.flow.usage[self.function.0][local.0].is_assigned
     }
 
     /// Hands the running closure and the offset of one of its bindings to a routine.
@@ -260,7 +220,7 @@ impl Generator<'_> {
     }
 
     fn load_global(&mut self, expr: &Expr, global: GlobalId) {
-        let (label, holds) = (self.data.global(global), self.flow.cell(Cell::Global(global)));
+        let (label, holds) = (self.data.global(global), self.flow.held_in(Place::Global(global)));
         match holds.constant() {
             Some(constant) => self.constant(constant, Goal::Payload),
             None => self.code.emit(&format!("ld hl,({label})")),
@@ -281,7 +241,8 @@ impl Generator<'_> {
     }
 
     fn store_global(&mut self, global: GlobalId, value: &Expr) {
-        let (label, form) = (self.data.global(global), Form::of(self.flow.cell(Cell::Global(global)), false));
+        let (label, form) =
+            (self.data.global(global), Form::of(self.flow.held_in(Place::Global(global)), false));
         self.evaluate_for(value, form);
         if form != Form::Absent {
             self.code.keeping(&format!("ld ({label}),hl"));

@@ -5,7 +5,7 @@
 use zonal_scheme::ir::{Constant, Fault, FunctionId, GlobalId, Literal, Program};
 
 use super::frame::Form;
-use crate::flow::{Cell, Flow, IMMEDIATES, Kinds, Type, constant_type};
+use crate::flow::{Flow, IMMEDIATES, Kinds, Place, Type, constant_type};
 use crate::runtime::TAG_NAMES;
 
 const LONGEST_NAME: usize = 24;
@@ -74,7 +74,7 @@ impl Data<'_> {
     }
 
     fn is_root(&self, global: GlobalId) -> bool {
-        self.flow.cell(Cell::Global(global)).kinds.meets(Kinds::IN_HEAP)
+        self.flow.held_in(Place::Global(global)).kinds.meets(Kinds::IN_HEAP)
     }
 
     pub fn global(&self, global: GlobalId) -> String {
@@ -145,7 +145,7 @@ impl Data<'_> {
                 + &self.cell(self.program.globals[global.0].initial)
         };
         let is_stored =
-            |global: &&GlobalId| Form::of(self.flow.cell(Cell::Global(**global)), false) != Form::Absent;
+            |global: &&GlobalId| Form::of(self.flow.held_in(Place::Global(**global)), false) != Form::Absent;
         let mut source: String = others.iter().filter(is_stored).map(define).collect();
         source += &format!("roots:\n\tdw {}\n\tdb ALLOCATED|VECTOR_SUBTYPE\n", roots.len() + 2);
         source.extend(roots.iter().map(define));

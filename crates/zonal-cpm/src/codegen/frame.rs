@@ -1,6 +1,6 @@
-//! Locals on the stack: how each is laid out, loaded and stored.
+//! Values on the stack: how each is laid out, loaded and stored.
 
-use zonal_scheme::ir::{Expr, LocalId};
+use zonal_scheme::ir::Expr;
 
 use super::Generator;
 use crate::flow::{Kinds, Type};
@@ -12,7 +12,7 @@ const HARMLESS: std::ops::RangeInclusive<i32> = -256..=0x7ff;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum Form {
-    /// Its value is known, or is read only while it is still in HL.
+    /// Its value is known, or is kept elsewhere.
     Absent,
     /// A payload that the collector need not see, and whose tag is known.
     Bare,
@@ -76,14 +76,22 @@ impl Generator<'_> {
             "call check_stack"
         });
         (self.code.state.unchecked, self.code.state.is_checked) = (0, true);
+        self.spoil_pointers();
+    }
+
+    /// Whether a stub can push an expression without loading it.
+    pub(super) fn is_pushed_directly(&self, expr: &Expr, form: Form) -> bool {
+        let is_scalar = self.known(expr).is_some() && self.flow.type_of(expr).origin.is_none();
+        let is_on_stack =
+            self.slot_of(expr).is_some_and(|slot| slot.form == Form::Tagged) && !self.is_held(expr);
+        form == Form::Tagged && !self.is_hot && (is_scalar || is_on_stack)
     }
 
     /// Evaluates an expression onto the stack, leaving nothing of use in the registers.
     pub(super) fn push_expr(&mut self, expr: &Expr, form: Form, holds: Type) -> Slot {
         let value = self.flow.type_of(expr);
-        let is_short = form == Form::Tagged && !self.is_hot && self.is_pure(expr);
-        let slot = self.slot_of(expr).filter(|slot| slot.form == Form::Tagged && !self.is_held(expr));
-        let stub = match (value.constant(), slot) {
+        let is_short = self.is_pushed_directly(expr, form);
+        let stub = match (self.known(expr), self.slot_of(expr)) {
             (Some(constant), _) if is_short && value.origin.is_none() => {
                 let (tag, payload) = self.data.value(constant);
                 let body = format!("ld hl,{payload}; ex (sp),hl; ld a,{tag}; push af; jp (hl)");
@@ -112,42 +120,6 @@ impl Generator<'_> {
             Form::Bare => self.payload(expr),
             Form::Tagged => self.tagged(expr),
         }
-    }
-
-    /// Gives a local the value in HL, and a slot if it is known to need one.
-    pub(super) fn bind_held(&mut self, local: LocalId, value: Type, form: Form, holds: Type) {
-        let needs_slot = self.is_assigned(local) || self.reloaded.contains(&local);
-        let slot = self.push(value, if needs_slot { form } else { Form::Absent }, holds);
-        self.slots.insert(local, slot);
-        self.code.state.held = Some(local).filter(|_| form != Form::Absent);
-    }
-
-    /// Loads a local or a spilled operand, unless it is in the registers still.
-    pub(super) fn read(&mut self, expr: &Expr, slot: Slot, wants_tag: bool) {
-        let has_one_tag = self.flow.type_of(expr).kinds.tag().is_some();
-        let local =
-            if let (Expr::Local(local), None) = (expr, self.spilled(expr)) { Some(*local) } else { None };
-        if !self.is_held(expr) || !has_one_tag && !self.code.state.has_tag {
-            self.load(slot, !has_one_tag || wants_tag && !self.is_hot);
-            if slot.form == Form::Absent {
-                self.reloaded.insert(local.expect("a spilled operand that is not known has a slot"));
-                self.code.state.has_tag = true;
-            }
-        }
-        self.code.state.held = local;
-    }
-
-    /// The slot that an expression merely reads.
-    pub(super) fn slot_of(&self, expr: &Expr) -> Option<Slot> {
-        match expr {
-            _ if let Some(slot) = self.spilled(expr) => Some(slot),
-            Expr::Local(local) => self.slots.get(local).copied(),
-            _ => None,
-        }
-    }
-
-    pub(super) fn is_held(&self, expr: &Expr) -> bool {
-        matches!(expr, Expr::Local(local) if self.code.state.held == Some(*local) && self.spilled(expr).is_none())
     }
 
     /// The bytes from the stack pointer to a slot.
@@ -194,15 +166,15 @@ impl Generator<'_> {
     }
 
     /// The form in which `store` needs the value: a tag that cannot change is not stored again.
-    pub(super) fn stored_form(slot: Slot) -> Form {
-        if slot.form == Form::Tagged && slot.holds.kinds.tag().is_some() { Form::Bare } else { slot.form }
+    pub(super) fn stored_form(form: Form, holds: Type) -> Form {
+        if form == Form::Tagged && holds.kinds.tag().is_some() { Form::Bare } else { form }
     }
 
     /// Stores HL, and A if `stored_form` says so.
     pub(super) fn store(&mut self, slot: Slot) {
         let (offset, payload) = (self.offset(slot), self.payload_offset(slot));
-        let instructions = match (Generator::stored_form(slot), self.is_hot) {
-            (Form::Absent, _) => return self.code.state.held = None,
+        let instructions = match (Generator::stored_form(slot.form, slot.holds), self.is_hot) {
+            (Form::Absent, _) => return,
             (Form::Bare, _) if payload == 0 => "pop bc; push hl".into(),
             (Form::Bare, _) if payload == 2 => "pop de; pop bc; push hl; push de".into(),
             (Form::Bare, true) => {
@@ -219,6 +191,10 @@ impl Generator<'_> {
                 self.stubs.call(&format!("set_local_{offset}"), &body)
             }
         };
-        self.code.emit(&instructions);
+        if instructions.starts_with("pop") {
+            self.code.keeping(&instructions)
+        } else {
+            self.code.emit(&instructions)
+        }
     }
 }

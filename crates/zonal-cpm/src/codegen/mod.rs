@@ -12,6 +12,7 @@ mod frame;
 mod jumps;
 mod operands;
 mod primitives;
+mod variables;
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
@@ -19,10 +20,11 @@ use zonal_scheme::ir::{Expr, FunctionId, LocalId, LoopId, Program, SiteId};
 
 use crate::flow::Flow;
 use crate::flow::locals::descendants;
-use code::{Code, Label, Line};
+use code::{Code, Line};
 use control::Goal;
 use data::Data;
 use frame::Slot;
+use variables::{Loop, Plan};
 
 /// The expressions that may be compiled for speed. Each costs about three bytes more.
 const HOT_EXPRESSIONS: usize = 400;
@@ -70,13 +72,14 @@ struct Generator<'g> {
     function: FunctionId,
     code: Code,
     slots: HashMap<LocalId, Slot>,
-    /// The locals that are read when they are no longer in HL. Only these get slots.
-    reloaded: &'g mut BTreeSet<LocalId>,
+    /// Each cell's local.
+    cells: Vec<LocalId>,
+    plan: Plan,
     spills: Vec<(*const Expr, Slot)>,
     closure: Option<Slot>,
     /// The words below the return address.
     argument_words: usize,
-    loops: HashMap<LoopId, (Label, Vec<LocalId>)>,
+    loops: HashMap<LoopId, Loop>,
     /// Whether the function's loops are hot.
     is_favoured: bool,
     is_hot: bool,
@@ -115,11 +118,10 @@ pub(crate) fn generate(program: &Program, flow: &Flow, program_name: &str) -> Ge
     generated
 }
 
-/// Compiles a function again for as long as that shows up locals that need a slot, which is usually once.
+/// Compiles a function until its plan stands, which takes about three attempts.
 fn compile(data: Data, function: FunctionId, is_favoured: bool, stubs: &mut Stubs) -> Vec<Line> {
-    let mut reloaded = BTreeSet::new();
+    let mut plan = Plan::default();
     loop {
-        let count = reloaded.len();
         let mut generator = Generator {
             program: data.program,
             flow: data.flow,
@@ -128,7 +130,8 @@ fn compile(data: Data, function: FunctionId, is_favoured: bool, stubs: &mut Stub
             function,
             code: Code::default(),
             slots: HashMap::new(),
-            reloaded: &mut reloaded,
+            cells: Vec::new(),
+            plan: plan.clone(),
             spills: Vec::new(),
             closure: None,
             argument_words: 0,
@@ -138,9 +141,10 @@ fn compile(data: Data, function: FunctionId, is_favoured: bool, stubs: &mut Stub
         };
         generator.enter();
         generator.expr(&data.program.functions[function.0].body, Goal::Return);
-        if generator.reloaded.len() == count {
+        if generator.plan == plan {
             return jumps::straighten(generator.code.lines);
         }
+        plan = generator.plan;
     }
 }
 

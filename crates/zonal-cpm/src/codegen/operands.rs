@@ -91,6 +91,12 @@ impl Generator<'_> {
             self.operand(second, needs[1]);
             self.code.keeping(&format!("ld de,{}", self.data.value(constant).1));
             InHl::Second
+        } else if second_is_sound && self.is_in_cell_after(second, first) {
+            self.operand(first, needs[0]);
+            self.load_de(second, InHl::First)
+        } else if first_is_sound && self.is_in_cell_after(first, second) {
+            self.operand(second, needs[1]);
+            self.load_de(first, InHl::Second)
         } else if can_wait && !self.is_held(first) && (self.is_held(second) || !self.is_light(second)) {
             self.operand(second, needs[1]);
             self.code.emit("ex de,hl");
@@ -100,6 +106,22 @@ impl Generator<'_> {
             self.both([first, second], needs, false);
             InHl::Second
         }
+    }
+
+    /// Whether an operand is a local that is in its cell, and is likely to be there after the other has run.
+    fn is_in_cell_after(&mut self, operand: &Expr, other: &Expr) -> bool {
+        !self.flow.effects(other).acts && !self.is_held(operand) && self.cell_of(operand).is_some()
+    }
+
+    /// Loads a local as the other operand than the one in HL, and says which is then in HL.
+    fn load_de(&mut self, local: &Expr, in_hl: InHl) -> InHl {
+        if let Some(cell) = self.cell_of(local) {
+            self.code.keeping(&format!("ld de,({cell})"));
+            return in_hl;
+        }
+        self.code.emit("ex de,hl");
+        self.payload(local);
+        if in_hl == InHl::First { InHl::Second } else { InHl::First }
     }
 
     /// Loads and checks two operands' payloads into the registers that `wanted` says.

@@ -24,7 +24,8 @@ fn first_two(operands: &[Expr]) -> &[Expr; 2] {
 }
 
 impl Generator<'_> {
-    pub(super) fn primitive(&mut self, primitive: Primitive, operands: &[Expr], yields: Type, goal: Goal) {
+    pub(super) fn primitive(&mut self, whole: &Expr, primitive: Primitive, operands: &[Expr], goal: Goal) {
+        let yields = self.flow.type_of(whole);
         let is_decided = yields.constant().is_some() && primitive.is_predicate();
         if operands.iter().any(|operand| self.flow.type_of(operand).is_never()) {
             return operands.iter().for_each(|operand| self.effect(operand));
@@ -34,6 +35,9 @@ impl Generator<'_> {
         } else {
             self.operate(primitive, operands, yields, goal)
         };
+        if self.may_collect(whole) {
+            self.spoil_pointers();
+        }
         match (yields.constant(), left) {
             (Some(constant), Left::Nothing | Left::Flag(_)) => self.constant(constant, goal),
             (_, Left::Flag(flag)) if !yields.is_never() => self.deliver_flag(flag, goal),

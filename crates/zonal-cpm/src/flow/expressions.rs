@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use zonal_scheme::ir::{Constant, Expr, FunctionId, GlobalId, LocalId};
 
-use super::{Analysis, Cell, EAGER_CALLS, Effects, Field, Kinds, Origin, Type, address};
+use super::{Analysis, EAGER_CALLS, Effects, Field, Kinds, Origin, Place, Type, address};
 
 /// The types, at one point of a function, of the locals that nothing assigns.
 pub(super) type Facts = BTreeMap<LocalId, Type>;
@@ -119,7 +119,7 @@ impl Analysis<'_> {
         for (local, value) in bindings {
             let value = self.operand(value, facts)?;
             if matches!(form, Expr::Loop(..)) || self.flow.usage[function.0][local.0].is_assigned {
-                self.write(Cell::Local(function, *local), value);
+                self.write(Place::Local(function, *local), value);
             } else {
                 facts.insert(*local, value);
             }
@@ -154,13 +154,13 @@ impl Analysis<'_> {
         Some(match expr {
             Expr::Constant(constant) => self.constant(*constant),
             Expr::Local(local) => {
-                facts.get(local).copied().unwrap_or_else(|| self.read(Cell::Local(function, *local)))
+                facts.get(local).copied().unwrap_or_else(|| self.read(Place::Local(function, *local)))
             }
-            Expr::Captured(index) => self.read(Cell::Captured(function, *index)),
+            Expr::Captured(index) => self.read(Place::Captured(function, *index)),
             Expr::Global(global, _) => self.global(*global),
-            Expr::SetLocal(local, value) => self.assign(Cell::Local(function, *local), value, facts)?,
+            Expr::SetLocal(local, value) => self.assign(Place::Local(function, *local), value, facts)?,
             Expr::SetGlobal(global, value) => {
-                let yields = self.assign(Cell::Global(*global), value, facts)?;
+                let yields = self.assign(Place::Global(*global), value, facts)?;
                 if let Some(&(number, _)) =
                     self.definitions.get(global).filter(|entry| entry.1 == address(expr))
                 {
@@ -173,13 +173,13 @@ impl Analysis<'_> {
                 self.current().effects.acts = true;
                 let values = self.operands(operands, facts)?;
                 for (local, value) in self.current().loops[&id.0].clone().into_iter().zip(values) {
-                    self.write(Cell::Local(function, local), value);
+                    self.write(Place::Local(function, local), value);
                 }
                 return None;
             }
             Expr::Closure(code, bindings, _) => {
                 for (index, binding) in self.operands(bindings, facts)?.into_iter().enumerate() {
-                    self.write(Cell::Captured(*code, index), binding);
+                    self.write(Place::Captured(*code, index), binding);
                 }
                 self.current().effects.allocates = true;
                 self.make_procedure(*code, Kinds::IN_HEAP)
@@ -204,23 +204,23 @@ impl Analysis<'_> {
         })
     }
 
-    fn assign(&mut self, cell: Cell, value: &Expr, facts: &mut Facts) -> Option<Type> {
+    fn assign(&mut self, place: Place, value: &Expr, facts: &mut Facts) -> Option<Type> {
         let value = self.operand(value, facts)?;
-        self.write(cell, value);
+        self.write(place, value);
         self.current().effects.acts = true;
         Some(Type::of(Kinds::UNSPECIFIED))
     }
 
-    /// The initial value enters the cell only if it can be read.
+    /// The initial value enters the place only if it can be read.
     fn global(&mut self, global: GlobalId) -> Type {
         let initial = self.program.globals[global.0].initial;
         let defined = self.current().defined;
         let may_be_initial = self.definitions.get(&global).is_none_or(|&(number, _)| number >= defined);
         if may_be_initial {
             let initial = self.constant(initial);
-            self.write(Cell::Global(global), initial);
+            self.write(Place::Global(global), initial);
         }
-        let held = self.read(Cell::Global(global));
+        let held = self.read(Place::Global(global));
         if initial != Constant::Undefined {
             return held;
         }
@@ -233,7 +233,7 @@ impl Analysis<'_> {
     pub(super) fn call(&mut self, procedure: Type, arguments: Arguments) -> Type {
         self.may_fault(&[procedure]);
         self.current().effects.acts = true;
-        self.read(Cell::Procedures);
+        self.read(Place::Procedures);
         let callees: Vec<(FunctionId, usize)> = match procedure.only(Kinds::PROCEDURE).origin {
             None => Vec::new(),
             Some(Origin::Function(function)) => vec![(function, self.flow.procedures[&function])],
@@ -280,17 +280,19 @@ impl Analysis<'_> {
 
     fn call_function(&mut self, callee: FunctionId, arguments: &[Type], defined: usize) -> Type {
         for (index, &argument) in arguments.iter().enumerate() {
-            self.write(Cell::Local(callee, LocalId(index)), argument);
+            self.write(Place::Local(callee, LocalId(index)), argument);
         }
+        let caller = self.current().function;
+        self.flow.callers.insert(caller);
         self.enter(callee, defined);
         let can_nest =
             self.running.len() < EAGER_CALLS && self.running.iter().all(|outer| outer.function != callee);
         while can_nest && self.stale.contains(&callee) {
             self.analyse(callee);
         }
-        let allocates = !self.read(Cell::Allocation(callee)).is_never();
+        let allocates = !self.read(Place::Allocation(callee)).is_never();
         let effects = &mut self.current().effects;
         *effects = Effects { faults: true, acts: true, allocates: effects.allocates | allocates };
-        self.read(Cell::Result(callee))
+        self.read(Place::Result(callee))
     }
 }

@@ -30,9 +30,9 @@ pub(crate) struct Effects {
     pub allocates: bool,
 }
 
-/// A place where values are kept.
+/// A place where a program keeps values.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(crate) enum Cell {
+pub(crate) enum Place {
     /// A parameter, a loop's variable or an assigned local.
     Local(FunctionId, LocalId),
     Captured(FunctionId, usize),
@@ -63,11 +63,13 @@ pub(crate) enum Field {
 pub(crate) struct Flow {
     /// By the expression's address.
     expressions: HashMap<usize, (Type, Effects)>,
-    cells: HashMap<Cell, Type>,
+    places: HashMap<Place, Type>,
     /// For each function that can run, how many top-level definitions have certainly run before it.
     entered: BTreeMap<FunctionId, usize>,
     /// The same for the making of each function that becomes a value.
     procedures: BTreeMap<FunctionId, usize>,
+    /// The functions that call any.
+    callers: BTreeSet<FunctionId>,
     pub usage: Vec<Vec<Usage>>,
 }
 
@@ -78,10 +80,10 @@ fn address(expr: &Expr) -> usize {
 impl Flow {
     pub fn of(program: &Program) -> Flow {
         let usage = program.functions.iter().map(locals::usage).collect();
-        let (expressions, cells, entered, procedures) = Default::default();
+        let (expressions, places, entered, procedures, callers) = Default::default();
         let mut analysis = Analysis {
             program,
-            flow: Flow { expressions, cells, entered, procedures, usage },
+            flow: Flow { expressions, places, entered, procedures, callers, usage },
             readers: HashMap::new(),
             stale: BTreeSet::new(),
             running: Vec::new(),
@@ -104,12 +106,16 @@ impl Flow {
         self.expressions.get(&address(expr)).map(|&(_, effects)| effects).unwrap_or_default()
     }
 
-    pub fn cell(&self, cell: Cell) -> Type {
-        self.cells.get(&cell).copied().unwrap_or(Type::NEVER)
+    pub fn held_in(&self, place: Place) -> Type {
+        self.places.get(&place).copied().unwrap_or(Type::NEVER)
     }
 
     pub fn is_entered(&self, function: FunctionId) -> bool {
         self.entered.contains_key(&function)
+    }
+
+    pub fn is_leaf(&self, function: FunctionId) -> bool {
+        !self.callers.contains(&function)
     }
 
     pub fn is_procedure(&self, function: FunctionId) -> bool {
@@ -135,8 +141,8 @@ fn top_level_definitions(main: &Expr) -> HashMap<GlobalId, (usize, usize)> {
 struct Analysis<'p> {
     program: &'p Program,
     flow: Flow,
-    readers: HashMap<Cell, BTreeSet<FunctionId>>,
-    /// The functions that have read a cell that has grown since.
+    readers: HashMap<Place, BTreeSet<FunctionId>>,
+    /// The functions that have read a place that has grown since.
     stale: BTreeSet<FunctionId>,
     /// The functions being analysed, innermost last.
     running: Vec<Activation>,
@@ -160,7 +166,7 @@ impl Analysis<'_> {
         if let Some(handler) = self.program.fault_handler {
             let parameters = [Kinds::INTEGER, Kinds::STRING & Kinds::LITERAL, Kinds::UNDEFINED];
             for (index, kinds) in parameters.into_iter().enumerate() {
-                self.write(Cell::Local(handler, LocalId(index)), Type::of(kinds));
+                self.write(Place::Local(handler, LocalId(index)), Type::of(kinds));
             }
             self.enter(handler, 0);
         }
@@ -179,9 +185,9 @@ impl Analysis<'_> {
             loops: HashMap::new(),
         });
         let result = self.value(&self.program.functions[function.0].body, &mut BTreeMap::new());
-        self.write(Cell::Result(function), result);
+        self.write(Place::Result(function), result);
         if self.running.pop().is_some_and(|finished| finished.effects.allocates) {
-            self.write(Cell::Allocation(function), Type::of(Kinds::TRUE));
+            self.write(Place::Allocation(function), Type::of(Kinds::TRUE));
         }
     }
 
@@ -195,39 +201,39 @@ impl Analysis<'_> {
         }
     }
 
-    fn read(&mut self, cell: Cell) -> Type {
+    fn read(&mut self, place: Place) -> Type {
         let reader = self.current().function;
-        self.readers.entry(cell).or_default().insert(reader);
-        self.flow.cell(cell)
+        self.readers.entry(place).or_default().insert(reader);
+        self.flow.held_in(place)
     }
 
-    fn write(&mut self, cell: Cell, value: Type) {
-        let before = self.flow.cell(cell);
+    fn write(&mut self, place: Place, value: Type) {
+        let before = self.flow.held_in(place);
         let after = before.widen(value);
         if after != before {
-            self.flow.cells.insert(cell, after);
-            self.notify(cell);
+            self.flow.places.insert(place, after);
+            self.notify(place);
         }
     }
 
-    fn notify(&mut self, cell: Cell) {
-        self.stale.extend(self.readers.remove(&cell).unwrap_or_default());
+    fn notify(&mut self, place: Place) {
+        self.stale.extend(self.readers.remove(&place).unwrap_or_default());
     }
 
     fn read_field(&mut self, field: Field, origin: Option<Origin>) -> Type {
         match origin {
             None => Type::NEVER,
-            Some(Origin::Anywhere) => self.read(Cell::Merged(field)),
-            Some(origin) => {
-                self.read(Cell::Stored(field, origin)).join(self.read(Cell::Stored(field, Origin::Anywhere)))
-            }
+            Some(Origin::Anywhere) => self.read(Place::Merged(field)),
+            Some(origin) => self
+                .read(Place::Stored(field, origin))
+                .join(self.read(Place::Stored(field, Origin::Anywhere))),
         }
     }
 
     fn write_field(&mut self, field: Field, origin: Option<Origin>, value: Type) {
         if let Some(origin) = origin {
-            self.write(Cell::Stored(field, origin), value);
-            self.write(Cell::Merged(field), value);
+            self.write(Place::Stored(field, origin), value);
+            self.write(Place::Merged(field), value);
         }
     }
 
@@ -236,18 +242,18 @@ impl Analysis<'_> {
         self.current().effects.faults = true;
         for &culprit in culprits {
             if let Some(handler) = self.program.fault_handler {
-                self.write(Cell::Local(handler, LocalId(2)), culprit);
+                self.write(Place::Local(handler, LocalId(2)), culprit);
             }
         }
     }
 
-    fn make_procedure(&mut self, function: FunctionId, place: Kinds) -> Type {
-        // A static procedure may be found in a cell at any time.
-        let defined = if place == Kinds::LITERAL { 0 } else { self.current().defined };
+    fn make_procedure(&mut self, function: FunctionId, home: Kinds) -> Type {
+        // A static procedure may be found in a place at any time.
+        let defined = if home == Kinds::LITERAL { 0 } else { self.current().defined };
         if lower(&mut self.flow.procedures, function, defined) {
-            self.notify(Cell::Procedures);
+            self.notify(Place::Procedures);
         }
-        Type::object(Kinds::PROCEDURE & place, Origin::Function(function))
+        Type::object(Kinds::PROCEDURE & home, Origin::Function(function))
     }
 
     fn constant(&mut self, constant: Constant) -> Type {

@@ -3,7 +3,7 @@
 use zonal_scheme::ir::{Expr, Primitive};
 
 use super::expressions::{Arguments, Facts, Outcome};
-use super::{Analysis, Cell, Field, GREATEST, Kinds, LEAST, Need, Origin, Type, address};
+use super::{Analysis, Field, GREATEST, Kinds, LEAST, Need, Origin, Place, Type, address};
 
 /// The bounds of an arithmetic result before it is checked for overflow.
 pub(crate) fn exact_range(primitive: Primitive, a: Type, b: Type) -> (i32, i32) {
@@ -234,10 +234,10 @@ impl Analysis<'_> {
             (P::CallWithContinuation, &[procedure]) => {
                 self.current().effects.allocates = true;
                 let returned = self.call(procedure, Arguments::These(&[Type::of(Kinds::CONTINUATION)]));
-                return returned.join(self.read(Cell::Thrown));
+                return returned.join(self.read(Place::Thrown));
             }
             (P::Throw, &[_, value]) => {
-                self.write(Cell::Thrown, value);
+                self.write(Place::Thrown, value);
                 return Type::NEVER;
             }
             (P::Exit, _) => return Type::NEVER,

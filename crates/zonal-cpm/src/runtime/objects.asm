@@ -484,7 +484,7 @@ visit:
 	dec a
 	or l
 	ld c,a
-	ld hl,0-literals&0ffffh
+	ld hl,0-literals & 0ffffh
 	add hl,de
 	ld b,5
 	ld a,l

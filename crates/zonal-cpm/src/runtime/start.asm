@@ -206,4 +206,4 @@ heap_top:
 
 ; The lowest stack pointer that passes a check, negated.
 stack_floor:
-	dw 0-(FIRST_HEAP_PAGE+SPARE_PAGES)*256&0ffffh
+	dw 0-(FIRST_HEAP_PAGE+SPARE_PAGES)*256 & 0ffffh
