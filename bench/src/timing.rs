@@ -3,8 +3,8 @@
 use std::hint::black_box;
 use std::time::{Duration, Instant};
 
-/// A sample shorter than this would mostly measure the clock.
-const SAMPLE: Duration = Duration::from_millis(2);
+/// A shorter sample would mostly measure the caches that the other side left cold.
+const SAMPLE: Duration = Duration::from_millis(10);
 const RACE: Duration = Duration::from_millis(300);
 const FEWEST_ROUNDS: usize = 7;
 

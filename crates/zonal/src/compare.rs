@@ -70,12 +70,12 @@ pub fn compare<T: Deep<M> + ?Sized, M>(a: &T, b: &T) -> Option<Ordering> {
 
 impl<'a, M> Comparer<'a, M> {
     #[cold]
-    fn resume(&mut self) -> Step {
+    fn resume(mut self) -> Step {
         let mut stack = Vec::new();
         loop {
             stack.extend(self.suspended.drain(..).rev());
             let Some(task) = stack.pop() else { return Ok(()) };
-            task(self)?;
+            task(&mut self)?;
         }
     }
 

@@ -13,6 +13,19 @@ use zonal::image::{self, Checksum};
 use zonal::{Image, Relocatable, Root, Zone};
 use zonal_bench::{Report, Unit};
 
+const METRICS: [&str; 10] = [
+    "build",
+    "build-vs-serialize",
+    "image",
+    "image-checksum",
+    "image-unedited",
+    "validate",
+    "validate-checksum",
+    "edit",
+    "read",
+    "size",
+];
+
 type Serializer<'a> = rkyv::api::high::HighSerializer<AlignedVec, ArenaHandle<'a>, Failure>;
 
 /// Source records, and what each side does with them. A read returns a digest of what it saw.
@@ -63,7 +76,11 @@ fn view<D: Data>(bytes: &[u8], checksum: Checksum) -> &D::Zoned {
     zonal::raw::view(black_box(bytes), checksum).unwrap()
 }
 
-pub fn run<D: Data>(report: &mut Report, input: &str, data: &D) {
+pub fn run<D: Data>(report: &mut Report, input: &str, data: impl FnOnce() -> D) {
+    if !METRICS.iter().any(|metric| report.wants(metric, input)) {
+        return;
+    }
+    let data = &data();
     let (mut out, mut archiver) = (Image::new(), Archiver::default());
     let (zone, owned) = (data.build_zone(zonal::Arena::new()), data.build_owned());
     archiver.write(&owned);

@@ -21,14 +21,13 @@ fn main() {
     let packages = debian::parse(&list);
     for (label, bytes) in SIZES {
         let some = |each: usize| &packages[..(bytes / each).min(packages.len())];
-        images::run(
-            &mut report,
-            &format!("packages {label}"),
-            &records::Records::new(some(records::BYTES_EACH)),
-        );
-        images::run(&mut report, &format!("graph {label}"), &graph::Graph::new(some(graph::BYTES_EACH)));
-        images::run(&mut report, &format!("logs {label}"), &logs::Logs::new(bytes / logs::BYTES_EACH));
-        images::run(&mut report, &format!("game {label}"), &game::Game::new(bytes / game::BYTES_EACH));
+
+        images::run(&mut report, &format!("packages {label}"), || {
+            records::Records::new(some(records::BYTES_EACH))
+        });
+        images::run(&mut report, &format!("graph {label}"), || graph::Graph::new(some(graph::BYTES_EACH)));
+        images::run(&mut report, &format!("logs {label}"), || logs::Logs::new(bytes / logs::BYTES_EACH));
+        images::run(&mut report, &format!("game {label}"), || game::Game::new(bytes / game::BYTES_EACH));
     }
     bulk::run(&mut report);
     allocation::run(&mut report);

@@ -64,7 +64,8 @@ impl Mix for Fast {
 
     #[inline(always)]
     fn bytes(&mut self, bytes: &[u8]) {
-        self.number(rapidhash_v3_nano_inline::<false, false>(bytes, &DEFAULT_RAPID_SECRETS));
+        self.0 =
+            self.0.rotate_left(23) ^ rapidhash_v3_nano_inline::<false, false>(bytes, &DEFAULT_RAPID_SECRETS);
     }
 }
 
@@ -91,18 +92,27 @@ pub struct Digest<'a, M> {
     mix: M,
     depth: u32,
     /// Parts past the recursion limit, which are fed last.
-    deferred: StdVec<Part<'a, M>>,
+    deferred: Option<StdVec<Part<'a, M>>>,
 }
 
 impl<'a, M: Mix> Digest<'a, M> {
     #[inline(always)]
     fn of<K: Key + ?Sized>(key: &'a K, mix: M) -> M {
-        let mut digest = Digest { mix, depth: 0, deferred: StdVec::new() };
+        let mut digest = Digest { mix, depth: 0, deferred: None };
         key.feed(&mut digest);
-        while let Some(part) = digest.deferred.pop() {
-            part(&mut digest);
+        match digest.deferred {
+            None => digest.mix,
+            deferred => Digest { deferred, ..digest }.finish(),
         }
-        digest.mix
+    }
+
+    /// Apart, and by value, so that hashing a key that cannot nest compiles to the hash alone.
+    #[inline(never)]
+    fn finish(mut self) -> M {
+        while let Some(part) = self.deferred.as_mut().and_then(StdVec::pop) {
+            part(&mut self);
+        }
+        self.mix
     }
 
     /// Feeds a number.
@@ -120,7 +130,7 @@ impl<'a, M: Mix> Digest<'a, M> {
     #[inline(always)]
     fn nested(&mut self, part: impl FnOnce(&mut Self) + 'a) {
         if self.depth == RECURSION_LIMIT {
-            return self.deferred.push(alloc::boxed::Box::new(part));
+            return self.deferred.get_or_insert_default().push(alloc::boxed::Box::new(part));
         }
         self.depth += 1;
         part(self);
@@ -224,11 +234,11 @@ macro_rules! queries {
 queries! {
     [] () => (), |_, _| true;
     [Q: Query<K> + ?Sized, K: ?Sized] &Q => K, |query, key| Q::matches(query, key);
-    [] str => str, |text, key| text == key;
-    [D: Discipline] str => String<D>, |text, key| text == key;
-    [D: Discipline] alloc::string::String => String<D>, |text, key| text == key;
-    [D: Discipline] Cow<'_, str> => String<D>, |text, key| text == key;
-    [D: Discipline, E: Discipline] String<E> => String<D>, |text, key| text == key;
+    [] str => str, |text, key| same_bytes(text.as_bytes(), key.as_bytes());
+    [D: Discipline] str => String<D>, |text, key| same_bytes(text.as_bytes(), key.as_bytes());
+    [D: Discipline] alloc::string::String => String<D>, |text, key| same_bytes(text.as_bytes(), key.as_bytes());
+    [D: Discipline] Cow<'_, str> => String<D>, |text, key| same_bytes(text.as_bytes(), key.as_bytes());
+    [D: Discipline, E: Discipline] String<E> => String<D>, |text, key| same_bytes(text.as_bytes(), key.as_bytes());
     [Q: Query<K>, K] [Q] => [K], |queries, keys| all_match(queries, keys);
     [Q: Query<K>, K, const N: usize] [Q; N] => [K; N], |queries, keys| all_match(queries, keys);
     [Q: Query<K>, K: Zoned<D>, D: Discipline] [Q] => Vec<K, D>, |queries, keys| all_match(queries, keys);
@@ -241,6 +251,21 @@ queries! {
     [Q: Query<K>, K] Option<Q> => Option<K>, |query, key| optional_match(query.as_ref(), key.as_ref());
     [Q: Query<K>, K] Option<Q> => crate::Option<K>, |query, key| optional_match(query.as_ref(), key.as_ref());
     [Q: Query<K>, K] crate::Option<Q> => crate::Option<K>, |query, key| optional_match(query.as_ref(), key.as_ref());
+}
+
+/// Most keys are a few words, which a call to `memcmp` would take longer to start on than to compare.
+#[inline(always)]
+fn same_bytes(a: &[u8], b: &[u8]) -> bool {
+    fn same_ends<const N: usize>(a: &[u8], b: &[u8]) -> bool {
+        (a.first_chunk::<N>() == b.first_chunk()) & (a.last_chunk::<N>() == b.last_chunk())
+    }
+    a.len() == b.len()
+        && match a.len() {
+            4..8 => same_ends::<4>(a, b),
+            8..=16 => same_ends::<8>(a, b),
+            17..=32 => same_ends::<16>(a, b),
+            _ => a == b,
+        }
 }
 
 #[inline]

@@ -50,7 +50,8 @@ impl<K: Zoned<D> + Key, V: Zoned<D>, D: Discipline> Mut<'_, HashMap<K, V, D>, D>
         let hashes = self.hashes(self.seed())?;
         // If erased slots took the room, clearing them is enough.
         let capacity = self.table().map_or(0, |table| table.capacity());
-        let size = size_for(if needed <= capacity * 3 / 4 { capacity } else { needed.max(2 * self.len()) });
+        let size =
+            if needed <= capacity * 3 / 4 { self.slots.len() } else { size_for(needed.max(2 * self.len())) };
         let missing = size.saturating_sub(self.slots.len());
         self.slots_mut().try_reserve(missing)?;
         self.slots_mut().try_resize(size, 0)?;

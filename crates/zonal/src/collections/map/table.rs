@@ -59,9 +59,9 @@ pub(super) struct Found {
 /// The bytes of an index that is not empty.
 pub(super) struct Table<B>(pub(super) B);
 
-/// The size of an index with room for `entries`.
+/// The size of an index with room for `entries`, and a little more so that most searches end in their first group.
 pub(super) fn size_for(entries: usize) -> usize {
-    entries.div_ceil(LOAD).max(1).saturating_mul(GROUP).saturating_add(HEAD)
+    entries.div_ceil(LOAD - 1).max(1).saturating_mul(GROUP).saturating_add(HEAD)
 }
 
 impl<B: core::ops::Deref<Target = [u8]>> Table<B> {
@@ -87,28 +87,33 @@ impl<B: core::ops::Deref<Target = [u8]>> Table<B> {
         self.0[HEAD..].as_chunks().0
     }
 
+    #[inline]
     pub(super) fn capacity(&self) -> usize {
         self.groups().len() * LOAD
     }
 
-    /// Each group once, from the one where a search for `hash` starts.
+    /// The group at which a search for `hash` starts.
     #[inline(always)]
-    fn probe(&self, hash: u64) -> impl Iterator<Item = usize> + use<B> {
-        let count = self.groups().len();
-        let start = (((hash >> 32) * count as u64) >> 32) as usize;
-        (start..start + count).map(move |group| if group < count { group } else { group - count })
+    fn home(&self, hash: u64) -> usize {
+        (((hash >> 32) * self.groups().len() as u64) >> 32) as usize
     }
 
-    /// The first position under `hash` that `accept` gives a value for.
+    #[inline(always)]
+    fn after(&self, group: usize) -> usize {
+        if group + 1 == self.groups().len() { 0 } else { group + 1 }
+    }
+
+    /// The first position under `hash` that `accept` gives a value for. The search ends, since a
+    /// [sound](Self::is_sound) index always has an empty slot.
     #[inline(always)]
     pub(super) fn find<T>(
         &self,
         hash: u64,
         mut accept: impl FnMut(usize) -> Option<T>,
     ) -> Option<(Found, T)> {
-        let (groups, pattern) = (self.groups(), LOW_BITS * u64::from(control_for(hash)));
-        for index in self.probe(hash) {
-            let group = groups.get(index)?;
+        let (mut index, pattern) = (self.home(hash), LOW_BITS * u64::from(control_for(hash)));
+        loop {
+            let group = self.groups().get(index)?;
             let difference = controls(group) ^ pattern;
             // A borrow can add a false candidate, but only a slot in use, which `accept` then turns down.
             let mut candidates = difference.wrapping_sub(LOW_BITS) & !difference & HIGH_BITS;
@@ -121,13 +126,14 @@ impl<B: core::ops::Deref<Target = [u8]>> Table<B> {
                 candidates &= candidates - 1;
             }
             if empty_slots(group) != 0 {
-                break;
+                return None;
             }
+            index = self.after(index);
         }
-        None
     }
 
     /// Where `position` is stored. It is sought everywhere if a key's hash has not stayed the same.
+    #[inline]
     pub(super) fn locate(&self, hash: u64, wanted: usize) -> Option<Found> {
         let anywhere = || {
             let slots = (0..self.groups().len()).flat_map(|group| (0..SLOTS).map(move |slot| (group, slot)));
@@ -198,7 +204,8 @@ impl Table<&mut [u8]> {
     /// Stores a position, given that there is [room](Self::room). Tells whether that made the index crowded.
     #[inline(always)]
     pub(super) fn insert(&mut self, hash: u64, position: usize) -> bool {
-        for index in self.probe(hash) {
+        let mut index = self.home(hash);
+        loop {
             let group = self.group_mut(index);
             let unused = !controls(group) & HIGH_BITS;
             if unused != 0 {
@@ -208,10 +215,11 @@ impl Table<&mut [u8]> {
                 self.set_room(self.room() - usize::from(fills_empty));
                 return empty.is_power_of_two() && fills_empty && self.is_crowded_at(index);
             }
+            index = self.after(index);
         }
-        unreachable!("a sound index with room has an unused slot")
     }
 
+    #[inline]
     pub(super) fn erase(&mut self, found: Found) {
         let group = self.group_mut(found.group);
         // No search passes a group with an empty slot, so there none relies on this one.
@@ -220,6 +228,7 @@ impl Table<&mut [u8]> {
         self.set_room(self.room() + usize::from(frees));
     }
 
+    #[inline]
     pub(super) fn repoint(&mut self, found: Found, position: usize) {
         let group = self.group_mut(found.group);
         set_slot(group, found.slot, group[found.slot], position);

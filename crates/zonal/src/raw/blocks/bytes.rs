@@ -31,7 +31,10 @@ pub unsafe fn copy_bytes(from: *const u8, to: *mut u8, len: usize) {
                 to.add(len / 2).copy_from_nonoverlapping(from.add(len / 2), 1);
             }
         } else if len <= 64 {
-            copy_ends::<32>(from, to, len); } else if len <= 128 { copy_ends::<64>(from, to, len); } else {
+            copy_ends::<32>(from, to, len);
+        } else if len <= 128 {
+            copy_ends::<64>(from, to, len);
+        } else {
             to.copy_from_nonoverlapping(from, len);
         }
     }

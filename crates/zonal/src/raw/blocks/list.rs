@@ -135,6 +135,18 @@ impl<T> List<T> {
         self.len.max(capacity_of(self.class))
     }
 
+    /// Adds to the length in the header, which is quicker than making the header anew.
+    ///
+    /// # Safety
+    ///
+    /// As for [`set_len`](Self::set_len).
+    #[inline(always)]
+    pub(super) unsafe fn add_to_len(self, change: i64) {
+        let header = self.block.cast::<u64>();
+        // SAFETY: by the contract.
+        unsafe { header.write(header.read().wrapping_add_signed(change << 8)) };
+    }
+
     /// # Safety
     ///
     /// There is a block, which may be written, and its first `len` elements are valid when next it is read.

@@ -45,7 +45,7 @@ impl<'z, T: Zoned<D>, D: Discipline> Mut<'z, Vec<T, D>, D> {
         // the vector, which is borrowed.
         unsafe {
             self.scope().fill(Spot::at(list.element(list.len)), element)?;
-            list.set_len(list.len + 1);
+            list.add_to_len(1);
         }
         Ok(())
     }
@@ -104,13 +104,13 @@ impl<'z, T: Zoned<D>, D: Discipline> Mut<'z, Vec<T, D>, D> {
     /// Moves the element at `index` out, and those behind it down.
     #[inline(always)]
     pub(crate) fn remove_own(&mut self, index: usize) -> Option<Own<'z, T, D>> {
-        let mut list = self.list();
+        let list = self.list();
         let behind = list.len.checked_sub(index)?.checked_sub(1)?;
         // SAFETY: the element exists, and its spot is overwritten or falls off the end.
         unsafe {
             let element = Own::read(list.element(index));
             move_elements::<T, D>(list.element(index + 1), list.element(index), behind);
-            list.set_len(list.len - 1);
+            list.add_to_len(-1);
             Some(element)
         }
     }

@@ -94,7 +94,8 @@ pub unsafe fn text_block(
             fill_block(text, SHORT_HEADER, alloc).inspect(|&block| write_short_header(block, len))
         } else {
             core::hint::cold_path();
-            fill_block(text, LONG_HEADER, alloc).inspect(|block| block.cast::<u64>().write((len as u64) << 16))
+            fill_block(text, LONG_HEADER, alloc)
+                .inspect(|block| block.cast::<u64>().write((len as u64) << 16))
         }
     }
 }
