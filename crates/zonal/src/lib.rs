@@ -21,6 +21,7 @@ pub mod raw;
 pub mod schema;
 mod zone;
 
+pub use collections::btree::{self, BTreeMap, BTreeSet, OrdQuery};
 pub use collections::key::{Digest, Key, Mix, Query};
 pub use collections::map::{self, HashMap};
 pub use collections::option::Option;
@@ -47,3 +48,7 @@ pub mod __generated {
 #[cfg(doctest)]
 #[doc = include_str!("../../../docs/custom-zones.md")]
 struct CustomZones;
+
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/ordered.md")]
+struct Ordered;

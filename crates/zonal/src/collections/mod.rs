@@ -1,6 +1,7 @@
 //! The containers' methods and std traits, in safe code on the few raw operations of each.
 
 mod array;
+pub mod btree;
 pub(crate) mod key;
 pub mod map;
 pub(crate) mod option;

@@ -34,6 +34,7 @@ pub use zones::zone::Context;
 #[doc(inline)]
 pub use crate::__read_only_view as read_only_view;
 
+pub(crate) use blocks::node::{NewNode, Node, Room, Transfer};
 pub(crate) use blocks::pair::{NewPair, Pair};
 pub(crate) use public::*;
 

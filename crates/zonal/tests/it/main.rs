@@ -3,4 +3,5 @@
 #![deny(unsafe_code)]
 
 mod examples;
+mod ordered;
 mod types;

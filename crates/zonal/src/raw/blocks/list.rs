@@ -74,7 +74,7 @@ pub struct List<T> {
 }
 
 impl<T> List<T> {
-    const NONE: List<T> = List { block: ptr::null_mut(), len: 0, class: 0, element: PhantomData };
+    pub(super) const NONE: List<T> = List { block: ptr::null_mut(), len: 0, class: 0, element: PhantomData };
 
     /// The list in `block`.
     ///

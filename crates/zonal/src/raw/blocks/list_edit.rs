@@ -193,7 +193,7 @@ impl<'z, T: Zoned<D>, D: Discipline> Mut<'z, Vec<T, D>, D> {
 ///
 /// `len` valid elements lie at `from`, and are from now on used only at `to`, which may overlap.
 #[inline(always)]
-unsafe fn move_elements<T: Zoned<D>, D: Discipline>(from: *mut u8, to: *mut u8, len: usize) {
+pub(super) unsafe fn move_elements<T: Zoned<D>, D: Discipline>(from: *mut u8, to: *mut u8, len: usize) {
     if len != 0 {
         // SAFETY: by the contract.
         unsafe {

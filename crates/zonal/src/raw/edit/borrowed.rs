@@ -2,10 +2,11 @@
 
 use alloc::collections::{BTreeMap, BTreeSet, VecDeque};
 
+use crate::collections::btree::Borrowed;
 #[cfg(feature = "std")]
 use crate::collections::sources::in_fixed_order;
 use crate::raw::{Copier, CopyFrom, Discipline, Items, Spot, Vec, Zoned};
-use crate::{HashMap, HashSet, Key, PlaceError, Query};
+use crate::{HashMap, HashSet, Key, OrdQuery, PlaceError, Query};
 
 macro_rules! copied_by_item {
     ($($(#[$cfg:meta])? [$($generics:tt)*] $source:ty => $target:ty, |$value:ident| $items:expr;)*) => {$(
@@ -21,21 +22,29 @@ macro_rules! copied_by_item {
 }
 
 macro_rules! maps_from {
-    ($($(#[$cfg:meta])? [$($generics:tt)*] $source:ty, |$value:ident| $items:expr;)*) => {
+    ($($(#[$cfg:meta])? [$($generics:tt)*] $source:ty $(where Q: $bound:ident)?, |$value:ident| $items:expr;)*) => {
         copied_by_item! {$(
             $(#[$cfg])?
             [K: Zoned<D> + Key + CopyFrom<'z, Q, D>, Q: Query<K>, V: Zoned<D> + CopyFrom<'z, W, D>, W, $($generics)*]
             $source => HashMap<K, V, D>, |$value| $items;
+
+            $(#[$cfg])?
+            [K: Zoned<D> + Ord + CopyFrom<'z, Q, D>, Q: OrdQuery<K> + $($bound)?, V: Zoned<D> + CopyFrom<'z, W, D>, W, $($generics)*]
+            $source => crate::BTreeMap<K, V, D>, |$value| $items.into_iter().map(|(key, value)| (Borrowed(key), value));
         )*}
     };
 }
 
 macro_rules! sets_from {
-    ($($(#[$cfg:meta])? [$($generics:tt)*] $source:ty, |$value:ident| $items:expr;)*) => {
+    ($($(#[$cfg:meta])? [$($generics:tt)*] $source:ty $(where Q: $bound:ident)?, |$value:ident| $items:expr;)*) => {
         copied_by_item! {$(
             $(#[$cfg])?
             [K: Zoned<D> + Key + CopyFrom<'z, Q, D>, Q: Query<K>, $($generics)*]
             $source => HashSet<K, D>, |$value| $items;
+
+            $(#[$cfg])?
+            [K: Zoned<D> + Ord + CopyFrom<'z, Q, D>, Q: OrdQuery<K> + $($bound)?, $($generics)*]
+            $source => crate::BTreeSet<K, D>, |$value| $items.into_iter().map(Borrowed);
         )*}
     };
 }
@@ -51,7 +60,7 @@ maps_from! {
     [] alloc::vec::Vec<(Q, W)>, |pairs| pairs.iter().map(|(key, value)| (key, value));
     [] BTreeMap<Q, W>, |map| map;
     #[cfg(feature = "std")]
-    [S] std::collections::HashMap<Q, W, S>, |map| in_fixed_order(map, |(key, _)| key);
+    [S] std::collections::HashMap<Q, W, S> where Q: Key, |map| in_fixed_order(map, |(key, _)| key);
 }
 
 sets_from! {
@@ -60,5 +69,5 @@ sets_from! {
     [] alloc::vec::Vec<Q>, |keys| keys;
     [] BTreeSet<Q>, |set| set;
     #[cfg(feature = "std")]
-    [S] std::collections::HashSet<Q, S>, |set| in_fixed_order(set, |key| key);
+    [S] std::collections::HashSet<Q, S> where Q: Key, |set| in_fixed_order(set, |key| key);
 }

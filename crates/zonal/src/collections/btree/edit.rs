@@ -1,0 +1,223 @@
+//! Editing an ordered map.
+
+use alloc::vec::Vec as StdVec;
+use core::ops::{Index, IndexMut, RangeBounds};
+
+use super::iter::Span;
+use super::path::{CAPACITY, Path};
+use super::{BTreeMap, NewBTreeMap, OrdQuery};
+use crate::error::or_panic;
+use crate::raw::{Access, NewNode, NewPair};
+use crate::{Discipline, Edit, Empty, Items, Mut, Own, Place, PlaceError, Placed, Slot, Taken, Zoned};
+
+/// A key and its value, taken out of their map.
+type TakenEntry<'z, K, V, D> = (Taken<'z, K, D>, Taken<'z, V, D>);
+
+impl<'z, K: Zoned<D> + Ord, V: Zoned<D>, D: Discipline> Mut<'z, BTreeMap<K, V, D>, D> {
+    #[inline(always)]
+    pub(super) fn value_at(&mut self, path: Path) -> &mut Mut<'z, V, D> {
+        self.root_mut().descend(path.steps, path.level).pairs_mut().at(path.index()).value_mut()
+    }
+
+    #[inline(always)]
+    pub(super) fn insert_at(
+        &mut self,
+        gap: Path,
+        key: impl Place<'z, K, D>,
+        value: impl Place<'z, V, D>,
+    ) -> Result<Path, PlaceError> {
+        self.root_mut().insert(gap, NewPair { key, value }).inspect(|_| self.count += 1)
+    }
+
+    #[inline(always)]
+    fn remove_at(&mut self, path: Path) -> TakenEntry<'z, K, V, D> {
+        self.count -= 1;
+        let (key, value) = self.root_mut().remove(path).into_halves();
+        (K::Access::taken(key), V::Access::taken(value))
+    }
+
+    /// Like [`insert`](Self::insert), but a failure is an error and leaves the entries as they were.
+    #[inline]
+    pub fn try_insert(
+        &mut self,
+        key: impl OrdQuery<K> + Place<'z, K, D>,
+        value: impl Place<'z, V, D>,
+    ) -> Result<Option<Taken<'z, V, D>>, PlaceError> {
+        match self.root.find(&key) {
+            (path, Some(_)) => Ok(Some(V::Access::taken(self.value_at(path).try_replace(value)?))),
+            (gap, None) => self.insert_at(gap, key, value).map(|_| None),
+        }
+    }
+
+    /// Sets the value of `key`, and returns the one that it had. The key is placed only if it is new.
+    #[inline]
+    #[track_caller]
+    pub fn insert(
+        &mut self,
+        key: impl OrdQuery<K> + Place<'z, K, D>,
+        value: impl Place<'z, V, D>,
+    ) -> Option<Taken<'z, V, D>> {
+        or_panic(self.try_insert(key, value))
+    }
+
+    /// Like [`extend`](Self::extend), but a failure is an error. The entries placed before it stay.
+    #[inline]
+    pub fn try_extend<Q: OrdQuery<K> + Place<'z, K, D>, P: Place<'z, V, D>>(
+        &mut self,
+        entries: impl IntoIterator<Item = (Q, P)>,
+    ) -> Result<(), PlaceError> {
+        // A path into the last leaf, while keys keep going to its end.
+        let mut last: Option<Path> = None;
+        for (key, value) in entries {
+            if let Some(Path { steps, level }) = last {
+                let pairs = self.root_mut().descend(steps, level).pairs_mut();
+                if pairs.len() < CAPACITY && pairs.last().is_some_and(|pair| key.order(&pair.key).is_gt()) {
+                    pairs.try_push(NewPair { key, value })?;
+                    self.count += 1;
+                    continue;
+                }
+            }
+            last = match self.root.find(&key) {
+                (path, Some(_)) => self.value_at(path).try_set(value).map(|()| last)?,
+                (gap, None) => {
+                    let is_last = self.root.ends_at(gap);
+                    Some(self.insert_at(gap, key, value)?).filter(|_| is_last)
+                }
+            };
+        }
+        Ok(())
+    }
+
+    /// Inserts each entry. Keys that ascend past the map's greatest are appended with one comparison each.
+    #[inline]
+    #[track_caller]
+    pub fn extend<Q: OrdQuery<K> + Place<'z, K, D>, P: Place<'z, V, D>>(
+        &mut self,
+        entries: impl IntoIterator<Item = (Q, P)>,
+    ) {
+        or_panic(self.try_extend(entries));
+    }
+
+    /// The value of `key`, open for editing.
+    #[inline]
+    pub fn get_mut<Q: OrdQuery<K> + ?Sized>(&mut self, key: &Q) -> Option<&mut Edit<'z, V, D>> {
+        let (path, Some(_)) = self.root.find(key) else { return None };
+        Some(V::Access::edit(self.value_at(path)))
+    }
+
+    #[inline]
+    fn edit_span(&mut self, mut span: Span, mut edit: impl FnMut(&mut Edit<'z, V, D>)) {
+        while let Some((first, run)) = span.pop_first(&self.root) {
+            let indices = first.index()..first.index() + run.len();
+            let pairs = self.root_mut().descend(first.steps, first.level).pairs_mut();
+            indices.for_each(|index| edit(V::Access::edit(pairs.at(index).value_mut())));
+        }
+    }
+
+    /// Edits each value in turn, in the order of the keys.
+    #[inline]
+    pub fn for_each_mut(&mut self, edit: impl FnMut(&mut Edit<'z, V, D>)) {
+        self.edit_span(Span::ALL, edit);
+    }
+
+    /// Edits in turn each value whose key lies in `range`.
+    #[inline]
+    pub fn for_each_mut_in<Q: OrdQuery<K> + ?Sized>(
+        &mut self,
+        range: impl RangeBounds<Q>,
+        edit: impl FnMut(&mut Edit<'z, V, D>),
+    ) {
+        self.edit_span(Span::of(&self.root, range), edit);
+    }
+
+    /// Removes `key`, and returns its value.
+    #[inline]
+    pub fn remove<Q: OrdQuery<K> + ?Sized>(&mut self, key: &Q) -> Option<Taken<'z, V, D>> {
+        self.remove_entry(key).map(|(_, value)| value)
+    }
+
+    /// Like [`remove`](Self::remove), and returns the stored key too.
+    #[inline]
+    pub fn remove_entry<Q: OrdQuery<K> + ?Sized>(&mut self, key: &Q) -> Option<TakenEntry<'z, K, V, D>> {
+        let (path, Some(_)) = self.root.find(key) else { return None };
+        Some(self.remove_at(path))
+    }
+
+    /// Removes the least key, and returns it with its value.
+    #[inline]
+    pub fn pop_first(&mut self) -> Option<TakenEntry<'z, K, V, D>> {
+        let (first, _) = { Span::ALL }.pop_first(&self.root)?;
+        Some(self.remove_at(first))
+    }
+
+    /// Removes the greatest key, and returns it with its value.
+    #[inline]
+    pub fn pop_last(&mut self) -> Option<TakenEntry<'z, K, V, D>> {
+        let (Path { steps, level }, run) = { Span::ALL }.pop_last(&self.root)?;
+        Some(self.remove_at(Path { steps: steps.with(level, steps.step(level) + run.len() - 1), level }))
+    }
+
+    /// Keeps the entries that `keep` accepts.
+    pub fn retain(&mut self, mut keep: impl FnMut(&K, &V) -> bool) {
+        let mut kept = StdVec::with_capacity(self.len());
+        self.iter().for_each(|(key, value)| kept.push(keep(key, value)));
+        self.count = kept.iter().filter(|&&keep| keep).count() as u64;
+        self.root_mut().retain_marked(&kept);
+    }
+
+    /// Removes every entry.
+    pub fn clear(&mut self) {
+        self.count = 0;
+        self.root_mut().pairs_mut().clear();
+        self.root_mut().children_mut().set(Empty);
+    }
+
+    /// Moves the whole map out, leaving an empty one.
+    #[inline]
+    pub fn take(&mut self) -> Own<'z, BTreeMap<K, V, D>, D> {
+        self.replace(Empty)
+    }
+}
+
+impl<'z, K: Zoned<D> + Ord, V: Zoned<D>, D: Discipline, Q: OrdQuery<K> + ?Sized> Index<&Q>
+    for Mut<'z, BTreeMap<K, V, D>, D>
+{
+    type Output = Edit<'z, V, D>;
+
+    #[inline]
+    #[track_caller]
+    fn index(&self, key: &Q) -> &Edit<'z, V, D> {
+        V::Access::read(self.value_of(key).expect("the map has no such key"))
+    }
+}
+
+impl<'z, K: Zoned<D> + Ord, V: Zoned<D>, D: Discipline, Q: OrdQuery<K> + ?Sized> IndexMut<&Q>
+    for Mut<'z, BTreeMap<K, V, D>, D>
+{
+    #[inline]
+    #[track_caller]
+    fn index_mut(&mut self, key: &Q) -> &mut Edit<'z, V, D> {
+        self.get_mut(key).expect("the map has no such key")
+    }
+}
+
+impl<'z, K: Zoned<D> + Ord, V: Zoned<D>, D: Discipline> Place<'z, BTreeMap<K, V, D>, D> for Empty {
+    #[inline]
+    fn place<'s>(self, slot: Slot<'s, 'z, BTreeMap<K, V, D>, D>) -> Placed<'s> {
+        slot.put(NewBTreeMap { count: 0, root: NewNode { pairs: Empty, children: Empty } })
+    }
+}
+
+impl<'z, K: Zoned<D> + Ord, V: Zoned<D>, D: Discipline, I, Q, P> Place<'z, BTreeMap<K, V, D>, D> for Items<I>
+where
+    I: IntoIterator<Item = (Q, P)>,
+    Q: OrdQuery<K> + Place<'z, K, D>,
+    P: Place<'z, V, D>,
+{
+    #[inline]
+    fn place<'s>(self, slot: Slot<'s, 'z, BTreeMap<K, V, D>, D>) -> Placed<'s> {
+        let mut map = slot.scope().try_own::<BTreeMap<K, V, D>>(Empty)?;
+        map.try_open(slot.scope())?.try_extend(self.0)?;
+        slot.put(map)
+    }
+}

@@ -1,0 +1,63 @@
+//! Updating an ordered map with one search.
+
+use super::path::Path;
+use super::{BTreeMap, OrdQuery};
+use crate::error::or_panic;
+use crate::raw::Access;
+use crate::{Discipline, Edit, Mut, Place, PlaceError, Zoned};
+
+/// A key that has been looked up in a [`BTreeMap`], and is placed only if a value is inserted for it.
+#[must_use]
+pub struct Entry<'a, 'z, K: Zoned<D> + Ord, V: Zoned<D>, D: Discipline, Q> {
+    map: &'a mut Mut<'z, BTreeMap<K, V, D>, D>,
+    /// The key, if it is absent.
+    vacant: Option<Q>,
+    path: Path,
+}
+
+impl<'z, K: Zoned<D> + Ord, V: Zoned<D>, D: Discipline> Mut<'z, BTreeMap<K, V, D>, D> {
+    /// Looks `key` up, to edit its value or insert one.
+    #[inline]
+    pub fn entry<Q: OrdQuery<K> + Place<'z, K, D>>(&mut self, key: Q) -> Entry<'_, 'z, K, V, D, Q> {
+        let (path, pair) = self.root.find(&key);
+        Entry { vacant: pair.is_none().then_some(key), path, map: self }
+    }
+}
+
+impl<'a, 'z, K: Zoned<D> + Ord, V: Zoned<D>, D: Discipline, Q: Place<'z, K, D>> Entry<'a, 'z, K, V, D, Q> {
+    /// Whether the key is in the map.
+    #[inline]
+    pub fn is_occupied(&self) -> bool {
+        self.vacant.is_none()
+    }
+
+    /// Edits the value, if there is one.
+    #[inline]
+    pub fn and_modify(self, edit: impl FnOnce(&mut Edit<'z, V, D>)) -> Self {
+        if self.is_occupied() {
+            edit(V::Access::edit(self.map.value_at(self.path)));
+        }
+        self
+    }
+
+    /// Like [`or_insert`](Self::or_insert), but a failure is an error.
+    #[inline]
+    pub fn or_try_insert(self, value: impl Place<'z, V, D>) -> Result<&'a mut Edit<'z, V, D>, PlaceError> {
+        let path = self.vacant.map_or(Ok(self.path), |key| self.map.insert_at(self.path, key, value))?;
+        Ok(V::Access::edit(self.map.value_at(path)))
+    }
+
+    /// The value, open for editing, after placing `value` if there was none.
+    #[inline]
+    #[track_caller]
+    pub fn or_insert(self, value: impl Place<'z, V, D>) -> &'a mut Edit<'z, V, D> {
+        or_panic(self.or_try_insert(value))
+    }
+
+    /// Like [`or_insert`](Self::or_insert), and calls `value` only if it is needed.
+    #[inline]
+    #[track_caller]
+    pub fn or_insert_with<P: Place<'z, V, D>>(self, value: impl FnOnce() -> P) -> &'a mut Edit<'z, V, D> {
+        self.or_insert(crate::with(|slot| slot.put(value())))
+    }
+}

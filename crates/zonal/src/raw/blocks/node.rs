@@ -1,0 +1,88 @@
+//! A node of a B-tree, and the moves between two siblings, which need both open at once.
+
+use core::mem::offset_of;
+use core::ops::Range;
+use core::ptr;
+
+use super::list::List;
+use super::list_edit::move_elements;
+use crate::raw::{Discipline, Mut, Pair, Place, Placed, Slot, Vec, Zoned};
+use crate::{BTreeMap, OrdQuery, zoned};
+
+#[zoned(name = "zonal::BTreeNode")]
+pub struct Node<K, V, D: Discipline> {
+    pub(crate) pairs: Vec<Pair<K, V>, D>,
+    /// None in a leaf, and otherwise one more than there are pairs.
+    pub(crate) children: Vec<Node<K, V, D>, D>,
+}
+
+/// The place of an empty vector with room for this many elements.
+pub(crate) struct Room(pub(crate) usize);
+
+impl<'z, T: Zoned<D>, D: Discipline> Place<'z, Vec<T, D>, D> for Room {
+    #[inline]
+    fn place<'s>(self, slot: Slot<'s, 'z, Vec<T, D>, D>) -> Placed<'s> {
+        // SAFETY: a list without a block belongs to any zone, and the new block is linked at once.
+        unsafe {
+            let list = if self.0 == 0 { List::<T>::NONE } else { List::NONE.grown(slot.scope(), self.0)? };
+            list.link::<D>(slot.spot());
+            Ok(slot.assume_filled())
+        }
+    }
+}
+
+/// Elements that go from one sibling to another, which has room for them.
+pub(crate) struct Transfer {
+    pub(crate) from: usize,
+    pub(crate) range: Range<usize>,
+    pub(crate) to: usize,
+    /// Where among the elements of `to` they are inserted.
+    pub(crate) at: usize,
+}
+
+impl<K: Zoned<D>, V: Zoned<D>, D: Discipline> Mut<'_, Vec<Node<K, V, D>, D>, D> {
+    pub(crate) fn move_pairs(&mut self, transfer: Transfer) {
+        // SAFETY: that field is a vector of pairs.
+        unsafe { self.transfer::<Pair<K, V>>(offset_of!(Node<K, V, D>, pairs), transfer) }
+    }
+
+    pub(crate) fn move_children(&mut self, transfer: Transfer) {
+        // SAFETY: that field is a vector of nodes.
+        unsafe { self.transfer::<Node<K, V, D>>(offset_of!(Node<K, V, D>, children), transfer) }
+    }
+
+    /// # Safety
+    ///
+    /// A node has a `Vec<T, D>` at the offset `field`.
+    unsafe fn transfer<T: Zoned<D>>(&mut self, field: usize, Transfer { from, range, to, at }: Transfer) {
+        if range.is_empty() {
+            return;
+        }
+        // SAFETY: by the contract. The assertion shows that the two vectors differ, that the elements exist and
+        // that they fit; each then lies in exactly one counted spot.
+        unsafe {
+            let list = |sibling: usize| List::<T>::of::<D>(self.element(sibling).raw_address().add(field));
+            let (mut source, mut target, count) = (list(from), list(to), range.len());
+            let fits = at <= target.len && count <= target.capacity() - target.len;
+            assert!(from != to && range.end <= source.len && fits);
+            move_elements::<T, D>(target.element(at), target.element(at + count), target.len - at);
+            move_elements::<T, D>(source.element(range.start), target.element(at), count);
+            move_elements::<T, D>(
+                source.element(range.end),
+                source.element(range.start),
+                source.len - range.end,
+            );
+            source.set_len(source.len - count);
+            target.set_len(target.len + count);
+        }
+    }
+}
+
+impl<'z, K: Zoned<D> + Ord, V: Zoned<D>, D: Discipline> Mut<'z, BTreeMap<K, V, D>, D> {
+    /// The value of `key` as a shared fat reference, which no generated accessor gives.
+    #[inline]
+    pub(crate) fn value_of<Q: OrdQuery<K> + ?Sized>(&self, key: &Q) -> Option<&Mut<'z, V, D>> {
+        // SAFETY: the value is part of this map.
+        self.as_value().get(key).map(|value| unsafe { &*self.raw_part(ptr::from_ref(value).addr()) })
+    }
+}
