@@ -11,6 +11,8 @@ use crate::memory::prefetch;
 
 /// Blocks wait this many turns between being prefetched and being read.
 const QUEUE: usize = 16;
+/// Blocks within this many bytes of each other are near.
+const NEAR: usize = 1024;
 /// A long list is walked this many elements at a time, so that it does not fill the stack.
 const LIST_STEP: usize = 128;
 
@@ -31,8 +33,21 @@ type Walk<O> = unsafe fn(&mut Marker<O>, *mut u8, usize);
 /// A marked block whose pointers have yet to be followed.
 struct Task<O> {
     walk: Walk<O>,
-    granule: u32,
-    first_element: u32,
+    /// The block's granule, and above it the element to start from. A heap has at most 2³⁰ granules, and a list
+    /// at most 2³¹ elements that can hold a pointer. One word, since reading two stores as one stalls.
+    position: u64,
+}
+
+impl<O> Task<O> {
+    #[inline(always)]
+    fn granule(self) -> usize {
+        self.position as u32 as usize
+    }
+
+    #[inline(always)]
+    fn first_element(self) -> usize {
+        (self.position >> 32) as usize
+    }
 }
 
 impl<O> Clone for Task<O> {
@@ -66,13 +81,30 @@ impl<O: Observer> Marker<O> {
     /// `object` is a block of the heap that holds a valid `T`, and nothing changes until the marker is done.
     #[inline(always)]
     pub(super) unsafe fn object<T: Zoned<Slab> + ?Sized>(&mut self, object: *mut u8) {
-        // SAFETY: the object is a `T`, here and in its task.
+        // SAFETY: the object is a `T`.
         let size = || unsafe { object_bytes::<T>(object) }.unwrap_or(usize::MAX);
         if self.mark(object, size) && T::POINTERS {
-            // SAFETY: as above.
-            self.push(object, 0, |marker, object, _| unsafe {
-                let Ok(()) = T::walk(object, marker);
-            });
+            self.push(object, 0, Self::walk_objects::<T>);
+        }
+    }
+
+    /// Walks an object, and then those on top of the stack for as long as they are near and of the same type.
+    ///
+    /// # Safety
+    ///
+    /// `object` holds a valid `T`.
+    unsafe fn walk_objects<T: Zoned<Slab> + ?Sized>(&mut self, mut object: *mut u8, _: usize) {
+        let this: Walk<O> = Self::walk_objects::<T>;
+        loop {
+            // SAFETY: by the contract; a task whose function has this address would run this very code.
+            let Ok(()) = unsafe { T::walk(object, self) };
+            let Some(&task) = self.stack.last() else { return };
+            let next = self.block_of(task);
+            if !std::ptr::fn_addr_eq(task.walk, this) || next.addr().abs_diff(object.addr()) >= NEAR {
+                return;
+            }
+            self.stack.pop();
+            object = next;
         }
     }
 
@@ -86,11 +118,10 @@ impl<O: Observer> Marker<O> {
         new
     }
 
-    /// A heap of 8 GiB has 2³⁰ granules, and a list in it at most 2³¹ elements that can hold a pointer.
     #[inline(always)]
     fn push(&mut self, block: *mut u8, first_element: usize, walk: Walk<O>) {
-        let granule = ((block.addr() - self.base) / GRANULE) as u32;
-        self.stack.push(Task { walk, granule, first_element: first_element as u32 });
+        let granule = (block.addr() - self.base) / GRANULE;
+        self.stack.push(Task { walk, position: (first_element as u64) << 32 | granule as u64 });
     }
 
     /// # Safety
@@ -109,27 +140,40 @@ impl<O: Observer> Marker<O> {
     }
 
     /// Follows pointers until all that is reachable is marked.
+    ///
+    /// A block near the last one is probably in the cache, and is walked at once. Any other is prefetched, and
+    /// takes the place of the oldest in the queue.
     pub(super) fn finish(&mut self) {
         let mut queue: [Option<Task<O>>; QUEUE] = [None; QUEUE];
-        let (mut oldest, mut waiting) = (0, 0);
+        let (mut oldest, mut waiting, mut last) = (0, 0, 0);
         loop {
-            while waiting < QUEUE
-                && let Some(task) = self.stack.pop()
-            {
-                prefetch(self.block_of(task));
-                queue[(oldest + waiting) % QUEUE] = Some(task);
-                waiting += 1;
-            }
-            let Some(task) = queue[oldest % QUEUE].filter(|_| waiting > 0) else { return };
-            (oldest, waiting) = (oldest + 1, waiting - 1);
+            let task = match self.stack.pop() {
+                Some(task) if task.granule().abs_diff(last) < NEAR / GRANULE => task,
+                Some(task) => {
+                    prefetch(self.block_of(task));
+                    let displaced = queue[(oldest + waiting) % QUEUE].replace(task);
+                    let Some(displaced) = displaced else {
+                        waiting += 1;
+                        continue;
+                    };
+                    oldest += 1;
+                    displaced
+                }
+                None => {
+                    let Some(task) = queue[oldest % QUEUE].take() else { return };
+                    (oldest, waiting) = (oldest + 1, waiting - 1);
+                    task
+                }
+            };
+            last = task.granule();
             // SAFETY: the task was made for this block, which has not changed.
-            unsafe { (task.walk)(self, self.block_of(task), task.first_element as usize) };
+            unsafe { (task.walk)(self, self.block_of(task), task.first_element()) };
         }
     }
 
     #[inline(always)]
     fn block_of(&self, task: Task<O>) -> *mut u8 {
-        pointer(self.base + task.granule as usize * GRANULE)
+        pointer(self.base + task.granule() * GRANULE)
     }
 }
 
