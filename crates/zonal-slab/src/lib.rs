@@ -58,3 +58,7 @@ pub type Vec<T> = zonal::Vec<T, Slab>;
 #[cfg(doctest)]
 #[doc = include_str!("../../../docs/packed-heap.md")]
 struct PackedGuide;
+
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/slab.md")]
+struct Guide;

@@ -16,7 +16,7 @@ pub(crate) const ROOMY: usize =
 /// Commits are rounded to this, a multiple of the page size of every supported system.
 const GRAIN: usize = 64 << 10;
 /// Past this, a range asks for huge pages. They save faults and TLB misses, but would swell a small heap.
-const HUGE_FROM: usize = 8 << 20;
+const HUGE_FROM: usize = 4 << 20;
 const HUGE_PAGE: usize = 2 << 20;
 
 /// A range of addresses whose first `committed` bytes can be read and written, and start as zeros.

@@ -50,6 +50,12 @@ impl Census {
         cells.fold(document, Document::add).to_string()
     }
 
+    /// When there are more classes than colours, neighbours in size share one.
+    fn class_colours(&self) -> impl Iterator<Item = &'static str> {
+        let (classes, colours) = (self.classes.len(), CLASS_COLOURS.len());
+        (0..classes).map(move |class| CLASS_COLOURS[class * colours / classes.max(colours)])
+    }
+
     fn caption(&self, pages_per_cell: usize) -> String {
         let scale = if pages_per_cell == 1 { "one".to_owned() } else { pages_per_cell.to_string() };
         format!(
@@ -84,7 +90,7 @@ impl Census {
             .add(rectangle(x, y, CELL, CELL, FREE_PAGE));
         let losses =
             [(usage.rounding, ROUNDING), (usage.free_slots, FREE_SLOTS), (usage.tails, TAIL), (stack, STACK)];
-        let layers = live.into_iter().zip(CLASS_COLOURS.into_iter().cycle()).chain(losses);
+        let layers = live.into_iter().zip(self.class_colours()).chain(losses);
         let mut top = y + CELL;
         for (bytes, colour) in layers.filter(|&(bytes, _)| bytes > 0) {
             let height = CELL * bytes as f64 / (pages.len() * self.page_size) as f64;
@@ -102,7 +108,7 @@ impl Census {
         });
         let classes =
             self.classes.iter().map(|class| format!("{}: {} live", class.label(), class.usage.live));
-        let classes = classes.zip(CLASS_COLOURS.into_iter().cycle());
+        let classes = classes.zip(self.class_colours());
         let mut legend = Group::new();
         for entries in [totals.collect::<Vec<_>>(), classes.collect()] {
             for (index, (label, colour)) in entries.iter().enumerate() {

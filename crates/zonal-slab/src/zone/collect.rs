@@ -17,7 +17,13 @@ mod sealed {
 /// What a [`Zone`] can do under [`Slab`] besides what every zone can.
 pub trait Collected: sealed::Sealed {
     /// Frees all that neither the root nor a [`Rooted`](crate::Rooted) reaches, and gives the system every free
-    /// page. An edit also starts with a collection whenever one is due.
+    /// page. An edit also starts with a collection whenever one is due. None can happen inside an edit:
+    ///
+    /// ```compile_fail,E0499
+    /// # use zonal_slab::{Collected, Zone};
+    /// let mut zone = Zone::<zonal_slab::String>::new("the root");
+    /// zone.edit(|_| zone.collect());
+    /// ```
     fn collect(&mut self);
 
     /// Keeps the heap's pages within `bytes`, which cannot raise [`SlabHeap::with_limit`] or pass 8 GiB. Past
@@ -99,7 +105,7 @@ impl SlabHeap {
     unsafe fn collect<T: Zoned<Slab>>(&mut self, root: NonNull<u8>, keep: fn(usize) -> usize) {
         let start = Instant::now();
         self.retire_supplies();
-        self.pages.marks.clear();
+        self.pages.clear_marks();
         let mut marker = Marker::new(self.pages.base(), std::mem::take(&mut self.pages.marks), ());
         // SAFETY: by the contract, and an entry of the root table holds an object of the type of its `visits`.
         unsafe {

@@ -69,7 +69,7 @@ pub(super) struct Marker<O> {
 }
 
 impl<O: Observer> Marker<O> {
-    /// `marks` are clear, and cover the heap at `base`.
+    /// `marks` cover the heap at `base`, and are clear for the pages in use.
     pub(super) fn new(base: usize, marks: Marks, observer: O) -> Self {
         Self { base, marks, stack: Vec::new(), weak_slots: Vec::new(), observer }
     }

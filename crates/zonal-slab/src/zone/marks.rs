@@ -21,8 +21,8 @@ impl Marks {
         granted
     }
 
-    pub(super) fn clear(&mut self) {
-        self.0.fill(0);
+    pub(super) fn clear_page(&mut self, page: usize) {
+        self.0[page * WORDS_PER_PAGE..][..WORDS_PER_PAGE].fill(0);
     }
 
     #[inline(always)]

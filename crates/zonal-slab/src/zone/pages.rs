@@ -112,6 +112,13 @@ impl Pages {
         self.lowest_free = self.lowest_free.min(page);
     }
 
+    /// Skips free pages, whose marks nobody reads, so that a heap that was once large is not slow to collect.
+    pub(super) fn clear_marks(&mut self) {
+        for (page, _) in self.pool.kinds.iter().enumerate().filter(|&(_, &kind)| kind != NO_OBJECTS) {
+            self.marks.clear_page(page);
+        }
+    }
+
     /// Gives the system the memory of all free pages but the lowest `keep`, which are the next to be claimed.
     pub(super) fn give_back(&mut self, mut keep: usize) {
         let mut top = self.top();

@@ -27,7 +27,18 @@ use super::mark::Marker;
 /// assert_eq!(*count.get(&zone), 42);
 /// ```
 ///
-/// It belongs to one zone, and is not part of that zone's clones or images.
+/// It belongs to one zone, and is not part of that zone's clones or images. What it lends cannot be held
+/// across a collection:
+///
+/// ```compile_fail,E0502
+/// # use zonal_slab::{Collected, Rooted, Zone};
+/// # let mut zone = Zone::<zonal_slab::String>::new("the root");
+/// let count: Rooted<u64> = zone.edit(|z| Rooted::new(z, z.add(41)));
+/// let borrowed = count.get(&zone);
+/// drop(count);
+/// zone.collect();
+/// assert_eq!(*borrowed, 41);
+/// ```
 pub struct Rooted<T: ?Sized> {
     index: usize,
     /// Shared with the table's entry at `index`, which holds a `T` for as long as this exists.

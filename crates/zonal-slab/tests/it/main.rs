@@ -2,3 +2,5 @@
 
 mod packed;
 mod packed_model;
+mod zone;
+mod zone_model;
