@@ -10,8 +10,9 @@ pub type Hook<T> = fn(&T) -> Result<(), alloc::string::String>;
 
 /// Receives the parts of a value from [`Zoned::walk`].
 ///
-/// A `slot` holds one word. Its `tag` is an even number below 8 that was added to the target's address before
-/// it was lowered; it is 0 for every type of this crate, and lets a dynamic value say what it points at.
+/// A `slot` holds one word. Its `tag` is an even number that was added, wrapping, to the target's address before
+/// it was lowered; it is 0 for every type of this crate, and lets a dynamic value say what it points at. It is
+/// below 8, unless the discipline [reaches](Discipline::REACH) anywhere: then it can lie in the high bits too.
 ///
 /// Each method requires what `walk` requires, and that the part is what the method says.
 #[expect(clippy::missing_safety_doc, reason = "stated once, above")]

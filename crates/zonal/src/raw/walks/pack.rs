@@ -303,7 +303,8 @@ impl<D: Region, S: Sink> Packer<'_, D, S> {
             if tag == 0 {
                 return write_text::<D>(text_in(from), slot, |size| self.sink.alloc(size));
             }
-            text_block(text_in(from), |size| self.sink.alloc(size)).map(|to| slot.point_at::<D>(to.add(tag)))
+            text_block(text_in(from), |size| self.sink.alloc(size))
+                .map(|to| slot.point_at::<D>(to.wrapping_add(tag)))
         }
     }
 }
@@ -324,7 +325,7 @@ impl<D: Region, S: Sink> Visitor<D> for Packer<'_, D, S> {
             let to = self.sink.alloc(size)?;
             core::hint::assert_unchecked(size >= 8);
             copy_bytes(from, to, size);
-            slot.point_at::<D>(to.add(tag));
+            slot.point_at::<D>(to.wrapping_add(tag));
         }
         Ok(())
     }
@@ -340,7 +341,7 @@ impl<D: Region, S: Sink> Visitor<D> for Packer<'_, D, S> {
                 return Ok(());
             }
             let to = self.sink.alloc(block_size(LIST_HEADER + len * size_of::<T>()))?;
-            self.copy_of(slot).point_at::<D>(to.add(tag));
+            self.copy_of(slot).point_at::<D>(to.wrapping_add(tag));
             self.descend(T::POINTERS, Task { from, to, fill: Self::fill_list::<T> })
         }
     }
@@ -351,7 +352,7 @@ impl<D: Region, S: Sink> Visitor<D> for Packer<'_, D, S> {
         unsafe {
             let from = follow::<D>(slot, tag).unwrap_unchecked();
             let to = self.sink.alloc(block_size(object_bytes::<T>(from)?))?;
-            self.copy_of(slot).point_at::<D>(to.add(tag));
+            self.copy_of(slot).point_at::<D>(to.wrapping_add(tag));
             self.descend(T::POINTERS, Task { from, to, fill: Self::fill_object::<T> })
         }
     }
@@ -362,7 +363,7 @@ impl<D: Region, S: Sink> Visitor<D> for Packer<'_, D, S> {
         unsafe {
             let from = follow::<D>(slot, tag).unwrap_unchecked().add(shared_offset::<D>());
             let to = self.copy_of_shared::<T>(from)?;
-            self.copy_of(slot).point_at::<D>(to.sub(shared_offset::<D>()).add(tag));
+            self.copy_of(slot).point_at::<D>(to.sub(shared_offset::<D>()).wrapping_add(tag));
         }
         Ok(())
     }
