@@ -38,8 +38,17 @@
             ((%pair? x) (along (%cdr x) (%+ count 1) (walk (%car x) table)))
             (else (do ((index 0 (%+ index 1)) (table table (walk (%vector-ref x index) table)))
                       ((%= index (%vector-length x)) (leave first (%+ count 1) table)))))))
-  (cond ((or (%pair? root) (%vector? root)) (%forget-visits!) (walk root '()))
-        (else '())))
+  (cond ((cond-expand (cpm (not (or (%pair? root) (%vector? root)))) (else (and (not shared?) (%small-tree root 5000 40))))
+         '())
+        (else (%forget-visits!) (let ((table (walk root '()))) (%forget-visits!) table))))
+
+;; The fuel left after walking all of x, or #f. Most data is so small that this proves it has no cycle.
+(define (%small-tree x fuel depth)
+  (cond ((not (or (%pair? x) (%vector? x))) fuel)
+        ((or (%<= fuel 0) (%= depth 0)) #f)
+        ((%pair? x) (let ((fuel (%small-tree (%car x) (%- fuel 1) (%- depth 1)))) (and fuel (%small-tree (%cdr x) fuel depth))))
+        (else (do ((index 0 (%+ index 1)) (fuel fuel (%small-tree (%vector-ref x index) (%- fuel 1) (%- depth 1))))
+                  ((or (not fuel) (%= index (%vector-length x))) fuel)))))
 
 ;;; `equal?` first compares on a little fuel. If that runs out it looks for cycles, and compares again, noting at
 ;;; each label what it has been compared with. The state is the fuel, or the table; #f means a difference.

@@ -135,7 +135,7 @@
              (let ((datum (%read-datum port)))
                (when (%eq? datum placeholder) (%bad-datum number))
                (%set-cdr! entry datum)
-               (when (%record-ref placeholder %placeholder-type 0) (%forget-visits!) (%patch! datum placeholder datum))
+               (when (%record-ref placeholder %placeholder-type 0) (%forget-visits!) (%patch! datum placeholder datum) (%forget-visits!))
                datum)))
           ((and (%eq? char #\#) (assq number %read-labels))
            => (lambda (entry)

@@ -117,3 +117,7 @@
             (and char (or (%delimiter? char) (%control? char) (%eq? char #\\) (loop (%+ index 1)))))))))
 
 (define (%write-symbol name sink) (if (%needs-bars? name) (%put-quoted name #\| sink) (%put-text name sink)))
+
+;; What a REPL shows for an expression's values.
+(define (%print-results results)
+  (for-each (lambda (x) (unless (%eq? x (begin)) (%write x 1) (%put 1 10))) (%values->list results)))

@@ -24,6 +24,8 @@ struct Details {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum ErrorKind {
+    /// The options ask for a machine that cannot be made.
+    Options,
     /// A source file could not be read.
     Unreadable,
     /// The source ends inside a list, string or comment; more input may complete it.
@@ -78,6 +80,13 @@ impl Error {
 
     pub(crate) fn located(mut self, location: Location) -> Error {
         self.0.location = Some(location);
+        self
+    }
+
+    /// Places the error at the first frame.
+    pub(crate) fn traced(mut self, backtrace: Vec<Frame>) -> Error {
+        self.0.location = backtrace.first().map(|frame| frame.location.clone());
+        self.0.backtrace = backtrace;
         self
     }
 

@@ -59,6 +59,11 @@ impl Source {
         &self.text
     }
 
+    /// Checks that the text reads as whole forms. A REPL asks for more on [`ErrorKind::Incomplete`].
+    pub fn check(&self) -> Result<(), Error> {
+        crate::front::check(self)
+    }
+
     /// The line and column of a byte offset.
     pub fn locate(&self, offset: usize) -> Location {
         let (before, after) = self.text.split_at(offset);

@@ -162,6 +162,11 @@ impl Compiler {
         top
     }
 
+    pub(super) fn note_definition(&mut self, top: TopId) {
+        self.tops[top.0].stores += 1;
+        self.tops[top.0].is_defined = true;
+    }
+
     fn expand_waiting(
         &mut self,
         waiting: &mut Vec<(Option<TopId>, Syntax)>,
@@ -172,8 +177,7 @@ impl Compiler {
                 None => self.expand(&form, ScopeId::USER)?,
                 Some(top) => {
                     let value = self.named_value(self.tops[top.0].name, &form, ScopeId::USER)?;
-                    self.tops[top.0].stores += 1;
-                    self.tops[top.0].is_defined = true;
+                    self.note_definition(top);
                     Ast::DefineTop(top, Box::new(value))
                 }
             });

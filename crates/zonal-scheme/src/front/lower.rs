@@ -21,12 +21,16 @@ impl Compiler {
     pub(super) fn lower(&mut self, lambda: &Lambda) -> FunctionId {
         let id = self.reserve_function(lambda);
         self.lower_unit(id, lambda);
+        self.lower_reached();
+        id
+    }
+
+    pub(super) fn lower_reached(&mut self) {
         while let Some((id, ast)) = self.unlowered.pop() {
             if let Ast::Lambda(lambda) = &*ast {
                 self.lower_unit(id, lambda);
             }
         }
-        id
     }
 
     fn lower_unit(&mut self, id: FunctionId, lambda: &Lambda) {

@@ -23,11 +23,14 @@ use std::rc::Rc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::ir::{Constant, FunctionId, MAX_NESTING, Program};
+use crate::ir::{Constant, FunctionId, GlobalId, MAX_NESTING, Program};
 use crate::{Error, ErrorKind, Location, Machine, Source};
-use ast::{Ast, Lambda, Lowered, Top, Variable};
+pub(crate) use ast::Lowered;
+use ast::{Ast, Lambda, Top, TopId, Variable};
 use library::Exports;
-use scope::{Scope, ScopeId};
+pub(crate) use number::parse_float;
+pub(crate) use reader::{CHARACTER_NAMES, is_plain_symbol};
+use scope::{Meaning, Scope, ScopeId};
 use syntax::{Name, Names, Place, Syntax};
 
 /// Enough for `MAX_NESTING` levels of any pass, unoptimized. Pages that are not touched cost nothing.
@@ -49,6 +52,10 @@ pub fn compile(source: &Source, machine: Machine) -> Result<Program, Error> {
     let mut compiler = Compiler::new(machine, false);
     compiler.compile(source)?;
     Ok(compiler.program)
+}
+
+pub(crate) fn check(source: &Source) -> Result<(), Error> {
+    with_deep_stack(|| reader::read(source, 0, false, &mut Names::default()).map(drop))
 }
 
 /// Runs a pass that recurses as deep as the source nests.
@@ -135,7 +142,10 @@ impl Compiler {
             let forms = self.top_level(forms)?;
             let body = Ast::sequence(self.hoist(forms));
             self.link(&body)?;
-            self.link_fault_handler(place)?;
+            let handlers = self.names.intern("handlers");
+            if self.is_used(handlers) {
+                self.program.fault_handler = Some(self.library_function("%fault")?);
+            }
             let (name, parameters) = (Some(self.names.intern("the top level")), Vec::new());
             let main = Lambda {
                 id: 0,
@@ -169,17 +179,46 @@ impl Compiler {
         forms.into_iter().map(hoist).collect()
     }
 
-    fn link_fault_handler(&mut self, place: Place) -> Result<(), Error> {
-        let (flag, name) = (self.names.intern("handlers"), self.names.intern("%fault"));
-        if self.is_used(flag)
-            && let handler @ Ast::Top(top, _) = self.reference(name, place, ScopeId::LIBRARY)?
-        {
-            self.link(&handler)?;
-            if let Lowered::Function(function) = self.lower_top(top) {
-                self.program.fault_handler = Some(function);
-            }
+    /// Links a procedure that the machine itself calls.
+    pub fn library_function(&mut self, name: &str) -> Result<FunctionId, Error> {
+        let name = self.names.intern(name);
+        match self.lookup(name, ScopeId::LIBRARY) {
+            Some(Meaning::Top(top)) if let Lowered::Function(function) = self.link_top(top)? => Ok(function),
+            _ => unreachable!("the library defines the procedures that the machine calls"),
         }
-        Ok(())
+    }
+
+    /// The top-level variable that a name means to the user, if it has been defined.
+    pub fn variable(&mut self, name: &str) -> Result<Option<Lowered>, Error> {
+        let name = self.names.intern(name);
+        match self.lookup(name, ScopeId::USER) {
+            Some(Meaning::Top(top)) if self.tops[top.0].is_defined => self.link_top(top).map(Some),
+            _ => Ok(None),
+        }
+    }
+
+    /// Declares a variable of an open program, for the machine to store into.
+    pub fn define(&mut self, name: &str) -> GlobalId {
+        let name = self.names.intern(name);
+        let top = self.declare_top(name);
+        self.note_definition(top);
+        let Lowered::Global(global) = self.lower_top(top) else {
+            unreachable!("an open program folds no variable")
+        };
+        global
+    }
+
+    fn link_top(&mut self, top: TopId) -> Result<Lowered, Error> {
+        if let Some(lowered) = self.tops[top.0].lowered {
+            return Ok(lowered);
+        }
+        self.work_limit = self.work_limit.max(self.work.get() + WORK);
+        with_deep_stack(|| {
+            self.link(&Ast::Top(top, Place { source: 0, offset: 0, procedure: None }))?;
+            let lowered = self.lower_top(top);
+            self.lower_reached();
+            Ok(lowered)
+        })
     }
 
     fn read(&mut self, source: Source, fold_case: bool) -> Result<Vec<Syntax>, Error> {

@@ -19,8 +19,14 @@ pub const CHARACTER_NAMES: [(&str, char); 9] = [
     ("tab", '\t'),
 ];
 
-pub fn is_delimiter(c: char) -> bool {
+fn is_delimiter(c: char) -> bool {
     c.is_whitespace() || c.is_control() || matches!(c, '(' | ')' | '[' | ']' | '"' | ';' | '|' | '\u{feff}')
+}
+
+/// Whether a symbol's name reads back without bars around it.
+pub fn is_plain_symbol(name: &str) -> bool {
+    !(matches!(name, "" | ".") || name.starts_with(['#', '\'', '`', ',']) || name.contains(is_delimiter))
+        && number::parse(name).is_none()
 }
 
 /// Reads every form of the source that has this index, and says whether any has a datum label.

@@ -31,14 +31,20 @@ impl Macro {
         })
     }
 
-    /// The identifiers of a pattern or template, other than literals and ellipses.
-    fn identifiers(&self, names: &Names, form: &Syntax, found: &mut Vec<Name>) {
+    /// The identifiers of a pattern or template, other than literals and ellipses, each with the number of
+    /// ellipses that follow it or a form around it.
+    fn identifiers(&self, names: &Names, form: &Syntax, depth: usize, found: &mut Vec<(Name, usize)>) {
         match &form.kind {
-            Kind::Name(name) if !self.literals.contains(name) && !self.is_ellipsis(names, form) => {
-                found.push(*name)
-            }
+            Kind::Name(name) if !self.literals.contains(name) => found.push((*name, depth)),
             Kind::List(items) | Kind::Dotted(items) | Kind::Vector(items) => {
-                items.iter().for_each(|item| self.identifiers(names, item, found));
+                let mut ellipses = 0;
+                for item in items.iter().rev() {
+                    if self.is_ellipsis(names, item) {
+                        ellipses += 1;
+                    } else {
+                        self.identifiers(names, item, depth + std::mem::take(&mut ellipses), found);
+                    }
+                }
             }
             _ => {}
         }
@@ -49,7 +55,7 @@ impl Macro {
 #[derive(Clone)]
 enum Match {
     One(Syntax),
-    Many(Rc<[Match]>),
+    Many { depth: usize, rows: Rc<[Match]> },
 }
 
 type Matches = FxHashMap<Name, Match>;
@@ -143,12 +149,13 @@ impl Use<'_> {
         self.definition.is_ellipsis(&self.compiler.names, form)
     }
 
-    fn identifiers(&self, form: &Syntax) -> Vec<Name> {
+    /// Each identifier once, with its least depth.
+    fn identifiers(&self, form: &Syntax) -> Vec<(Name, usize)> {
         let mut found = Vec::new();
-        self.definition.identifiers(&self.compiler.names, form, &mut found);
+        self.definition.identifiers(&self.compiler.names, form, 0, &mut found);
         self.count(found.len());
         found.sort_unstable();
-        found.dedup();
+        found.dedup_by_key(|(name, _)| *name);
         found
     }
 
@@ -210,18 +217,23 @@ impl Use<'_> {
     }
 
     fn match_each(&self, pattern: &Syntax, forms: &[Syntax], matches: &mut Matches) -> bool {
-        let mut columns: Vec<_> =
-            self.identifiers(pattern).into_iter().map(|name| (name, Vec::new())).collect();
-        columns.retain(|(name, _)| &**self.compiler.names.text(*name) != "_");
+        let mut columns: Vec<_> = self
+            .identifiers(pattern)
+            .into_iter()
+            .map(|(name, depth)| (name, depth + 1, Vec::new()))
+            .collect();
+        columns.retain(|(name, ..)| &**self.compiler.names.text(*name) != "_");
         for form in forms {
             if !self.matches(pattern, form, matches) {
                 return false;
             }
-            for (name, column) in &mut columns {
+            for (name, _, column) in &mut columns {
                 column.extend(matches.remove(name));
             }
         }
-        matches.extend(columns.into_iter().map(|(name, column)| (name, Match::Many(column.into()))));
+        matches.extend(
+            columns.into_iter().map(|(name, depth, rows)| (name, Match::Many { depth, rows: rows.into() })),
+        );
         true
     }
 
@@ -232,7 +244,7 @@ impl Use<'_> {
         let filled = match &template.kind {
             Kind::Name(name) => match matches.get(name) {
                 Some(Match::One(form)) => form.clone(),
-                Some(Match::Many(_)) => {
+                Some(Match::Many { .. }) => {
                     let name = self.compiler.names.text(*name);
                     return Err(self
                         .compiler
@@ -282,7 +294,7 @@ impl Use<'_> {
         Ok(filled)
     }
 
-    /// Fills in a template that `depth` ellipses follow.
+    /// Fills in a template that `depth` ellipses follow. A variable belongs to the innermost ellipses after it.
     fn repeat(
         &mut self,
         template: &Syntax,
@@ -291,13 +303,13 @@ impl Use<'_> {
         filled: &mut Vec<Syntax>,
     ) -> Result<(), Error> {
         let columns: Vec<_> = (self.identifiers(template).into_iter())
-            .filter_map(|name| match matches.get(&name)? {
-                Match::Many(column) => Some((name, column.clone())),
-                Match::One(_) => None,
+            .filter_map(|(name, inner)| match matches.get(&name)? {
+                Match::Many { depth: own, rows } if *own >= depth + inner => Some((name, *own, rows.clone())),
+                _ => None,
             })
             .collect();
-        let rows = columns.first().map(|(_, column)| column.len());
-        let Some(rows) = rows.filter(|&rows| columns.iter().all(|(_, column)| column.len() == rows)) else {
+        let rows = columns.first().map(|(.., column)| column.len());
+        let Some(rows) = rows.filter(|&rows| columns.iter().all(|(.., column)| column.len() == rows)) else {
             let (name, shown) =
                 (self.compiler.names.text(self.definition.name), self.compiler.names.show(template));
             let cause =
@@ -305,13 +317,13 @@ impl Use<'_> {
             return Err(self.compiler.error(self.place, format!("in `{name}`, {cause} in {shown} ...")));
         };
         for row in 0..rows {
-            matches.extend(columns.iter().map(|(name, column)| (*name, column[row].clone())));
+            matches.extend(columns.iter().map(|(name, _, column)| (*name, column[row].clone())));
             match depth {
                 1 => filled.push(self.fill(template, matches, true)?),
                 _ => self.repeat(template, depth - 1, matches, filled)?,
             }
         }
-        matches.extend(columns.into_iter().map(|(name, column)| (name, Match::Many(column))));
+        matches.extend(columns.into_iter().map(|(name, depth, rows)| (name, Match::Many { depth, rows })));
         Ok(())
     }
 }

@@ -65,11 +65,17 @@ faults! {
     HeapFull "heap-full" "out of memory",
     HeapFragmented "heap-fragmented" "out of memory: the free pages are not consecutive",
     StackFull "stack-full" "stack overflow",
+    Foreign "foreign" "a Rust function failed",
 }
 
 impl Fault {
     /// The number that the program's fault handler receives.
     pub fn code(self) -> u8 {
         self as u8
+    }
+
+    /// Whether it is running out of heap or stack.
+    pub fn is_exhaustion(self) -> bool {
+        matches!(self, Fault::HeapFull | Fault::HeapFragmented | Fault::StackFull)
     }
 }

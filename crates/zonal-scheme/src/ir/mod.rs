@@ -202,6 +202,28 @@ pub enum Expr {
     Fail(Fault, Box<Expr>, SiteId),
 }
 
+impl Expr {
+    /// Visits this expression and every one inside it.
+    pub fn walk<'a>(&'a self, visit: &mut impl FnMut(&'a Expr)) {
+        visit(self);
+        let (bindings, one, many): (&[_], Option<&Expr>, &[Expr]) = match self {
+            Expr::Constant(_) | Expr::Local(_) | Expr::Captured(_) | Expr::Global(..) => return,
+            Expr::SetLocal(_, value) | Expr::SetGlobal(_, value) | Expr::Fail(_, value, _) => {
+                (&[], Some(value), &[])
+            }
+            Expr::If(parts) => (&[], None, &parts[..]),
+            Expr::Let(bindings, body) | Expr::Loop(_, bindings, body) => (bindings, Some(body), &[]),
+            Expr::Call(operator, operands, _) => (&[], Some(operator), operands),
+            Expr::Sequence(operands)
+            | Expr::Continue(_, operands)
+            | Expr::Closure(_, operands, _)
+            | Expr::CallKnown(_, operands, _)
+            | Expr::Primitive(_, operands, _) => (&[], None, operands),
+        };
+        bindings.iter().map(|(_, value)| value).chain(one).chain(many).for_each(|inner| inner.walk(visit));
+    }
+}
+
 /// The place that an expression came from.
 #[derive(Clone, Debug)]
 pub struct Site {

@@ -1,0 +1,32 @@
+//! `zonal scheme fit`
+
+use std::io;
+
+use clap::Args;
+use zonal_scheme::{Options, Source};
+
+use super::{Invocation, MachineName, Status, print};
+
+#[derive(Args)]
+pub struct Fit {
+    #[command(flatten)]
+    invocation: Invocation,
+    /// The machine to run on
+    #[arg(long, value_enum, ignore_case = true, default_value = "64k")]
+    machine: MachineName,
+    /// Also print where the space goes at the peak, in the smallest heap
+    #[arg(long)]
+    report: bool,
+}
+
+impl Fit {
+    pub fn execute(self) -> Status {
+        let options = Options {
+            machine: self.machine.into(),
+            arguments: self.invocation.command_line(),
+            ..Options::default()
+        };
+        let fit = zonal_scheme::fit(&Source::read(&self.invocation.file)?, &options, io::stdin().lock())?;
+        Ok(if self.report { print(&format_args!("{fit}\n\n{}", fit.peak)) } else { print(&fit) })
+    }
+}

@@ -1,0 +1,97 @@
+//! `zonal scheme repl`
+
+use std::io::{self, IsTerminal};
+use std::path::PathBuf;
+use std::process::ExitCode;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use clap::Args;
+use rustyline::error::ReadlineError;
+use rustyline::{Config, DefaultEditor};
+use zonal_scheme::{Error, ErrorKind, Options, Scheme, Source};
+
+use super::{MachineOptions, Status, complain, exit_code};
+
+#[derive(Args)]
+pub struct Repl {
+    /// Sources to load first
+    files: Vec<PathBuf>,
+    #[command(flatten)]
+    machine: MachineOptions,
+}
+
+impl Repl {
+    pub fn execute(self) -> Status {
+        let interrupt = Arc::new(AtomicBool::new(false));
+        let is_terminal = io::stdin().is_terminal();
+        if is_terminal {
+            let flag = interrupt.clone();
+            // Without the handler, Ctrl-C ends the process, as it does for any other.
+            let _ = ctrlc::set_handler(move || flag.store(true, Ordering::Relaxed));
+        }
+        let (arguments, interrupt) = (vec!["zonal".to_owned()], Some(interrupt).filter(|_| is_terminal));
+        let mut scheme = Scheme::new(&Options { arguments, interrupt, ..self.machine.options() })?;
+        for file in &self.files {
+            if let Some(code) = settle(Source::read(file).and_then(|source| scheme.load(&source).map(drop))) {
+                return Ok(code);
+            }
+        }
+        let history = std::env::home_dir().filter(|_| is_terminal).map(|home| home.join(".zonal_history"));
+        Ok(converse(&mut scheme, history).unwrap_or_else(|cause| {
+            complain(&format_args!("error: cannot read the input: {cause}"));
+            ExitCode::FAILURE
+        }))
+    }
+}
+
+/// Reports an error. Gives an exit code if the program asked to exit.
+fn settle(result: Result<(), Error>) -> Option<ExitCode> {
+    match result.err()? {
+        error if let ErrorKind::Exit(status) = error.kind() => return Some(exit_code(status)),
+        error => complain(&error),
+    }
+    None
+}
+
+fn converse(scheme: &mut Scheme, history: Option<PathBuf>) -> Result<ExitCode, ReadlineError> {
+    let mut editor = DefaultEditor::with_config(Config::builder().max_history_size(1_000)?.build())?;
+    // History is a convenience: a missing or unwritable file must not stop the session.
+    let _ = history.as_ref().map(|path| editor.load_history(path));
+    let (mut text, mut unfinished, mut count) = (String::new(), None, 1);
+    loop {
+        match editor.readline(if !io::stdin().is_terminal() {
+            ""
+        } else if text.is_empty() {
+            "> "
+        } else {
+            "  "
+        }) {
+            Ok(line) => text = text + &line + "\n",
+            Err(ReadlineError::Interrupted) => {
+                (text, unfinished) = (String::new(), None);
+                continue;
+            }
+            Err(ReadlineError::Eof) => {
+                return Ok(unfinished
+                    .inspect(|error| complain(error))
+                    .map_or(ExitCode::SUCCESS, |_| ExitCode::FAILURE));
+            }
+            Err(cause) => return Err(cause),
+        }
+        let source = Source::new(&format!("input {count}"), &text);
+        unfinished = source.check().err().filter(|error| error.kind() == ErrorKind::Incomplete);
+        if unfinished.is_some() {
+            continue;
+        }
+        if let Some(path) = &history
+            && editor.add_history_entry(text.trim_end())?
+        {
+            let _ = editor.append_history(path);
+        }
+        if let Some(code) = settle(scheme.interact(&source)) {
+            return Ok(code);
+        }
+        (text, count) = (String::new(), count + 1);
+    }
+}

@@ -1,0 +1,63 @@
+//! `zonal scheme run`
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use clap::Args;
+use zonal_scheme::{Console, Options, Outcome, Report, Source};
+
+use super::{Invocation, MachineOptions, Status, complain, exit_code};
+
+#[derive(Args)]
+pub struct Run {
+    #[command(flatten)]
+    invocation: Invocation,
+    #[command(flatten)]
+    machine: MachineOptions,
+    /// Print where the heap's space goes, at the peak and at the end, to the error output
+    #[arg(long)]
+    report: bool,
+    /// Draw the heap's pages at the peak
+    #[arg(long, value_name = "FILE.svg", value_parser = svg_path)]
+    map: Option<PathBuf>,
+    /// Stop with an error after this many calls and turns of loops
+    #[arg(long, value_name = "COUNT")]
+    steps: Option<u64>,
+    /// Collect before every allocation, to test the collector
+    #[arg(long)]
+    collect_always: bool,
+}
+
+/// A slip such as `--map prog.scm` must not write over the program.
+fn svg_path(text: &str) -> Result<PathBuf, &'static str> {
+    let path = PathBuf::from(text);
+    let is_svg = path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("svg"));
+    if is_svg { Ok(path) } else { Err("the map's name must end in .svg") }
+}
+
+impl Run {
+    pub fn execute(self) -> Status {
+        let options = Options {
+            arguments: self.invocation.command_line(),
+            steps: self.steps,
+            find_peak: self.report || self.map.is_some(),
+            collect_always: self.collect_always,
+            ..self.machine.options()
+        };
+        let source = Source::read(&self.invocation.file)?;
+        let Outcome { status, report } = zonal_scheme::run(&source, &options, Console::default());
+        let is_shown = report.is_none_or(|report| self.show(&report, &source));
+        status.map(|status| if is_shown { exit_code(status) } else { ExitCode::FAILURE })
+    }
+
+    /// False if the map could not be written.
+    fn show(&self, report: &Report, source: &Source) -> bool {
+        if self.report {
+            complain(report);
+        }
+        let Some(path) = &self.map else { return true };
+        std::fs::write(path, report.peak.svg(&format!("{} at its peak", source.name())))
+            .inspect_err(|cause| complain(&format_args!("error: cannot write {}: {cause}", path.display())))
+            .is_ok()
+    }
+}

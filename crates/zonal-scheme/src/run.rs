@@ -1,0 +1,153 @@
+//! Running a whole program, and finding the heap that it needs.
+
+use std::cell::RefCell;
+use std::fmt;
+use std::io::{self, BufRead, BufReader, Read};
+use std::rc::Rc;
+
+use zonal_slab::Census;
+
+use crate::front::Compiler;
+use crate::ir::Program;
+use crate::vm::{self, Callee, Purpose, Then};
+use crate::{Access, Console, Error, ErrorKind, Machine, Options, Source};
+
+/// How a program ended.
+#[derive(Debug)]
+pub struct Outcome {
+    /// Its exit status, or the error that stopped it.
+    pub status: Result<i32, Error>,
+    /// Under [`Options::find_peak`], if it got as far as running.
+    pub report: Option<Report>,
+}
+
+/// Where a heap's space goes. It prints as two tables.
+#[derive(Clone, Debug)]
+pub struct Report {
+    /// When most was alive.
+    pub peak: Census,
+    /// At the end.
+    pub end: Census,
+}
+
+impl fmt::Display for Report {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "At the peak\n\n{}\n\nAt the end\n\n{}", self.peak, self.end)
+    }
+}
+
+/// The least heap that a program needs.
+#[derive(Clone, Debug)]
+pub struct Fit {
+    /// The smallest heap in which it finishes, in bytes.
+    pub heap: usize,
+    /// Its peak, in that heap.
+    pub peak: Census,
+}
+
+impl fmt::Display for Fit {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let (heap, live, page) = (self.heap, self.peak.used.live, self.peak.page_size);
+        writeln!(f, "smallest heap {heap:>10} B  in {} pages of {page} B", heap / page)?;
+        writeln!(f, "peak live     {live:>10} B")?;
+        write!(f, "ratio         {:>10.2}", heap as f64 / live.max(1) as f64)
+    }
+}
+
+fn compile(source: &Source, options: &Options) -> Result<Program, Error> {
+    let mut compiler = Compiler::new(options.machine, false);
+    compiler.may_include = options.access != Access::None;
+    compiler.compile(source)?;
+    Ok(compiler.program)
+}
+
+fn execute(program: &Program, options: &Options, console: Console, purpose: Purpose) -> Outcome {
+    let mut engine = match vm::new(options, console, purpose) {
+        Ok(engine) => engine,
+        Err(error) => return Outcome { status: Err(error), report: None },
+    };
+    let status = match engine.call(program, Callee::Function(program.main), &[], Then::Drop) {
+        Ok(_) => Ok(0),
+        Err(error) if let ErrorKind::Exit(status) = error.kind() => Ok(status),
+        Err(error) => Err(error),
+    };
+    Outcome { status, report: options.find_peak.then(|| engine.report()) }
+}
+
+/// Compiles and runs a whole program. Knowing all of it makes this faster than [`Scheme::load`](crate::Scheme::load).
+///
+/// ```
+/// use zonal_scheme::{Console, Options, Source, run};
+///
+/// let (console, output) = Console::captured("20 22");
+/// let outcome = run(&Source::new("sum.scm", "(display (+ (read) (read)))"), &Options::default(), console);
+/// assert_eq!((outcome.status?, output.text().as_str()), (0, "42"));
+/// # Ok::<(), zonal_scheme::Error>(())
+/// ```
+pub fn run(source: &Source, options: &Options, console: Console) -> Outcome {
+    match compile(source, options) {
+        Ok(program) => execute(&program, options, console, Purpose::Program),
+        Err(error) => Outcome { status: Err(error), report: None },
+    }
+}
+
+/// Finds the smallest heap in which a program finishes, by running it many times.
+///
+/// Every run reads the same input. Its output is dropped, and no file is written or deleted.
+pub fn fit(source: &Source, options: &Options, input: impl BufRead + 'static) -> Result<Fit, Error> {
+    let program = compile(source, options)?;
+    let recording = Rc::new(RefCell::new(Recording { input: Box::new(input), bytes: Vec::new() }));
+    let trial = |heap: Option<usize>, find_peak: bool| {
+        let access = if options.access == Access::Full { Access::Rehearsal } else { options.access };
+        let input = Box::new(BufReader::new(Replay { recording: recording.clone(), position: 0 }));
+        let console = Console { input, output: Box::new(io::sink()), errors: Box::new(io::sink()) };
+        let outcome = execute(
+            &program,
+            &Options { heap, find_peak, access, ..options.clone() },
+            console,
+            Purpose::Trial,
+        );
+        outcome.status.map(|_| outcome.report.map(|report| report.peak))
+    };
+    let peak_in = |heap| trial(heap, true).map(|peak| peak.expect("the peak was asked for"));
+    let (roomy, page) = (peak_in(options.heap)?, vm::page_size(options.machine));
+    let fits = |pages: usize| match trial(Some(pages * page), false) {
+        Err(error) if matches!(error.kind(), ErrorKind::Fault(fault) if fault.is_exhaustion()) => Ok(false),
+        outcome => outcome.map(|_| true),
+    };
+    // A larger heap can fail where a smaller one did not, so on `64k` every size is tried.
+    let (mut too_few, mut stride) = (roomy.used.live.saturating_sub(1) / page, 1);
+    while !fits(too_few + stride)? {
+        too_few += stride;
+        stride *= if options.machine == Machine::Host { 2 } else { 1 };
+    }
+    while stride > 1 {
+        stride /= 2;
+        too_few += if fits(too_few + stride)? { 0 } else { stride };
+    }
+    let heap = (too_few + 1) * page;
+    Ok(Fit { heap, peak: peak_in(Some(heap))? })
+}
+
+/// Input that is read only as far as some run has asked.
+struct Recording {
+    input: Box<dyn BufRead>,
+    bytes: Vec<u8>,
+}
+
+struct Replay {
+    recording: Rc<RefCell<Recording>>,
+    position: usize,
+}
+
+impl Read for Replay {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let Recording { input, bytes } = &mut *self.recording.borrow_mut();
+        if self.position == bytes.len() && input.read_until(b'\n', bytes)? == 0 {
+            *input = Box::new(io::empty());
+        }
+        let count = (&bytes[self.position..]).read(buffer)?;
+        self.position += count;
+        Ok(count)
+    }
+}

@@ -1,0 +1,110 @@
+//! A Scheme that lives on between evaluations.
+
+use crate::front::{Compiler, Lowered};
+use crate::ir::Fault;
+use crate::vm::{self, Callee, Engine, Purpose, Then};
+use crate::{Access, Console, Error, ErrorKind, Options, Report, Source, Value};
+
+/// A Scheme to embed. Definitions last from one evaluation to the next, and it stays usable after any error.
+///
+/// ```
+/// use zonal_scheme::{Options, Scheme, Value};
+///
+/// let mut scheme = Scheme::new(&Options::default())?;
+/// scheme.eval("(define (cube x) (* x x x))")?;
+/// assert_eq!(scheme.call("cube", &[3.into()])?, Value::Integer(27));
+/// # Ok::<(), zonal_scheme::Error>(())
+/// ```
+pub struct Scheme {
+    compiler: Compiler,
+    engine: Box<dyn Engine>,
+    /// Whether the last run may have left handlers, parameters or `dynamic-wind`s in force.
+    needs_reset: bool,
+}
+
+impl Scheme {
+    /// A Scheme on the process's own console.
+    pub fn new(options: &Options) -> Result<Scheme, Error> {
+        Scheme::with_console(options, Console::default())
+    }
+
+    /// A Scheme on another console.
+    pub fn with_console(options: &Options, console: Console) -> Result<Scheme, Error> {
+        let engine = vm::new(options, console, Purpose::Session)?;
+        let mut compiler = Compiler::new(options.machine, true);
+        compiler.may_include = options.access != Access::None;
+        let mut scheme = Scheme { compiler, engine, needs_reset: true };
+        // This loads what recovery from an error needs, while there is surely room for it.
+        scheme.eval("")?;
+        Ok(scheme)
+    }
+
+    /// Evaluates forms, and returns the value of the last.
+    pub fn eval(&mut self, text: &str) -> Result<Value, Error> {
+        self.load(&Source::new("eval", text))
+    }
+
+    /// Evaluates a source, and returns the value of its last form.
+    pub fn load(&mut self, source: &Source) -> Result<Value, Error> {
+        self.compiler.compile(source)?;
+        self.run(Callee::Function(self.compiler.program.main), &[], Then::Export)
+    }
+
+    /// Evaluates a source as a REPL does, writing the values of its last form to the console.
+    pub fn interact(&mut self, source: &Source) -> Result<(), Error> {
+        let print = self.compiler.library_function("%print-results")?;
+        self.compiler.compile(source)?;
+        self.run(Callee::Function(self.compiler.program.main), &[], Then::PassTo(print)).map(drop)
+    }
+
+    /// Calls the procedure in a top-level variable.
+    pub fn call(&mut self, name: &str, arguments: &[Value]) -> Result<Value, Error> {
+        let callee = match self.compiler.variable(name)? {
+            Some(Lowered::Function(function)) => Callee::Function(function),
+            Some(Lowered::Global(global)) => Callee::Global(global),
+            _ => {
+                let fault = Fault::Undefined;
+                return Err(Error::new(ErrorKind::Fault(fault), format!("{}: {name}", fault.message())));
+            }
+        };
+        self.run(callee, arguments, Then::Export)
+    }
+
+    /// Calls a procedure that Scheme gave out.
+    pub fn apply(&mut self, procedure: &Value, arguments: &[Value]) -> Result<Value, Error> {
+        self.run(Callee::Value(procedure), arguments, Then::Export)
+    }
+
+    /// Defines a top-level variable.
+    pub fn define(&mut self, name: &str, value: impl Into<Value>) -> Result<(), Error> {
+        let global = self.compiler.define(name);
+        self.engine.define(&self.compiler.program, global, &value.into())
+    }
+
+    /// Defines a procedure that calls a Rust function. An `Err` is raised as an error that Scheme can catch.
+    pub fn register(
+        &mut self,
+        name: &str,
+        function: impl FnMut(&[Value]) -> Result<Value, String> + 'static,
+    ) -> Result<(), Error> {
+        let index = Value::Integer(self.engine.register(name, Box::new(function)) as i64);
+        let make = self.compiler.library_function("%foreign-procedure")?;
+        let procedure = self.run(Callee::Function(make), &[index], Then::Export)?;
+        self.define(name, procedure)
+    }
+
+    /// Where the heap's space goes now, and at the peak if [`Options::find_peak`] is set.
+    pub fn report(&mut self) -> Report {
+        self.engine.report()
+    }
+
+    fn run(&mut self, callee: Callee<'_>, arguments: &[Value], then: Then) -> Result<Value, Error> {
+        if self.needs_reset {
+            let reset = self.compiler.library_function("%reset")?;
+            self.engine.call(&self.compiler.program, Callee::Function(reset), &[], Then::Drop)?;
+        }
+        let result = self.engine.call(&self.compiler.program, callee, arguments, then);
+        self.needs_reset = result.is_err();
+        result
+    }
+}

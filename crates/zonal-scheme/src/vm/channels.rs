@@ -1,0 +1,242 @@
+//! The console and files, as numbered channels of bytes or characters.
+
+use std::collections::HashMap;
+use std::fs::{self, File};
+use std::io::{self, BufRead, BufReader, BufWriter, Write};
+use std::marker::PhantomData;
+
+use encoding_rs_io::DecodeReaderBytesBuilder;
+
+use super::trap::Trap;
+use super::word::Model;
+use crate::ir::Fault;
+use crate::{Access, Capture, Console, ErrorKind};
+
+const OUTPUT: usize = 1;
+const ERRORS: usize = 2;
+const CTRL_Z: u8 = 0x1a;
+
+struct Channel {
+    name: String,
+    is_text: bool,
+    stream: Stream,
+}
+
+enum Stream {
+    /// Text of which nothing has been read.
+    Unread(Box<dyn BufRead>),
+    Reading(Box<dyn BufRead>),
+    Writing(Box<dyn Write>),
+    Finished,
+}
+
+pub struct Channels<G> {
+    channels: Vec<Channel>,
+    /// The numbers of closed channels.
+    free: Vec<usize>,
+    access: Access,
+    /// Under `Access::Rehearsal`, the files that were written or, as `None`, deleted.
+    pretended: HashMap<String, Option<Capture>>,
+    model: PhantomData<G>,
+}
+
+fn failure<G: Model>(fault: Fault, name: &str, cause: &io::Error) -> Trap<G> {
+    Trap::Told(fault, format!("{} {name}: {cause}", fault.message()))
+}
+
+impl<G: Model> Channels<G> {
+    pub fn new(console: Console, access: Access) -> Channels<G> {
+        let streams = [
+            ("the input", Stream::Unread(console.input)),
+            ("the output", Stream::Writing(console.output)),
+            ("the error output", Stream::Writing(console.errors)),
+        ];
+        let channels =
+            streams.map(|(name, stream)| Channel { name: name.to_owned(), is_text: true, stream }).into();
+        Channels { channels, free: Vec::new(), access, pretended: HashMap::new(), model: PhantomData }
+    }
+
+    pub fn open(&mut self, name: &str, mode: usize) -> Result<usize, Trap<G>> {
+        let (is_text, is_output) = (mode < 2, mode % 2 == 1);
+        let stream = match is_output {
+            true => self.create(name).map(Stream::Writing),
+            false => self.reader(name).map(if is_text { Stream::Unread } else { Stream::Reading }),
+        };
+        let name = format!("{name:?}");
+        let channel = Channel {
+            stream: stream.map_err(|cause| failure(Fault::CannotOpen, &name, &cause))?,
+            name,
+            is_text,
+        };
+        match self.free.pop() {
+            Some(number) => {
+                self.channels[number] = channel;
+                Ok(number)
+            }
+            None => {
+                self.channels.push(channel);
+                Ok(self.channels.len() - 1)
+            }
+        }
+    }
+
+    fn permitted(&self) -> io::Result<()> {
+        if self.access == Access::None {
+            Err(io::Error::other("this program may not use files"))
+        } else {
+            Ok(())
+        }
+    }
+
+    fn reader(&self, name: &str) -> io::Result<Box<dyn BufRead>> {
+        self.permitted()?;
+        match self.pretended.get(name) {
+            Some(Some(contents)) => Ok(Box::new(io::Cursor::new(contents.bytes()))),
+            Some(None) => Err(io::ErrorKind::NotFound.into()),
+            None if fs::metadata(name)?.is_dir() => Err(io::ErrorKind::IsADirectory.into()),
+            None => Ok(Box::new(BufReader::new(File::open(name)?))),
+        }
+    }
+
+    fn create(&mut self, name: &str) -> io::Result<Box<dyn Write>> {
+        self.permitted()?;
+        if self.access == Access::Full {
+            return Ok(Box::new(BufWriter::new(File::create(name)?)));
+        }
+        let contents = Capture::default();
+        self.pretended.insert(name.to_owned(), Some(contents.clone()));
+        Ok(Box::new(contents))
+    }
+
+    pub fn exists(&self, name: &str) -> bool {
+        self.permitted().is_ok()
+            && self.pretended.get(name).map_or_else(|| fs::metadata(name).is_ok(), Option::is_some)
+    }
+
+    pub fn delete(&mut self, name: &str) -> Result<(), Trap<G>> {
+        let deleted = self.permitted().and_then(|()| match self.access {
+            Access::Full => fs::remove_file(name),
+            _ if self.exists(name) => {
+                self.pretended.insert(name.to_owned(), None);
+                Ok(())
+            }
+            _ => Err(io::ErrorKind::NotFound.into()),
+        });
+        deleted.map_err(|cause| failure(Fault::CannotDelete, &format!("{name:?}"), &cause))
+    }
+
+    pub fn environment(&self, index: usize) -> Option<String> {
+        let (name, value) = std::env::vars_os().nth(index).filter(|_| self.permitted().is_ok())?;
+        Some(format!("{}={}", name.display(), value.display()))
+    }
+
+    pub fn get(&mut self, number: usize) -> Result<Option<u32>, Trap<G>> {
+        if number == 0 {
+            self.flush(OUTPUT)?;
+        }
+        let channel = &mut self.channels[number];
+        let code = channel.get::<G>().map_err(|cause| failure(Fault::CannotRead, &channel.name, &cause))?;
+        if code.is_none() {
+            channel.stream = Stream::Finished;
+        }
+        Ok(code)
+    }
+
+    pub fn put(&mut self, number: usize, codes: impl Iterator<Item = u32>) -> Result<(), Trap<G>> {
+        if number == ERRORS {
+            self.flush(OUTPUT)?;
+        }
+        let is_unicode = self.channels[number].is_text && G::CHARACTER > 1;
+        self.write(number, |output| {
+            let (mut buffer, mut length) = ([0; 64], 0);
+            for code in codes {
+                if length + 4 > buffer.len() {
+                    output.write_all(&buffer[..std::mem::take(&mut length)])?;
+                }
+                buffer[length] = code as u8;
+                length += char::from_u32(code)
+                    .filter(|_| is_unicode)
+                    .map_or(1, |c| c.encode_utf8(&mut buffer[length..]).len());
+            }
+            output.write_all(&buffer[..length])
+        })
+    }
+
+    pub fn flush(&mut self, number: usize) -> Result<(), Trap<G>> {
+        self.write(number, |output| output.flush())
+    }
+
+    /// Flushes every channel, even after one has failed.
+    pub fn flush_all(&mut self) -> Result<(), Trap<G>> {
+        (0..self.channels.len()).rev().map(|number| self.flush(number)).fold(Ok(()), Result::and)
+    }
+
+    pub fn close(&mut self, number: usize) -> Result<(), Trap<G>> {
+        let flushed = self.flush(number);
+        self.channels[number].stream = Stream::Finished;
+        self.free.push(number);
+        flushed
+    }
+
+    fn write(
+        &mut self,
+        number: usize,
+        write: impl FnOnce(&mut dyn Write) -> io::Result<()>,
+    ) -> Result<(), Trap<G>> {
+        let Channel { name, stream: Stream::Writing(output), .. } = &mut self.channels[number] else {
+            return Ok(());
+        };
+        write(output).map_err(|cause| match cause.kind() {
+            // Whoever read the console has had enough.
+            io::ErrorKind::BrokenPipe if number <= ERRORS => Trap::Stop(ErrorKind::Exit(0)),
+            _ => failure(Fault::CannotWrite, name, &cause),
+        })
+    }
+}
+
+impl Channel {
+    fn get<G: Model>(&mut self) -> io::Result<Option<u32>> {
+        if let Stream::Unread(input) = &mut self.stream {
+            // The decoder waits for three bytes, which a person at a console may never type.
+            let may_have_mark = matches!(peek(input)?, Some(0xef | 0xfe | 0xff));
+            let mut input = std::mem::replace(input, Box::new(io::empty()));
+            if may_have_mark {
+                let decoder =
+                    DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(input);
+                input = Box::new(BufReader::new(decoder));
+            }
+            self.stream = Stream::Reading(input);
+        }
+        let Stream::Reading(input) = &mut self.stream else { return Ok(None) };
+        Ok(match next(input)? {
+            Some(b'\r') if self.is_text && peek(input)? == Some(b'\n') => next(input)?.map(u32::from),
+            Some(CTRL_Z) if self.is_text && peek(input)?.is_none_or(|byte| byte == CTRL_Z) => None,
+            Some(lead @ 0x80..) if self.is_text && G::CHARACTER > 1 => {
+                let (mut bytes, length) = ([lead; 4], lead.leading_ones().min(4) as usize);
+                let text = input
+                    .read_exact(&mut bytes[1..length])
+                    .ok()
+                    .and_then(|()| str::from_utf8(&bytes[..length]).ok());
+                Some(
+                    text.and_then(|text| text.chars().next())
+                        .ok_or_else(|| io::Error::other("it is not UTF-8"))?
+                        .into(),
+                )
+            }
+            byte => byte.map(u32::from),
+        })
+    }
+}
+
+fn peek(input: &mut dyn BufRead) -> io::Result<Option<u8>> {
+    loop {
+        match input.fill_buf() {
+            Err(cause) if cause.kind() == io::ErrorKind::Interrupted => {}
+            bytes => return Ok(bytes?.first().copied()),
+        }
+    }
+}
+
+fn next(input: &mut dyn BufRead) -> io::Result<Option<u8>> {
+    Ok(peek(input)?.inspect(|_| input.consume(1)))
+}

@@ -1,0 +1,35 @@
+(import (scheme base) (scheme write))
+
+(define (show . items) (write items) (newline))
+(define-syntax fails? (syntax-rules () ((_ expression) (guard (e (#t #t)) expression #f))))
+
+(show (call/cc (lambda (k) (for-each (lambda (x) (if (negative? x) (k x))) '(54 0 -3 19)) #t)))
+(show (+ 1 (call-with-current-continuation (lambda (k) 2))) (call-with-values (lambda () (call/cc (lambda (k) (k 1 2)))) list))
+(show (with-exception-handler (lambda (c) 42) (lambda () (+ (raise-continuable "should be a number") 23))))
+(show (call/cc (lambda (k) (with-exception-handler (lambda (c) (k (list 'caught c))) (lambda () (+ 1 (raise 'oops)))))))
+(show (guard (c ((assq 'a c) => cdr) ((assq 'b c))) (raise (list (cons 'a 42))))
+      (guard (c ((assq 'a c) => cdr) ((assq 'b c))) (raise (list (cons 'b 23)))))
+(show (guard (e ((error-object? e) (list (error-object-message e) (error-object-irritants e)))) (error "bad thing:" 1 "two")))
+(show (guard (outer ((symbol? outer) (list 'outer outer))) (guard (inner ((number? inner) 'inner)) (raise 'up))))
+(show (guard (e (#t (list 'second e))) (guard (e (#t (raise (list e)))) (raise 1))))
+(show (fails? (with-exception-handler (lambda (c) 'returned) (lambda () (raise 'not-continuable)))))
+(show (with-exception-handler
+       (lambda (c) (+ c 1))
+       (lambda () (with-exception-handler (lambda (c) (raise-continuable (* c 2))) (lambda () (raise-continuable 5))))))
+(show (call-with-values (lambda () (guard (e (#f #f)) (values 1 2))) list))
+
+(define trail '())
+(define (note x) (lambda () (set! trail (cons x trail)) x))
+(show (dynamic-wind (note 'in) (note 'body) (note 'out)))
+(call/cc (lambda (k) (dynamic-wind (note 'a) (lambda () (dynamic-wind (note 'b) (lambda () (k 0)) (note 'c))) (note 'd))))
+(guard (e (#t ((note 'handled)))) (dynamic-wind (note 'before) (lambda () (raise 'x)) (note 'after)))
+(show (reverse trail))
+
+(define (id x) x)
+(show (fails? (car (id 5))) (fails? (+ (id 'a) 1)) (fails? (vector-ref (vector 1 2) (id 2))) (fails? (quotient 1 (id 0)))
+      (fails? (string-ref "abc" (id 3))) (fails? (length (id '(1 . 2)))) (fails? (symbol->string (id "s"))) (fails? (id 1)))
+(show (guard (e (#t (list (error-object? e) (read-error? e)))) (cdr (id '()))) (error-object? 'plain))
+
+(define (retry n) (if (= n 0) 'gave-up (guard (e (#t (retry (- n 1)))) (raise n))))
+(show (retry 300))
+(dynamic-wind (lambda () #f) (lambda () (show 'last)) (lambda () (show 'unwound)))

@@ -1,0 +1,16 @@
+(import (scheme base) (scheme write) (scheme inexact))
+
+(define (show . items) (write items) (newline))
+
+(show 1.5 -0.0 100.0 .25 1e3 1.5e-3 123456.789 1e21 1.2345e-9 +inf.0 -inf.0 +nan.0 #i3 #e2.0 #i1/4 9223372036854775807)
+(show (+ 1 2.5) (- 0.0) (* 2 0.5) (/ 1.0 4) (/ 1 0.0) (/ 9 3) (inexact (/ 1 4)) (+ 0.1 0.2) (- 1.5 1) (abs -2.5) (abs -0.0))
+(show (= 1 1.0) (eqv? 1 1.0) (eqv? 0.0 -0.0) (equal? 2.0 2.0) (< 1 1.5 2) (<= +nan.0 1) (>= 1 +nan.0) (= +nan.0 +nan.0) (zero? 0.0))
+(show (= 9007199254740993 9007199254740992.0) (< 9007199254740992.0 9007199254740993) (max 1 2.0) (max 3 2.0) (min 1 2.0))
+(show (map (lambda (x) (list (floor x) (ceiling x) (round x) (truncate x))) '(-4.3 3.5 2.5 7)))
+(show (exact 3.0) (exact (floor 2.7)) (inexact 3) (integer? 3.0) (integer? 3.5) (rational? +inf.0) (exact? 1.0) (exact-integer? 1.0))
+(show (nan? +nan.0) (infinite? -inf.0) (finite? 1e308) (finite? +nan.0) (numerator 0.75) (denominator 0.75) (rationalize .3 .1))
+(show (sqrt 16) (sqrt 2) (sqrt 16.0) (expt 2 62) (expt 2.0 10) (expt 4 0.5) (inexact (expt 2 -2)) (exp 0.0) (log 1.0) (log 8 2))
+(show (sin 0.0) (cos 0.0) (tan 0.0) (asin 1.0) (acos 1.0) (atan 1.0) (atan 1.0 -1.0))
+(show (quotient 7.0 2) (modulo -7 2.0) (remainder -7.0 2) (even? 4.0) (gcd 4.0 6) (* 4294967296 1000000) (modulo -1 4294967296))
+(show (number->string 2.5) (map string->number '("1e2" "-.5" "1." "+inf.0" "inf" "nan" "1e" "e1" "9007199254740993")))
+(show (call-with-values (lambda () (exact-integer-sqrt 9223372036854775807)) list))

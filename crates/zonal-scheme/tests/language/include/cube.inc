@@ -1,0 +1,1 @@
+(define (cube x) (* x (square x)))

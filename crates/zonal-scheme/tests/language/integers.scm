@@ -1,0 +1,18 @@
+(import (scheme base) (scheme write))
+
+(define (show . items) (write items) (newline))
+(define-syntax fails? (syntax-rules () ((_ expression) (guard (e (#t #t)) expression #f))))
+
+(show (+) (+ 3) (+ 1 2 3 4) (*) (* 2 3 4) (- 3) (- 3 4 5) (/ 12 4) (/ 24 2 3) (apply - '(10 1 2)) (apply * '(2 3)))
+(show (= 1 1 1) (< 1 2 2) (<= 1 2 2) (> 3 2 1 0) (>= 3 3 4) (apply < '(1 2 3 4)) (max 3 4) (min 3 -4 5) (abs -7))
+(show (zero? 0) (positive? -1) (negative? -1) (odd? -3) (even? 0) (number? 'a) (integer? 3) (exact? 3) (exact-integer? 3) (real? 1))
+(for-each (lambda (a b)
+            (show (quotient a b) (remainder a b) (modulo a b) (floor-quotient a b)
+                  (call-with-values (lambda () (floor/ a b)) list) (call-with-values (lambda () (truncate/ a b)) list)))
+          '(13 -13 13 -13 12 -32768) '(4 4 -4 -4 -4 7))
+(show (gcd 32 -36) (gcd) (gcd 0 5) (lcm 32 -36) (lcm) (lcm 0 3) (numerator 6) (denominator 6) (square -12) (round 7) (exact 2))
+(show (expt 2 14) (expt -2 15) (expt 0 0) (expt -1 -3) (expt 7 1) (rationalize 10 3))
+(show (map (lambda (n) (call-with-values (lambda () (exact-integer-sqrt n)) list)) '(0 1 2 3 4 17 99 32767)))
+(show (number->string 0) (number->string -32768) (number->string 255 16) (number->string -5 2) 32767 -32768 #xff #b-101 #o17 #e10)
+(show (map string->number '("100" "-32768" "+7" "#xFF" "6/3" "" "-" "abc" "1x" ".")) (string->number "100" 16))
+(show (fails? (/ 1 (car '(0)))) (fails? (modulo 1 (car '(0)))) (fails? (< 1 (car '(a)))) (fails? (even? (car '(a)))))

@@ -1,0 +1,22 @@
+(import (scheme base) (scheme write))
+
+(define (show . items) (write items) (newline))
+(define-syntax fails? (syntax-rules () ((_ expression) (guard (e (#t #t)) expression #f))))
+
+(define (bytes b) (do ((i (- (bytevector-length b) 1) (- i 1)) (all '() (cons (bytevector-u8-ref b i) all))) ((< i 0) all)))
+
+(show (vector) (vector 1) (vector 1 2) (vector 1 2 3) (vector 1 2 3 4) (apply vector '(a b)) (make-vector 2 'x) #(a #(b)))
+(show (vector->list #(a b c) 1) (vector->list #(a b c) 1 2) (list->vector '(1 2)) (vector-copy #(1 2 3) 1) (vector-append #(1) #() #(2 3)))
+(show (vector-map - #(1 2)) (vector-map + #(1 2) #(10 20 30)) (vector-length (make-vector 300 0)))
+(let ((v (vector 1 2 3 4 5)) (sum 0))
+  (vector-copy! v 1 v 0 3)
+  (vector-fill! v 0 4)
+  (vector-for-each (lambda (x) (set! sum (+ sum x))) v)
+  (show v sum))
+(let ((b (bytevector 1 2 3 4 5)))
+  (bytevector-copy! b 0 b 2)
+  (bytevector-u8-set! b 4 255)
+  (show (bytes b) (bytes (bytevector-copy b 1 3)) (bytes (bytevector-append #u8(1) (make-bytevector 2 7))) (bytevector? #(1))))
+(show (utf8->string #u8(65 66 67) 1) (bytes (string->utf8 "héllo" 0 1)) (bytes (string->utf8 "é")))
+(show (fails? (vector-ref #(1) (car '(-1)))) (fails? (vector-copy! (vector 1) 0 #(1 2))) (fails? (make-vector (car '(-1))))
+      (fails? (bytevector-u8-set! (bytevector 1) 0 (car '(256)))) (fails? (vector-set! (car '((1))) 0 0)))
