@@ -1,0 +1,152 @@
+//! Ends a map, giving it the key list of an earlier map with the same keys.
+
+use std::hash::BuildHasher;
+use std::ops::Range;
+
+use foldhash::fast::RandomState;
+use hashbrown::{HashMap, HashTable};
+use zonal::{PlaceError, Scope};
+
+use super::{Builder, Open};
+use crate::raw::buffer::append;
+use crate::raw::store::{Item, Keys};
+use crate::raw::word::LARGEST_RECORD;
+
+/// No UTF-8 has this byte. A map's *signature* is its keys, each followed by it.
+pub(super) const KEY_END: u8 = 0xff;
+
+/// A map with more keys is taken to be the only one with those keys.
+const MOST_SHARED_KEYS: usize = 4096;
+
+/// Past this many bytes the known key lists are forgotten, so that maps which all differ cost no memory here.
+const MOST_REMEMBERED: usize = 16 << 20;
+
+/// The key lists made so far, by signature.
+#[derive(Default)]
+pub(super) struct Shapes<'z> {
+    table: HashTable<Shape<'z>>,
+    signatures: Vec<u8>,
+    hasher: RandomState,
+}
+
+struct Shape<'z> {
+    hash: u64,
+    signature: Range<usize>,
+    keys: Keys<'z>,
+}
+
+fn keys_in(signature: &[u8], expected: usize) -> Vec<&str> {
+    let mut keys = Vec::with_capacity(expected);
+    keys.extend(signature.utf8_chunks().map(|chunk| chunk.valid()));
+    assert!(keys.len() == expected, "a map needs one value for each key");
+    keys
+}
+
+impl<'z> Shapes<'z> {
+    #[inline(always)]
+    fn map(
+        &mut self,
+        scope: &Scope<'z>,
+        signature: &[u8],
+        values: &[Item<'z>],
+    ) -> Result<Item<'z>, PlaceError> {
+        let hash = self.hasher.hash_one(signature);
+        match self.table.find(hash, |shape| self.signatures[shape.signature.clone()] == *signature) {
+            Some(shape) => Item::map(scope, shape.keys, values),
+            None => self.first_map(scope, hash, signature, values),
+        }
+    }
+
+    #[inline(never)]
+    fn first_map(
+        &mut self,
+        scope: &Scope<'z>,
+        hash: u64,
+        signature: &[u8],
+        values: &[Item<'z>],
+    ) -> Result<Item<'z>, PlaceError> {
+        let keys = keys_in(signature, values.len());
+        if keys.is_empty() {
+            return Ok(Item::EMPTY_MAP);
+        }
+        if keys.len() > MOST_SHARED_KEYS {
+            let map = Item::dictionary(scope, keys.iter().copied(), values)?;
+            return map.map_or_else(|| self.without_repeats(scope, &keys, values), Ok);
+        }
+        let Some(list) = Keys::new(scope, &keys)? else { return self.without_repeats(scope, &keys, values) };
+        if self.table.is_empty() {
+            self.table.reserve(14, |shape| shape.hash);
+            self.signatures.reserve(1000);
+        } else if self.signatures.len() + self.table.len() * size_of::<Shape<'z>>() > MOST_REMEMBERED {
+            self.table.clear();
+            self.signatures.clear();
+        }
+        let start = self.signatures.len();
+        self.signatures.extend_from_slice(signature);
+        let shape = Shape { hash, signature: start..self.signatures.len(), keys: list };
+        self.table.insert_unique(hash, shape, |shape| shape.hash);
+        Item::map(scope, list, values)
+    }
+
+    /// A repeated key keeps its first position and takes its last value.
+    #[cold]
+    fn without_repeats(
+        &mut self,
+        scope: &Scope<'z>,
+        keys: &[&str],
+        values: &[Item<'z>],
+    ) -> Result<Item<'z>, PlaceError> {
+        let (mut positions, mut signature, mut kept) = (HashMap::new(), Vec::new(), Vec::new());
+        for (key, &value) in keys.iter().zip(values) {
+            let position = *positions.entry(key).or_insert_with(|| {
+                append(&mut signature, [], key.as_bytes(), [KEY_END]);
+                kept.push(value);
+                kept.len() - 1
+            });
+            kept[position] = value;
+        }
+        self.map(scope, &signature, &kept)
+    }
+}
+
+/// A map with distinct keys that is being edited: if it is large it owns them, so that more edits copy nothing.
+pub(crate) fn edited_map<'z>(
+    scope: &Scope<'z>,
+    keys: &[&str],
+    values: &[Item<'z>],
+) -> Result<Item<'z>, PlaceError> {
+    let made = match keys.len() {
+        0 => Some(Item::EMPTY_MAP),
+        1..=LARGEST_RECORD => {
+            Keys::new(scope, keys)?.map(|keys| Item::map(scope, keys, values)).transpose()?
+        }
+        _ => Item::dictionary(scope, keys.iter().copied(), values)?,
+    };
+    // Only a foreign image can have repeated a key.
+    made.map_or_else(|| Shapes::default().without_repeats(scope, keys, values), Ok)
+}
+
+impl Builder<'_, '_> {
+    /// Begins a map, whose keys and values come next in turn.
+    #[inline(always)]
+    pub fn begin_map(&mut self) {
+        self.begin(Open::Map);
+    }
+
+    /// Adds the key of the next value. A repeated key keeps its first position and takes its last value.
+    #[inline(always)]
+    pub fn key(&mut self, key: &str) {
+        append(&mut self.keys, [], key.as_bytes(), [KEY_END]);
+    }
+
+    /// Ends the map that was begun last.
+    #[inline(always)]
+    #[track_caller]
+    pub fn end_map(&mut self) {
+        let frame = self.end(Open::Map);
+        let made = self.shapes.map(self.scope, &self.keys[frame.first_key..], &self.items[frame.start..]);
+        self.keys.truncate(frame.first_key);
+        self.items.truncate(frame.start);
+        self.push_made(made);
+    }
+}

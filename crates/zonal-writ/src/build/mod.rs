@@ -1,0 +1,274 @@
+//! Builds values from a stream of events. Parsers, serde, literals and deep copies all feed it.
+//!
+//! Finished values wait on a stack until their container ends, so each node is allocated once, at its final size.
+
+mod arrays;
+mod maps;
+mod sources;
+
+use zonal::{Filled, PlaceError, Scope, Slot};
+
+use crate::number::{Scalar, is_json_number, write_numbers};
+use crate::raw::store::{Item, NewShared};
+use crate::raw::word::DECLARED;
+use crate::{Element, Error, ErrorKind, Number, Writ};
+use arrays::Spill;
+use maps::Shapes;
+pub(crate) use maps::edited_map;
+pub use sources::{Bytes, Decimal, Packed, ToWrit};
+pub(crate) use sources::{place, write_map};
+
+/// Makes one value from calls in the order of its text. It packs arrays of numbers, and gives maps with the same
+/// keys one list of them. It does not recurse, so it has no limit of depth.
+///
+/// ```
+/// let doc = zonal_writ::Document::build(|builder| {
+///     let ring = builder.begin_shared();
+///     builder.begin_map();
+///     builder.key("next");
+///     builder.reference(ring);
+///     builder.end_map();
+///     builder.end_shared();
+///     Ok(())
+/// })?;
+/// assert_eq!(doc.to_string(), "&1 {next: *1}");
+/// # Ok::<(), zonal_writ::Error>(())
+/// ```
+///
+/// # Panics
+///
+/// If the calls do not make exactly one value: an end without its beginning, or a key without its value.
+pub struct Builder<'a, 'z> {
+    scope: &'a Scope<'z>,
+    items: Vec<Item<'z>>,
+    /// The keys of the open maps, each followed by [`maps::KEY_END`].
+    keys: Vec<u8>,
+    /// The innermost open container, and those around it.
+    top: Frame,
+    outer: Vec<Frame>,
+    shapes: Shapes<'z>,
+    spills: Vec<Spill>,
+    /// Each label's node; null if there was no memory for it.
+    labels: Vec<Item<'z>>,
+    open_nodes: Vec<(Label, Option<NewShared<'z>>)>,
+    /// The first allocation that failed. Null stands in for its value, and the whole is given up at the end.
+    failure: Option<PlaceError>,
+}
+
+/// Names a shared node of one [`Builder`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Label(usize);
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Open {
+    Nothing,
+    Array,
+    Map,
+    Shared,
+}
+
+#[derive(Clone, Copy)]
+struct Frame {
+    open: Open,
+    /// An array's items up to `rows_end` are the numbers of rows this wide, which may become a matrix.
+    width: u8,
+    rows_end: usize,
+    /// Where its items and keys start.
+    start: usize,
+    first_key: usize,
+}
+
+impl<'a, 'z> Builder<'a, 'z> {
+    /// The value that `events` describes.
+    #[inline]
+    pub(crate) fn run(
+        scope: &'a Scope<'z>,
+        events: impl FnOnce(&mut Builder<'a, 'z>) -> Result<(), Error>,
+    ) -> Result<Item<'z>, Error> {
+        let mut builder = Builder {
+            scope,
+            items: Vec::new(),
+            keys: Vec::new(),
+            top: Frame { open: Open::Nothing, width: 0, rows_end: 0, start: 0, first_key: 0 },
+            outer: Vec::new(),
+            shapes: Shapes::default(),
+            spills: Vec::new(),
+            labels: Vec::new(),
+            open_nodes: Vec::new(),
+            failure: None,
+        };
+        events(&mut builder)?;
+        assert!(builder.outer.is_empty() && builder.items.len() == 1, "a builder makes exactly one value");
+        builder.failure.map_or(Ok(builder.items[0]), |failure| Err(failure.into()))
+    }
+
+    /// Fills a slot of any zone with the value that `events` describes.
+    pub fn fill<'s>(
+        slot: Slot<'s, 'z, Writ>,
+        events: impl FnOnce(&mut Builder<'_, 'z>) -> Result<(), Error>,
+    ) -> Result<Filled<'s>, Error> {
+        let item = Builder::run(slot.scope(), events)?;
+        Ok(slot.put(item)?)
+    }
+
+    /// Makes room for a value of some size, which saves growing in small steps.
+    pub(crate) fn expect_many(&mut self) {
+        self.items.reserve(120);
+        self.keys.reserve(1000);
+        self.outer.reserve(16);
+    }
+
+    pub(crate) fn open(&self) -> Open {
+        self.top.open
+    }
+
+    pub(crate) fn depth(&self) -> usize {
+        self.outer.len()
+    }
+
+    #[inline(always)]
+    pub(crate) fn push(&mut self, item: Item<'z>) {
+        self.items.push(item);
+    }
+
+    #[inline(always)]
+    fn settle(&mut self, made: Result<Item<'z>, PlaceError>) -> Item<'z> {
+        made.unwrap_or_else(|failure| {
+            std::hint::cold_path();
+            self.failure.get_or_insert(failure);
+            Item::NULL
+        })
+    }
+
+    #[inline(always)]
+    fn push_made(&mut self, made: Result<Item<'z>, PlaceError>) {
+        let item = self.settle(made);
+        self.push(item);
+    }
+
+    #[inline(always)]
+    fn begin(&mut self, open: Open) {
+        let start = self.items.len();
+        self.outer.push(self.top);
+        self.top = Frame { open, width: 0, rows_end: start, start, first_key: self.keys.len() };
+    }
+
+    #[inline(always)]
+    #[track_caller]
+    fn end(&mut self, open: Open) -> Frame {
+        let frame = self.top;
+        assert!(frame.open == open, "this is not the container that was begun last");
+        assert!(open == Open::Map || frame.first_key == self.keys.len(), "only a map has keys");
+        self.top = self.outer.pop().expect("an open container lies in something");
+        frame
+    }
+
+    /// Adds null.
+    #[inline(always)]
+    pub fn null(&mut self) {
+        self.push(Item::NULL);
+    }
+
+    /// Adds a boolean.
+    #[inline(always)]
+    pub fn bool(&mut self, value: bool) {
+        self.push(Item::bool(value));
+    }
+
+    #[inline(always)]
+    pub(crate) fn number(&mut self, number: Scalar) {
+        if self.items.len() == self.items.capacity() {
+            self.spill();
+        }
+        self.push_made(Item::number(self.scope, number));
+    }
+
+    /// Adds an integer.
+    #[inline(always)]
+    pub fn int(&mut self, int: i64) {
+        self.number(Scalar::Int(int));
+    }
+
+    /// Adds an integer.
+    #[inline]
+    pub fn uint(&mut self, uint: u64) {
+        self.number(Scalar::from_u64(uint));
+    }
+
+    /// Adds a float.
+    #[inline(always)]
+    pub fn float(&mut self, float: f64) {
+        self.number(Scalar::Float(float));
+    }
+
+    /// Adds an exact decimal, which is written as a JSON number.
+    pub fn decimal(&mut self, digits: &str) -> Result<(), Error> {
+        if !is_json_number(digits) {
+            return Err(Error::new(ErrorKind::Syntax, format_args!("{digits:?} is not a decimal number")));
+        }
+        self.push_made(Item::decimal(self.scope, digits));
+        Ok(())
+    }
+
+    /// Adds a string.
+    #[inline(always)]
+    pub fn str(&mut self, text: &str) {
+        self.push_made(Item::str(self.scope, text));
+    }
+
+    /// Adds bytes.
+    pub fn bytes(&mut self, bytes: &[u8]) {
+        self.push_made(Item::bytes(self.scope, bytes));
+    }
+
+    /// Adds a typed array, which keeps the type `T`.
+    pub fn numbers<T: Number>(&mut self, numbers: &[T]) {
+        self.push_made(Item::packed(self.scope, T::ELEMENT, DECLARED, numbers.len(), |to| {
+            write_numbers(numbers, to)
+        }));
+    }
+
+    pub(crate) fn packed(&mut self, element: Element, detail: u8, bytes: &[u8]) {
+        let len = bytes.len() / element.size();
+        self.push_made(Item::packed(self.scope, element, detail, len, |to| to.copy_from_slice(bytes)));
+    }
+
+    /// Adds a deep copy of `value`.
+    pub fn value(&mut self, value: &(impl ToWrit + ?Sized)) -> Result<(), Error> {
+        value.write_to(self)
+    }
+
+    /// Makes the next value a shared node. From now on, also within it, [`reference`](Self::reference) adds that
+    /// same node again.
+    pub fn begin_shared(&mut self) -> Label {
+        let label = Label(self.labels.len());
+        // A node never holds a bare node, so labels in a row name the same one.
+        let node = match self.open_nodes.last() {
+            Some(&(_, outer)) if self.top.open == Open::Shared => outer,
+            _ => NewShared::new(self.scope).map_err(|failure| self.settle(Err(failure))).ok(),
+        };
+        self.labels.push(node.map_or(Item::NULL, NewShared::item));
+        self.open_nodes.push((label, node));
+        self.begin(Open::Shared);
+        label
+    }
+
+    /// Ends the node that [`begin_shared`](Self::begin_shared) began.
+    #[track_caller]
+    pub fn end_shared(&mut self) {
+        let frame = self.end(Open::Shared);
+        assert!(self.items.len() == frame.start + 1, "a shared node holds exactly one value");
+        let (label, node) = self.open_nodes.pop().expect("each shared frame has its node");
+        let value = self.items[frame.start];
+        if value.is_shared() {
+            self.labels[label.0] = value;
+        } else if let Some(node) = node {
+            self.items[frame.start] = self.settle(node.fill(value).map(|()| node.item()));
+        }
+    }
+
+    /// Adds the shared node of `label` again.
+    pub fn reference(&mut self, label: Label) {
+        self.push(self.labels[label.0]);
+    }
+}

@@ -1,0 +1,185 @@
+//! What can be made into a value: Rust's own types, and deep copies of other values.
+
+use std::borrow::Cow;
+use std::collections::{BTreeMap, HashMap};
+
+use zonal::{Place, Placed, Slot};
+
+use super::{Builder, Label};
+use crate::graph::deeper;
+use crate::raw::word::{DECLARED, WIDEST_ROW};
+use crate::{Array, Document, Error, ErrorKind, Kind, Number, Value, Writ};
+
+/// A Rust value that can be written into a document. For other types that are `Serialize`, there is
+/// [`Serde`](crate::Serde).
+///
+/// `()` and `None` are null. A [`Value`] is copied deeply, keeping its sharing and cycles.
+pub trait ToWrit {
+    /// Adds exactly one value.
+    fn write_to(&self, builder: &mut Builder<'_, '_>) -> Result<(), Error>;
+}
+
+/// Bytes, where a bare `&[u8]` would be an array of numbers.
+#[derive(Clone, Copy, Debug)]
+pub struct Bytes<'a>(pub &'a [u8]);
+
+/// An exact decimal, written as a JSON number.
+#[derive(Clone, Copy, Debug)]
+pub struct Decimal<'a>(pub &'a str);
+
+/// A typed array, which keeps the type `T`, where a bare slice would get the narrowest that holds it.
+///
+/// ```
+/// use zonal_writ::{Packed, writ};
+///
+/// let doc = writ!({ samples: Packed(&[1_i32, 2]) });
+/// assert_eq!(doc["samples"].as_slice::<i32>(), Some(&[1, 2][..]));
+/// ```
+#[derive(Clone, Copy, Debug)]
+pub struct Packed<'a, T>(pub &'a [T]);
+
+macro_rules! sources {
+    ($($([$($generics:tt)*])? ($($ty:ty),*) |$builder:ident, $value:ident| $write:expr;)*) => {$(
+        sources!(@each [$($($generics)*)?] ($($ty),*) |$builder, $value| $write);
+    )*};
+    (@each $generics:tt ($($ty:ty),*) |$builder:ident, $value:ident| $write:expr) => {$(
+        sources!(@one $generics $ty, |$builder, $value| $write);
+    )*};
+    (@one [$($generics:tt)*] $ty:ty, |$builder:ident, $value:ident| $write:expr) => {
+        impl<$($generics)*> ToWrit for $ty {
+            #[inline]
+            fn write_to(&self, $builder: &mut Builder<'_, '_>) -> Result<(), Error> {
+                let $value = self;
+                $write;
+                Ok(())
+            }
+        }
+    };
+}
+
+sources! {
+    (()) |builder, _unit| builder.null();
+    (bool) |builder, value| builder.bool(*value);
+    (i8, i16, i32, i64, isize) |builder, value| builder.int(*value as _);
+    (u8, u16, u32, u64, usize) |builder, value| builder.uint(*value as _);
+    (i128, u128) |builder, value| match (i64::try_from(*value), u64::try_from(*value)) {
+        (Ok(int), _) => builder.int(int),
+        (_, Ok(uint)) => builder.uint(uint),
+        _ => builder.decimal(itoa::Buffer::new().format(*value))?,
+    };
+    (f32, f64) |builder, value| builder.float(*value as _);
+    (char) |builder, value| builder.str(value.encode_utf8(&mut [0; 4]));
+    (str, String, Cow<'_, str>, zonal::String) |builder, value| builder.str(value);
+    (Bytes<'_>) |builder, value| builder.bytes(value.0);
+    (Decimal<'_>) |builder, value| builder.decimal(value.0)?;
+    [T: Number] (Packed<'_, T>) |builder, value| builder.numbers(value.0);
+    (Value, Writ, Document) |builder, value| Copier { builder, labels: Default::default() }.copy(value, 0)?;
+    [T: ToWrit + ?Sized] (&T, Box<T>) |builder, value| T::write_to(value, builder)?;
+    [T: ToWrit] (Option<T>) |builder, value| match value {
+        Some(value) => value.write_to(builder)?,
+        None => builder.null(),
+    };
+    [T: ToWrit] ([T], Vec<T>) |builder, elements| {
+        builder.begin_array();
+        elements.iter().try_for_each(|element| element.write_to(builder))?;
+        builder.end_array()
+    };
+    [T: ToWrit, const N: usize] ([T; N]) |builder, elements| elements.as_slice().write_to(builder)?;
+    [K: AsRef<str>, V: ToWrit] (BTreeMap<K, V>) |builder, map| write_map(builder, map)?;
+    [K: AsRef<str>, V: ToWrit, S] (HashMap<K, V, S>) |builder, map| {
+        // Sorted, so that the same map gives the same document in every run.
+        write_map(builder, map.iter().map(|(key, value)| (key.as_ref(), value)).collect::<BTreeMap<_, _>>())?
+    };
+}
+
+pub(crate) fn write_map(
+    builder: &mut Builder<'_, '_>,
+    entries: impl IntoIterator<Item = (impl AsRef<str>, impl ToWrit)>,
+) -> Result<(), Error> {
+    builder.begin_map();
+    for (key, value) in entries {
+        builder.key(key.as_ref());
+        value.write_to(builder)?;
+    }
+    builder.end_map();
+    Ok(())
+}
+
+/// Fills a slot, for a source that only an absent value makes fail otherwise than by allocating.
+pub(crate) fn place<'s>(source: &(impl ToWrit + ?Sized), slot: Slot<'s, '_, Writ>) -> Placed<'s> {
+    Builder::fill(slot, |builder| source.write_to(builder)).map_err(|error| match error.kind() {
+        ErrorKind::Zone(zonal::ErrorKind::Place(failure)) => failure,
+        _ => panic!("{error}"),
+    })
+}
+
+macro_rules! places {
+    ($($ty:ty),*) => {$(
+        impl<'z> Place<'z, Writ> for $ty {
+            fn place<'s>(self, slot: Slot<'s, 'z, Writ>) -> Placed<'s> {
+                place(&self, slot)
+            }
+        }
+    )*};
+}
+places!((), bool, i8, i16, i32, i64, u8, u16, u32, u64, f32, f64, String, Document);
+
+struct Copier<'b, 'a, 'z> {
+    builder: &'b mut Builder<'a, 'z>,
+    /// The copy of each shared node met so far.
+    labels: hashbrown::HashMap<usize, Label>,
+}
+
+impl Copier<'_, '_, '_> {
+    fn copy(&mut self, value: &Value, depth: usize) -> Result<(), Error> {
+        let Some(id) = value.shared_id() else { return self.content(value, depth) };
+        if let Some(&label) = self.labels.get(&id) {
+            self.builder.reference(label);
+        } else {
+            self.labels.insert(id, self.builder.begin_shared());
+            self.content(value, depth)?;
+            self.builder.end_shared();
+        }
+        Ok(())
+    }
+
+    fn content(&mut self, value: &Value, depth: usize) -> Result<(), Error> {
+        match value.kind() {
+            Kind::Absent => return Err(Error::absent()),
+            Kind::Null => self.builder.null(),
+            Kind::Bool(value) => self.builder.bool(value),
+            Kind::Int(int) => self.builder.int(int),
+            Kind::Uint(uint) => self.builder.uint(uint),
+            Kind::Float(float) => self.builder.float(float),
+            Kind::Decimal(digits) => self.builder.decimal(digits)?,
+            Kind::Str(text) => self.builder.str(text),
+            Kind::Bytes(bytes) => self.builder.bytes(bytes),
+            Kind::Array(array) => self.array(array, depth)?,
+            Kind::Map(map) => {
+                self.builder.begin_map();
+                for (key, value) in map {
+                    self.builder.key(key);
+                    deeper(depth, |depth| self.copy(value, depth))?;
+                }
+                self.builder.end_map();
+            }
+        }
+        Ok(())
+    }
+
+    fn array(&mut self, array: Array<'_>, depth: usize) -> Result<(), Error> {
+        match array.packed() {
+            Some((element, bytes)) if array.is_typed() => self.builder.packed(element, DECLARED, bytes),
+            // A shorter one goes number by number, since it may become a row of a matrix.
+            Some((element, bytes)) if array.len() > WIDEST_ROW => {
+                self.builder.packed(element, array.width() as u8, bytes)
+            }
+            _ => {
+                self.builder.begin_array();
+                deeper(depth, |depth| array.iter().try_for_each(|element| self.copy(element, depth)))?;
+                self.builder.end_array();
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,235 @@
+//! A value that owns its zone.
+
+use std::borrow::Borrow;
+use std::ops::Deref;
+use std::path::Path as FilePath;
+
+use zonal::{Arena, Image, Mut, PlaceError, Zone};
+
+use crate::{Builder, Edit, Error, Path, ToWrit, Value, Writ};
+
+/// A value with the zone that holds it. It dereferences to its root [`Value`].
+///
+/// ```
+/// use zonal_writ::Document;
+///
+/// let mut doc = Document::from_json(r#"{"name": "zonal", "tags": ["zones"]}"#)?;
+/// doc.push("/tags", "documents")?;
+///
+/// let image = doc.to_bytes();
+/// assert_eq!(Document::view(&image)?["tags"][1], "documents");
+/// # Ok::<(), zonal_writ::Error>(())
+/// ```
+#[derive(Clone)]
+pub struct Document {
+    zone: Zone<Writ>,
+    /// The zone's used bytes when it was built or opened.
+    settled: usize,
+}
+
+impl Document {
+    /// A document that holds a deep copy of `value`.
+    pub fn new(value: impl ToWrit) -> Result<Document, Error> {
+        Document::build(|builder| value.write_to(builder))
+    }
+
+    /// The document that `events` describes to a [`Builder`].
+    pub fn build(events: impl FnOnce(&mut Builder<'_, '_>) -> Result<(), Error>) -> Result<Document, Error> {
+        Document::build_in(Arena::with_capacity(256), events)
+    }
+
+    pub(crate) fn build_in(
+        arena: Arena,
+        events: impl FnOnce(&mut Builder<'_, '_>) -> Result<(), Error>,
+    ) -> Result<Document, Error> {
+        let mut failure = None;
+        let zone = Zone::try_build_in(arena, |root| {
+            Builder::fill(root, events).map_err(|error| {
+                failure = Some(error);
+                PlaceError::Full
+            })
+        });
+        zone.map(Document::from).map_err(|error| failure.unwrap_or_else(|| error.into()))
+    }
+
+    /// Reads and validates an image file. Editing the document does not change it.
+    pub fn open(path: impl AsRef<FilePath>) -> Result<Document, Error> {
+        Ok(Zone::<Writ>::open(path)?.into())
+    }
+
+    /// Maps an image file and validates it. The document can be edited, which never changes the file.
+    ///
+    /// # Safety
+    ///
+    /// As for [`Zone::map`]: nothing writes to the file while the document lives. Replacing it is fine.
+    #[allow(unsafe_code)]
+    pub unsafe fn map(path: impl AsRef<FilePath>) -> Result<Document, Error> {
+        // SAFETY: by the contract.
+        Ok(unsafe { Zone::<Writ>::map(path) }?.into())
+    }
+
+    /// Maps an image file in a time that does not depend on its size.
+    ///
+    /// # Safety
+    ///
+    /// As for [`Zone::map_unchecked`]: also, the file is one that [`map`](Self::map) would accept.
+    #[allow(unsafe_code)]
+    pub unsafe fn map_unchecked(path: impl AsRef<FilePath>) -> Result<Document, Error> {
+        // SAFETY: by the contract.
+        Ok(unsafe { Zone::<Writ>::map_unchecked(path) }?.into())
+    }
+
+    /// Copies and validates an image at any alignment.
+    pub fn from_bytes(image: &[u8]) -> Result<Document, Error> {
+        Ok(Zone::<Writ>::from_bytes(image)?.into())
+    }
+
+    /// Validates an image and takes it over, with no copy.
+    pub fn from_image(image: Image) -> Result<Document, Error> {
+        Ok(Zone::<Writ>::from_image(image)?.into())
+    }
+
+    /// Validates an image and reads it where it lies, which must be at a multiple of 8.
+    pub fn view(image: &[u8]) -> Result<&Value, Error> {
+        Ok(Zone::<Writ>::view(image)?)
+    }
+
+    /// Reads an image where it lies, in a time that does not depend on its size.
+    ///
+    /// # Safety
+    ///
+    /// As for [`Zone::view_unchecked`]: the image is one that [`view`](Self::view) would accept.
+    #[allow(unsafe_code)]
+    #[inline]
+    pub unsafe fn view_unchecked(image: &[u8]) -> Result<&Value, Error> {
+        // SAFETY: by the contract.
+        Ok(unsafe { Zone::<Writ>::view_unchecked(image) }?)
+    }
+
+    /// The document's image, which holds nothing that was removed.
+    ///
+    /// # Panics
+    ///
+    /// If there is no memory for it.
+    pub fn to_bytes(&self) -> Image {
+        self.try_to_bytes().unwrap_or_else(|error| panic!("{error}"))
+    }
+
+    /// Like [`to_bytes`](Self::to_bytes), but a failure is an error.
+    pub fn try_to_bytes(&self) -> Result<Image, Error> {
+        // Edits unpack arrays and give maps keys of their own. After many, building anew pays for itself.
+        if self.zone.used_bytes().saturating_sub(self.settled) > self.settled / 4 {
+            return Ok(self.rebuilt()?.zone.try_to_bytes()?);
+        }
+        Ok(self.zone.try_to_bytes()?)
+    }
+
+    /// Writes the image to a file, atomically and durably.
+    pub fn save(&self, path: impl AsRef<FilePath>) -> Result<(), Error> {
+        Ok(zonal::image::write_file(path.as_ref(), &self.try_to_bytes()?)?)
+    }
+
+    fn rebuilt(&self) -> Result<Document, Error> {
+        Document::build_in(Arena::with_capacity(self.settled), |builder| self.write_to(builder))
+    }
+
+    /// Frees what edits have left behind, and packs arrays and shares key lists again.
+    pub fn compact(&mut self) -> Result<(), Error> {
+        let mut zone = self.rebuilt()?.zone;
+        zone.try_compact()?;
+        *self = zone.into();
+        Ok(())
+    }
+
+    /// The zone that holds the document.
+    pub fn zone(&self) -> &Zone<Writ> {
+        &self.zone
+    }
+
+    /// Opens the root for the calls of [`Edit`].
+    pub fn edit<R>(&mut self, edit: impl for<'z> FnOnce(&mut Mut<'z, Writ>) -> R) -> R {
+        self.zone.edit(|root| edit(root))
+    }
+
+    /// Replaces the value at `path`, or adds it: a new key goes last in its map, and the index `-` appends to an
+    /// array. Where a shared node was, only this reference to it is replaced.
+    ///
+    /// ```
+    /// let mut doc = zonal_writ::writ!({ size: 1 });
+    /// doc.set("/size", 2)?;
+    /// doc.set(["a/b"], [true])?;
+    /// assert_eq!(doc.to_json()?, r#"{"size":2,"a/b":[true]}"#);
+    /// # Ok::<(), zonal_writ::Error>(())
+    /// ```
+    pub fn set(&mut self, path: impl Path, value: impl ToWrit) -> Result<(), Error> {
+        self.edit(|root| root.set_at(path, value))
+    }
+
+    /// Like [`set`](Self::set), but in an array the elements from that index on move up.
+    pub fn insert(&mut self, path: impl Path, value: impl ToWrit) -> Result<(), Error> {
+        self.edit(|root| root.insert_at(path, value))
+    }
+
+    /// Appends to the array at `path`.
+    pub fn push(&mut self, path: impl Path, value: impl ToWrit) -> Result<(), Error> {
+        self.edit(|root| root.push_at(path, value))
+    }
+
+    /// Removes a key or an element. The others keep their order, so it takes time in proportion to their number.
+    pub fn remove(&mut self, path: impl Path) -> Result<(), Error> {
+        self.edit(|root| root.remove_at(path))
+    }
+
+    /// [Sets](Self::set) `to` to a deep copy of the value at `from`.
+    pub fn copy(&mut self, from: impl Path, to: impl Path) -> Result<(), Error> {
+        self.edit(|root| root.copy_at(from, to))
+    }
+
+    /// Makes the value at `from` a shared node, and [sets](Self::set) `to` to that same node: an edit within it
+    /// then shows in both places.
+    ///
+    /// ```
+    /// let mut doc = zonal_writ::writ!({ name: "loop" });
+    /// doc.link("", "/itself")?;
+    /// doc.set("/itself/itself/name", "ring")?;
+    /// assert_eq!(doc["name"], "ring");
+    /// # Ok::<(), zonal_writ::Error>(())
+    /// ```
+    pub fn link(&mut self, from: impl Path, to: impl Path) -> Result<(), Error> {
+        self.edit(|root| root.link_at(from, to))
+    }
+}
+
+/// Null.
+impl Default for Document {
+    fn default() -> Document {
+        Zone::<Writ>::new(()).into()
+    }
+}
+
+impl Deref for Document {
+    type Target = Value;
+
+    #[inline(always)]
+    fn deref(&self) -> &Value {
+        &self.zone
+    }
+}
+
+impl Borrow<Value> for Document {
+    fn borrow(&self) -> &Value {
+        self
+    }
+}
+
+impl From<Zone<Writ>> for Document {
+    fn from(zone: Zone<Writ>) -> Document {
+        Document { settled: zone.used_bytes(), zone }
+    }
+}
+
+impl From<Document> for Zone<Writ> {
+    fn from(document: Document) -> Zone<Writ> {
+        document.zone
+    }
+}

@@ -1,0 +1,241 @@
+//! Changing a value in place.
+//!
+//! Storage that values share by chance, a list of keys, is never written to: the map that changes gets its own.
+
+use std::borrow::Cow;
+
+use zonal::{InScope, Mut};
+
+use crate::build::edited_map;
+use crate::number::Scalar;
+use crate::pointer::{index, missing, position};
+use crate::raw::edit::{Change, change_numbers, change_words, child, dictionary, item, resolved};
+use crate::raw::store::Item;
+use crate::{Builder, Error, ErrorKind, Kind, Path, ToWrit, Writ};
+
+mod sealed {
+    pub trait Sealed {}
+    impl Sealed for zonal::Mut<'_, crate::Writ> {}
+}
+
+/// The edits of a [`Writ`] in any zone; a [`Document`](crate::Document) has the same ones as methods. After an
+/// error the value is equal to what it was.
+///
+/// ```
+/// use zonal_writ::{Edit, writ};
+///
+/// let mut doc = writ!({ log: { lines: [] } });
+/// doc.edit(|root| {
+///     let lines = root.open_at("/log/lines")?;
+///     (1..=3).try_for_each(|number| lines.push_at("", number))
+/// })?;
+/// assert_eq!(doc["log"]["lines"], writ!([1, 2, 3]));
+/// # Ok::<(), zonal_writ::Error>(())
+/// ```
+pub trait Edit: sealed::Sealed {
+    /// The value at `path`, open for editing: many edits below it then share one search. The numbers of a typed
+    /// array cannot be opened, only set.
+    fn open_at(&mut self, path: impl Path) -> Result<&mut Self, Error>;
+
+    /// See [`Document::set`](crate::Document::set).
+    fn set_at(&mut self, path: impl Path, value: impl ToWrit) -> Result<(), Error>;
+
+    /// See [`Document::insert`](crate::Document::insert).
+    fn insert_at(&mut self, path: impl Path, value: impl ToWrit) -> Result<(), Error>;
+
+    /// See [`Document::push`](crate::Document::push).
+    fn push_at(&mut self, path: impl Path, value: impl ToWrit) -> Result<(), Error>;
+
+    /// See [`Document::remove`](crate::Document::remove).
+    fn remove_at(&mut self, path: impl Path) -> Result<(), Error>;
+
+    /// See [`Document::copy`](crate::Document::copy).
+    fn copy_at(&mut self, from: impl Path, to: impl Path) -> Result<(), Error>;
+
+    /// See [`Document::link`](crate::Document::link).
+    fn link_at(&mut self, from: impl Path, to: impl Path) -> Result<(), Error>;
+}
+
+impl<'z> Edit for Mut<'z, Writ> {
+    fn open_at(&mut self, path: impl Path) -> Result<&mut Self, Error> {
+        open(self, &path.steps()?)
+    }
+
+    fn set_at(&mut self, path: impl Path, value: impl ToWrit) -> Result<(), Error> {
+        let item = built(self, &value)?;
+        put(self, &path.steps()?, item, Change::Set)
+    }
+
+    fn insert_at(&mut self, path: impl Path, value: impl ToWrit) -> Result<(), Error> {
+        let item = built(self, &value)?;
+        put(self, &path.steps()?, item, Change::Insert)
+    }
+
+    fn push_at(&mut self, path: impl Path, value: impl ToWrit) -> Result<(), Error> {
+        let (item, steps) = (built(self, &value)?, path.steps()?);
+        let array = resolved(open(self, &steps)?);
+        let pushed = match array.kind() {
+            Kind::Array(elements) => {
+                let len = elements.len();
+                change_array(array, Change::Insert(len, item))
+            }
+            kind => Err(mismatch(format_args!(
+                "the value is {}, and only an array can be pushed to",
+                kind.name()
+            ))),
+        };
+        pushed.map_err(|error| error.under_all(&steps))
+    }
+
+    fn remove_at(&mut self, path: impl Path) -> Result<(), Error> {
+        let steps = path.steps()?;
+        let Some((last, above)) = steps.split_last() else {
+            return Err(mismatch("the root cannot be removed, only set"));
+        };
+        let parent = resolved(open(self, above)?);
+        let removed = position(parent, last).and_then(|position| match parent.as_map() {
+            Some(_) => remove_entry(parent, position, last),
+            None => change_array(parent, Change::Remove(position)),
+        });
+        removed.map_err(|error| error.under_all(above))
+    }
+
+    fn copy_at(&mut self, from: impl Path, to: impl Path) -> Result<(), Error> {
+        let item = built(self, self.find(from)?)?;
+        put(self, &to.steps()?, item, Change::Set)
+    }
+
+    fn link_at(&mut self, from: impl Path, to: impl Path) -> Result<(), Error> {
+        let source = self.open_at(from)?;
+        let mut node = item(source)?;
+        if !node.is_shared() {
+            node = node.into_node(source.scope())?;
+            source.try_set(node)?;
+        }
+        put(self, &to.steps()?, node, Change::Set)
+    }
+}
+
+fn mismatch(message: impl std::fmt::Display) -> Error {
+    Error::new(ErrorKind::Mismatch, message)
+}
+
+fn built<'z>(zone: &Mut<'z, Writ>, value: &(impl ToWrit + ?Sized)) -> Result<Item<'z>, Error> {
+    Builder::run(zone.scope(), |builder| value.write_to(builder))
+}
+
+fn open<'a, 'z>(root: &'a mut Mut<'z, Writ>, steps: &[Cow<'_, str>]) -> Result<&'a mut Mut<'z, Writ>, Error> {
+    steps.iter().enumerate().try_fold(root, |parent, (depth, step)| {
+        open_part(resolved(parent), step).map_err(|error| error.under_all(&steps[..depth]))
+    })
+}
+
+fn open_part<'a, 'z>(parent: &'a mut Mut<'z, Writ>, step: &str) -> Result<&'a mut Mut<'z, Writ>, Error> {
+    let position = position(parent, step)?;
+    if parent.as_array().is_some_and(|array| array.is_typed()) {
+        return Err(mismatch("the numbers of a typed array can only be set, inserted or removed"));
+    }
+    unpack(parent)?;
+    Ok(child(parent, position).expect("the position is in range, and has a word"))
+}
+
+/// Puts `item` at the end of `steps`. In an array, `change` says what happens to an element that is there.
+fn put<'z>(
+    root: &mut Mut<'z, Writ>,
+    steps: &[Cow<'_, str>],
+    item: Item<'z>,
+    change: fn(usize, Item<'z>) -> Change<Item<'z>>,
+) -> Result<(), Error> {
+    let Some((last, above)) = steps.split_last() else { return Ok(root.try_set(item)?) };
+    let parent = resolved(open(root, above)?);
+    let done = match parent.kind() {
+        Kind::Map(map) => match map.position(last) {
+            Some(position) => Ok(child(parent, position).expect("the key has a value").try_set(item)?),
+            None => add_entry(parent, last, item),
+        },
+        Kind::Array(array) => match if last == "-" { Some(array.len()) } else { index(last) } {
+            Some(index) if index == array.len() => change_array(parent, Change::Insert(index, item)),
+            Some(index) if index < array.len() => change_array(parent, change(index, item)),
+            _ => Err(missing(parent, last).advising(", and \"-\" appends")),
+        },
+        _ => Err(missing(parent, last)),
+    };
+    done.map_err(|error| error.under_all(above))
+}
+
+/// Gives each element of a packed array, or each row of a matrix, a word of its own.
+fn unpack(value: &mut Mut<'_, Writ>) -> Result<(), Error> {
+    let Some(array) = value.as_array().filter(|array| array.element().is_some() || array.is_empty()) else {
+        return Ok(());
+    };
+    let scope = value.scope();
+    let items = array.iter().map(|part| {
+        match (Scalar::of(part.kind()), part.as_array().and_then(|row| row.packed())) {
+            (_, Some((element, bytes))) => {
+                Item::packed(scope, element, 0, array.width(), |to| to.copy_from_slice(bytes))
+            }
+            (number, None) => Item::number(scope, number.expect("a packed array holds numbers or rows")),
+        }
+    });
+    let words = Item::array(scope, &items.collect::<Result<Vec<_>, _>>()?)?;
+    Ok(value.try_set(words)?)
+}
+
+fn change_array<'z>(value: &mut Mut<'z, Writ>, change: Change<Item<'z>>) -> Result<(), Error> {
+    let array = value.as_array().expect("the caller has seen an array");
+    if let Some(element) = array.element().filter(|_| array.width() == 0) {
+        let typed = array.is_typed();
+        let fits = |number: &Scalar| if typed { element.accepts(*number) } else { element.holds(*number) };
+        let bits =
+            |item: Item<'z>| item.any_scalar(value.scope()).filter(fits).map(|number| element.bits(number));
+        match change.try_map(bits) {
+            Some(change) => return Ok(change_numbers(value, change)?),
+            None if typed => {
+                return Err(mismatch(format_args!(
+                    "the value does not fit in an array of {}",
+                    element.name()
+                )));
+            }
+            None => {}
+        }
+    }
+    unpack(value)?;
+    Ok(change_words(value, change)?)
+}
+
+/// Makes the map anew, with keys of its own, without the entry at `removed` and with `added`.
+fn rebuild_map<'z>(
+    value: &mut Mut<'z, Writ>,
+    removed: Option<usize>,
+    added: Option<(&str, Item<'z>)>,
+) -> Result<(), Error> {
+    let mut items = Vec::new();
+    while let Some(part) = child(value, items.len()) {
+        items.push(item(part)?);
+    }
+    let entries = value.as_map().expect("the caller has seen a map").keys().zip(items).enumerate();
+    let kept = entries.filter(|&(position, _)| Some(position) != removed).map(|(_, entry)| entry);
+    let (keys, items): (Vec<&str>, Vec<Item<'z>>) = kept.chain(added).unzip();
+    let map = edited_map(value.scope(), &keys, &items)?;
+    Ok(value.try_set(map)?)
+}
+
+fn add_entry<'z>(value: &mut Mut<'z, Writ>, key: &str, item: Item<'z>) -> Result<(), Error> {
+    let Some(map) = dictionary(value) else { return rebuild_map(value, None, Some((key, item))) };
+    // Once there is room for the value, the key cannot be left without one.
+    map.values_mut().try_reserve(1)?;
+    map.keys_mut().try_insert(key, ())?;
+    Ok(map.values_mut().try_push(item)?)
+}
+
+fn remove_entry(value: &mut Mut<'_, Writ>, position: usize, key: &str) -> Result<(), Error> {
+    let Some(map) = dictionary(value) else { return rebuild_map(value, Some(position), None) };
+    if position + 1 == map.values.len() {
+        map.keys_mut().remove(key);
+    } else {
+        let mut positions = 0..;
+        map.keys_mut().retain(|_, ()| positions.next() != Some(position));
+    }
+    map.values_mut().remove(position);
+    Ok(())
+}

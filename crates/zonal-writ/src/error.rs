@@ -1,0 +1,205 @@
+//! The one error type.
+
+use std::fmt::{self, Write};
+use std::path::Path;
+
+use unicode_width::UnicodeWidthStr;
+
+use crate::pointer::escaped;
+
+/// The cause of an [`Error`], for programs to match on.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum ErrorKind {
+    /// The text breaks its syntax.
+    Syntax,
+    /// The bytes are not text.
+    NotText,
+    /// The text nests deeper than [`MAX_DEPTH`](crate::MAX_DEPTH).
+    TooDeep,
+    /// A JSON Pointer is malformed.
+    Pointer,
+    /// There is no value at a path.
+    Missing,
+    /// A value is not what an edit or a Rust type needs.
+    Mismatch,
+    /// JSON cannot say a value: bytes, an infinity or NaN.
+    NotJson,
+    /// A graph was to be written as a tree, and has a cycle or would grow without bound.
+    NotATree,
+    /// An image could not be read or written, or the zone could not take the data.
+    Zone(zonal::ErrorKind),
+}
+
+/// Why a document could not be read, changed or written. Its message is safe to print on a terminal.
+pub struct Error(Box<Details>);
+
+struct Details {
+    kind: ErrorKind,
+    message: String,
+    file: Option<String>,
+    position: Option<Position>,
+    /// The steps to the value that is at fault, innermost first.
+    steps: Vec<String>,
+}
+
+struct Position {
+    line: usize,
+    column: usize,
+    /// The line up to the fault, and from it on.
+    before: String,
+    after: String,
+}
+
+/// How many characters of a line are shown on each side of a fault.
+const CONTEXT: usize = 40;
+
+/// How many steps are shown at each end of a long path.
+const PATH_ENDS: usize = 12;
+
+/// `text` without anything that a terminal would act on.
+fn printable(text: &str) -> String {
+    let mut shown = String::with_capacity(text.len());
+    for character in text.chars() {
+        match character {
+            '\t' => shown.push(' '),
+            '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}' => shown.extend(character.escape_unicode()),
+            _ if character.is_control() => shown.extend(character.escape_debug()),
+            _ => shown.push(character),
+        }
+    }
+    shown
+}
+
+impl Error {
+    /// An error with this cause and message.
+    #[cold]
+    pub fn new(kind: ErrorKind, message: impl fmt::Display) -> Error {
+        let message = message.to_string().split('\n').map(printable).collect::<Vec<_>>().join("\n");
+        Error(Box::new(Details { kind, message, file: None, position: None, steps: Vec::new() }))
+    }
+
+    pub(crate) fn absent() -> Error {
+        Error::new(ErrorKind::Missing, "the value is absent")
+    }
+
+    /// The cause.
+    pub fn kind(&self) -> ErrorKind {
+        self.0.kind
+    }
+
+    /// The line and column of a fault in text, counted in characters from 1.
+    pub fn line_and_column(&self) -> Option<(usize, usize)> {
+        self.0.position.as_ref().map(|position| (position.line, position.column))
+    }
+
+    /// The JSON Pointer of the value that is at fault; empty for the root.
+    pub fn pointer(&self) -> String {
+        self.0.steps.iter().rev().map(|step| escaped(step)).collect()
+    }
+
+    /// Names the file that the error is about.
+    pub fn in_file(mut self, path: impl AsRef<Path>) -> Error {
+        self.0.file = Some(printable(&path.as_ref().to_string_lossy()));
+        self
+    }
+
+    /// Says that the value at fault lies under `step`, a key or an index.
+    #[cold]
+    pub fn under(mut self, step: impl fmt::Display) -> Error {
+        self.0.steps.push(step.to_string());
+        self
+    }
+
+    pub(crate) fn under_all(self, steps: &[impl fmt::Display]) -> Error {
+        steps.iter().rev().fold(self, Error::under)
+    }
+
+    pub(crate) fn advising(mut self, advice: &str) -> Error {
+        self.0.message.push_str(advice);
+        self
+    }
+
+    /// Places the fault at a byte of `text`.
+    #[cold]
+    pub(crate) fn at(mut self, text: &str, offset: usize) -> Error {
+        let (before, after) = text.split_at(text.floor_char_boundary(offset));
+        let line = &before[before.rfind(['\n', '\r']).map_or(0, |end| end + 1)..];
+        let rest = after.split(['\n', '\r']).next().unwrap_or_default();
+        let start = line.char_indices().rev().nth(CONTEXT - 1).map_or(0, |(start, _)| start);
+        let end = rest.char_indices().nth(CONTEXT).map_or(rest.len(), |(end, _)| end);
+        let lone_returns =
+            before.match_indices('\r').filter(|(at, _)| !text[at + 1..].starts_with('\n')).count();
+        self.0.position = Some(Position {
+            line: 1 + before.bytes().filter(|&byte| byte == b'\n').count() + lone_returns,
+            column: 1 + line.chars().count(),
+            before: format!("{}{}", if start == 0 { "" } else { "…" }, printable(&line[start..])),
+            after: format!("{}{}", printable(&rest[..end]), if end == rest.len() { "" } else { "…" }),
+        });
+        self
+    }
+
+    fn write_path(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let count = self.0.steps.len();
+        for (index, step) in self.0.steps.iter().rev().enumerate() {
+            if index < PATH_ENDS || count - index <= PATH_ENDS {
+                f.write_str(&printable(&escaped(step)))?;
+            } else if index == PATH_ENDS {
+                f.write_str("/…")?;
+            }
+        }
+        Ok(())
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Details { message, file, position, steps, .. } = &*self.0;
+        match (file, position) {
+            (Some(file), Some(Position { line, column, .. })) => write!(f, "{file}:{line}:{column}: ")?,
+            (None, Some(Position { line, column, .. })) => write!(f, "line {line}, column {column}: ")?,
+            (Some(file), None) => write!(f, "{file}: ")?,
+            (None, None) => {}
+        }
+        if !steps.is_empty() {
+            f.write_str("at ")?;
+            self.write_path(f)?;
+            f.write_str(": ")?;
+        }
+        f.write_str(message)?;
+        if let Some(Position { before, after, .. }) =
+            position.as_ref().filter(|at| at.before != at.after || at.column > 1)
+        {
+            write!(f, "\n    {before}{after}\n    {:1$}", "", before.width())?;
+            f.write_char('^')?;
+        }
+        Ok(())
+    }
+}
+
+/// Shows the message, since this is what `main` and `unwrap` print.
+impl fmt::Debug for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
+}
+
+impl std::error::Error for Error {}
+
+impl From<zonal::Error> for Error {
+    fn from(error: zonal::Error) -> Error {
+        Error::new(ErrorKind::Zone(error.kind()), error)
+    }
+}
+
+impl From<zonal::PlaceError> for Error {
+    fn from(error: zonal::PlaceError) -> Error {
+        zonal::Error::from(error).into()
+    }
+}
+
+impl From<std::io::Error> for Error {
+    fn from(error: std::io::Error) -> Error {
+        zonal::Error::from(error).into()
+    }
+}

@@ -1,0 +1,77 @@
+//! What every walk over a document needs: room on the stack, and care with shared nodes.
+
+use hashbrown::HashMap;
+
+use crate::{Error, ErrorKind, Kind, Value};
+
+/// Runs `walk` one level down, on a new piece of stack if this one is nearly used up.
+#[inline(always)]
+pub(crate) fn deeper<R>(depth: usize, walk: impl FnOnce(usize) -> R) -> R {
+    if depth % 16 == 15 { with_room(|| walk(depth + 1)) } else { walk(depth + 1) }
+}
+
+/// Enough for 16 levels of unoptimized code, serde's derived code included.
+#[cold]
+#[inline(never)]
+pub(crate) fn with_room<R>(walk: impl FnOnce() -> R) -> R {
+    stacker::maybe_grow(256 << 10, 4 << 20, walk)
+}
+
+/// A walk that repeats shared nodes may repeat this much, plus [`REPEATS_PER_FIRST`] for all that it sees first.
+const FREE_REPEATS: u64 = 1 << 24;
+const REPEATS_PER_FIRST: u64 = 1000;
+
+/// Guards a walk that treats a graph as a tree, against cycles and against growth without bound.
+#[derive(Default)]
+pub(crate) struct Expansion {
+    /// Each shared node met, and whether the walk is still within it.
+    nodes: HashMap<usize, bool>,
+    /// How many of the nodes that the walk is within were met before.
+    repeating: usize,
+    first: u64,
+    repeated: u64,
+}
+
+/// What [`Expansion::leave`] needs to know of a shared node.
+pub(crate) struct Entered {
+    id: usize,
+    again: bool,
+}
+
+impl Expansion {
+    /// Counts `value`. The caller then walks it, and passes the result to [`leave`](Self::leave).
+    #[inline]
+    pub(crate) fn enter(&mut self, value: &Value, kind: Kind<'_>) -> Result<Option<Entered>, Error> {
+        let entered = value.shared_id().map(|id| self.enter_node(id)).transpose()?;
+        let weight = 1 + match kind {
+            Kind::Str(text) | Kind::Decimal(text) => text.len() / 8,
+            Kind::Bytes(bytes) => bytes.len() / 8,
+            Kind::Array(array) => array.packed().map_or(0, |(_, bytes)| bytes.len() / 8),
+            Kind::Map(map) if self.repeating != 0 => map.keys().map(|key| key.len() / 8).sum(),
+            _ => 0,
+        } as u64;
+        *if self.repeating == 0 { &mut self.first } else { &mut self.repeated } += weight;
+        if self.repeating != 0 && self.repeated > FREE_REPEATS + REPEATS_PER_FIRST * self.first {
+            let message = "repeating its shared nodes would make it over 1,000 times as large";
+            return Err(Error::new(ErrorKind::NotATree, message));
+        }
+        Ok(entered)
+    }
+
+    fn enter_node(&mut self, id: usize) -> Result<Entered, Error> {
+        let within = self.nodes.insert(id, true);
+        if within == Some(true) {
+            return Err(Error::new(ErrorKind::NotATree, "it closes a cycle"));
+        }
+        self.repeating += usize::from(within.is_some());
+        Ok(Entered { id, again: within.is_some() })
+    }
+
+    #[inline]
+    pub(crate) fn leave(&mut self, entered: Option<Entered>) {
+        if let Some(Entered { id, again }) = entered {
+            self.nodes.insert(id, false);
+            self.repeating -= usize::from(again);
+        }
+    }
+}

@@ -1,0 +1,67 @@
+//! Writ is a JSON-like document whose bytes in memory are its file. Parse the JSON once; from then on open it
+//! at once, query it and change it, with no parsing.
+//!
+//! ```
+//! use zonal_writ::{Document, writ};
+//!
+//! # let folder = tempfile::tempdir().unwrap();
+//! # let path = folder.path().join("users.zone");
+//! Document::from_json(r#"{"users": [{"name": "Ada", "born": 1815}]}"#)?.save(&path)?;
+//!
+//! let mut doc = Document::open(&path)?;
+//! assert_eq!(doc["users"][0]["name"], "Ada");
+//! doc.push("/users", writ!({ name: "Alan", born: 1912 }))?;
+//! assert_eq!(doc["users"][1].to_json()?, r#"{"name":"Alan","born":1912}"#);
+//! # Ok::<(), zonal_writ::Error>(())
+//! ```
+//!
+//! | To | Use |
+//! |---|---|
+//! | make a document | [`Document::from_json`], [`Document::parse`], [`writ!`], [`Document::from_serialize`], [`Builder`] |
+//! | store and open it | [`Document::save`], [`Document::open`], [`Document::view`], [`Document::map`] |
+//! | read it | indexing, [`Value::pointer`], [`Value::kind`], [`Value::read`] for serde types |
+//! | change it | [`Document::set`], [`Document::push`], [`Document::remove`], [`Document::link`] |
+//! | print it | [`Value::to_json`], [`Value::write`], `Display` for Writ text |
+//! | keep one in a `#[zoned]` struct | [`Writ`], [`Edit`] |
+//!
+//! `docs/writ.md` is the guide.
+
+#![deny(unsafe_code)]
+
+#[cfg(any(not(target_pointer_width = "64"), target_os = "android"))]
+compile_error!(
+    "a Writ value keeps its kind in the top bits of a pointer, so it needs untagged 64-bit pointers"
+);
+
+mod build;
+mod compare;
+mod document;
+mod edit;
+mod error;
+mod graph;
+mod literal;
+mod number;
+mod pointer;
+#[allow(unsafe_code)]
+mod raw;
+mod serde;
+mod text;
+mod value;
+
+pub use self::serde::Serde;
+pub use build::{Builder, Bytes, Decimal, Label, Packed, ToWrit};
+pub use document::Document;
+pub use edit::Edit;
+pub use error::{Error, ErrorKind};
+pub use number::{Element, Number};
+pub use pointer::Path;
+pub use raw::value::{Array, Map, Value};
+pub use raw::writ::Writ;
+pub use text::{Format, MAX_DEPTH, Syntax};
+pub use value::{Elements, Entries, Kind, Step};
+
+/// What the code that `writ!` expands to needs.
+#[doc(hidden)]
+pub mod __literal {
+    pub use crate::literal::{Capture, Part, ViaSerde, ViaWrit, document};
+}

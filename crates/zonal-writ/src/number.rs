@@ -1,0 +1,257 @@
+//! Numbers: the types that a packed array can have, and the choice of the narrowest.
+
+use crate::Kind;
+
+/// A number that is no decimal. `Uint` is above `i64::MAX`.
+#[derive(Clone, Copy)]
+pub(crate) enum Scalar {
+    Int(i64),
+    Uint(u64),
+    Float(f64),
+}
+
+impl Scalar {
+    #[inline(always)]
+    pub(crate) fn from_u64(uint: u64) -> Scalar {
+        i64::try_from(uint).map_or(Scalar::Uint(uint), Scalar::Int)
+    }
+
+    pub(crate) fn of(kind: Kind<'_>) -> Option<Scalar> {
+        match kind {
+            Kind::Int(int) => Some(Scalar::Int(int)),
+            Kind::Uint(uint) => Some(Scalar::Uint(uint)),
+            Kind::Float(float) => Some(Scalar::Float(float)),
+            _ => None,
+        }
+    }
+
+    #[inline(always)]
+    fn to_f64(self) -> f64 {
+        match self {
+            Scalar::Int(int) => int as f64,
+            Scalar::Uint(uint) => uint as f64,
+            Scalar::Float(float) => float,
+        }
+    }
+
+    fn integer(self) -> Option<i128> {
+        match self {
+            Scalar::Int(int) => Some(int.into()),
+            Scalar::Uint(uint) => Some(uint.into()),
+            Scalar::Float(_) => None,
+        }
+    }
+}
+
+mod sealed {
+    pub trait Sealed {
+        fn write(self, to: &mut [u8]);
+    }
+}
+
+/// A Rust type that a packed array can be read as.
+pub trait Number: sealed::Sealed + Copy + 'static {
+    /// Its [`Element`].
+    const ELEMENT: Element;
+}
+
+macro_rules! elements {
+    ($($variant:ident $ty:ident,)*) => {
+        /// The type of the numbers in a packed array.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+        pub enum Element {
+            $(#[doc = concat!("`", stringify!($ty), "`")] $variant,)*
+            /// `f64`, where the whole numbers are integers, as in `[1, 2.5]`.
+            Mixed,
+        }
+
+        impl Element {
+            pub(crate) const ALL: [Element; 11] = [$(Element::$variant,)* Element::Mixed];
+
+            /// The name of its Rust type.
+            pub fn name(self) -> &'static str {
+                [$(stringify!($ty),)* "f64"][self as usize]
+            }
+
+            /// The bytes of one number.
+            #[inline(always)]
+            pub fn size(self) -> usize {
+                const SIZES: [u8; 11] = [$(size_of::<$ty>() as u8,)* 8];
+                SIZES[self as usize].into()
+            }
+        }
+
+        $(
+            impl sealed::Sealed for $ty {
+                #[inline(always)]
+                fn write(self, to: &mut [u8]) {
+                    to.copy_from_slice(&self.to_le_bytes());
+                }
+            }
+
+            impl Number for $ty {
+                const ELEMENT: Element = Element::$variant;
+            }
+        )*
+    };
+}
+elements! { U8 u8, I8 i8, U16 u16, I16 i16, U32 u32, I32 i32, U64 u64, I64 i64, F32 f32, F64 f64, }
+
+pub(crate) fn write_numbers<T: Number>(numbers: &[T], to: &mut [u8]) {
+    numbers.iter().zip(to.chunks_exact_mut(size_of::<T>())).for_each(|(number, to)| number.write(to));
+}
+
+/// Every integer up to this is an `f64`.
+const LARGEST_EXACT: i64 = 1 << 53;
+
+/// The integer that `float` stands for among [mixed](Element::Mixed) numbers.
+#[inline(always)]
+pub(crate) fn whole(float: f64) -> Option<i64> {
+    Some(float as i64).filter(|&int| int as f64 == float)
+}
+
+impl Element {
+    fn is_integer(self) -> bool {
+        (self as u8) < Element::F32 as u8
+    }
+
+    fn is_signed(self) -> bool {
+        self as u8 % 2 == 1
+    }
+
+    fn holds_integer(self, integer: i128) -> bool {
+        let bits = 8 * self.size() as u32;
+        if self.is_signed() { matches!(integer >> (bits - 1), 0 | -1) } else { integer >> bits == 0 }
+    }
+
+    /// Whether `number` would be read back as it is.
+    pub(crate) fn holds(self, number: Scalar) -> bool {
+        match (self, number) {
+            (Element::F32, Scalar::Float(float)) => f64::from(float as f32) == float,
+            (Element::F64, Scalar::Float(_)) => true,
+            (Element::Mixed, Scalar::Float(float)) => whole(float).is_none(),
+            (Element::Mixed, Scalar::Int(int)) => (-LARGEST_EXACT..=LARGEST_EXACT).contains(&int),
+            _ => self.is_integer() && number.integer().is_some_and(|integer| self.holds_integer(integer)),
+        }
+    }
+
+    /// Whether a typed array takes `number`. One of floats rounds a float, but no integer.
+    pub(crate) fn accepts(self, number: Scalar) -> bool {
+        let rounded = if self == Element::F32 { f64::from(number.to_f64() as f32) } else { number.to_f64() };
+        match number.integer() {
+            _ if self.is_integer() => self.holds(number),
+            Some(integer) => rounded as i128 == integer,
+            None => rounded.is_finite() || !number.to_f64().is_finite(),
+        }
+    }
+
+    /// A number of this type, in the low bytes.
+    #[inline(always)]
+    pub(crate) fn bits(self, number: Scalar) -> u64 {
+        match (self, number) {
+            (Element::F32, _) => (number.to_f64() as f32).to_bits().into(),
+            (Element::F64 | Element::Mixed, _) | (_, Scalar::Float(_)) => number.to_f64().to_bits(),
+            (_, Scalar::Int(int)) => int as u64,
+            (_, Scalar::Uint(uint)) => uint,
+        }
+    }
+
+    /// Writes numbers of this type one after another.
+    #[inline]
+    pub(crate) fn encode(self, numbers: impl Iterator<Item = Scalar>, to: &mut [u8]) {
+        #[inline(always)]
+        fn each<const N: usize>(bits: impl Iterator<Item = u64>, to: &mut [u8]) {
+            for (to, bits) in to.as_chunks_mut::<N>().0.iter_mut().zip(bits) {
+                to.copy_from_slice(&bits.to_le_bytes()[..N]);
+            }
+        }
+        let bits = numbers.map(|number| self.bits(number));
+        match self.size() {
+            1 => each::<1>(bits, to),
+            2 => each::<2>(bits, to),
+            4 => each::<4>(bits, to),
+            _ => each::<8>(bits, to),
+        }
+    }
+
+    /// The reverse of [`encode`](Self::encode).
+    pub(crate) fn decode(self, bytes: &[u8]) -> impl Iterator<Item = Scalar> {
+        let spare = 64 - 8 * self.size() as u32;
+        bytes.chunks_exact(self.size()).map(zonal::raw::little_endian).map(move |bits| match self {
+            Element::F32 => Scalar::Float(f32::from_bits(bits as u32).into()),
+            Element::F64 => Scalar::Float(f64::from_bits(bits)),
+            Element::Mixed => {
+                whole(f64::from_bits(bits)).map_or(Scalar::Float(f64::from_bits(bits)), Scalar::Int)
+            }
+            _ if self.is_signed() => Scalar::Int((bits << spare) as i64 >> spare),
+            _ => Scalar::from_u64(bits),
+        })
+    }
+}
+
+/// What a run of inline numbers needs of its type.
+#[derive(Clone, Copy)]
+pub(crate) struct Spread {
+    /// Of the integers; `least > most` while there is none.
+    least: i64,
+    most: i64,
+    floats: bool,
+    whole_floats: bool,
+    doubles: bool,
+}
+
+impl Spread {
+    pub(crate) const NONE: Spread =
+        Spread { least: i64::MAX, most: i64::MIN, floats: false, whole_floats: false, doubles: false };
+
+    #[inline(always)]
+    pub(crate) fn with(self, number: Scalar) -> Option<Spread> {
+        match number {
+            Scalar::Int(int) => Some(Spread { least: self.least.min(int), most: self.most.max(int), ..self }),
+            Scalar::Uint(_) => None,
+            Scalar::Float(float) => Some(Spread {
+                floats: true,
+                whole_floats: self.whole_floats | whole(float).is_some(),
+                doubles: self.doubles | (f64::from(float as f32) != float),
+                ..self
+            }),
+        }
+    }
+
+    /// The narrowest type that gives each number back as it was, if there is one.
+    #[inline]
+    pub(crate) fn narrowest(self) -> Option<Element> {
+        let holds_both = |element: &Element| {
+            element.holds(Scalar::Int(self.least)) && element.holds(Scalar::Int(self.most))
+        };
+        match (self.least <= self.most, self.floats) {
+            (true, false) => {
+                use Element::{I8, I16, I32, I64, U8, U16, U32};
+                [U8, I8, U16, I16, U32, I32, I64].into_iter().find(holds_both)
+            }
+            (true, true) => Some(Element::Mixed).filter(|mixed| !self.whole_floats && holds_both(mixed)),
+            (false, _) => Some(if self.doubles { Element::F64 } else { Element::F32 }),
+        }
+    }
+}
+
+/// The length of the JSON number at the start of `text`.
+pub(crate) fn json_number_len(text: &[u8]) -> Option<usize> {
+    let digits = |from: usize| {
+        Some(from + text.get(from..)?.iter().take_while(|byte| byte.is_ascii_digit()).count())
+            .filter(|&end| end > from)
+    };
+    let start = usize::from(text.first() == Some(&b'-'));
+    let mut end = digits(start).filter(|&end| text[start] != b'0' || end == start + 1)?;
+    if text.get(end) == Some(&b'.') {
+        end = digits(end + 1)?;
+    }
+    if matches!(text.get(end), Some(b'e' | b'E')) {
+        end = digits(end + 1 + usize::from(matches!(text.get(end + 1), Some(b'+' | b'-'))))?;
+    }
+    Some(end)
+}
+
+pub(crate) fn is_json_number(text: &str) -> bool {
+    json_number_len(text.as_bytes()) == Some(text.len())
+}

@@ -1,0 +1,117 @@
+//! The few edits that need to know what a word points at.
+
+use std::ptr;
+
+use zonal::raw::follow;
+use zonal::{Discipline, Mut, Place, PlaceError, Relocatable, Vec, Zoned};
+
+use super::store::Item;
+use super::value::Stored;
+use super::word::*;
+use super::writ::{Dictionary, Writ};
+use crate::Element;
+
+fn stored<'a>(value: &'a Mut<'_, Writ>) -> Stored<'a> {
+    value.as_value().stored().expect("a `Writ` is a word")
+}
+
+/// The value as an item, to be placed elsewhere. Unless it is shared, the caller drops it from where it is.
+pub(crate) fn item<'z>(value: &Mut<'z, Writ>) -> Result<Item<'z>, PlaceError> {
+    let stored = stored(value);
+    // SAFETY: the word is in the zone of `'z`.
+    unsafe { Item::of(stored.word, stored.target()) }
+}
+
+/// The value in its shared node, or else itself. No shared node may be put there.
+pub(crate) fn resolved<'a, 'z>(value: &'a mut Mut<'z, Writ>) -> &'a mut Mut<'z, Writ> {
+    // SAFETY: the word is reached through `value`, which stays borrowed.
+    unsafe { &mut *value.raw_part(stored(value).resolved().address) }
+}
+
+/// The element or map value at `position`, if it has a word of its own.
+pub(crate) fn child<'a, 'z>(parent: &'a mut Mut<'z, Writ>, position: usize) -> Option<&'a mut Mut<'z, Writ>> {
+    let value = parent.as_value();
+    let child = match value.as_map() {
+        Some(map) => map.stored_values().get(position)?,
+        None => value.as_array()?.get(position)?,
+    };
+    // SAFETY: the word is reached through `parent`, which stays borrowed.
+    Some(unsafe { &mut *parent.raw_part(child.stored()?.address) })
+}
+
+/// The node of a map that owns its keys.
+pub(crate) fn dictionary<'a, 'z>(value: &'a mut Mut<'z, Writ>) -> Option<&'a mut Mut<'z, Dictionary>> {
+    let stored = stored(value);
+    // SAFETY: the form says what the node is, and `value` stays borrowed.
+    (form(stored.word) == DICTIONARY).then(|| unsafe { &mut *value.raw_part(stored.target()) })
+}
+
+/// A change to an array, at an index that is in range.
+#[derive(Clone, Copy)]
+pub(crate) enum Change<T> {
+    Set(usize, T),
+    Insert(usize, T),
+    Remove(usize),
+}
+
+impl<T> Change<T> {
+    pub(crate) fn try_map<U>(self, convert: impl FnOnce(T) -> Option<U>) -> Option<Change<U>> {
+        Some(match self {
+            Change::Set(index, value) => Change::Set(index, convert(value)?),
+            Change::Insert(index, value) => Change::Insert(index, convert(value)?),
+            Change::Remove(index) => Change::Remove(index),
+        })
+    }
+}
+
+/// Changes an array of words, which has a block.
+pub(crate) fn change_words<'z>(
+    array: &mut Mut<'z, Writ>,
+    change: Change<Item<'z>>,
+) -> Result<(), PlaceError> {
+    assert!(form(stored(array).word) == ARRAY);
+    // SAFETY: that form points at a list of words.
+    unsafe { change_list::<Writ, _, _>(array, change, |item| item) }
+}
+
+/// Changes a packed array that is no matrix. A number is given by its bits.
+pub(crate) fn change_numbers(array: &mut Mut<'_, Writ>, change: Change<u64>) -> Result<(), PlaceError> {
+    let element = Element::ALL[usize::from(form(stored(array).word).wrapping_sub(PACKED))];
+    // SAFETY: the form points at a list of numbers of this size, and any bits are a number.
+    unsafe {
+        match element.size() {
+            1 => change_list::<u8, _, _>(array, change, |bits| bits as u8),
+            2 => change_list::<u16, _, _>(array, change, |bits| bits as u16),
+            4 => change_list::<u32, _, _>(array, change, |bits| bits as u32),
+            _ => change_list::<u64, _, _>(array, change, |bits| bits),
+        }
+    }
+}
+
+/// Lends the list to the core's vector, through an untagged word on the stack.
+///
+/// # Safety
+///
+/// `array` points at a list of `T`.
+unsafe fn change_list<'z, T: Zoned<Relocatable>, V, P: Place<'z, T>>(
+    array: &mut Mut<'z, Writ>,
+    change: Change<V>,
+    place: impl FnOnce(V) -> P,
+) -> Result<(), PlaceError> {
+    let (word, block) = (stored(array).word, stored(array).target());
+    let mut untagged = 0_u64;
+    let slot = ptr::from_mut(&mut untagged);
+    // SAFETY: the word on the stack is a `Vec<T>` that owns the list while `array` is borrowed. If the list
+    // moves, the old block stays valid until `array` is pointed at the new one.
+    unsafe {
+        slot.write(Relocatable::lower(block, slot.expose_provenance()));
+        let vector = &mut *array.raw_part::<Vec<T>>(slot.addr());
+        match change {
+            Change::Set(index, value) => vector.at(index).try_set(place(value))?,
+            Change::Insert(index, value) => vector.try_insert(index, place(value))?,
+            Change::Remove(index) => drop(vector.remove(index)),
+        }
+        let block = follow::<Relocatable>(slot.cast(), 0).expect("a vector keeps its block");
+        array.try_set(Item::of(word, block.addr())?)
+    }
+}

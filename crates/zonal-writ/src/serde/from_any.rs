@@ -1,0 +1,124 @@
+//! A document from any self-describing serde format.
+
+use std::fmt;
+
+use serde::de::{self, Deserialize, DeserializeSeed, Deserializer, MapAccess, SeqAccess, Visitor};
+
+use crate::graph::deeper;
+use crate::{Builder, Document, Error, ErrorKind, ToWrit};
+
+/// Adds the one value that a deserializer gives.
+impl<'de> DeserializeSeed<'de> for &mut Builder<'_, '_> {
+    type Value = ();
+
+    fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<(), D::Error> {
+        deeper(self.depth(), |_| deserializer.deserialize_any(Adder(self)))
+    }
+}
+
+impl<'de> Deserialize<'de> for Document {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Document, D::Error> {
+        let mut failure = None;
+        let built = Document::build(|builder| {
+            builder.deserialize(deserializer).map_err(|error| {
+                failure = Some(error);
+                Error::new(ErrorKind::Mismatch, "the deserializer failed")
+            })
+        });
+        built.map_err(|error| failure.unwrap_or_else(|| de::Error::custom(error)))
+    }
+}
+
+struct Adder<'b, 'a, 'z>(&'b mut Builder<'a, 'z>);
+
+macro_rules! add {
+    ($($visit:ident($ty:ty),)*) => {$(
+        fn $visit<E: de::Error>(self, value: $ty) -> Result<(), E> {
+            value.write_to(self.0).map_err(E::custom)
+        }
+    )*};
+}
+
+impl<'de> Visitor<'de> for Adder<'_, '_, '_> {
+    type Value = ();
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("any value")
+    }
+
+    add! {
+        visit_bool(bool), visit_i64(i64), visit_u64(u64), visit_i128(i128), visit_u128(u128), visit_f64(f64),
+        visit_str(&str),
+    }
+
+    fn visit_bytes<E: de::Error>(self, bytes: &[u8]) -> Result<(), E> {
+        self.0.bytes(bytes);
+        Ok(())
+    }
+
+    fn visit_unit<E: de::Error>(self) -> Result<(), E> {
+        self.0.null();
+        Ok(())
+    }
+
+    fn visit_none<E: de::Error>(self) -> Result<(), E> {
+        self.visit_unit()
+    }
+
+    fn visit_some<D: Deserializer<'de>>(self, deserializer: D) -> Result<(), D::Error> {
+        self.0.deserialize(deserializer)
+    }
+
+    fn visit_newtype_struct<D: Deserializer<'de>>(self, deserializer: D) -> Result<(), D::Error> {
+        self.0.deserialize(deserializer)
+    }
+
+    fn visit_seq<A: SeqAccess<'de>>(self, mut elements: A) -> Result<(), A::Error> {
+        self.0.begin_array();
+        while elements.next_element_seed(&mut *self.0)?.is_some() {}
+        self.0.end_array();
+        Ok(())
+    }
+
+    fn visit_map<A: MapAccess<'de>>(self, mut entries: A) -> Result<(), A::Error> {
+        self.0.begin_map();
+        while entries.next_key_seed(KeyAdder(self.0))?.is_some() {
+            entries.next_value_seed(&mut *self.0)?;
+        }
+        self.0.end_map();
+        Ok(())
+    }
+}
+
+struct KeyAdder<'b, 'a, 'z>(&'b mut Builder<'a, 'z>);
+
+impl<'de> DeserializeSeed<'de> for KeyAdder<'_, '_, '_> {
+    type Value = ();
+
+    fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<(), D::Error> {
+        deserializer.deserialize_any(self)
+    }
+}
+
+macro_rules! add_key {
+    ($($visit:ident($ty:ty),)*) => {$(
+        fn $visit<E: de::Error>(self, key: $ty) -> Result<(), E> {
+            self.visit_str(&key.to_string())
+        }
+    )*};
+}
+
+impl Visitor<'_> for KeyAdder<'_, '_, '_> {
+    type Value = ();
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("a string, an integer or a boolean as a key")
+    }
+
+    add_key! { visit_bool(bool), visit_i64(i64), visit_u64(u64), }
+
+    fn visit_str<E: de::Error>(self, key: &str) -> Result<(), E> {
+        self.0.key(key);
+        Ok(())
+    }
+}

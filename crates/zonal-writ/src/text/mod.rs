@@ -1,0 +1,90 @@
+//! JSON and Writ text, in and out. One parser and one printer serve both.
+
+mod numbers;
+mod parse;
+mod print;
+mod scan;
+mod strings;
+mod writ_syntax;
+
+use std::str::FromStr;
+
+use zonal::Arena;
+
+use crate::{Document, Error, ErrorKind};
+pub use print::Format;
+
+/// How deep arrays, maps and labels may nest in text.
+pub const MAX_DEPTH: usize = 100_000;
+
+/// A syntax that a document can be read from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Syntax {
+    /// Strict JSON, as RFC 8259 has it.
+    Json,
+    /// One JSON value a line, read as an array. Blank lines are skipped.
+    JsonLines,
+    /// Writ text: JSON with bare keys, comments, trailing commas, typed arrays, bytes, infinities and labels.
+    Writ,
+}
+
+impl Document {
+    /// Parses strict JSON. Key order is kept, and of repeated keys the last value. A number that `i64`, `u64`
+    /// and `f64` would change becomes an exact decimal.
+    pub fn from_json(text: &str) -> Result<Document, Error> {
+        Document::from_syntax(text, Syntax::Json, &mut |_| {})
+    }
+
+    /// Parses Writ text.
+    ///
+    /// ```
+    /// let doc = zonal_writ::Document::from_text("{ sizes: &s <u8>[1, 2], again: *s, /* the end */ }")?;
+    /// assert_eq!(doc["again"].as_slice::<u8>(), Some(&[1, 2][..]));
+    /// # Ok::<(), zonal_writ::Error>(())
+    /// ```
+    pub fn from_text(text: &str) -> Result<Document, Error> {
+        Document::from_syntax(text, Syntax::Writ, &mut |_| {})
+    }
+
+    /// Parses the bytes of a file: UTF-8, or UTF-16 with a byte-order mark.
+    pub fn parse(bytes: &[u8], syntax: Syntax) -> Result<Document, Error> {
+        Document::parse_with_progress(bytes, syntax, |_| {})
+    }
+
+    /// Like [`parse`](Self::parse), and now and then tells `progress` the share that is done, from 0 to 1.
+    pub fn parse_with_progress(
+        bytes: &[u8],
+        syntax: Syntax,
+        mut progress: impl FnMut(f64),
+    ) -> Result<Document, Error> {
+        let (text, _, malformed) = encoding_rs::UTF_8.decode(bytes);
+        let not_text = |offset: Option<usize>| {
+            let message =
+                "these bytes are not text: save the file as UTF-8, or as UTF-16 with a byte-order mark";
+            Error::new(ErrorKind::NotText, message).at(&text, offset.unwrap_or(0))
+        };
+        if malformed {
+            return Err(not_text(text.find(char::REPLACEMENT_CHARACTER)));
+        }
+        Document::from_syntax(&text, syntax, &mut progress).map_err(|error| match text.find('\0') {
+            Some(offset) if error.kind() == ErrorKind::Syntax => not_text(Some(offset)),
+            _ => error,
+        })
+    }
+
+    fn from_syntax(text: &str, syntax: Syntax, progress: &mut dyn FnMut(f64)) -> Result<Document, Error> {
+        let text = text.strip_prefix('\u{feff}').unwrap_or(text);
+        // A document takes from a fifth of its text to a little more than all of it, and segments double.
+        let arena = Arena::with_capacity(text.len() / if text.len() < 1 << 14 { 1 } else { 4 } + 64);
+        Document::build_in(arena, |builder| parse::parse(text, syntax, builder, progress))
+    }
+}
+
+/// Parses Writ text.
+impl FromStr for Document {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Document, Error> {
+        Document::from_text(text)
+    }
+}

@@ -1,0 +1,330 @@
+//! Writes a value as JSON or as Writ text.
+
+use std::{fmt, io};
+
+use hashbrown::HashMap;
+
+use super::scan::{is_plain, next_special};
+use super::writ_syntax::is_bare;
+use crate::graph::{Expansion, deeper};
+use crate::raw::buffer::append;
+use crate::{Array, Document, Element, Error, ErrorKind, Kind, Map, Value, Writ};
+
+/// How a value is written.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Format {
+    /// JSON with no white space.
+    Json,
+    /// JSON with one value a line, indented by two spaces.
+    IndentedJson,
+    /// Writ text on one line.
+    Text,
+    /// Writ text, indented by two spaces.
+    IndentedText,
+}
+
+/// Output for a stream is passed on in pieces of about this size.
+const PIECE: usize = 1 << 16;
+
+/// Deeper levels are indented no further, so that output grows no faster than the document.
+const DEEPEST_INDENT: usize = 100;
+
+const HEX: &[u8; 16] = b"0123456789abcdef";
+
+/// Finds what JSON cannot say, with its path.
+fn audit(value: &Value, expansion: &mut Expansion, depth: usize) -> Result<(), Error> {
+    let kind = value.kind();
+    let entered = expansion.enter(value, kind)?;
+    match kind {
+        Kind::Absent => return Err(Error::absent()),
+        Kind::Bytes(_) => return Err(Error::new(ErrorKind::NotJson, "it is bytes")),
+        Kind::Float(float) if !float.is_finite() => {
+            return Err(Error::new(ErrorKind::NotJson, format_args!("it is {float}")));
+        }
+        Kind::Array(array) => deeper(depth, |depth| {
+            let mut elements = array.iter().enumerate();
+            elements.try_for_each(|(index, element)| {
+                audit(element, expansion, depth).map_err(|error| error.under(index))
+            })
+        })?,
+        Kind::Map(map) => deeper(depth, |depth| {
+            map.iter()
+                .try_for_each(|(key, value)| audit(value, expansion, depth).map_err(|error| error.under(key)))
+        })?,
+        _ => {}
+    }
+    expansion.leave(entered);
+    Ok(())
+}
+
+struct Printer<'a, const WRIT: bool, const INDENTED: bool> {
+    out: Vec<u8>,
+    sink: Option<&'a mut dyn io::Write>,
+    /// `out` is passed on once it is this long.
+    piece: usize,
+    /// The whole value, until it is known that JSON can say it. Most never need that walk.
+    unaudited: Option<&'a Value>,
+    /// The number of each shared node that has been written.
+    labels: HashMap<usize, usize>,
+}
+
+impl<'a, const WRIT: bool, const INDENTED: bool> Printer<'a, WRIT, INDENTED> {
+    /// Returns what has not been passed to `sink`.
+    fn print(root: &'a Value, sink: Option<&'a mut dyn io::Write>) -> Result<Vec<u8>, Error> {
+        let piece = if sink.is_some() { PIECE } else { usize::MAX };
+        let unaudited = (!WRIT).then_some(root);
+        let mut printer =
+            Self { out: Vec::with_capacity(1000), sink, piece, unaudited, labels: HashMap::new() };
+        printer.value(root, 0)?;
+        Ok(printer.out)
+    }
+
+    #[cold]
+    fn audit(&mut self) -> Result<(), Error> {
+        let Some(root) = self.unaudited.take() else { return Ok(()) };
+        audit(root, &mut Expansion::default(), 0).map_err(|error| match error.kind() {
+            ErrorKind::Missing => error,
+            _ => error.advising(", which JSON cannot say: write Writ text instead"),
+        })
+    }
+
+    #[cold]
+    fn pass_on(&mut self) -> Result<(), Error> {
+        self.audit()?;
+        if let Some(sink) = &mut self.sink {
+            sink.write_all(&self.out)?;
+            self.out.clear();
+        }
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn put(&mut self, text: &str) {
+        append(&mut self.out, [], text.as_bytes(), []);
+    }
+
+    #[inline(always)]
+    fn value(&mut self, value: &Value, depth: usize) -> Result<(), Error> {
+        if let Some(id) = value.shared_id()
+            && self.label(id)?
+        {
+            return Ok(());
+        }
+        match value.kind() {
+            Kind::Str(text) => self.string(text, [b'"']),
+            Kind::Int(int) => self.put(itoa::Buffer::new().format(int)),
+            Kind::Float(float) if float.is_finite() => self.put(zmij::Buffer::new().format_finite(float)),
+            Kind::Null => self.put("null"),
+            Kind::Bool(true) => self.put("true"),
+            Kind::Bool(false) => self.put("false"),
+            Kind::Array(array) => deeper(depth, |depth| self.array(array, depth))?,
+            Kind::Map(map) => deeper(depth, |depth| self.map(map, depth))?,
+            _ => self.rare(value)?,
+        }
+        Ok(())
+    }
+
+    /// Writes the label of a shared node, and tells whether that is all.
+    #[cold]
+    fn label(&mut self, id: usize) -> Result<bool, Error> {
+        if !WRIT {
+            return self.audit().map(|()| false);
+        }
+        let next = self.labels.len() + 1;
+        let number = *self.labels.entry(id).or_insert(next);
+        let mut digits = itoa::Buffer::new();
+        if number == next {
+            append(&mut self.out, *b"&", digits.format(number).as_bytes(), *b" ");
+        } else {
+            append(&mut self.out, *b"*", digits.format(number).as_bytes(), []);
+        }
+        Ok(number != next)
+    }
+
+    #[inline(never)]
+    fn rare(&mut self, value: &Value) -> Result<(), Error> {
+        match value.kind() {
+            Kind::Uint(uint) => self.put(itoa::Buffer::new().format(uint)),
+            Kind::Decimal(digits) if WRIT => append(&mut self.out, [], digits.as_bytes(), *b"d"),
+            Kind::Decimal(digits) => self.put(digits),
+            _ if !WRIT => self.audit()?,
+            Kind::Float(float) if float.is_nan() => self.put("nan"),
+            Kind::Float(float) => self.put(if float < 0.0 { "-inf" } else { "inf" }),
+            Kind::Bytes(bytes) => {
+                self.put("x\"");
+                self.out.extend(bytes.iter().flat_map(|&byte| hex(byte)));
+                self.put("\"");
+            }
+            _ => return Err(Error::absent()),
+        }
+        Ok(())
+    }
+
+    /// Writes a string, with `close` in place of its closing quote.
+    #[inline(always)]
+    fn string<const N: usize>(&mut self, text: &str, close: [u8; N]) {
+        if is_plain(text.as_bytes()) {
+            append(&mut self.out, *b"\"", text.as_bytes(), close);
+        } else {
+            self.escaped(text.as_bytes());
+            self.out.extend_from_slice(&close);
+        }
+    }
+
+    #[inline(never)]
+    fn escaped(&mut self, mut text: &[u8]) {
+        self.out.push(b'"');
+        loop {
+            let (plain, rest) = text.split_at(next_special(text, 0));
+            let Some((&special, rest)) = rest.split_first() else {
+                return append(&mut self.out, [], plain, []);
+            };
+            match b"\"\\\n\r\t\x08\x0c".iter().position(|&named| named == special) {
+                Some(name) => append(&mut self.out, [], plain, [b'\\', b"\"\\nrtbf"[name]]),
+                None => append(
+                    &mut self.out,
+                    [],
+                    plain,
+                    [b'\\', b'u', b'0', b'0', hex(special)[0], hex(special)[1]],
+                ),
+            }
+            text = rest;
+        }
+    }
+
+    #[inline(always)]
+    fn new_line(&mut self, depth: usize) {
+        self.out.push(b'\n');
+        self.out.resize(self.out.len() + 2 * depth.min(DEEPEST_INDENT), b' ');
+    }
+
+    /// Writes what precedes the part at `index`, which gets a line of its own if `lines` is set.
+    #[inline(always)]
+    fn separate(&mut self, index: usize, lines: bool, depth: usize) -> Result<(), Error> {
+        if self.out.len() >= self.piece {
+            self.pass_on()?;
+        }
+        if index != 0 {
+            self.put(if WRIT && !lines { ", " } else { "," });
+        }
+        if lines {
+            self.new_line(depth);
+        }
+        Ok(())
+    }
+
+    #[inline(never)]
+    fn array(&mut self, array: Array<'_>, depth: usize) -> Result<(), Error> {
+        let typed = array.element().filter(|_| WRIT && array.is_typed());
+        if let Some(element) = typed {
+            append(&mut self.out, *b"<", element.name().as_bytes(), *b">");
+        }
+        let is_row = || array.len() <= 16 && array.iter().all(|element| element.as_f64().is_some());
+        let lines = INDENTED && !array.is_empty() && !(WRIT && is_row());
+        self.out.push(b'[');
+        for (index, element) in array.iter().enumerate() {
+            self.separate(index, lines, depth)?;
+            let single = typed.filter(|&typed| typed == Element::F32).and_then(|_| element.as_f64());
+            match single.filter(|single| single.is_finite()) {
+                Some(single) => self.put(zmij::Buffer::new().format_finite(single as f32)),
+                None => self.value(element, depth)?,
+            }
+        }
+        if lines {
+            self.new_line(depth - 1);
+        }
+        self.out.push(b']');
+        Ok(())
+    }
+
+    #[inline(never)]
+    fn map(&mut self, map: Map<'_>, depth: usize) -> Result<(), Error> {
+        self.out.push(b'{');
+        for (index, (key, value)) in map.iter().enumerate() {
+            self.separate(index, INDENTED, depth)?;
+            if WRIT && is_bare(key) {
+                append(&mut self.out, [], key.as_bytes(), *b": ");
+            } else if WRIT || INDENTED {
+                self.string(key, *b"\": ");
+            } else {
+                self.string(key, *b"\":");
+            }
+            self.value(value, depth)?;
+        }
+        if INDENTED && !map.is_empty() {
+            self.new_line(depth - 1);
+        }
+        self.out.push(b'}');
+        Ok(())
+    }
+}
+
+fn hex(byte: u8) -> [u8; 2] {
+    [HEX[usize::from(byte >> 4)], HEX[usize::from(byte & 15)]]
+}
+
+fn print<'a>(
+    value: &'a Value,
+    format: Format,
+    sink: Option<&'a mut dyn io::Write>,
+) -> Result<Vec<u8>, Error> {
+    match format {
+        Format::Json => Printer::<false, false>::print(value, sink),
+        Format::IndentedJson => Printer::<false, true>::print(value, sink),
+        Format::Text => Printer::<true, false>::print(value, sink),
+        Format::IndentedText => Printer::<true, true>::print(value, sink),
+    }
+}
+
+impl Value {
+    /// The value as JSON with no white space. A shared node is written wherever it stands. Bytes, infinities,
+    /// NaN and cycles are an error that names their path.
+    pub fn to_json(&self) -> Result<String, Error> {
+        self.to_format(Format::Json)
+    }
+
+    /// The value as JSON or Writ text. Writ text can say every value that is not absent.
+    pub fn to_format(&self, format: Format) -> Result<String, Error> {
+        // SAFETY: the printer writes ASCII and whole strings, which it splits only at ASCII.
+        #[allow(unsafe_code)]
+        print(self, format, None).map(|bytes| unsafe { String::from_utf8_unchecked(bytes) })
+    }
+
+    /// Writes the value to a stream, in large pieces that end between values. If the format cannot say the
+    /// value, nothing is written.
+    pub fn write(&self, mut sink: impl io::Write, format: Format) -> Result<(), Error> {
+        let rest = print(self, format, Some(&mut sink))?;
+        Ok(sink.write_all(&rest)?)
+    }
+}
+
+/// Writ text; indented with `{:#}`. An absent value shows as `absent`.
+impl fmt::Display for Value {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let format = if f.alternate() { Format::IndentedText } else { Format::Text };
+        f.pad(self.to_format(format).as_deref().unwrap_or("absent"))
+    }
+}
+
+macro_rules! shown_as_text {
+    ($($name:ident for $ty:ty,)*) => {$(
+        impl fmt::$name for $ty {
+            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                <Value as fmt::Display>::fmt(self, f)
+            }
+        }
+    )*};
+}
+shown_as_text!(Debug for Value, Debug for Writ, Debug for Document, Display for Writ, Display for Document,);
+
+impl fmt::Debug for Array<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_list().entries(*self).finish()
+    }
+}
+
+impl fmt::Debug for Map<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_map().entries(*self).finish()
+    }
+}

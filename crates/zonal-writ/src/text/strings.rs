@@ -1,0 +1,80 @@
+//! Strings in double quotes.
+
+use super::parse::{END, Parser};
+use super::scan::next_special;
+use crate::Error;
+
+impl<const WRIT: bool> Parser<'_, WRIT> {
+    /// Hands the string that opens at `quote` to `take`, and returns its end.
+    #[inline(always)]
+    pub(super) fn string(&mut self, quote: usize, take: impl FnOnce(&str)) -> Result<usize, Error> {
+        let mut end = next_special(self.text.as_bytes(), quote + 1);
+        let text = if self.byte(end) == b'"' {
+            &self.text[quote + 1..end]
+        } else {
+            end = self.unescape(quote, end)?;
+            &self.unescaped
+        };
+        take(text);
+        Ok(end + 1)
+    }
+
+    /// Goes on from the first special byte to the closing quote, whose position it returns.
+    #[inline(never)]
+    fn unescape(&mut self, quote: usize, mut special: usize) -> Result<usize, Error> {
+        self.unescaped.clear();
+        let mut plain = quote + 1;
+        loop {
+            self.unescaped.push_str(&self.text[plain..special]);
+            let character;
+            (character, plain) = match self.byte(special) {
+                b'"' => return Ok(special),
+                b'\\' => self.escape(special)?,
+                END => return Err(self.fault(quote, "this string never ends")),
+                b'\n' | b'\r' => {
+                    return Err(self.fault(special, "the line ends within a string: close it, or write \\n"));
+                }
+                byte => {
+                    return Err(self.fault(
+                        special,
+                        format_args!("a control character in a string must be written \\u{byte:04x}"),
+                    ));
+                }
+            };
+            self.unescaped.push(character);
+            special = next_special(self.text.as_bytes(), plain);
+        }
+    }
+
+    /// The character of the escape at `backslash`, and its end.
+    #[inline(always)]
+    fn escape(&self, backslash: usize) -> Result<(char, usize), Error> {
+        let character = match self.byte(backslash + 1) {
+            byte @ (b'"' | b'\\' | b'/') => byte.into(),
+            b'b' => '\u{8}',
+            b'f' => '\u{c}',
+            b'n' => '\n',
+            b'r' => '\r',
+            b't' => '\t',
+            b'u' => return self.unicode_escape(backslash),
+            _ => return Err(self.fault(backslash, "this is no escape: write \\\\ for a backslash")),
+        };
+        Ok((character, backslash + 2))
+    }
+
+    fn code_unit(&self, backslash: usize) -> Option<u16> {
+        let digits = self.text.as_bytes().get(backslash..backslash + 6)?.strip_prefix(b"\\u")?;
+        digits.iter().try_fold(0, |unit, &digit| Some(unit << 4 | char::from(digit).to_digit(16)? as u16))
+    }
+
+    fn unicode_escape(&self, backslash: usize) -> Result<(char, usize), Error> {
+        let first =
+            self.code_unit(backslash).ok_or_else(|| self.fault(backslash, "\\u needs four hex digits"))?;
+        let units =
+            std::iter::once(first).chain(std::iter::once_with(|| self.code_unit(backslash + 6)).flatten());
+        match char::decode_utf16(units).next() {
+            Some(Ok(character)) => Ok((character, backslash + 6 * character.len_utf16())),
+            _ => Err(self.fault(backslash, "this is half of a surrogate pair, which alone is no character")),
+        }
+    }
+}

@@ -1,0 +1,308 @@
+//! Reading a value: its kind, its content and its parts.
+
+use std::ops::Index;
+
+use crate::number::whole;
+use crate::{Array, Map, Number, Value};
+
+/// What a [`Value`] is, with its content.
+#[derive(Clone, Copy, Debug)]
+pub enum Kind<'a> {
+    /// No value: what indexing gives for a missing key. A document never holds it.
+    Absent,
+    /// Null.
+    Null,
+    /// A boolean.
+    Bool(bool),
+    /// An integer.
+    Int(i64),
+    /// An integer above `i64::MAX`.
+    Uint(u64),
+    /// A float.
+    Float(f64),
+    /// An exact number of any size, written as in JSON.
+    Decimal(&'a str),
+    /// A string.
+    Str(&'a str),
+    /// Bytes.
+    Bytes(&'a [u8]),
+    /// An array.
+    Array(Array<'a>),
+    /// A map.
+    Map(Map<'a>),
+}
+
+impl Kind<'_> {
+    #[inline(always)]
+    pub(crate) fn from_u64(uint: u64) -> Kind<'static> {
+        i64::try_from(uint).map_or(Kind::Uint(uint), Kind::Int)
+    }
+
+    #[inline(always)]
+    pub(crate) fn from_mixed(float: f64) -> Kind<'static> {
+        whole(float).map_or(Kind::Float(float), Kind::Int)
+    }
+
+    /// Its name in a sentence: "an integer", "null".
+    pub fn name(self) -> &'static str {
+        match self {
+            Kind::Absent => "absent",
+            Kind::Null => "null",
+            Kind::Bool(_) => "a boolean",
+            Kind::Int(_) | Kind::Uint(_) => "an integer",
+            Kind::Float(_) => "a float",
+            Kind::Decimal(_) => "a decimal",
+            Kind::Str(_) => "a string",
+            Kind::Bytes(_) => "bytes",
+            Kind::Array(_) => "an array",
+            Kind::Map(_) => "a map",
+        }
+    }
+}
+
+mod sealed {
+    pub trait Sealed {}
+    impl Sealed for usize {}
+    impl Sealed for str {}
+    impl Sealed for String {}
+    impl<T: Sealed + ?Sized> Sealed for &T {}
+}
+
+/// What a value is indexed by: a map's key, or an array's index.
+pub trait Step: sealed::Sealed {
+    #[doc(hidden)]
+    fn part_of<'a>(&self, value: &'a Value) -> Option<&'a Value>;
+}
+
+impl Step for usize {
+    #[inline(always)]
+    fn part_of<'a>(&self, value: &'a Value) -> Option<&'a Value> {
+        value.as_array()?.get(*self)
+    }
+}
+
+impl Step for str {
+    #[inline(always)]
+    fn part_of<'a>(&self, value: &'a Value) -> Option<&'a Value> {
+        value.as_map()?.get(self)
+    }
+}
+
+impl Step for String {
+    #[inline]
+    fn part_of<'a>(&self, value: &'a Value) -> Option<&'a Value> {
+        self.as_str().part_of(value)
+    }
+}
+
+impl<T: Step + ?Sized> Step for &T {
+    #[inline(always)]
+    fn part_of<'a>(&self, value: &'a Value) -> Option<&'a Value> {
+        T::part_of(self, value)
+    }
+}
+
+impl<S: Step> Index<S> for Value {
+    type Output = Value;
+
+    #[inline]
+    fn index(&self, step: S) -> &Value {
+        step.part_of(self).unwrap_or(Value::absent())
+    }
+}
+
+impl Value {
+    /// The value of a key, or the element at an index.
+    #[inline]
+    pub fn get(&self, step: impl Step) -> Option<&Value> {
+        step.part_of(self)
+    }
+
+    /// Whether there is no value here. That is not the same as null.
+    #[inline]
+    pub fn is_absent(&self) -> bool {
+        matches!(self.kind(), Kind::Absent)
+    }
+
+    /// Whether it is null.
+    #[inline]
+    pub fn is_null(&self) -> bool {
+        matches!(self.kind(), Kind::Null)
+    }
+
+    /// The boolean, if it is one.
+    #[inline]
+    pub fn as_bool(&self) -> Option<bool> {
+        if let Kind::Bool(value) = self.kind() { Some(value) } else { None }
+    }
+
+    /// The integer, if it is one that fits.
+    #[inline]
+    pub fn as_i64(&self) -> Option<i64> {
+        if let Kind::Int(int) = self.kind() { Some(int) } else { None }
+    }
+
+    /// The integer, if it is one that fits.
+    #[inline]
+    pub fn as_u64(&self) -> Option<u64> {
+        match self.kind() {
+            Kind::Int(int) => int.try_into().ok(),
+            Kind::Uint(uint) => Some(uint),
+            _ => None,
+        }
+    }
+
+    /// The nearest `f64` to any number, unless it is a decimal too large for one.
+    #[inline]
+    pub fn as_f64(&self) -> Option<f64> {
+        match self.kind() {
+            Kind::Float(float) => Some(float),
+            Kind::Int(int) => Some(int as f64),
+            Kind::Uint(uint) => Some(uint as f64),
+            Kind::Decimal(digits) => digits.parse().ok().filter(|float: &f64| float.is_finite()),
+            _ => None,
+        }
+    }
+
+    /// The digits, if it is a decimal.
+    #[inline]
+    pub fn as_decimal(&self) -> Option<&str> {
+        if let Kind::Decimal(digits) = self.kind() { Some(digits) } else { None }
+    }
+
+    /// The bytes, if it is bytes.
+    #[inline]
+    pub fn as_bytes(&self) -> Option<&[u8]> {
+        if let Kind::Bytes(bytes) = self.kind() { Some(bytes) } else { None }
+    }
+
+    /// The numbers, if it is an array that is packed as `T`. See [`Array::element`].
+    #[inline]
+    pub fn as_slice<T: Number>(&self) -> Option<&[T]> {
+        self.as_array()?.as_slice()
+    }
+}
+
+impl<'a> Array<'a> {
+    /// The numbers, if it is packed as `T`. An empty array is packed as any type.
+    #[inline]
+    pub fn as_slice<T: Number>(self) -> Option<&'a [T]> {
+        if self.is_empty() { Some(&[]) } else { self.numbers().filter(|_| self.width() == 0) }
+    }
+
+    /// All the numbers, row after row, and the width of a row, if it is a matrix of `T`.
+    #[inline]
+    pub fn as_matrix<T: Number>(self) -> Option<(&'a [T], usize)> {
+        self.numbers().zip(Some(self.width()).filter(|&width| width != 0))
+    }
+
+    /// The elements.
+    #[inline(always)]
+    pub fn iter(self) -> Elements<'a> {
+        Elements { array: self, indices: 0..self.len() }
+    }
+}
+
+impl<'a> Map<'a> {
+    /// The number of entries.
+    #[inline(always)]
+    pub fn len(self) -> usize {
+        self.stored_values().len()
+    }
+
+    /// Whether there are none.
+    #[inline(always)]
+    pub fn is_empty(self) -> bool {
+        self.len() == 0
+    }
+
+    /// The value of `key`.
+    #[inline(always)]
+    pub fn get(self, key: &str) -> Option<&'a Value> {
+        self.stored_values().get(self.position(key)?).map(|value| &**value)
+    }
+
+    /// Whether `key` is there.
+    #[inline]
+    pub fn contains_key(self, key: &str) -> bool {
+        self.position(key).is_some()
+    }
+
+    /// The keys and their values.
+    #[inline(always)]
+    pub fn iter(self) -> Entries<'a> {
+        Entries(self.stored_keys().iter().zip(self.stored_values()))
+    }
+
+    /// The keys.
+    #[inline(always)]
+    pub fn keys(self) -> impl DoubleEndedIterator<Item = &'a str> + ExactSizeIterator + Clone {
+        self.stored_keys().iter().map(zonal::String::as_str)
+    }
+
+    /// The values.
+    #[inline(always)]
+    pub fn values(self) -> impl DoubleEndedIterator<Item = &'a Value> + ExactSizeIterator + Clone {
+        self.stored_values().iter().map(|value| &**value)
+    }
+}
+
+/// The elements of an [`Array`].
+#[derive(Clone)]
+pub struct Elements<'a> {
+    array: Array<'a>,
+    indices: std::ops::Range<usize>,
+}
+
+/// The keys and values of a [`Map`].
+#[derive(Clone)]
+pub struct Entries<'a>(
+    std::iter::Zip<std::slice::Iter<'a, zonal::String>, std::slice::Iter<'a, crate::Writ>>,
+);
+
+macro_rules! iterator {
+    ($name:ident of $container:ident gives $item:ty, $inner:tt, |$this:ident, $next:pat_param| $make:expr) => {
+        impl<'a> Iterator for $name<'a> {
+            type Item = $item;
+
+            #[inline(always)]
+            fn next(&mut self) -> Option<$item> {
+                let ($next, $this) = (self.$inner.next()?, &*self);
+                $make
+            }
+
+            #[inline]
+            fn nth(&mut self, skipped: usize) -> Option<$item> {
+                let ($next, $this) = (self.$inner.nth(skipped)?, &*self);
+                $make
+            }
+
+            #[inline(always)]
+            fn size_hint(&self) -> (usize, Option<usize>) {
+                self.$inner.size_hint()
+            }
+        }
+
+        impl<'a> DoubleEndedIterator for $name<'a> {
+            #[inline]
+            fn next_back(&mut self) -> Option<$item> {
+                let ($next, $this) = (self.$inner.next_back()?, &*self);
+                $make
+            }
+        }
+
+        impl ExactSizeIterator for $name<'_> {}
+
+        impl<'a> IntoIterator for $container<'a> {
+            type Item = $item;
+            type IntoIter = $name<'a>;
+
+            #[inline(always)]
+            fn into_iter(self) -> $name<'a> {
+                self.iter()
+            }
+        }
+    };
+}
+iterator!(Elements of Array gives &'a Value, indices, |this, index| this.array.get(index));
+iterator!(Entries of Map gives (&'a str, &'a Value), 0, |_this, (key, value)| Some((key.as_str(), &**value)));

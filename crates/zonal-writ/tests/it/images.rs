@@ -1,0 +1,112 @@
+//! Images, files, and values in other zones.
+
+use zonal::{Arena, Empty, PlaceError, Zone, zoned};
+use zonal_writ::{Document, Edit, ErrorKind, Writ, writ};
+
+use crate::{EVERY_FORM, text};
+
+#[test]
+fn a_mapped_file_can_be_edited_without_changing() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("doc.zone");
+    text(EVERY_FORM).save(&path).unwrap();
+    // SAFETY: nothing writes to the file, and it is an image that was just saved.
+    for mut doc in unsafe { [Document::map(&path).unwrap(), Document::map_unchecked(&path).unwrap()] } {
+        doc.set("/matrix/1/0", 9).unwrap();
+        doc.set("/ring/next/name", "a new name").unwrap();
+        doc.push("/packed/0", 3).unwrap();
+        let doc = Document::from_image(doc.zone().to_bytes()).unwrap();
+        assert_eq!(
+            (&doc["matrix"][1][0], &doc["ring"]["name"], &doc["packed"][0][2]),
+            (&*writ!(9), &*writ!("a new name"), &*writ!(3))
+        );
+    }
+    assert_eq!(Document::open(&path).unwrap().to_string(), EVERY_FORM);
+}
+
+#[test]
+fn removed_text_does_not_reach_the_image() {
+    let mut doc = writ!({ "secret key": "secret value", keep: ["secret", "x".repeat(5000)] });
+    doc.remove("/secret key").unwrap();
+    doc.set("/keep/0", "s").unwrap();
+    assert!(!doc.to_bytes().windows(5).any(|bytes| bytes == b"ecret"));
+}
+
+#[test]
+fn a_damaged_image_is_refused_or_is_a_sound_document() {
+    let image = text(EVERY_FORM).to_bytes();
+    let body = image.len() - text(EVERY_FORM).zone().live_bytes();
+    let mut refused = 0;
+    for bit in body * 8..image.len() * 8 {
+        let mut damaged = image.clone();
+        damaged[bit / 8] ^= 1 << (bit % 8);
+        zonal::image::seal(&mut damaged);
+        let Ok(mut doc) = Document::from_image(damaged) else {
+            refused += 1;
+            continue;
+        };
+        let printed = doc.to_string();
+        assert!(
+            str::from_utf8(printed.as_bytes()).is_ok()
+                && Document::from_text(&printed).is_ok()
+                && doc == doc.clone()
+        );
+        if doc.set("/new", 1).is_ok() {
+            assert_eq!(Document::from_bytes(&doc.zone().to_bytes()).unwrap()["new"], 1);
+        }
+    }
+    assert!(refused > (image.len() - body) * 2);
+}
+
+#[zoned]
+#[derive(Debug, PartialEq)]
+struct Event {
+    id: u32,
+    details: Writ,
+    note: Option<Writ>,
+    history: zonal::Vec<Writ>,
+}
+
+#[test]
+fn a_value_is_a_field_of_a_zoned_struct() {
+    let every = text(EVERY_FORM);
+    let mut zone = Zone::<Event>::new(NewEvent { id: 1, details: &every, note: Empty, history: Empty });
+    zone.edit(|event| {
+        for step in 0..40 {
+            event.history_mut().insert(0, writ!({ step: step }));
+        }
+        let old = event.details_mut().replace("replaced by text");
+        event.history_mut().push(old);
+        event.note_mut().set(Some(&every["matrix"][1]));
+        event.history_mut().at(0).set_at("/last", true).unwrap();
+    });
+    let zone = Zone::<Event>::from_bytes(&zone.to_bytes()).unwrap();
+    assert_eq!(zone.history[40].to_string(), EVERY_FORM);
+    assert_eq!(
+        format!("{} {:?} {}", zone.details, zone.note, zone.history[0]),
+        r#""replaced by text" Some([3, 4]) {step: 39, last: true}"#
+    );
+    assert_eq!(Zone::<Event>::new(&*zone), zone);
+    assert_eq!(
+        Document::from_bytes(&zone.to_bytes()).unwrap_err().kind(),
+        ErrorKind::Zone(zonal::ErrorKind::WrongType)
+    );
+}
+
+#[test]
+fn a_full_zone_is_an_error_at_every_allocation() {
+    let (every, mut limit) = (text(EVERY_FORM), 0);
+    let zone = loop {
+        match Zone::<Writ>::try_new_in(Arena::new().with_limit(limit), &every) {
+            Ok(zone) => break zone,
+            Err(error) => assert_eq!(error, PlaceError::Full),
+        }
+        limit += 8;
+    };
+    let mut doc = Document::from(zone);
+    assert_eq!(
+        doc.set("/more", 1).unwrap_err().kind(),
+        ErrorKind::Zone(zonal::ErrorKind::Place(PlaceError::Full))
+    );
+    assert_eq!(doc.to_string(), EVERY_FORM);
+}
