@@ -16,6 +16,7 @@ mod compare;
 mod debug;
 mod error;
 pub mod image;
+mod link;
 #[allow(unsafe_code)]
 pub mod raw;
 pub mod schema;
@@ -27,6 +28,7 @@ pub use collections::map::{self, HashMap};
 pub use collections::option::Option;
 pub use collections::set::HashSet;
 pub use error::{Error, ErrorKind, PlaceError};
+pub use link::{Link, LinkError, ZoneId, Zones};
 pub use raw::public::*;
 pub use zonal_macros::zoned;
 

@@ -94,7 +94,7 @@ fn place(model: &Model, index: usize, variant: &Variant) -> TokenStream {
         let (ty, member) = (&field.ty, &field.member);
         match field.tail {
             Some(_) => quote!(__raw::Fields::write_tail::<#ty, #home>(&mut __fields, self.#member);),
-            None => quote!(__raw::Fields::place::<#ty, #home, _>(&mut __fields, ::zonal::Slot::scope(&__slot), self.#member)?;),
+            None => quote!(__raw::Fields::place::<#ty, #home, _>(&mut __fields, &__slot, self.#member)?;),
         }
     });
     let tail_len = model.tail().map(|tail| &tail.member).map(|member| {

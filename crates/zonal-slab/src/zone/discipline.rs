@@ -1,10 +1,10 @@
 use std::ptr::NonNull;
 
-use zonal::raw::Compactor;
+use zonal::raw::{Compactor, Hold};
 use zonal::{Discipline, PlaceError, Region, Zoned};
 
 use super::heap::REACH;
-use super::{GRANULE, PAGE, SlabHeap};
+use super::{GRANULE, PAGE, Rooted, SlabHeap};
 
 /// Added to a distance, so that no stored pointer is zero.
 const BIAS: u32 = 1 << 31;
@@ -88,6 +88,11 @@ unsafe impl Region for Slab {
 
     fn context_like(heap: &SlabHeap) -> Result<SlabHeap, PlaceError> {
         heap.like()
+    }
+
+    unsafe fn hold<T: Zoned<Self> + ?Sized>(heap: &mut SlabHeap, object: NonNull<u8>) -> Option<Hold> {
+        // SAFETY: by the contract.
+        Some(Box::new(unsafe { Rooted::<T>::in_table(&mut heap.roots, object) }))
     }
 
     unsafe fn survivors<T: Zoned<Self>>(heap: &SlabHeap, root: *mut u8) -> Vec<u64> {

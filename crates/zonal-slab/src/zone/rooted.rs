@@ -50,11 +50,18 @@ impl<T: Zoned<Slab> + ?Sized> Rooted<T> {
     /// Roots the object of a handle, until this and its clones are dropped.
     #[inline]
     pub fn new<'z>(zone: &(impl InScope<'z, Slab> + ?Sized), handle: Handle<'z, T, Slab>) -> Self {
-        // SAFETY: nothing else borrows the heap during this call.
-        let table = unsafe { &mut (*zone.scope().context()).roots };
+        // SAFETY: nothing else borrows the heap during this call, and the brand shows that the object is its own.
+        unsafe { Self::in_table(&mut (*zone.scope().context()).roots, handle.as_raw()) }
+    }
+
+    /// # Safety
+    ///
+    /// `object` is a live shared `T` of the table's heap.
+    #[inline]
+    pub(super) unsafe fn in_table(table: &mut RootTable, object: NonNull<u8>) -> Self {
         let index = table.vacancy();
         let entry = &mut table.entries[index];
-        entry.object = Some((handle.as_raw().addr().get(), const { &Visits::of::<T>() }));
+        entry.object = Some((object.addr().get(), const { &Visits::of::<T>() }));
         Self { index, token: Arc::clone(&entry.token), object: PhantomData }
     }
 

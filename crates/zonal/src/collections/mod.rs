@@ -4,6 +4,7 @@ mod array;
 pub mod btree;
 pub(crate) mod key;
 pub mod map;
+mod nested;
 pub(crate) mod option;
 mod pointers;
 pub(crate) mod set;

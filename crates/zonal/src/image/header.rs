@@ -2,7 +2,8 @@
 
 use core::ops::Range;
 
-use crate::{Error, ErrorKind};
+use crate::raw::{Counts, Export};
+use crate::{Error, ErrorKind, ZoneId};
 
 /// The high first byte and the line end catch a file that was handled as text.
 const MAGIC: [u8; 8] = *b"\x89ZONAL\r\n";
@@ -24,11 +25,17 @@ pub struct Header {
     pub shared: u64,
     /// The length of the schema, which follows the header; a multiple of 8.
     pub schema_len: u32,
+    /// The number of exports, which take the last 24 bytes each.
+    pub exports: u32,
+    /// The zone's id.
+    pub id: Option<ZoneId>,
+    /// The number that the zone's next export will get.
+    pub next_export: u64,
 }
 
 impl Header {
     /// The bytes of a header.
-    pub const SIZE: usize = 40;
+    pub const SIZE: usize = 56;
 
     /// Reads the header at the start of `bytes`, which may be less or more than the whole image.
     pub fn read(bytes: &[u8]) -> Result<Header, Error> {
@@ -61,6 +68,9 @@ impl Header {
             len: word(2),
             shared: word(3),
             schema_len: word(4) as u32,
+            exports: (word(4) >> 32) as u32,
+            id: ZoneId::new(word(5)),
+            next_export: word(6),
         })
     }
 
@@ -79,8 +89,9 @@ impl Header {
 
     /// Checks that the parts fit in the whole.
     pub(super) fn expect_parts(&self) -> Result<(), Error> {
-        let fits =
-            Header::SIZE as u64 + u64::from(self.schema_len) < self.len && self.shared <= self.len / 16;
+        let exports = u64::from(self.exports) * size_of::<Export>() as u64;
+        let fits = Header::SIZE as u64 + u64::from(self.schema_len) + exports < self.len
+            && self.shared <= self.len / 16;
         if fits && self.len.is_multiple_of(8) && self.schema_len.is_multiple_of(8) {
             return Ok(());
         }
@@ -98,10 +109,26 @@ impl Header {
         self.schema().end..self.len as usize
     }
 
-    /// Fills in the header of `image`, but for its checksum.
-    pub(super) fn write(image: &mut [u8], shared: u64, schema_len: u32) {
-        let words =
-            [u64::from_le_bytes(MAGIC), VERSION.into(), image.len() as u64, shared, schema_len.into()];
+    pub(crate) fn counts(&self) -> Counts {
+        Counts { shared: self.shared as usize, exports: self.exports as usize }
+    }
+
+    /// Writes the header at the start of `image`.
+    ///
+    /// # Panics
+    ///
+    /// If that is shorter than a header.
+    pub fn write(&self, image: &mut [u8]) {
+        let halves = |low: u32, high: u32| u64::from(low) | u64::from(high) << 32;
+        let words = [
+            u64::from_le_bytes(MAGIC),
+            halves(VERSION, self.checksum),
+            self.len,
+            self.shared,
+            halves(self.schema_len, self.exports),
+            self.id.map_or(0, ZoneId::get),
+            self.next_export,
+        ];
         image[..Header::SIZE].copy_from_slice(words.map(u64::to_le_bytes).as_flattened());
     }
 }

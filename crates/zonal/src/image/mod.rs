@@ -9,7 +9,7 @@ pub use file::{read_file, write_file};
 pub use header::{Header, VERSION, seal};
 
 use crate::raw::Context;
-use crate::schema::{Schema, head_of};
+use crate::schema::{Schema, described};
 use crate::{Discipline, Error, ErrorKind, Image, Region, Root, Viewable, Zone};
 
 /// Whether a call computes the image's checksum.
@@ -29,7 +29,7 @@ pub struct Parts<'a> {
     pub header: Header,
     /// The encoded [`Schema`].
     pub schema: &'a [u8],
-    /// The zone's bytes, starting with the root.
+    /// The zone's bytes, starting with the root and ending with the exports.
     pub body: &'a [u8],
 }
 
@@ -51,7 +51,7 @@ impl<'a> Parts<'a> {
         checksum: Checksum,
     ) -> Result<Parts<'a>, Error> {
         let parts = Parts::of(image, checksum)?;
-        if *parts.schema != head_of::<T>()[Header::SIZE..] {
+        if *parts.schema != described::<T>().head[Header::SIZE..] {
             return Err(Schema::of::<T>().refusal_of(&Schema::decode(parts.schema)?));
         }
         if image.len() as u64 > T::Discipline::REACH {
@@ -67,9 +67,18 @@ pub fn write<T: Root<Discipline: Region>>(
     image: &mut Image,
     checksum: Checksum,
 ) -> Result<(), Error> {
-    let head = head_of::<T>();
-    let shared = zone.pack_after(head, image, None)?;
-    Header::write(image, shared, (head.len() - Header::SIZE) as u32);
+    let head = &described::<T>().head;
+    let (counts, identity) = (zone.pack_after(head, image, None)?, zone.identity());
+    let header = Header {
+        checksum: 0,
+        len: image.len() as u64,
+        shared: counts.shared as u64,
+        schema_len: (head.len() - Header::SIZE) as u32,
+        exports: counts.exports as u32,
+        id: identity.id,
+        next_export: identity.next,
+    };
+    header.write(image);
     if checksum == Checksum::Verify {
         seal(image);
     }

@@ -26,8 +26,9 @@ pub use model::word::{Spot, Word, follow, pointer, read_word, target};
 pub use model::zoned::NonZeroWord;
 pub use walks::pack::Compactor;
 pub use walks::relocate::relocate;
+pub use zones::exports::Hold;
 pub use zones::memory::Memory;
-pub use zones::packing::view;
+pub use zones::opening::view;
 pub use zones::state::{SHARED_HEADER, shared_offset};
 pub use zones::zone::Context;
 
@@ -37,11 +38,15 @@ pub use crate::__read_only_view as read_only_view;
 pub(crate) use blocks::node::{NewNode, Node, Room, Transfer};
 pub(crate) use blocks::pair::{NewPair, Pair};
 pub(crate) use public::*;
+pub(crate) use walks::order::is_placed_in_order;
+pub(crate) use zones::exports::{Export, Exporter, SharedType, resolve};
+pub(crate) use zones::zone::Counts;
 
 /// What the crate's root exports.
 pub(crate) mod public {
     pub use super::blocks::boxed::{Box, Boxed};
     pub use super::blocks::list::{Items, Vec};
+    pub use super::blocks::nested::Nested;
     pub use super::blocks::shared::{Handle, Ref};
     pub use super::blocks::text::String;
     pub use super::edit::access::{Edit, Taken};

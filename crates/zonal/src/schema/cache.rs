@@ -1,4 +1,4 @@
-//! Encodes each root type's schema once, so that a small image costs a comparison and no more.
+//! Describes each root type once, so that a small image costs a comparison and no more.
 
 use alloc::boxed::Box;
 use alloc::vec;
@@ -7,33 +7,53 @@ use core::any::TypeId;
 use once_cell::race::OnceBox;
 
 use super::Schema;
+use super::describer::SharedTypes;
 use crate::image::Header;
+use crate::raw::is_placed_in_order;
 use crate::{Region, Root};
 
-struct Entry {
+/// What is known of one root type.
+pub(crate) struct Described {
     root: TypeId,
-    head: Box<[u8]>,
-    next: OnceBox<Entry>,
+    /// What every image of it starts with: room for the header, then the schema.
+    pub(crate) head: Box<[u8]>,
+    pub(crate) shared_types: SharedTypes,
+    pub(crate) is_placed_in_order: bool,
+    next: OnceBox<Described>,
 }
 
 /// Lists that only grow, chosen by the length of the type's name, which is known at compile time.
-static LISTS: [OnceBox<Entry>; 64] = [const { OnceBox::new() }; 64];
+static LISTS: [OnceBox<Described>; 64] = [const { OnceBox::new() }; 64];
 
-/// What every image of `T` starts with: room for the header, then the schema.
 #[inline]
-pub(crate) fn head_of<T: Root<Discipline: Region>>() -> &'static [u8] {
-    find(&LISTS[core::any::type_name::<T>().len() % LISTS.len()], TypeId::of::<T>(), Schema::of::<T>)
+pub(crate) fn described<T: Root<Discipline: Region>>() -> &'static Described {
+    find(
+        &LISTS[core::any::type_name::<T>().len() % LISTS.len()],
+        TypeId::of::<T>(),
+        Schema::with_shared_types::<T>,
+    )
 }
 
-fn find(mut list: &'static OnceBox<Entry>, root: TypeId, schema: fn() -> Schema) -> &'static [u8] {
+fn find(
+    mut list: &'static OnceBox<Described>,
+    root: TypeId,
+    describe: fn() -> (Schema, SharedTypes),
+) -> &'static Described {
     loop {
         let entry = list.get_or_init(|| {
-            let mut head = vec![0; Header::SIZE];
-            schema().encode(&mut head);
-            Box::new(Entry { root, head: head.into(), next: OnceBox::new() })
+            let ((schema, shared_types), mut head) = (describe(), vec![0; Header::SIZE]);
+            schema.encode(&mut head);
+            let is_placed_in_order = is_placed_in_order(&schema);
+            Box::new(Described {
+                root,
+                head: head.into(),
+                shared_types,
+                is_placed_in_order,
+                next: OnceBox::new(),
+            })
         });
         if entry.root == root {
-            return &entry.head;
+            return entry;
         }
         list = &entry.next;
     }

@@ -1,12 +1,16 @@
 //! Builds the schema of a Rust type.
 
+use alloc::boxed::Box;
 use alloc::collections::BTreeMap;
 use alloc::vec::Vec;
-use core::any::TypeId;
+use core::any::{Any, TypeId};
 
 use super::{Field, PointerForm, Schema, Shape, Type, TypeIndex, Variant};
-use crate::raw::{Tail, Word, shared_offset};
+use crate::raw::{SharedType, Tail, Word, shared_offset};
 use crate::{Region, Root, Zoned};
+
+/// A [`SharedType`] for the index of each type that a `Ref` points at.
+pub(crate) type SharedTypes = BTreeMap<TypeIndex, Box<dyn Any + Send + Sync>>;
 
 type Describe = fn(&mut Describer) -> Shape;
 
@@ -46,12 +50,20 @@ pub struct Describer {
     indices: BTreeMap<TypeId, TypeIndex>,
     /// Each type met, with its size. They are described in turn, so recursive types need no special case.
     met: Vec<(u64, Describe)>,
+    shared_types: SharedTypes,
 }
 
 impl Describer {
     /// The index of `T`, which is added if it is new.
     pub fn type_of<T: Zoned<D> + ?Sized, D: Region>(&mut self) -> TypeIndex {
         self.index(TypeId::of::<T>(), T::FIXED, T::describe)
+    }
+
+    /// Like [`type_of`](Self::type_of), for the target of a `Ref`, which a zone can then export.
+    pub(crate) fn shared_type_of<T: Zoned<D> + ?Sized, D: Region>(&mut self) -> TypeIndex {
+        let ty = self.type_of::<T, D>();
+        self.shared_types.entry(ty).or_insert_with(SharedType::<D>::of::<T>);
+        ty
     }
 
     /// A struct with these fields.
@@ -82,10 +94,10 @@ impl Describer {
         })
     }
 
-    fn finish(mut self) -> Vec<Type> {
+    fn finish(&mut self) -> Vec<Type> {
         let mut types = Vec::new();
         while let Some(&(size, describe)) = self.met.get(types.len()) {
-            types.push(Type { size, shape: describe(&mut self) });
+            types.push(Type { size, shape: describe(self) });
         }
         types
     }
@@ -94,13 +106,19 @@ impl Describer {
 impl Schema {
     /// The schema of a zone whose root is `T`.
     pub fn of<T: Root<Discipline: Region>>() -> Schema {
-        let mut describer = Describer { indices: BTreeMap::new(), met: Vec::new() };
+        Schema::with_shared_types::<T>().0
+    }
+
+    pub(super) fn with_shared_types<T: Root<Discipline: Region>>() -> (Schema, SharedTypes) {
+        let mut describer =
+            Describer { indices: BTreeMap::new(), met: Vec::new(), shared_types: BTreeMap::new() };
         describer.type_of::<T, T::Discipline>();
-        Schema {
+        let schema = Schema {
             discipline: T::Discipline::NAME.into(),
             pointer: PointerForm::of::<T::Discipline>(),
             types: describer.finish(),
-        }
+        };
+        (schema, describer.shared_types)
     }
 }
 

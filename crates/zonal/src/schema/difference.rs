@@ -29,6 +29,9 @@ impl Schema {
             Shape::Ref(target) => format!("Ref<{}>", inner(target)),
             Shape::Nullable(value) => format!("Option<{}>", inner(value)),
             Shape::Option(value) => format!("zonal::Option<{}>", inner(value)),
+            Shape::Nested { discipline, root } => {
+                format!("Nested<{} in {}>", inner(root), discipline.escape_debug())
+            }
             Shape::Array { element, len } => format!("[{}; {len}]", inner(element)),
             Shape::Struct { name, .. } | Shape::Enum { name, .. } | Shape::Custom { name, .. } => {
                 name.escape_debug().to_string()
@@ -97,14 +100,16 @@ impl Comparison<'_> {
                 | Ref(old)
                 | Nullable(old)
                 | Option(old)
-                | Array { element: old, .. },
+                | Array { element: old, .. }
+                | Shape::Nested { root: old, .. },
                 Slice(new)
                 | Vec(new)
                 | Box(new)
                 | Ref(new)
                 | Nullable(new)
                 | Option(new)
-                | Array { element: new, .. },
+                | Array { element: new, .. }
+                | Shape::Nested { root: new, .. },
             ) => self.pending.push((place.into(), *old, *new)),
             _ if old != new => self.lines.push(format!("`{name}` is another kind of type in the image")),
             _ => {}

@@ -19,6 +19,7 @@ const ARRAY: u64 = 40;
 const STRUCT: u64 = 41;
 const ENUM: u64 = 42;
 const CUSTOM: u64 = 43;
+const NESTED: u64 = 44;
 
 impl Schema {
     /// Appends the schema as an image holds it, padded with zeros to a multiple of 8 bytes.
@@ -91,6 +92,9 @@ impl Writer<'_> {
             Shape::Enum { name, tag_bytes, variants } => {
                 self.numbers(&[ENUM]).name(name).numbers(&[*tag_bytes]).list(variants, Writer::variant)
             }
+            Shape::Nested { discipline, root } => {
+                self.numbers(&[NESTED]).name(discipline).numbers(&[*root as u64])
+            }
             Shape::Custom { name, parts } => {
                 self.numbers(&[CUSTOM]).name(name).list(parts, |writer, &part| writer.numbers(&[part as u64]))
             }
@@ -158,6 +162,7 @@ impl Reader<'_> {
                 tag_bytes: self.number()?,
                 variants: self.list(Reader::variant)?,
             },
+            NESTED => Shape::Nested { discipline: self.name()?, root: self.index()? },
             CUSTOM => Shape::Custom { name: self.name()?, parts: self.list(Reader::index)? },
             code => Shape::Scalar(*Scalar::ALL.get(usize::try_from(code).ok()?)?),
         };

@@ -8,7 +8,7 @@ mod encoding;
 use alloc::string::String;
 use alloc::vec::Vec;
 
-pub(crate) use cache::head_of;
+pub(crate) use cache::described;
 pub use describer::{Describer, Member};
 
 /// The discipline and types of an image. It names no module, and depends on no compiler.
@@ -93,6 +93,13 @@ pub enum Shape {
         tag_bytes: u64,
         /// Its variants.
         variants: Vec<Variant>,
+    },
+    /// [`Nested<C>`](crate::Nested): a `Vec<u8>` that holds a whole image, with its checksum left at 0.
+    Nested {
+        /// The name of the child's discipline.
+        discipline: String,
+        /// `C`. Only the child's own schema says how to read it.
+        root: TypeIndex,
     },
     /// A tagged word, which another crate interprets. An odd or zero word holds no pointer. Any other points at
     /// an address plus a tag of 0, 2, 4 or 6.

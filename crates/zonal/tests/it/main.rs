@@ -2,6 +2,14 @@
 
 #![deny(unsafe_code)]
 
+mod containers;
+mod depth;
 mod examples;
+mod failures;
+mod files;
+mod images;
+mod links;
+mod model;
 mod ordered;
+mod together;
 mod types;

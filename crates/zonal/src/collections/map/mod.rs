@@ -48,8 +48,11 @@ mod stored {
     impl<K: Zoned<D> + Key, V: Zoned<D>, D: Discipline> HashMap<K, V, D> {
         fn check_index(&self) -> Result<(), &'static str> {
             let len = self.pairs.len();
-            let sound =
-                self.table().map_or(len <= super::MOST_UNINDEXED, |table: Table<&[u8]>| table.is_sound(len));
+            let sound = self
+                .table()
+                .map_or(len <= super::MOST_UNINDEXED && self.slots.is_empty(), |table: Table<&[u8]>| {
+                    table.is_sound(len)
+                });
             if sound { Ok(()) } else { Err("its index does not match its entries") }
         }
     }
@@ -69,7 +72,7 @@ enum Lookup<'a, K, V> {
 impl<K: Zoned<D> + Key, V: Zoned<D>, D: Discipline> HashMap<K, V, D> {
     #[inline(always)]
     fn table(&self) -> Option<Table<&[u8]>> {
-        Some(self.slots.as_slice()).filter(|index| !index.is_empty()).map(Table)
+        Some(self.slots.as_slice()).filter(|index| index.len() >= table::SMALLEST).map(Table)
     }
 
     #[inline(always)]

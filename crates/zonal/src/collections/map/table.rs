@@ -10,6 +10,9 @@ const SLOTS: usize = 8;
 /// The slots of a group that may be in use, on average.
 const LOAD: usize = 6;
 
+/// The size of the smallest index.
+pub(super) const SMALLEST: usize = HEAD + GROUP;
+
 const EMPTY: u8 = 0;
 const ERASED: u8 = 1;
 const LOW_BITS: u64 = 0x0101_0101_0101_0101;
@@ -103,15 +106,16 @@ impl<B: core::ops::Deref<Target = [u8]>> Table<B> {
         if group + 1 == self.groups().len() { 0 } else { group + 1 }
     }
 
-    /// The first position under `hash` that `accept` gives a value for. The search ends, since a
-    /// [sound](Self::is_sound) index always has an empty slot.
+    /// The first position under `hash` that `accept` gives a value for. It ends even in an index that is not
+    /// [sound](Self::is_sound), which another type's `validate` hook may search before this one's has run.
     #[inline(always)]
     pub(super) fn find<T>(
         &self,
         hash: u64,
         mut accept: impl FnMut(usize) -> Option<T>,
     ) -> Option<(Found, T)> {
-        let (mut index, pattern) = (self.home(hash), LOW_BITS * u64::from(control_for(hash)));
+        let (home, pattern) = (self.home(hash), LOW_BITS * u64::from(control_for(hash)));
+        let mut index = home;
         loop {
             let group = self.groups().get(index)?;
             let difference = controls(group) ^ pattern;
@@ -128,7 +132,7 @@ impl<B: core::ops::Deref<Target = [u8]>> Table<B> {
             if empty_slots(group) != 0 {
                 return None;
             }
-            index = self.after(index);
+            index = Some(self.after(index)).filter(|&next| next != home)?;
         }
     }
 
@@ -160,7 +164,7 @@ impl<B: core::ops::Deref<Target = [u8]>> Table<B> {
 
     /// Whether the index has the form above, with one slot in use for each of `len` entries.
     pub(super) fn is_sound(&self, len: usize) -> bool {
-        if self.0.len() < HEAD + GROUP || !(self.0.len() - HEAD).is_multiple_of(GROUP) || len > MOST_ENTRIES {
+        if !(self.0.len() - HEAD).is_multiple_of(GROUP) || len > MOST_ENTRIES {
             return false;
         }
         let count = |bits: u64| ((bits >> 7).wrapping_mul(LOW_BITS) >> 56) as usize;

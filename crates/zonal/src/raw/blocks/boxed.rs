@@ -9,7 +9,8 @@ use crate::PlaceError;
 use crate::raw::edit::copy::address_of;
 use crate::raw::model::word::Field;
 use crate::raw::{
-    Copier, CopyFrom, Discipline, Mut, Own, Place, Placed, Relocatable, Slot, Spot, Zoned, read_word, target,
+    Copier, CopyFrom, Discipline, Extent, Mut, Own, Place, Placed, Relocatable, Slot, Spot, Zoned, read_word,
+    target,
 };
 use crate::schema::Shape;
 
@@ -36,6 +37,22 @@ owning_word!([T: Zoned<D> + ?Sized,] Box<T, D>, boxed::<T>, |describer| Shape::B
 
 impl<T: Zoned<D> + ?Sized, D: Discipline> Box<T, D> {
     const VALID: bool = true;
+
+    /// # Safety
+    ///
+    /// As for [`CopyFrom::copy_from`], with the object of an `S` at `source`.
+    #[inline(always)]
+    unsafe fn copy_object<'z, S: Extent + ?Sized>(
+        source: *const u8,
+        to: Spot,
+        copier: &mut Copier<'_, 'z, D>,
+    ) -> Result<(), PlaceError>
+    where
+        T: CopyFrom<'z, S, D>,
+    {
+        // SAFETY: by the contract.
+        unsafe { copier.copy_object::<T, S>(source).map(|object| to.point_at::<D>(object)) }
+    }
 
     #[inline(always)]
     fn object(&self) -> *mut u8 {
@@ -88,10 +105,11 @@ pub struct Boxed<P>(pub P);
 impl<'z, T: Zoned<D> + ?Sized, P: Place<'z, T, D>, D: Discipline> Place<'z, Box<T, D>, D> for Boxed<P> {
     #[inline(always)]
     fn place<'s>(self, slot: Slot<'s, 'z, Box<T, D>, D>) -> Placed<'s> {
-        let object = slot.scope().alloc_object::<T>(self.0.tail_len())?.as_ptr();
+        let object = slot.ordered_scope().alloc_object::<T>(self.0.tail_len())?.as_ptr();
         // SAFETY: the object is new, and is linked once it is whole.
         unsafe {
-            slot.scope().fill::<T>(Spot::at(object), self.0)?;
+            slot.ordered_scope().fill::<T>(Spot::at(object), self.0)?;
+            slot.ordered_scope().clear_padding::<T>(object);
             slot.spot().point_at::<D>(object);
             Ok(slot.assume_filled())
         }
@@ -111,7 +129,7 @@ where
         copier: &mut Copier<'_, 'z, D>,
     ) -> Result<(), PlaceError> {
         // SAFETY: by the contract.
-        unsafe { copier.copy_object::<T, S>(source.object()).map(|object| to.point_at::<D>(object)) }
+        unsafe { Self::copy_object::<S>(source.object(), to, copier) }
     }
 }
 
@@ -126,6 +144,6 @@ unsafe impl<'z, T: Zoned<D> + CopyFrom<'z, S, D>, S, D: Discipline> CopyFrom<'z,
         copier: &mut Copier<'_, 'z, D>,
     ) -> Result<(), PlaceError> {
         // SAFETY: by the contract.
-        unsafe { copier.copy_object::<T, S>(address_of::<S>(source)).map(|object| to.point_at::<D>(object)) }
+        unsafe { Self::copy_object::<S>(address_of::<S>(source), to, copier) }
     }
 }

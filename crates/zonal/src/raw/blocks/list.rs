@@ -9,7 +9,7 @@ use core::slice;
 
 use super::owning_word;
 use crate::PlaceError;
-use crate::raw::model::extent::bytes_for;
+use crate::raw::model::extent::{bytes_for, clear_end};
 use crate::raw::model::word::{EMPTY, Field};
 use crate::raw::{
     Copier, CopyFrom, Discipline, Place, Placed, Relocatable, Scope, Slot, Spot, Zoned, block_size, follow,
@@ -100,10 +100,14 @@ impl<T> List<T> {
     /// A new block with room for exactly `len` elements, which the caller must write. `len` is not 0.
     #[inline(always)]
     pub fn allocate<D: Discipline>(scope: &Scope<'_, D>, len: usize) -> Result<List<T>, PlaceError> {
-        let block = scope.alloc(bytes_for(LIST_HEADER, const { element_size::<T>() }, len)?)?.as_ptr();
+        let bytes = bytes_for(LIST_HEADER, const { element_size::<T>() }, len)?;
+        let block = scope.alloc(bytes)?.as_ptr();
         let mut list = List { block, ..List::NONE };
         // SAFETY: the block is new.
-        unsafe { list.set_len(len) };
+        unsafe {
+            clear_end(block, bytes, size_of::<T>());
+            list.set_len(len);
+        }
         Ok(list)
     }
 
@@ -240,7 +244,7 @@ impl<'z, T: Zoned<D>, I: IntoIterator<Item: Place<'z, T, D>>, D: Discipline> Pla
 {
     #[inline]
     fn place<'s>(self, slot: Slot<'s, 'z, Vec<T, D>, D>) -> Placed<'s> {
-        let (scope, items) = (slot.scope(), self.0.into_iter());
+        let (scope, items) = (slot.ordered_scope(), self.0.into_iter());
         let (mut room, mut len) = (items.size_hint().0, 0);
         let mut list = if room == 0 { List::NONE } else { List::<T>::allocate(scope, room)? };
         // SAFETY: the block has `room` elements, of which `len` are written, whatever the hint said. Nothing
@@ -248,12 +252,17 @@ impl<'z, T: Zoned<D>, I: IntoIterator<Item: Place<'z, T, D>>, D: Discipline> Pla
         unsafe {
             for item in items {
                 if len == room {
+                    scope.leave_order();
                     list.len = len;
                     list = list.grown(scope, 1)?;
                     room = list.capacity();
                 }
                 scope.fill::<T>(Spot::at(list.element(len)), item)?;
+                scope.clear_padding::<T>(list.element(len));
                 len += 1;
+            }
+            if len < room {
+                scope.leave_order();
             }
             if room != 0 {
                 list.set_len(len);
@@ -278,7 +287,7 @@ macro_rules! copy_from_slices {
                 // SAFETY: by the contract.
                 unsafe {
                     if !source.is_empty() {
-                        list = List::allocate(copier.scope(), source.len())?;
+                        list = List::allocate(copier.ordered_scope(), source.len())?;
                         copier.fill_list::<T, S>(source, list.element(0))?;
                     }
                     list.link::<D>(to);

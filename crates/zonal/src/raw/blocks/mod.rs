@@ -4,6 +4,7 @@ pub(crate) mod boxed;
 pub(crate) mod bytes;
 pub(crate) mod list;
 pub(crate) mod list_edit;
+pub(crate) mod nested;
 pub(crate) mod node;
 pub(crate) mod pair;
 pub(crate) mod shared;

@@ -78,7 +78,7 @@ unsafe impl<T: Zoned<D> + ?Sized, D: Region> Zoned<D> for Ref<T, D> {
     }
 
     fn describe(describer: &mut Describer) -> Shape {
-        Shape::Ref(describer.type_of::<T, D>())
+        Shape::Ref(describer.shared_type_of::<T, D>())
     }
 }
 

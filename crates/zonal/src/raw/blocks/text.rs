@@ -164,7 +164,7 @@ macro_rules! copy_from_texts {
         unsafe impl<'z, D: Discipline, $($generics)*> CopyFrom<'z, $source, D> for String<D> {
             #[inline(always)]
             unsafe fn copy_from(source: &$source, to: Spot, copier: &mut Copier<'_, 'z, D>) -> Result<(), PlaceError> {
-                let scope = copier.scope();
+                let scope = copier.ordered_scope();
                 // SAFETY: by the contract; the block comes from the same zone.
                 unsafe { write_text::<D>(source, to, |size| Ok(scope.alloc(size)?.as_ptr())) }
             }

@@ -73,7 +73,7 @@ impl<'a, 'z, D: Discipline> Copier<'a, 'z, D> {
         slot: Slot<'s, 'z, T, D>,
         imported: Option<&mut Imported>,
     ) -> Placed<'s> {
-        let mut copier = Copier { scope: slot.scope(), descent: Descent::new(), imported };
+        let mut copier = Copier { scope: slot.ordered_scope(), descent: Descent::new(), imported };
         // SAFETY: the source is borrowed throughout, and every block is filled before the slot counts as filled.
         unsafe {
             <T as CopyFrom<'z, S, D>>::copy_from(source, slot.spot(), &mut copier)?;
@@ -97,6 +97,13 @@ impl<'a, 'z, D: Discipline> Copier<'a, 'z, D> {
     /// The zone that the copy goes to.
     #[inline(always)]
     pub fn scope(&self) -> &'a Scope<'z, D> {
+        self.scope.leave_order();
+        self.scope
+    }
+
+    /// The zone, for a copy that allocates just what its value holds, [in order](crate::raw::walks::order).
+    #[inline(always)]
+    pub(crate) fn ordered_scope(&self) -> &'a Scope<'z, D> {
         self.scope
     }
 
@@ -132,32 +139,46 @@ impl<'a, 'z, D: Discipline> Copier<'a, 'z, D> {
         Ok(())
     }
 
+    #[inline(always)]
+    unsafe fn copy_list<T: Zoned<D> + CopyFrom<'z, S, D>, S>(
+        &mut self,
+        source: &[S],
+        first: *mut u8,
+    ) -> Result<(), PlaceError> {
+        // SAFETY: by the contract.
+        unsafe {
+            self.copy_elements::<T, S>(source, Spot::at(first))?;
+            (0..source.len())
+                .for_each(|index| self.scope.clear_padding::<T>(first.add(index * size_of::<T>())));
+        }
+        Ok(())
+    }
+
     /// Copies elements into a new block, from `first` on.
     #[inline(always)]
-    pub unsafe fn fill_list<T: CopyFrom<'z, S, D>, S>(
+    pub unsafe fn fill_list<T: Zoned<D> + CopyFrom<'z, S, D>, S>(
         &mut self,
         source: &[S],
         first: *mut u8,
     ) -> Result<(), PlaceError> {
         // SAFETY: by the contract; the task gets the parts of `source` back.
         unsafe {
-            if T::BITWISE {
-                return self.copy_elements::<T, S>(source, Spot::at(first));
+            if <T as CopyFrom<'z, S, D>>::BITWISE {
+                return self.copy_list::<T, S>(source, first);
             }
             self.descend(Task {
                 source: source.as_ptr().cast(),
                 len: source.len(),
                 to: first,
                 run: |source, len, to, copier| {
-                    copier
-                        .copy_elements::<T, S>(core::slice::from_raw_parts(source.cast(), len), Spot::at(to))
+                    copier.copy_list::<T, S>(core::slice::from_raw_parts(source.cast(), len), to)
                 },
             })
         }
     }
 
     #[inline(always)]
-    fn object_task<T: CopyFrom<'z, S, D> + ?Sized, S: Extent + ?Sized>(
+    fn object_task<T: Zoned<D> + CopyFrom<'z, S, D> + ?Sized, S: Extent + ?Sized>(
         source: *const u8,
         to: *mut u8,
     ) -> Task<'z, D> {
@@ -167,21 +188,25 @@ impl<'a, 'z, D: Discipline> Copier<'a, 'z, D> {
             to,
             // SAFETY: whoever runs the task vouches for both objects.
             run: |source, _, to, copier| unsafe {
-                T::copy_from(&*S::value(source.cast_mut()), Spot::at(to), copier)
+                <T as CopyFrom<'z, S, D>>::copy_from(&*S::value(source.cast_mut()), Spot::at(to), copier)?;
+                copier.scope.clear_padding::<T>(to);
+                Ok(())
             },
         }
     }
 
     /// Copies the object at `source` into a new one, which it returns.
     #[inline(always)]
-    pub unsafe fn copy_object<T: CopyFrom<'z, S, D> + Extent + ?Sized, S: Extent + ?Sized>(
+    pub unsafe fn copy_object<T: Zoned<D> + CopyFrom<'z, S, D> + ?Sized, S: Extent + ?Sized>(
         &mut self,
         source: *const u8,
     ) -> Result<*mut u8, PlaceError> {
         // SAFETY: by the contract.
         unsafe {
-            let object =
-                self.scope.alloc_object::<T>(T::source_tail_len(&*S::value(source.cast_mut())))?.as_ptr();
+            let object = self
+                .scope
+                .alloc_object::<T>(<T as CopyFrom<'z, S, D>>::source_tail_len(&*S::value(source.cast_mut())))?
+                .as_ptr();
             self.descend(Self::object_task::<T, S>(source, object))?;
             Ok(object)
         }
@@ -191,7 +216,7 @@ impl<'a, 'z, D: Discipline> Copier<'a, 'z, D> {
     /// copy; otherwise the object itself, which must belong to this zone.
     pub unsafe fn copy_shared<T, S, E>(&mut self, source: NonNull<u8>) -> Result<NonNull<u8>, PlaceError>
     where
-        T: CopyFrom<'z, S, D> + Extent + 'static + ?Sized,
+        T: Zoned<D> + CopyFrom<'z, S, D> + ?Sized,
         S: Extent + 'static + ?Sized,
         E: Region,
         D: Region,
@@ -208,8 +233,9 @@ impl<'a, 'z, D: Discipline> Copier<'a, 'z, D> {
         }
         imported.try_reserve(1).map_err(|_| PlaceError::OutOfMemory)?;
         // SAFETY: the object is an `S`.
-        let copy =
-            self.scope.alloc_shared::<T>(T::source_tail_len(unsafe { &*S::value(source.as_ptr()) }))?;
+        let copy = self.scope.alloc_shared::<T>(<T as CopyFrom<'z, S, D>>::source_tail_len(unsafe {
+            &*S::value(source.as_ptr())
+        }))?;
         imported.insert(source.addr().get(), copy);
         self.descent.defer(Self::object_task::<T, S>(source.as_ptr(), copy.as_ptr()))?;
         Ok(copy)

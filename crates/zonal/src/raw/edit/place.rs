@@ -105,6 +105,13 @@ impl<'s, 'z, T: Zoned<D> + ?Sized, D: Discipline> Slot<'s, 'z, T, D> {
     /// The zone that the slot is in.
     #[inline(always)]
     pub fn scope(&self) -> &'s Scope<'z, D> {
+        self.scope.leave_order();
+        self.scope
+    }
+
+    /// The zone, for a place that allocates just what its value holds, [in order](crate::raw::walks::order).
+    #[inline(always)]
+    pub(crate) fn ordered_scope(&self) -> &'s Scope<'z, D> {
         self.scope
     }
 

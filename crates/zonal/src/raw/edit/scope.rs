@@ -7,7 +7,7 @@ use core::ptr::{self, NonNull};
 
 use crate::PlaceError;
 use crate::error::or_panic;
-use crate::raw::model::extent::bytes_for;
+use crate::raw::model::extent::{bytes_for, clear_end};
 use crate::raw::zones::state::State;
 use crate::raw::{
     Discipline, Extent, Handle, Import, Own, Place, Ref, Region, Relocatable, Slot, Spot, Zoned, block_size,
@@ -86,7 +86,10 @@ impl<'z, D: Discipline> Scope<'z, D> {
         tail_len: usize,
         alloc: impl FnOnce(usize) -> Result<NonNull<u8>, PlaceError>,
     ) -> Result<NonNull<u8>, PlaceError> {
-        let object = alloc(block_size(bytes_for(T::FIXED, T::ELEMENT, tail_len)?))?;
+        let bytes = bytes_for(T::FIXED, T::ELEMENT, tail_len)?;
+        let object = alloc(block_size(bytes))?;
+        // SAFETY: the block is new.
+        unsafe { clear_end(object.as_ptr(), bytes, T::FIXED | T::ELEMENT) };
         if T::ELEMENT != 0 {
             // SAFETY: such an object starts with the length of its tail.
             unsafe { object.cast::<u64>().write(tail_len as u64) };

@@ -49,7 +49,7 @@ impl<'z, T: Zoned<D>, P: Place<'z, T, D>, D: Discipline, const N: usize> Place<'
     fn place<'s>(self, slot: Slot<'s, 'z, [T; N], D>) -> Placed<'s> {
         for (index, element) in self.into_iter().enumerate() {
             // SAFETY: `index < N`.
-            unsafe { slot.scope().fill(slot.spot().offset(index * size_of::<T>()), element)? };
+            unsafe { slot.ordered_scope().fill(slot.spot().offset(index * size_of::<T>()), element)? };
         }
         // SAFETY: every element was written.
         Ok(unsafe { slot.assume_filled() })

@@ -6,7 +6,7 @@ use core::hash::Hash;
 use core::ptr::NonNull;
 
 use crate::PlaceError;
-use crate::raw::{Compactor, Memory, Word, Zoned};
+use crate::raw::{Compactor, Hold, Memory, Word, Zoned};
 
 /// A type of zone: how it allocates, and how it stores an address.
 ///
@@ -86,7 +86,7 @@ pub unsafe trait Discipline: Copy + Debug + Default + Ord + Hash + Send + Sync +
 /// - [`lower`](Discipline::lower) gives the same word when slot and target move by the same multiple of 8.
 /// - If [`NUMBERS_OBJECTS`](Self::NUMBERS_OBJECTS) is set: `lower` also works for a target equal to its slot,
 ///   [`number`](Self::number) is as it describes, and the discipline is not [`Viewable`].
-/// - [`adopt`](Self::adopt), if overridden, is as it describes.
+/// - Each other method that it overrides is as it describes.
 pub unsafe trait Region: Discipline {
     /// The name that images record.
     const NAME: &'static str;
@@ -128,6 +128,25 @@ pub unsafe trait Region: Discipline {
         _compactor: &mut Compactor<'_, '_, Self>,
     ) -> Result<(), PlaceError> {
         Ok(())
+    }
+
+    /// Keeps a shared object from being collected until the result is dropped. A region with a collector must
+    /// give one, or a zone's exports would dangle.
+    ///
+    /// # Safety
+    ///
+    /// `object` is a live shared `T` of this context.
+    unsafe fn hold<T: Zoned<Self> + ?Sized>(
+        _context: &mut Self::Context,
+        _object: NonNull<u8>,
+    ) -> Option<Hold> {
+        None
+    }
+
+    /// Where the blocks start, if they follow each other with no gap in the order of allocation and so make up the
+    /// [used](Self::used) bytes. A freshly built zone is then saved by copying them.
+    fn sole_segment(_context: &Self::Context) -> Option<NonNull<u8>> {
+        None
     }
 
     /// An empty allocator with the settings of this one, for a copy of its zone.

@@ -97,6 +97,19 @@ pub const fn block_size(bytes: usize) -> usize {
     if bytes == 0 { 8 } else { (bytes + 7) & !7 }
 }
 
+/// Zeroes what `bytes` of content, a multiple of `unit`, will leave of a block.
+///
+/// # Safety
+///
+/// The block is for that many bytes, and is not yet written.
+#[inline(always)]
+pub(crate) unsafe fn clear_end(block: *mut u8, bytes: usize, unit: usize) {
+    if !unit.is_multiple_of(8) || bytes == 0 {
+        // SAFETY: by the contract.
+        unsafe { block.add(block_size(bytes) - 8).cast::<u64>().write(0) };
+    }
+}
+
 /// What a record can end in: `str`, or a slice of `Copy` elements.
 ///
 /// # Safety

@@ -6,7 +6,7 @@
 
 use crate::PlaceError;
 use crate::raw::{
-    Copier, CopyFrom, Discipline, Place, Scope, Spot, TAIL_HEADER, Tail, Visitor, Zoned, concerns, tail_len,
+    Copier, CopyFrom, Discipline, Place, Slot, Spot, TAIL_HEADER, Tail, Visitor, Zoned, concerns, tail_len,
 };
 
 /// A position in a record.
@@ -89,11 +89,11 @@ impl Fields {
     #[inline(always)]
     pub unsafe fn place<'z, F: Zoned<D>, D: Discipline, P: Place<'z, F, D>>(
         &mut self,
-        scope: &Scope<'z, D>,
+        record: &Slot<'_, 'z, impl Zoned<D> + ?Sized, D>,
         place: P,
     ) -> Result<(), PlaceError> {
         // SAFETY: by the module's contract.
-        unsafe { scope.fill(self.skip::<F>(), place) }
+        unsafe { record.ordered_scope().fill(self.skip::<F>(), place) }
     }
 
     /// Fills a field with a deep copy.

@@ -4,6 +4,7 @@ pub(crate) mod array;
 pub(crate) mod discipline;
 pub(crate) mod extent;
 pub(crate) mod fields;
+mod link;
 pub(crate) mod option;
 pub(crate) mod scalars;
 pub(crate) mod visitor;

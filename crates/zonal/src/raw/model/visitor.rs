@@ -3,7 +3,7 @@
 use alloc::vec::Vec;
 
 use crate::PlaceError;
-use crate::raw::{Discipline, Region, Zoned};
+use crate::raw::{Discipline, Region, Root, Zoned};
 
 /// A type's own check of its invariants, run on each value once a whole image is known to be sound.
 pub type Hook<T> = fn(&T) -> Result<(), alloc::string::String>;
@@ -13,6 +13,7 @@ pub type Hook<T> = fn(&T) -> Result<(), alloc::string::String>;
 /// A `slot` holds one word. Its `tag` is an even number that was added, wrapping, to the target's address before
 /// it was lowered; it is 0 for every type of this crate, and lets a dynamic value say what it points at. It is
 /// below 8, unless the discipline [reaches](Discipline::REACH) anywhere: then it can lie in the high bits too.
+/// A discipline that scales its pointers may not keep it, so such a value is zoned only under those that do.
 ///
 /// Each method requires what `walk` requires, and that the part is what the method says.
 #[expect(clippy::missing_safety_doc, reason = "stated once, above")]
@@ -49,6 +50,13 @@ pub trait Visitor<D: Discipline>: Sized {
     {
         // SAFETY: by the contract.
         unsafe { self.shared::<T>(slot, 0) }
+    }
+
+    /// The word of a [`Nested<C>`](crate::Nested). To all but a validator it is a vector of bytes.
+    #[inline(always)]
+    unsafe fn nested<C: Root<Discipline: Region>>(&mut self, slot: *mut u8) -> Result<(), Self::Stop> {
+        // SAFETY: by the contract.
+        unsafe { self.list::<u8>(slot, 0) }
     }
 
     /// Bytes that mean nothing, and may be uninitialized.

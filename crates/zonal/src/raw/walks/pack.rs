@@ -11,12 +11,14 @@ use core::slice;
 use crate::PlaceError;
 use crate::raw::blocks::bytes::copy_bytes;
 use crate::raw::blocks::text::{short_size, write_text};
+use crate::raw::model::extent::clear_end;
 use crate::raw::model::visitor::{Descent, try_push};
 use crate::raw::model::word::EMPTY;
+use crate::raw::zones::exports::{Export, shared_type};
 use crate::raw::zones::memory::Allocation;
 use crate::raw::zones::state::{State, header_number};
 use crate::raw::{
-    LIST_HEADER, List, Region, SHARED_HEADER, Spot, Visitor, Zoned, block_size, concerns, follow,
+    LIST_HEADER, List, Region, Root, SHARED_HEADER, Spot, Visitor, Zoned, block_size, concerns, follow,
     object_bytes, pointer, shared_offset, text_block, text_in,
 };
 
@@ -74,6 +76,12 @@ pub(crate) enum Numbering<'a, D: Region> {
     Region(&'a D::Context),
 }
 
+impl<'a, D: Region> Numbering<'a, D> {
+    fn context(&self) -> Option<&'a D::Context> {
+        if let Numbering::Region(context) = self { Some(context) } else { None }
+    }
+}
+
 /// A block that is allocated and linked, and waits for `fill` to copy and walk it.
 struct Task<P> {
     from: *mut u8,
@@ -119,101 +127,153 @@ impl<D: Region> Compactor<'_, '_, D> {
     }
 }
 
-/// Copies the object at `root` and all that it reaches. Returns the root's copy, and the sink. `listed`
-/// receives the offset of each shared object's copy from the root's.
-///
-/// # Safety
-///
-/// `root` is a valid `T` whose shared objects are numbered as said, and the sink gives unused, 8-aligned blocks
-/// with exposed provenance.
-pub(crate) unsafe fn pack<T: Zoned<D>, D: Region, S: Sink>(
-    root: *mut u8,
-    numbering: Numbering<'_, D>,
-    sink: S,
-    listed: Option<&mut Vec<usize>>,
-) -> Result<(*mut u8, S), PlaceError> {
-    // SAFETY: by the contract.
-    unsafe { pack_with::<T, D, S>(root, numbering, sink, listed, |_| Ok(())) }
+type Copied = Result<*mut u8, PlaceError>;
+
+/// How to copy a shared object whose type is known only at run time, for each sink.
+pub(crate) struct Kind<D: Region> {
+    flat: unsafe fn(&mut Packer<'_, D, Flat>, *mut u8) -> Copied,
+    live: unsafe fn(&mut Packer<'_, D, &mut State<D>>, *mut u8) -> Copied,
 }
 
-/// Like [`pack`], from the live zone of `old` into `state`, along with what the region carries over.
-///
-/// # Safety
-///
-/// `root` is the valid `T` at the root of the zone of `old`, and the region numbers its objects.
-pub(crate) unsafe fn compact<T: Zoned<D>, D: Region>(
-    root: *mut u8,
-    old: &D::Context,
-    state: &mut State<D>,
-) -> Result<*mut u8, PlaceError> {
-    // SAFETY: by the contract, and a `Compactor` is a transparent wrapper of this packer.
-    let packed = unsafe {
-        pack_with::<T, D, _>(root, Numbering::Region(old), state, None, |packer| {
-            D::carry_over(old, &mut *core::ptr::from_mut(packer).cast::<Compactor<'_, '_, D>>())
-        })
-    };
-    packed.map(|(root, _)| root)
-}
-
-#[inline(always)]
-unsafe fn pack_with<T: Zoned<D>, D: Region, S: Sink>(
-    root: *mut u8,
-    numbering: Numbering<'_, D>,
-    sink: S,
-    listed: Option<&mut Vec<usize>>,
-    more_roots: impl FnOnce(&mut Packer<'_, D, S>) -> Result<(), PlaceError>,
-) -> Result<(*mut u8, S), PlaceError> {
-    let source = if let Numbering::Region(context) = numbering { Some(context) } else { None };
-    // SAFETY: a source that its region numbers is a live zone, and this is its root.
-    let survivors = || source.map_or(Vec::new(), |context| unsafe { D::survivors::<T>(context, root) });
-    let survivors = LazyCell::new(&survivors as &dyn Fn() -> Vec<u64>);
-    let numbers = match numbering {
-        Numbering::Headers(count) => count,
-        Numbering::Region(context) => D::numbers(context),
-    };
-    let table =
-        (numbers != 0).then(|| Allocation::zeroed(numbers.saturating_mul(size_of::<usize>()))).transpose()?;
-    // SAFETY: the table is zeroed, aligned and this long.
-    let copies =
-        table.as_ref().map(|table| unsafe { slice::from_raw_parts_mut(table.start().cast(), numbers) });
-    let copies = copies.unwrap_or_default();
-    let mut packer =
-        Packer { sink, shift: 0, descent: Descent::new(), queue: Vec::new(), numbering, copies, survivors };
-    let copy = packer.sink.alloc(block_size(size_of::<T>()))?;
-    // SAFETY: each task was made for blocks of its own type.
-    unsafe {
-        packer.fill_object::<T>(root, copy)?;
-        more_roots(&mut packer)?;
-        let mut next = 0;
-        loop {
-            while let Some(Task { from, to, fill }) = packer.descent.resume() {
-                fill(&mut packer, from, to)?;
-            }
-            let Some(&Task { from, to, fill }) = packer.queue.get(next) else { break };
-            next += 1;
-            fill(&mut packer, from, to)?;
+impl<D: Region> Kind<D> {
+    pub(crate) fn of<T: Zoned<D> + ?Sized>() -> Kind<D> {
+        Kind {
+            // SAFETY: whoever calls either vouches that the object is a shared `T`.
+            flat: |packer, object| unsafe { packer.copy_of_shared::<T>(object) },
+            // SAFETY: as above.
+            live: |packer, object| unsafe { packer.copy_of_shared::<T>(object) },
         }
     }
-    if let Some(listed) = listed {
-        listed.try_reserve_exact(packer.queue.len())?;
-        listed.extend(packer.queue.iter().map(|task| task.to.addr() - copy.addr()));
+}
+
+/// What is copied: a live zone, or the valid body of an image.
+///
+/// Each method requires that the root is a valid `T`, with these exports and its shared objects numbered as said.
+pub(crate) struct Source<'a, D: Region> {
+    pub(crate) root: *mut u8,
+    pub(crate) numbering: Numbering<'a, D>,
+    pub(crate) exports: &'a [Export],
+}
+
+impl<D: Region> Source<'_, D> {
+    /// Writes a body, with its exports. `listed` receives the offset of each shared object in it.
+    ///
+    /// # Safety
+    ///
+    /// See the type; and the room of `flat` is unused and 8-aligned, with exposed provenance.
+    pub(crate) unsafe fn pack_flat<T: Root<Discipline = D>>(
+        self,
+        flat: Flat,
+        listed: Option<&mut Vec<usize>>,
+    ) -> Result<Flat, PlaceError> {
+        // SAFETY: by the contract.
+        unsafe {
+            let (_, exports, mut flat) = self.pack::<T, Flat>(
+                flat,
+                listed,
+                |kind, packer, object| (kind.flat)(packer, object),
+                |_| Ok(()),
+            )?;
+            flat.alloc(size_of_val(&*exports))?
+                .cast::<Export>()
+                .copy_from_nonoverlapping(exports.as_ptr(), exports.len());
+            Ok(flat)
+        }
     }
-    Ok((copy, packer.sink))
+
+    /// Copies into a zone, and returns the root and the exports there. If the copy `replaces` a source whose
+    /// region numbers its objects, it takes along what the region carries over.
+    ///
+    /// # Safety
+    ///
+    /// See the type.
+    pub(crate) unsafe fn pack_live<T: Root<Discipline = D>>(
+        self,
+        state: &mut State<D>,
+        replaces: bool,
+    ) -> Result<(*mut u8, Vec<Export>), PlaceError> {
+        let replaced = self.numbering.context().filter(|_| replaces);
+        // SAFETY: by the contract, and a `Compactor` is a transparent wrapper of this packer.
+        let packed = unsafe {
+            self.pack::<T, _>(
+                state,
+                None,
+                |kind, packer, object| (kind.live)(packer, object),
+                |packer| {
+                    replaced.map_or(Ok(()), |old| {
+                        D::carry_over(old, &mut *core::ptr::from_mut(packer).cast::<Compactor<'_, '_, D>>())
+                    })
+                },
+            )
+        };
+        packed.map(|(root, exports, _)| (root, exports))
+    }
+
+    #[inline(always)]
+    unsafe fn pack<T: Root<Discipline = D>, S: Sink>(
+        self,
+        sink: S,
+        listed: Option<&mut Vec<usize>>,
+        copy_shared: impl Fn(&Kind<D>, &mut Packer<'_, D, S>, *mut u8) -> Result<*mut u8, PlaceError>,
+        more_roots: impl FnOnce(&mut Packer<'_, D, S>) -> Result<(), PlaceError>,
+    ) -> Result<(*mut u8, Vec<Export>, S), PlaceError> {
+        let Source { root, numbering, exports } = self;
+        let live = numbering.context();
+        // SAFETY: a source that its region numbers is a live zone, and this is its root.
+        let survivors = || live.map_or(Vec::new(), |context| unsafe { D::survivors::<T>(context, root) });
+        let survivors = LazyCell::new(&survivors as &dyn Fn() -> Vec<u64>);
+        let mut queue = Vec::new();
+        let numbers = match numbering {
+            Numbering::Headers(count) => queue.try_reserve_exact(count).map(|()| count)?,
+            Numbering::Region(context) => D::numbers(context),
+        };
+        let table = (numbers != 0)
+            .then(|| Allocation::zeroed(numbers.saturating_mul(size_of::<usize>())))
+            .transpose()?;
+        // SAFETY: the table is zeroed, aligned and this long.
+        let copies =
+            table.as_ref().map(|table| unsafe { slice::from_raw_parts_mut(table.start().cast(), numbers) });
+        let copies = copies.unwrap_or_default();
+        let mut packer =
+            Packer { sink, shift: 0, descent: Descent::new(), queue, numbering, copies, survivors };
+        let copy = packer.sink.alloc(block_size(size_of::<T>()))?;
+        // SAFETY: the copy was allocated for the root.
+        unsafe { packer.fill_object::<T>(root, copy)? };
+        let mut copied = Vec::new();
+        for export in exports {
+            let kind = &shared_type::<T>(export.ty).expect("an export has a shared type").packing;
+            let offset =
+                copy_shared(kind, &mut packer, export.object(root))?.addr().wrapping_sub(copy.addr());
+            try_push(&mut copied, Export { offset: offset as u64, ..*export })?;
+        }
+        more_roots(&mut packer)?;
+        packer.finish()?;
+        if let Some(listed) = listed {
+            listed.try_reserve_exact(packer.queue.len())?;
+            listed.extend(packer.queue.iter().map(|task| task.to.addr() - copy.addr()));
+        }
+        Ok((copy, copied, packer.sink))
+    }
 }
 
 impl<D: Region, S: Sink> Packer<'_, D, S> {
+    /// Fills every block that is set aside or queued.
+    fn finish(&mut self) -> Result<(), PlaceError> {
+        let mut next = 0;
+        loop {
+            let task = self.descent.resume().or_else(|| {
+                next += 1;
+                self.queue.get(next - 1).map(|&Task { from, to, fill }| Task { from, to, fill })
+            });
+            let Some(Task { from, to, fill }) = task else { return Ok(()) };
+            // SAFETY: each task was made for blocks of its own type.
+            unsafe { fill(self, from, to)? };
+        }
+    }
+
     #[inline(always)]
     fn copy_of(&self, at: *mut u8) -> Spot {
         Spot::at(pointer(at.addr().wrapping_add(self.shift)))
-    }
-
-    /// Zeroes what `bytes` of content will leave of the block at `to`.
-    #[inline(always)]
-    unsafe fn clear_end(to: *mut u8, bytes: usize, unit: usize) {
-        if !unit.is_multiple_of(8) || bytes == 0 {
-            // SAFETY: the block has this size.
-            unsafe { to.add(block_size(bytes) - 8).cast::<u64>().write(0) };
-        }
     }
 
     #[inline]
@@ -225,7 +285,7 @@ impl<D: Region, S: Sink> Packer<'_, D, S> {
         // SAFETY: `from` is a valid `T`, and `to` was allocated for it.
         unsafe {
             let bytes = object_bytes::<T>(from)?;
-            Self::clear_end(to, bytes, T::FIXED | T::ELEMENT);
+            clear_end(to, bytes, T::FIXED | T::ELEMENT);
             if T::ELEMENT == 0 {
                 to.copy_from_nonoverlapping(from, bytes)
             } else {
@@ -242,7 +302,7 @@ impl<D: Region, S: Sink> Packer<'_, D, S> {
         unsafe {
             let list = List::<T>::in_block(from);
             let bytes = list.count() * size_of::<T>();
-            Self::clear_end(to, LIST_HEADER + bytes, size_of::<T>());
+            clear_end(to, LIST_HEADER + bytes, size_of::<T>());
             to.cast::<u64>().write((list.count() as u64) << 8);
             if const { !concerns::<T, D, Self>() } {
                 copy_bytes(list.element(0), to.add(LIST_HEADER), bytes);

@@ -41,25 +41,8 @@ impl Relocator {
     }
 }
 
-macro_rules! as_any_word {
-    ($($name:ident [$($generics:tt)*] $(where $region:ident)?;)*) => {$(
-        #[inline(always)]
-        unsafe fn $name<$($generics)*>(&mut self, slot: *mut u8, tag: usize) -> Result<(), Infallible>
-        $(where D: $region)?
-        {
-            // SAFETY: by the contract.
-            unsafe { self.word::<D>(slot, tag) }
-        }
-    )*};
-}
-
 impl<D: Discipline> Visitor<D> for Relocator {
     type Stop = Infallible;
 
-    as_any_word! {
-        text [];
-        list [T: Zoned<D>];
-        boxed [T: Zoned<D> + ?Sized];
-        shared [T: Zoned<D> + ?Sized] where Region;
-    }
+    super::every_word_alike!(Self::word::<D>);
 }

@@ -10,13 +10,15 @@ use alloc::vec::Vec;
 use core::any::{TypeId, type_name};
 use core::{mem, ptr, slice};
 
+use crate::image::{Checksum, Parts};
 use crate::raw::blocks::text::{LONG_HEADER, SHORT_HEADER, longest_inline, short_size};
 use crate::raw::model::extent::bytes_for;
 use crate::raw::model::visitor::{Descent, try_push};
+use crate::raw::zones::exports::shared_type;
 use crate::raw::zones::state::header_number;
 use crate::raw::{
-    Hook, LIST_HEADER, List, Region, SHARED_HEADER, Visitor, Zoned, block_size, object_bytes, pointer,
-    read_word, shared_offset, target, walk_elements,
+    Counts, Export, Extent, Hook, LIST_HEADER, List, Region, Root, SHARED_HEADER, Visitor, Zoned, block_size,
+    object_bytes, pointer, read_word, shared_offset, target, walk_elements,
 };
 use crate::{Error, ErrorKind, PlaceError};
 
@@ -30,16 +32,52 @@ struct Rejected;
 type Walk<D> = unsafe fn(*mut u8, &mut Validator<D>) -> Result<(), Rejected>;
 
 /// The type of a shared object.
-struct Kind<D: Region> {
-    id: TypeId,
+pub(crate) struct Kind<D: Region> {
+    pub(crate) id: TypeId,
     walk: Walk<D>,
+    refer: unsafe fn(&mut Validator<D>, *mut u8, usize) -> Result<(), Rejected>,
 }
 
-/// A hook that waits for the end of the walk.
-struct Postponed<D: Region> {
+impl<D: Region> Kind<D> {
+    pub(crate) const fn of<T: Zoned<D> + ?Sized>() -> Kind<D> {
+        Kind { id: TypeId::of::<T>(), walk: T::walk, refer: Validator::refer::<T> }
+    }
+}
+
+/// A type's hook, and the value to run it on.
+struct Postponed {
     at: *mut u8,
+    offset: usize,
     hook: *const (),
-    run: unsafe fn(&mut Validator<D>, *mut u8, *const ()) -> Result<(), Rejected>,
+    run: unsafe fn(*mut u8, *const ()) -> Result<(), String>,
+}
+
+impl Postponed {
+    /// # Safety
+    ///
+    /// All that the value reaches has been validated.
+    unsafe fn check(&self) -> Result<(), Error> {
+        // SAFETY: by the contract.
+        unsafe { (self.run)(self.at, self.hook) }.map_err(|what| malformed(self.offset, &what))
+    }
+}
+
+/// The image of a nested zone, and how to check it.
+type Child = (*const [u8], fn(&[u8], &mut Later) -> Result<(), Error>);
+
+/// What waits for the end of a zone's walk. Nested zones come first, so that a hook can read them.
+#[derive(Default)]
+struct Later {
+    children: Vec<Child>,
+    hooks: Vec<Postponed>,
+}
+
+#[cold]
+fn malformed(offset: usize, what: &str) -> Error {
+    Error::new(
+        ErrorKind::Malformed,
+        format_args!("the image is malformed: at byte {offset} of its zone it has {what}"),
+    )
 }
 
 struct Validator<D: Region> {
@@ -52,41 +90,79 @@ struct Validator<D: Region> {
     descent: Descent<(*mut u8, Walk<D>)>,
     /// Each shared object met so far, by its number.
     shared: Vec<(usize, &'static Kind<D>)>,
-    postponed: Vec<Postponed<D>>,
+    later: Later,
     error: Option<Error>,
 }
 
-/// Checks that `body` is a `T` followed by all that it reaches, with `shared` shared objects, whose offsets it
-/// returns.
-pub(crate) fn validate<T: Zoned<D>, D: Region>(
+/// Checks that `body` is a `T` followed by all that it reaches and by its exports, which are numbered below
+/// `next_export`. Returns the offsets of its shared objects.
+pub(crate) fn validate<T: Root<Discipline = D>, D: Region>(
     body: &[u8],
-    shared: u64,
+    counts: Counts,
+    next_export: u64,
 ) -> Result<impl Iterator<Item = usize> + use<T, D>, Error> {
-    let start = body.as_ptr().expose_provenance();
-    assert!(start.is_multiple_of(8) && body.len().is_multiple_of(8));
-    let mut validator = Validator::<D> {
-        start,
-        cursor: start,
-        end: start + body.len(),
-        unchecked_text: start,
-        descent: Descent::new(),
-        shared: Vec::new(),
-        postponed: Vec::new(),
-        error: None,
-    };
-    validator.shared.try_reserve_exact((shared as usize).min(body.len() / 16)).map_err(PlaceError::from)?;
-    match validator.run::<T>(shared) {
-        Ok(()) => Ok(validator.shared.into_iter().map(move |(address, _)| address - start)),
-        Err(Rejected) => Err(validator.error.expect("a rejection records its error")),
+    let mut later = Later::default();
+    let shared = Validator::<D>::check::<T>(body, counts, next_export, &mut later)?;
+    while let Some((image, check)) = later.children.pop() {
+        // SAFETY: the image lies within the body.
+        let checked = check(unsafe { &*image }, &mut later);
+        checked.map_err(|error| Error::new(error.kind(), format_args!("in a nested zone: {error}")))?;
     }
+    // SAFETY: everything has been validated.
+    later.hooks.iter().try_for_each(|hook| unsafe { hook.check() })?;
+    let start = body.as_ptr().addr();
+    Ok(shared.into_iter().map(move |(address, _)| address - start))
+}
+
+fn check_child<C: Root<Discipline: Region>>(image: &[u8], later: &mut Later) -> Result<(), Error> {
+    let Parts { header, body, .. } = Parts::of_type::<C>(image, Checksum::Skip)?;
+    Validator::check::<C>(body, header.counts(), header.next_export, later).map(drop)
 }
 
 impl<D: Region> Validator<D> {
-    fn run<T: Zoned<D>>(&mut self, shared: u64) -> Result<(), Rejected> {
+    fn check<T: Root<Discipline = D>>(
+        body: &[u8],
+        counts: Counts,
+        next_export: u64,
+        later: &mut Later,
+    ) -> Result<Vec<(usize, &'static Kind<D>)>, Error> {
+        let start = body.as_ptr().expose_provenance();
+        assert!(start.is_multiple_of(8) && body.len().is_multiple_of(8));
+        let (blocks, exports) = Export::split_off(body, counts.exports);
+        let mut shared = Vec::new();
+        shared.try_reserve_exact(counts.shared.min(blocks.len() / 16)).map_err(PlaceError::from)?;
+        let mut validator = Validator {
+            start,
+            cursor: start,
+            end: start + blocks.len(),
+            unchecked_text: start,
+            descent: Descent::new(),
+            shared,
+            later: mem::take(later),
+            error: None,
+        };
+        if validator.run::<T>(exports, next_export).is_err() {
+            return Err(validator.error.expect("a rejection records its error"));
+        }
+        if validator.shared.len() != counts.shared {
+            return Err(malformed(0, "another number of shared objects than its header says"));
+        }
+        *later = validator.later;
+        Ok(validator.shared)
+    }
+
+    fn run<T: Root<Discipline = D>>(&mut self, exports: &[Export], next_export: u64) -> Result<(), Rejected> {
         let root = self.claim(Ok(size_of::<T>()))?;
-        // SAFETY: each block was claimed for its type before it is walked, and the hooks come last.
+        let numbers = exports.iter().map(|export| export.number).chain([next_export]);
+        self.ensure(numbers.is_sorted_by(|a, b| a < b), self.end, "exports whose numbers are out of order")?;
+        // SAFETY: each block is claimed for its type before it is walked.
         unsafe {
             T::walk(root, self)?;
+            for export in exports {
+                let ty = shared_type::<T>(export.ty)
+                    .ok_or_else(|| self.fail(self.end, "an export of an unknown type"))?;
+                (ty.validation.refer)(self, export.object(root), self.end)?;
+            }
             let mut next = 0;
             loop {
                 while let Some((block, walk)) = self.descent.resume() {
@@ -96,25 +172,14 @@ impl<D: Region> Validator<D> {
                 next += 1;
                 (kind.walk)(pointer(object), self)?;
             }
-            self.check_text()?;
-            self.ensure(self.cursor == self.end, self.cursor, "bytes that nothing points at")?;
-            self.ensure(
-                next as u64 == shared,
-                self.start,
-                "another number of shared objects than its header says",
-            )?;
-            for Postponed { at, hook, run } in mem::take(&mut self.postponed) {
-                run(self, at, hook)?;
-            }
         }
-        Ok(())
+        self.check_text()?;
+        self.ensure(self.cursor == self.end, self.cursor, "bytes that nothing points at")
     }
 
     #[cold]
     fn fail(&mut self, at: usize, what: &str) -> Rejected {
-        let offset = at - self.start;
-        let message = format_args!("the image is malformed: at byte {offset} of its zone it has {what}");
-        self.error = Some(Error::new(ErrorKind::Malformed, message));
+        self.error = Some(malformed(at - self.start, what));
         Rejected
     }
 
@@ -124,7 +189,7 @@ impl<D: Region> Validator<D> {
     }
 
     #[inline(always)]
-    fn stored(&mut self, outcome: Result<(), PlaceError>) -> Result<(), Rejected> {
+    fn stored(&mut self, outcome: Result<(), impl Into<Error>>) -> Result<(), Rejected> {
         outcome.map_err(|error| {
             self.error = Some(error.into());
             Rejected
@@ -224,7 +289,7 @@ impl<D: Region> Validator<D> {
 
     /// Claims the shared object whose header is at the cursor.
     #[inline]
-    unsafe fn claim_shared<T: Zoned<D> + ?Sized>(&mut self, kind: &'static Kind<D>) -> Result<(), Rejected> {
+    fn claim_shared<T: Zoned<D> + ?Sized>(&mut self, kind: &'static Kind<D>) -> Result<(), Rejected> {
         let object = pointer(self.cursor + SHARED_HEADER);
         self.ensure(self.end - self.cursor > SHARED_HEADER, self.cursor, "an object that runs past the end")?;
         // SAFETY: the header and the object's first word are readable.
@@ -239,17 +304,31 @@ impl<D: Region> Validator<D> {
         self.stored(pushed)
     }
 
-    unsafe fn run_hook<T: Zoned<D> + ?Sized>(
-        &mut self,
-        at: *mut u8,
-        hook: *const (),
-    ) -> Result<(), Rejected> {
-        // SAFETY: `hook` is a `Hook<T>`, and all that the value reaches has been validated.
-        let verdict: Result<(), String> =
-            unsafe { mem::transmute::<*const (), Hook<T>>(hook)(&*T::value(at)) };
-        verdict
-            .map_err(|why| self.fail(at.addr(), &alloc::format!("an invalid `{}`: {why}", type_name::<T>())))
+    /// Checks that `object` is the next shared object, or one that was already met with the same type. `from` is
+    /// where the reference to it lies.
+    #[inline(always)]
+    fn refer<T: Zoned<D> + ?Sized>(&mut self, object: *mut u8, from: usize) -> Result<(), Rejected> {
+        let kind: &'static Kind<D> = const { &Kind::of::<T>() };
+        let header = object.addr().wrapping_sub(SHARED_HEADER);
+        if header == self.cursor {
+            return self.claim_shared::<T>(kind);
+        }
+        let claimed = header.is_multiple_of(8) && header.wrapping_sub(self.start) < self.cursor - self.start;
+        // SAFETY: the header is read only from aligned, claimed bytes.
+        let met = claimed.then(|| self.shared.get(unsafe { header_number(object) } as usize)).flatten();
+        let same = |known: &Kind<D>| ptr::eq(known, kind) || known.id == kind.id;
+        let matches = met.is_some_and(|&(address, known)| address == object.addr() && same(known));
+        self.ensure(matches, from, "a Ref that leads to no shared object of its type")
     }
+}
+
+/// # Safety
+///
+/// `hook` is a `Hook<T>`, and `at` holds a valid `T`.
+unsafe fn run_hook<T: Extent + ?Sized>(at: *mut u8, hook: *const ()) -> Result<(), String> {
+    // SAFETY: by the contract.
+    let verdict = unsafe { mem::transmute::<*const (), Hook<T>>(hook)(&*T::value(at)) };
+    verdict.map_err(|why| alloc::format!("an invalid `{}`: {why}", type_name::<T>()))
 }
 
 impl<D: Region> Visitor<D> for Validator<D> {
@@ -322,23 +401,20 @@ impl<D: Region> Visitor<D> for Validator<D> {
 
     #[inline(always)]
     unsafe fn shared<T: Zoned<D> + ?Sized>(&mut self, slot: *mut u8, tag: usize) -> Result<(), Rejected> {
-        let kind: &'static Kind<D> = const { &Kind { id: TypeId::of::<T>(), walk: T::walk } };
-        // SAFETY: the slot lies in a claimed block, and a header is read only from aligned, claimed bytes.
-        unsafe {
-            let word = read_word::<D>(slot);
-            self.ensure(word & 1 == 0 && word != 0, slot.addr(), "a Ref that is no pointer")?;
-            let object = target::<D>(word, slot, tag).wrapping_add(shared_offset::<D>());
-            let header = object.addr().wrapping_sub(SHARED_HEADER);
-            if header == self.cursor {
-                return self.claim_shared::<T>(kind);
-            }
-            let claimed =
-                header.is_multiple_of(8) && header.wrapping_sub(self.start) < self.cursor - self.start;
-            let met = claimed.then(|| self.shared.get(header_number(object) as usize)).flatten();
-            let same = |known: &Kind<D>| ptr::eq(known, kind) || known.id == kind.id;
-            let matches = met.is_some_and(|&(address, known)| address == object.addr() && same(known));
-            self.ensure(matches, slot.addr(), "a Ref that leads to no shared object of its type")
-        }
+        // SAFETY: the slot lies in a claimed block.
+        let word = unsafe { read_word::<D>(slot) };
+        self.ensure(word & 1 == 0 && word != 0, slot.addr(), "a Ref that is no pointer")?;
+        self.refer::<T>(target::<D>(word, slot, tag).wrapping_add(shared_offset::<D>()), slot.addr())
+    }
+
+    unsafe fn nested<C: Root<Discipline: Region>>(&mut self, slot: *mut u8) -> Result<(), Rejected> {
+        // SAFETY: the slot is read as a vector's once that has been claimed.
+        let image = unsafe {
+            self.list::<u8>(slot, 0)?;
+            ptr::from_ref((*slot.cast::<crate::Vec<u8, D>>()).as_slice())
+        };
+        let pushed = try_push(&mut self.later.children, (image, check_child::<C>));
+        self.stored(pushed)
     }
 
     fn reject(&mut self, at: *mut u8, what: &'static str) -> Rejected {
@@ -347,14 +423,13 @@ impl<D: Region> Visitor<D> for Validator<D> {
 
     #[inline]
     unsafe fn hook<T: Zoned<D> + ?Sized>(&mut self, at: *mut u8, hook: Hook<T>) -> Result<(), Rejected> {
+        let hook =
+            Postponed { at, offset: at.addr() - self.start, hook: hook as *const (), run: run_hook::<T> };
         if !T::POINTERS {
             // SAFETY: the value reaches nothing, and its own bytes have been validated.
-            return unsafe { self.run_hook::<T>(at, hook as *const ()) };
+            return self.stored(unsafe { hook.check() });
         }
-        let pushed = try_push(
-            &mut self.postponed,
-            Postponed { at, hook: hook as *const (), run: Self::run_hook::<T> },
-        );
+        let pushed = try_push(&mut self.later.hooks, hook);
         self.stored(pushed)
     }
 }

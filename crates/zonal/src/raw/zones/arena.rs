@@ -76,6 +76,11 @@ impl Arena {
         self.used_before + (self.cursor - self.start)
     }
 
+    #[inline]
+    pub(super) fn sole_segment(&self) -> Option<NonNull<u8>> {
+        NonNull::new(pointer(self.start)).filter(|_| self.used_before == 0)
+    }
+
     /// The bytes that the limit still allows.
     fn allowance(&self) -> usize {
         self.limit.saturating_sub(self.used())

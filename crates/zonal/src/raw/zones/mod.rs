@@ -1,10 +1,12 @@
 //! Zones and the memory behind them.
 
 pub(crate) mod arena;
+pub(crate) mod exports;
 pub(crate) mod heap;
 #[cfg(feature = "std")]
 pub(crate) mod mapping;
 pub(crate) mod memory;
+pub(crate) mod opening;
 pub(crate) mod packing;
 pub(crate) mod relocatable;
 pub(crate) mod state;

@@ -62,6 +62,11 @@ unsafe impl Region for Relocatable {
         arena.used()
     }
 
+    #[inline]
+    fn sole_segment(arena: &Arena) -> Option<NonNull<u8>> {
+        arena.sole_segment()
+    }
+
     fn context_like(arena: &Arena) -> Result<Arena, PlaceError> {
         Ok(arena.like())
     }

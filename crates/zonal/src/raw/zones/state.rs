@@ -3,6 +3,7 @@
 use alloc::vec::Vec;
 use core::ptr::{self, NonNull};
 
+use super::exports::Exports;
 use crate::PlaceError;
 use crate::raw::{Discipline, Region, Scope, pointer};
 
@@ -31,12 +32,15 @@ pub(crate) struct State<D: Discipline> {
     pub(crate) context: D::Context,
     /// The address of each shared object, by the number in its header.
     pub(crate) shared: Vec<usize>,
+    pub(crate) exports: Exports,
+    /// Whether the zone is still [as one place built it](crate::raw::walks::order).
+    pub(crate) in_order: bool,
 }
 
 impl<D: Discipline> State<D> {
     #[inline]
     pub(crate) fn new(context: D::Context) -> State<D> {
-        State { context, shared: Vec::new() }
+        State { context, shared: Vec::new(), exports: Exports::default(), in_order: false }
     }
 
     /// # Safety

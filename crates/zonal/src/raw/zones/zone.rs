@@ -21,9 +21,16 @@ pub struct Zone<T: Root> {
 
 pub(super) struct Packed<T: Root> {
     pub(super) len: usize,
-    pub(super) shared: usize,
-    /// Fills the table of shared objects, if opening left that for the first edit.
-    pub(super) list_shared: Option<fn(&mut Zone<T>)>,
+    pub(super) counts: Counts,
+    /// Readies the zone for its first edit.
+    pub(super) unpack: fn(&mut Zone<T>),
+}
+
+/// How many shared objects and exports the body of an image has.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Counts {
+    pub(crate) shared: usize,
+    pub(crate) exports: usize,
 }
 
 /// A block that holds a valid `T`.
@@ -71,11 +78,13 @@ impl<T: Root> Zone<T> {
         root: impl for<'s, 'z> FnOnce(Slot<'s, 'z, T, T::Discipline>) -> Placed<'s>,
     ) -> Result<Zone<T>, PlaceError> {
         let mut state = State::new(context);
+        state.in_order = true;
         // SAFETY: the closure accepts any brand, and the block is the root only once it is whole.
         unsafe {
             let scope = state.scope();
-            let block = scope.alloc(size_of::<T>())?;
+            let block = scope.alloc_object::<T>(0)?;
             scope.fill(Spot::at(block.as_ptr()), with(|slot| root(slot)))?;
+            scope.clear_padding::<T>(block.as_ptr());
             Ok(Zone::from_parts(block, state))
         }
     }
@@ -87,6 +96,7 @@ impl<T: Root> Zone<T> {
         if self.packed.is_some() {
             self.unpack();
         }
+        self.state.in_order = false;
         // SAFETY: the zone is borrowed exclusively, and the closure accepts any brand.
         unsafe {
             T::Discipline::before_edit::<T>(&mut self.state.context, self.root.0);
@@ -96,8 +106,8 @@ impl<T: Root> Zone<T> {
 
     #[cold]
     fn unpack(&mut self) {
-        if let Some(Packed { list_shared: Some(list_shared), .. }) = self.packed {
-            list_shared(self);
+        if let Some(Packed { unpack, .. }) = self.packed {
+            unpack(self);
         }
         self.packed = None;
     }

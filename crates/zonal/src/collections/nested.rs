@@ -1,0 +1,83 @@
+//! The methods and traits of [`Nested`].
+
+use core::fmt;
+use core::ops::Deref;
+
+use crate::compare::{Comparer, Deep, Equality, Step};
+use crate::error::or_panic;
+use crate::image::seal;
+use crate::{
+    Discipline, Editor, Error, Image, Mut, Nested, Place, PlaceError, Placed, Region, Root, Slot, Viewable,
+    Zone, debug,
+};
+
+impl<C: Root<Discipline: Region>, D: Discipline> Nested<C, D> {
+    /// Like [`to_bytes`](Self::to_bytes), but a failure is an error.
+    pub fn try_to_bytes(&self) -> Result<Image, PlaceError> {
+        let mut image = Image::copy_of(self.unsealed())?;
+        seal(&mut image);
+        Ok(image)
+    }
+
+    /// The child as an image of its own.
+    #[track_caller]
+    pub fn to_bytes(&self) -> Image {
+        or_panic(self.try_to_bytes())
+    }
+
+    /// The child as a zone of its own.
+    pub fn to_zone(&self) -> Result<Zone<C>, Error> {
+        Zone::from_image(self.try_to_bytes()?)
+    }
+}
+
+impl<C: Root<Discipline: Region>, D: Discipline> Mut<'_, Nested<C, D>, D> {
+    /// Edits the child, and returns what the closure returns. The child is copied out and back, so this takes time
+    /// in proportion to its size; after an error or a panic it is as it was.
+    pub fn edit<R>(&mut self, edit: impl for<'c> FnOnce(&mut Editor<'c, C>) -> R) -> Result<R, Error> {
+        let mut child = self.to_zone()?;
+        let outcome = child.edit(edit);
+        self.store(&child)?;
+        Ok(outcome)
+    }
+}
+
+impl<C: Root<Discipline: Viewable>, D: Discipline> Deref for Nested<C, D> {
+    type Target = C;
+
+    #[inline]
+    fn deref(&self) -> &C {
+        self.in_place().expect("a viewable discipline does not number its objects")
+    }
+}
+
+impl<'z, C: Root<Discipline: Region>, D: Discipline> Place<'z, Nested<C, D>, D> for Zone<C> {
+    fn place<'s>(self, slot: Slot<'s, 'z, Nested<C, D>, D>) -> Placed<'s> {
+        slot.put(&self)
+    }
+}
+
+impl<C: Root<Discipline: Region> + fmt::Debug, D: Discipline> fmt::Debug for Nested<C, D> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.in_place() {
+            Some(root) => debug::nested(f, |f| f.debug_tuple("Nested").field(root).finish()),
+            None => write!(f, "Nested(a {} zone of {} bytes)", C::Discipline::NAME, self.unsealed().len()),
+        }
+    }
+}
+
+/// Compares the roots. Children that cannot be read in place are opened, which panics if there is no memory.
+impl<C: Root<Discipline: Region> + PartialEq, D: Discipline> PartialEq for Nested<C, D> {
+    fn eq(&self, other: &Self) -> bool {
+        let open = |nested: &Self| nested.to_zone().unwrap_or_else(|error| panic!("{error}"));
+        self.in_place().zip(other.in_place()).map_or_else(|| open(self) == open(other), |(a, b)| a == b)
+    }
+}
+
+impl<C: Root<Discipline: Region> + Eq, D: Discipline> Eq for Nested<C, D> {}
+
+impl<C: Root<Discipline: Viewable> + Deep<Equality>, D: Discipline> Deep<Equality> for Nested<C, D> {
+    fn compare<'a>(&'a self, other: &'a Self, comparer: &mut Comparer<'a, Equality>) -> Step {
+        comparer.deep::<C>(self, other)
+    }
+}

@@ -1,0 +1,121 @@
+//! A zone inside a zone: a vector of bytes that holds the child's image, with its checksum left at 0.
+
+use core::marker::PhantomData;
+
+use crate::image::{self, Checksum, Parts};
+use crate::raw::{
+    Copier, CopyFrom, Discipline, Fat, Image, Mut, NonZeroWord, Region, Relocatable, Root, Spot, Vec,
+    Visitor, Zone, Zoned, pointer, read_only_view,
+};
+use crate::schema::{Describer, Shape};
+use crate::{ErrorKind, PlaceError};
+
+/// A child zone whose root is `C`, as a value in a zone of the discipline `D`. The two disciplines may differ.
+///
+/// The child is one position-independent image, so no pointer crosses its border. It is placed from a [`Zone`],
+/// dereferences to its root if its discipline is [`Viewable`](crate::Viewable), and is edited as a whole.
+///
+/// ```
+/// use zonal::{Nested, Zone};
+///
+/// let page = Zone::<zonal::String>::new("first");
+/// let mut book = Zone::<zonal::Vec<Nested<zonal::String>>>::new([&page, &page]);
+/// book.edit(|z| z[1].edit(|page| page.set("second")))?;
+/// assert_eq!(*book[1], "second");
+/// assert_eq!(book[0].to_bytes(), page.to_bytes());
+/// # Ok::<(), zonal::Error>(())
+/// ```
+#[repr(transparent)]
+pub struct Nested<C, D: Discipline = Relocatable>(
+    /// A valid image of `C`.
+    Vec<u8, D>,
+    PhantomData<fn() -> C>,
+);
+
+impl<C: Root<Discipline: Region>, D: Discipline> Nested<C, D> {
+    pub(crate) fn unsealed(&self) -> &[u8] {
+        &self.0
+    }
+
+    /// The child's root where it lies, unless its discipline would take it for part of the parent.
+    #[inline]
+    pub(crate) fn in_place(&self) -> Option<&C> {
+        let body = Parts::of(&self.0, Checksum::Skip).expect("a nested zone is an image").body;
+        // SAFETY: the image is valid, and aligned as the content of every block is.
+        (!C::Discipline::NUMBERS_OBJECTS).then(|| unsafe { &*pointer(body.as_ptr().addr()).cast() })
+    }
+}
+
+fn unsealed_image<C: Root<Discipline: Region>>(child: &Zone<C>) -> Result<Image, PlaceError> {
+    let mut bytes = Image::new();
+    match image::write(child, &mut bytes, Checksum::Skip).map_err(|error| error.kind()) {
+        Ok(()) => Ok(bytes),
+        Err(ErrorKind::Place(error)) => Err(error),
+        Err(_) => unreachable!("writing to memory fails only for lack of it"),
+    }
+}
+
+impl<C: Root<Discipline: Region>, D: Discipline> Mut<'_, Nested<C, D>, D> {
+    /// Replaces the child, in the room that it has if that is enough.
+    pub(crate) fn store(&mut self, child: &Zone<C>) -> Result<(), PlaceError> {
+        let image = unsealed_image(child)?;
+        // SAFETY: this is the vector, which after the one call that can fail gets a valid image.
+        let bytes = unsafe { &mut *self.raw_part::<Vec<u8, D>>(self.raw_address().addr()) };
+        bytes.try_reserve(image.len().saturating_sub(bytes.len()))?;
+        bytes.clear();
+        bytes.try_extend_from_slice(&image)
+    }
+}
+
+// SAFETY: one word, which the walk reports as what it is.
+unsafe impl<C: Root<Discipline: Region>, D: Discipline> Zoned<D> for Nested<C, D> {
+    const POINTERS: bool = true;
+    const CHECKED: bool = false;
+    const PADDED: bool = false;
+    type Access = Fat;
+    read_only_view!(D);
+
+    #[inline(always)]
+    unsafe fn walk<V: Visitor<D>>(at: *mut u8, visitor: &mut V) -> Result<(), V::Stop> {
+        // SAFETY: by the contract.
+        unsafe { visitor.nested::<C>(at) }
+    }
+
+    fn describe(describer: &mut Describer) -> Shape {
+        Shape::Nested {
+            discipline: C::Discipline::NAME.into(),
+            root: describer.type_of::<C, C::Discipline>(),
+        }
+    }
+}
+
+// SAFETY: it is a transparent wrapper of a vector.
+unsafe impl<C: Root<Discipline: Region>, D: Discipline> NonZeroWord<D> for Nested<C, D> {}
+
+impl<C: Root<Discipline: Region>, D: Discipline> Root for Nested<C, D> {
+    type Discipline = D;
+}
+
+// SAFETY: it copies a valid image of `C`.
+unsafe impl<'z, C, D: Discipline, E: Discipline> CopyFrom<'z, Nested<C, E>, D> for Nested<C, D> {
+    unsafe fn copy_from(
+        source: &Nested<C, E>,
+        to: Spot,
+        copier: &mut Copier<'_, 'z, D>,
+    ) -> Result<(), PlaceError> {
+        // SAFETY: by the contract.
+        unsafe { copier.scope().fill::<Vec<u8, D>>(to, &source.0) }
+    }
+}
+
+// SAFETY: it writes a valid image of `C`.
+unsafe impl<'z, C: Root<Discipline: Region>, D: Discipline> CopyFrom<'z, Zone<C>, D> for Nested<C, D> {
+    unsafe fn copy_from(
+        source: &Zone<C>,
+        to: Spot,
+        copier: &mut Copier<'_, 'z, D>,
+    ) -> Result<(), PlaceError> {
+        // SAFETY: by the contract.
+        unsafe { copier.scope().fill::<Vec<u8, D>>(to, &*unsealed_image(source)?) }
+    }
+}
