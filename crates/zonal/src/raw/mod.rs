@@ -13,7 +13,7 @@ mod zones;
 
 pub use blocks::bytes::{copy_bytes, little_endian};
 pub use blocks::list::{LIST_HEADER, List};
-pub use blocks::text::{text_block, text_in};
+pub use blocks::text::{text_block, text_block_size, text_in};
 pub use edit::access::{Access, ByHandle, Direct, Fat};
 pub use edit::copy::{Copier, CopyFrom};
 pub use edit::fat::{ReadOnly, field_mut, record_of, with_scope};

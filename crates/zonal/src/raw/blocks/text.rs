@@ -100,6 +100,11 @@ pub unsafe fn text_block(
     }
 }
 
+/// The size of the block that [`text_block`] makes for `len` bytes.
+pub const fn text_block_size(len: usize) -> usize {
+    block_size(len + if len <= LONGEST_SHORT { SHORT_HEADER } else { LONG_HEADER })
+}
+
 /// A new block with `text` after room for a header, and zeros after that.
 #[inline(always)]
 unsafe fn fill_block(
