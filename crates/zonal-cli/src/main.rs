@@ -1,14 +1,27 @@
 //! The `zonal` command. It exits with 0, with 1 for bad input and with 2 for bad usage.
 
+#![deny(unsafe_code)]
+
+mod document;
 mod scheme;
 
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
+use clap_complete::Shell;
 
-/// Data in zones, and a Scheme on a slab heap
+const EXAMPLES: &str = "\
+Examples:
+  zonal pack data.json -o data.zone
+  zonal get data.zone /users/0/name
+  zonal set data.zone /users/0/age 36
+  zonal scheme run program.scm
+
+The exit status is 0, 1 for bad input or a missing path, and 2 for bad usage.";
+
+/// Pack, query and edit documents, look inside images, and run Scheme
 #[derive(Parser)]
-#[command(name = "zonal", version)]
+#[command(name = "zonal", version, after_help = EXAMPLES)]
 struct Arguments {
     #[command(subcommand)]
     command: Command,
@@ -16,13 +29,30 @@ struct Arguments {
 
 #[derive(Subcommand)]
 enum Command {
+    #[command(flatten)]
+    Document(document::Command),
     /// Run and measure Scheme programs
     #[command(subcommand)]
     Scheme(scheme::Command),
+    /// Print a script that completes this command in a shell
+    #[command(
+        after_help = "Example:\n  zonal completions bash > ~/.local/share/bash-completion/completions/zonal"
+    )]
+    Completions {
+        /// The shell
+        #[arg(ignore_case = true)]
+        shell: Shell,
+    },
 }
 
 fn main() -> ExitCode {
     match Arguments::parse().command {
+        Command::Document(command) => command.execute(),
         Command::Scheme(command) => command.execute(),
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Arguments::command(), "zonal", &mut script);
+            document::status(document::print(&script))
+        }
     }
 }

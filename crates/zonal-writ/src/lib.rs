@@ -55,6 +55,7 @@ pub use edit::Edit;
 pub use error::{Error, ErrorKind};
 pub use number::{Element, Number};
 pub use pointer::Path;
+pub use raw::usage::{Tally, Usage};
 pub use raw::value::{Array, Map, Value};
 pub use raw::writ::Writ;
 pub use text::{Format, MAX_DEPTH, Syntax};

@@ -4,6 +4,7 @@
 pub(crate) mod buffer;
 pub(crate) mod edit;
 pub(crate) mod store;
+pub(crate) mod usage;
 pub(crate) mod value;
 pub(crate) mod word;
 pub(crate) mod writ;

@@ -1,0 +1,135 @@
+//! `zonal get` and `zonal dump`.
+
+use std::io::{self, IsTerminal, Write};
+use std::path::{Path, PathBuf};
+
+use clap::{Args, ValueEnum};
+use zonal_writ::{Error, ErrorKind, Format, Value};
+
+use super::files::{about, load};
+
+#[derive(Args)]
+pub struct Get {
+    /// The image, or - for standard input
+    file: PathBuf,
+    /// A JSON Pointer, such as /users/0/name. In a key, write ~1 for / and ~0 for ~
+    #[arg(value_parser = super::parse_pointer)]
+    pointer: String,
+    #[command(flatten)]
+    style: Style,
+}
+
+#[derive(Args)]
+pub struct Dump {
+    /// The image, or - for standard input
+    file: PathBuf,
+    #[command(flatten)]
+    style: Style,
+}
+
+#[derive(Args)]
+struct Style {
+    /// The syntax to print
+    #[arg(long, value_enum, ignore_case = true, value_name = "SYNTAX", default_value = "json")]
+    to: SyntaxName,
+    /// Indent, as is the default on a terminal
+    #[arg(long, overrides_with = "compact")]
+    indent: bool,
+    /// Print on one line, as is the default elsewhere
+    #[arg(short, long)]
+    compact: bool,
+    /// Print a string without quotes or escapes
+    #[arg(short, long)]
+    raw: bool,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum SyntaxName {
+    /// JSON
+    Json,
+    /// Writ text, which also has bytes, infinities, sharing and cycles
+    Writ,
+}
+
+impl Get {
+    pub fn execute(self) -> Result<(), Error> {
+        show(&self.file, &self.pointer, &self.style)
+    }
+}
+
+impl Dump {
+    pub fn execute(self) -> Result<(), Error> {
+        show(&self.file, "", &self.style)
+    }
+}
+
+fn show(file: &Path, pointer: &str, style: &Style) -> Result<(), Error> {
+    let document = load(file)?;
+    let (value, steps) = (document.find(pointer).map_err(about(file))?, zonal_writ::Path::steps(pointer)?);
+    let output = io::stdout().lock();
+    let written = if output.is_terminal() {
+        style.write(value, Inert(output), true)
+    } else {
+        style.write(value, output, false)
+    };
+    written.map_err(|error| match error.kind() {
+        ErrorKind::Zone(_) => error.in_file("standard output"),
+        _ => about(file)(steps.iter().rev().fold(error, Error::under)),
+    })
+}
+
+impl Style {
+    fn write(&self, value: &Value, mut output: impl Write, terminal: bool) -> Result<(), Error> {
+        let format = match (self.to, self.indent || terminal && !self.compact) {
+            (SyntaxName::Json, false) => Format::Json,
+            (SyntaxName::Json, true) => Format::IndentedJson,
+            (SyntaxName::Writ, false) => Format::Text,
+            (SyntaxName::Writ, true) => Format::IndentedText,
+        };
+        match value.as_str().filter(|_| self.raw) {
+            Some(text) => output.write_all(text.as_bytes())?,
+            None => value.write(&mut output, format)?,
+        }
+        Ok(output.write_all(b"\n").and_then(|()| output.flush())?)
+    }
+}
+
+/// Escapes what a terminal would act on and JSON allows bare. Each write is whole characters.
+struct Inert<W>(W);
+
+impl<W: Write> Write for Inert<W> {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        let mut shown = Vec::with_capacity(bytes.len());
+        for character in String::from_utf8_lossy(bytes).chars() {
+            let reorders = matches!(character, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+            if reorders || character.is_control() && !matches!(character, '\n' | '\t') {
+                write!(shown, "\\u{:04x}", u32::from(character))?;
+            } else {
+                shown.extend_from_slice(character.encode_utf8(&mut [0; 4]).as_bytes());
+            }
+        }
+        self.0.write_all(&shown).map(|()| bytes.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.0.flush()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn on_a_terminal_output_is_indented_and_text_stays_text() {
+        let document = zonal_writ::writ!(["é\u{1b}[2J\u{9b}\u{7f}\u{202e}"]);
+        let shown = |value: &Value, raw: bool| {
+            let (style, mut output) =
+                (Style { to: SyntaxName::Json, indent: false, compact: false, raw }, Vec::new());
+            style.write(value, Inert(&mut output), true).unwrap();
+            String::from_utf8(output).unwrap()
+        };
+        assert_eq!(shown(&document, false), "[\n  \"é\\u001b[2J\\u009b\\u007f\\u202e\"\n]\n");
+        assert_eq!(shown(&document[0], true), "é\\u001b[2J\\u009b\\u007f\\u202e\n");
+    }
+}
