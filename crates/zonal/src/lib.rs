@@ -1,4 +1,45 @@
-//! Ordinary growable data in zones.
+//! Ordinary growable data in *zones*: regions of memory with their own rules of placement and addressing. A
+//! relocatable zone is its own file, so there is nothing to serialize and nothing to parse.
+//!
+//! ```
+//! use zonal::{Empty, Ref, Zone, zoned};
+//!
+//! #[zoned]
+//! struct Station { name: zonal::String, platforms: u8, next: zonal::Vec<Ref<Station>> }
+//!
+//! type Network = zonal::HashMap<zonal::String, Ref<Station>>;
+//!
+//! let mut zone = Zone::<Network>::new(Empty);
+//! zone.edit(|z| {
+//!     let harbour = z.add(NewStation { name: "Harbour", platforms: 2, next: Empty });
+//!     let market = z.add(NewStation { name: "Market", platforms: 4, next: [harbour] });
+//!     z[harbour].next_mut().push(market);
+//!     z.extend([("HBR", harbour), ("MKT", market)]);
+//! });
+//!
+//! let mut zone = Zone::<Network>::from_bytes(&zone.to_bytes())?;
+//! zone.edit(|z| {
+//!     let market = z.handle(&z.as_value()["MKT"]);
+//!     z[market].platforms += 1;
+//! });
+//! assert_eq!(zone["HBR"].next[0].platforms, 5);
+//! # Ok::<(), zonal::Error>(())
+//! ```
+//!
+//! - **Declare** types with [`#[zoned]`](zoned), from [`String`], [`Vec`], [`HashMap`], [`HashSet`], [`BTreeMap`],
+//!   [`BTreeSet`], [`Box`], [`Option`] and [`Ref`].
+//! - **Build** them from [places](Place): `NewStation { .. }`, std's values and iterators, or a reference to copy.
+//! - **Read** a [`Zone`] through plain references.
+//! - **Edit** it in [`Zone::edit`]. The editing methods of every container are on [`Mut`], and those that add
+//!   shared objects on [`Scope`].
+//! - **Store** it with [`Zone::save`] or [`Zone::to_bytes`], and get it back with [`Zone::open`],
+//!   [`Zone::from_bytes`], [`Zone::view`] or [`Zone::map`].
+//! - **Combine** zones with [`Link`] and [`Nested`].
+//!
+//! The compiler checks that no pointer leads from one zone into another or back to the heap, that no reference
+//! outlives its zone, and that nothing in a zone has a destructor.
+//!
+//! Without the default feature `std`, the crate needs only `alloc`, and has no files.
 
 #![no_std]
 #![deny(unsafe_code)]
@@ -30,6 +71,43 @@ pub use collections::set::HashSet;
 pub use error::{Error, ErrorKind, PlaceError};
 pub use link::{Link, LinkError, ZoneId, Zones};
 pub use raw::public::*;
+/// Makes a struct or enum live in zones. Put it above any `#[derive]`.
+///
+/// ```
+/// use zonal::{Zone, zoned};
+///
+/// #[zoned]
+/// #[derive(Debug, PartialEq)]
+/// enum Event { Tick, Key(char), Resize { width: u16, title: zonal::String } }
+///
+/// let mut zone = Zone::<Event>::new(NewEvent::Resize { width: 80, title: "main" });
+/// zone.edit(|event| {
+///     let resize = event.resize_mut().unwrap();
+///     resize.width *= 2;
+///     resize.title_mut().push('*');
+/// });
+/// assert_eq!(format!("{zone:?}"), r#"Resize { width: 160, title: "main*" }"#);
+/// ```
+///
+/// For a type `T` it fixes the layout and makes, each as visible as the type and its fields:
+///
+/// - `NewT`, a [`Place`] with a place for each field; for an enum, `NewT::Variant`.
+/// - `TMut<'z>`, which a [`Mut`] of `T` dereferences to. Numbers and arrays of them are its fields; any other field
+///   `name` has a method `name_mut`, and a variant `Name` has `name_mut` too. Mutating methods go in
+///   `impl TMut<'_>`. A `Copy` type needs no view, and is edited as a plain `&mut T`.
+/// - `PartialEq`, `PartialOrd`, `Ord` and `Hash` that do not recurse on data, if they are derived; and with `Hash`,
+///   [`Key`].
+///
+/// A struct may end in a field of `str` or `[T]`, which is stored inline; it then lives behind a [`Box`] or [`Ref`].
+///
+/// A type with pointers is [`Relocatable`], unless it has a parameter bound by [`Discipline`] or [`Region`], or says
+/// otherwise. A type without pointers fits every discipline.
+///
+/// | Option | Meaning |
+/// |---|---|
+/// | `in D` | the type lives under the discipline `D` |
+/// | `name = "Old"` | the name that images record, so that the Rust type can be renamed |
+/// | `validate = path` | a `fn(&Self) -> Result<(), impl Display>` that each value in an opened image must pass |
 pub use zonal_macros::zoned;
 
 /// What the code that `#[zoned]` generates needs besides [`raw`].
@@ -54,3 +132,10 @@ struct CustomZones;
 #[cfg(doctest)]
 #[doc = include_str!("../../../docs/ordered.md")]
 struct Ordered;
+
+#[cfg(doctest)]
+#[doc = include_str!("../../../README.md")]
+#[doc = include_str!("../../../docs/guide.md")]
+#[doc = include_str!("../../../docs/links.md")]
+#[doc = include_str!("../../../docs/nesting.md")]
+struct Manual;

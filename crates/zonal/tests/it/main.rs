@@ -9,6 +9,7 @@ mod failures;
 mod files;
 mod images;
 mod links;
+mod misuse;
 mod model;
 mod ordered;
 mod together;

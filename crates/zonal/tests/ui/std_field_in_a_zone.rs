@@ -1,0 +1,10 @@
+//! Nor through std's containers.
+
+use zonal::zoned;
+
+#[zoned]
+struct Bare {
+    name: String,
+}
+
+fn main() {}
