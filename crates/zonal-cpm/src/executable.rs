@@ -1,6 +1,7 @@
 //! From Scheme source to the bytes of a `.COM` file.
 
 use std::collections::HashMap;
+use std::ops::RangeInclusive;
 use std::path::Path;
 
 use zonal_scheme::ir::{Expr, Primitive, Program, SiteId};
@@ -14,7 +15,7 @@ use crate::flow::locals::descendants;
 use crate::{Part, Space, runtime};
 
 /// No CP/M leaves a program more than this.
-pub(crate) const HIGHEST_MEMORY_TOP: u16 = 0xfe00;
+const HIGHEST_MEMORY_TOP: u16 = 0xfe00;
 /// Enough for the front end's deepest nesting. Pages that are not touched cost nothing.
 const STACK_BYTES: usize = 512 << 20;
 
@@ -68,9 +69,8 @@ impl Executable {
             .filter_map(|(&line, &site)| Some((*assembly.line_ends.get(&("program", line))?, site)))
             .collect();
         let executable = Executable { assembly, program, names: generated.names, sites };
-        let least_top = executable.assembly.symbols["least_top"] as usize;
-        if least_top > HIGHEST_MEMORY_TOP.into() {
-            return Err(too_large(least_top - usize::from(ORIGIN)));
+        if executable.least_memory_top() > HIGHEST_MEMORY_TOP {
+            return Err(too_large((executable.least_memory_top() - ORIGIN).into()));
         }
         Ok(executable)
     }
@@ -99,6 +99,18 @@ impl Executable {
     /// The address from which the heap and the stack share memory.
     pub fn heap_start(&self) -> u16 {
         self.assembly.symbols["FIRST_HEAP_PAGE"] as u16 * Narrow::PAGE as u16
+    }
+
+    /// The least [`memory_top`](crate::System::memory_top) with which the program starts.
+    pub fn least_memory_top(&self) -> u16 {
+        self.assembly.symbols["least_top"] as u16
+    }
+
+    /// The `memory_top` that leaves the heap and the stack this many bytes, or else the sizes that they can have.
+    pub fn memory_top_for(&self, bytes: usize) -> Result<u16, RangeInclusive<u16>> {
+        let room = self.least_memory_top() - self.heap_start()..=HIGHEST_MEMORY_TOP - self.heap_start();
+        let bytes = u16::try_from(bytes).ok().filter(|bytes| room.contains(bytes));
+        bytes.map(|bytes| self.heap_start() + bytes).ok_or(room)
     }
 
     /// The value of a symbol, if it is linked.

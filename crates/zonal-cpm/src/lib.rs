@@ -20,6 +20,7 @@ mod asm;
 mod codegen;
 mod emulator;
 mod executable;
+mod fit;
 mod flow;
 mod run;
 mod runtime;

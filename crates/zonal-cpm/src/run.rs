@@ -2,9 +2,9 @@
 
 use std::time::Duration;
 
-use zonal_scheme::Location;
+use zonal_scheme::{Location, Report};
 use zonal_slab::packed::layout::FIRST_POINTER_TAG;
-use zonal_slab::packed::{Geometry, Heap, Narrow, Tag, Value};
+use zonal_slab::packed::{Config, Geometry, Heap, Narrow, Tag, Value};
 use zonal_slab::{Census, Collections};
 
 use crate::{Emulator, Executable, RunError, Streams, System};
@@ -33,10 +33,8 @@ pub struct Outcome {
     pub backtrace: Vec<Location>,
     /// The collections, with their pauses at 4 MHz.
     pub collections: Collections,
-    /// Under [`Watch::heap`], the census with the most live bytes, unless the program has no heap.
-    pub peak: Option<Census>,
-    /// The same at the program's end.
-    pub end: Option<Census>,
+    /// Under [`Watch::heap`], where the space went, unless the program had no room to start.
+    pub report: Option<Report>,
 }
 
 /// How long a Z80 at 4 MHz takes for some T-states.
@@ -73,7 +71,7 @@ impl Executable {
         let mut emulator = Emulator::load(self.bytes(), system, streams)?;
         emulator.channel_address = self.symbol("console_channel");
         let (mut outcome, mut collection_start) = (Outcome::default(), 0);
-        let has_room = self.symbol("least_top") <= Some(system.memory_top);
+        let has_room = self.least_memory_top() <= system.memory_top;
         while let Some(address) = emulator.run_to(&addresses)? {
             let event = events
                 [addresses.iter().position(|&known| known == address).expect("it stopped at one of them")];
@@ -98,16 +96,15 @@ impl Executable {
                 && has_room
                 && matches!(event, Event::PageWanted | Event::CollectionEnded | Event::Exit)
             {
-                outcome.end = self.census(&emulator)?;
-                if outcome.end.as_ref().map(|now| now.used.live)
-                    > outcome.peak.as_ref().map(|peak| peak.used.live)
-                {
-                    outcome.peak.clone_from(&outcome.end);
-                }
+                let end = self.census(&emulator)?;
+                let earlier = outcome.report.take().map(|report| report.peak);
+                let peak =
+                    earlier.filter(|peak| peak.used.live >= end.used.live).unwrap_or_else(|| end.clone());
+                outcome.report = Some(Report { peak, end });
             }
         }
-        for census in outcome.peak.iter_mut().chain(&mut outcome.end) {
-            census.collections = outcome.collections;
+        if let Some(Report { peak, end }) = &mut outcome.report {
+            (peak.collections, end.collections) = (outcome.collections, outcome.collections);
         }
         outcome.t_states = emulator.t_states();
         Ok(outcome)
@@ -134,17 +131,37 @@ impl Executable {
         }
     }
 
-    /// The census that a collection now would leave, taken on a copy of the memory.
-    fn census(&self, emulator: &Emulator) -> Result<Option<Census>, RunError> {
-        let (Some(base), Some(globals)) =
-            (self.symbol("heap_base"), self.symbol("roots").filter(|_| self.symbol("collect").is_some()))
-        else {
-            return Ok(None);
+    /// What the globals hold, and the literals if the program may have changed them.
+    fn static_roots(&self, heap: &Heap<Narrow>, globals: u16) -> Vec<Value<Narrow>> {
+        let elements = |vector: u16| {
+            (0..).map_while(move |index| heap.element(Value::new(Tag::Vector, vector.into()), index))
         };
-        let memory = emulator.memory();
-        let mut heap = Heap::<Narrow>::open(memory, base.into())?;
-        let globals = Value::new(Tag::Vector, globals.into());
-        let mut roots: Vec<_> = (0..).map_while(|index| heap.element(globals, index)).collect();
+        let mut roots: Vec<_> = elements(globals).collect();
+        if let [Some(pairs), Some(mut vector), Some(end)] =
+            ["literals", "literal_vectors", "literal_roots_end"].map(|label| self.symbol(label))
+        {
+            let pairs =
+                (pairs..vector).step_by(Narrow::PAIR_SIZE).map(|pair| Value::new(Tag::Pair, pair.into()));
+            roots.extend(pairs.flat_map(|pair| [heap.car(pair), heap.cdr(pair)]));
+            while vector < end {
+                roots.extend(elements(vector));
+                vector += (Narrow::BODY + elements(vector).count() * Narrow::CELL) as u16;
+            }
+        }
+        roots
+    }
+
+    /// The census that a collection now would leave, taken on a copy of the memory.
+    fn census(&self, emulator: &Emulator) -> Result<Census, RunError> {
+        let (memory, base) = (emulator.memory(), usize::from(self.heap_start()) - Narrow::BOOKKEEPING);
+        let Some(globals) = self.symbol("collect").and(self.symbol("roots")) else {
+            let size = Some(stack_start(memory) - usize::from(self.heap_start()));
+            return Ok(Heap::<Narrow>::new(Config { base, size, ..Config::default() })
+                .expect("it had room to start")
+                .census());
+        };
+        let mut heap = Heap::<Narrow>::open(memory, base)?;
+        let mut roots = self.static_roots(&heap, globals);
         let words = stack(emulator);
         for pair in words
             .windows(2)
@@ -161,13 +178,18 @@ impl Executable {
         }
         heap.collect(&roots);
         heap.set_stack(words.len() * Narrow::WORD, &roots).expect("no object lies under the stack");
-        Ok(Some(heap.census()))
+        Ok(heap.census())
     }
 }
 
-/// The words of the stack, newest first. It starts at the last page boundary below the BDOS.
+/// The last page boundary below the BDOS, whose address is at 6.
+fn stack_start(memory: &[u8]) -> usize {
+    usize::from(memory[7]) * Narrow::PAGE
+}
+
+/// The words of the stack, newest first.
 fn stack(emulator: &Emulator) -> Vec<u16> {
     let memory = emulator.memory();
-    let bytes = &memory[emulator.stack_pointer().into()..usize::from(memory[7]) * Narrow::PAGE];
+    let bytes = &memory[emulator.stack_pointer().into()..stack_start(memory)];
     bytes.as_chunks().0.iter().map(|&word| u16::from_le_bytes(word)).collect()
 }

@@ -1,11 +1,10 @@
 """Runs a .COM file under Digital Research's CP/M 2.2, as a command typed at its prompt.
 
-usage: under_cpm80.py PROGRAM.COM [--file FILE]... [ARGUMENT]...
+usage: under_cpm80.py PROGRAM.COM [ARGUMENT]...
 
 Standard input is typed to the program. What it prints goes to standard output, without the echo of what was typed.
 """
 
-import argparse
 import pathlib
 import sys
 
@@ -49,19 +48,11 @@ class Machine(cpm80.Z80CPMMachine):
 
 
 def main():
-    parser = argparse.ArgumentParser(usage=__doc__)
-    parser.add_argument("program", type=pathlib.Path)
-    parser.add_argument("--file", type=pathlib.Path, action="append", default=[])
-    parser.add_argument("arguments", nargs="*")
-    options = parser.parse_intermixed_args()
-
+    program, *arguments = sys.argv[1:]
     image = cpm80.DiskImage(cpm80.DISK_FORMATS["r1715"], store_format=False)
-    files = cpm80.FileSystem(image)
-    files.write("program.com", options.program.read_bytes())
-    for path in options.file:
-        files.write(path.name, path.read_bytes().replace(b"\n", b"\r\n"))
+    cpm80.FileSystem(image).write("program.com", pathlib.Path(program).read_bytes())
 
-    typed = " ".join(["program", *options.arguments]).encode() + b"\n" + sys.stdin.buffer.read()
+    typed = " ".join(["program", *arguments]).encode() + b"\n" + sys.stdin.buffer.read()
     machine = Machine(image, typed.replace(b"\n", b"\r"))
     try:
         machine.run()

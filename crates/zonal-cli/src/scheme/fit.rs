@@ -5,7 +5,7 @@ use std::io;
 use clap::Args;
 use zonal_scheme::{Options, Source};
 
-use super::{Invocation, MachineName, Status, print};
+use super::{Invocation, MachineName, Status, cpm, print};
 
 #[derive(Args)]
 pub struct Fit {
@@ -26,7 +26,11 @@ impl Fit {
             arguments: self.invocation.command_line(),
             ..Options::default()
         };
-        let fit = zonal_scheme::fit(&Source::read(&self.invocation.file)?, &options, io::stdin().lock())?;
+        let source = Source::read(&self.invocation.file)?;
+        let fit = match self.machine {
+            MachineName::Cpm => cpm::fit(&source, &options)?,
+            _ => zonal_scheme::fit(&source, &options, io::stdin().lock())?,
+        };
         Ok(if self.report { print(&format_args!("{fit}\n\n{}", fit.peak)) } else { print(&fit) })
     }
 }

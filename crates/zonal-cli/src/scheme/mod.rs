@@ -1,5 +1,6 @@
 //! `zonal scheme`: the options that its subcommands share, and how they end.
 
+mod cpm;
 mod fit;
 mod repl;
 mod run;
@@ -10,12 +11,15 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::{Args, Subcommand, ValueEnum};
+use zonal_cpm::{BuildError, RunError};
 use zonal_scheme::{Error, ErrorKind, Machine, Options};
 
 #[derive(Subcommand)]
 pub enum Command {
     /// Run a program
     Run(run::Run),
+    /// Compile a program for CP/M 2.2 on a Z80
+    Build(cpm::Build),
     /// Evaluate what you type
     Repl(repl::Repl),
     /// Find the smallest heap in which a program finishes
@@ -28,13 +32,48 @@ impl Command {
     pub fn execute(self) -> ExitCode {
         let status = match self {
             Command::Run(run) => run.execute(),
+            Command::Build(build) => build.execute(),
             Command::Repl(repl) => repl.execute(),
             Command::Fit(fit) => fit.execute(),
         };
-        status.unwrap_or_else(|error| {
-            complain(&error);
-            ExitCode::from(if error.kind() == ErrorKind::Options { 2 } else { 1 })
+        status.unwrap_or_else(|Failure { message, code }| {
+            complain(&message);
+            ExitCode::from(code)
         })
+    }
+}
+
+/// Why a command stopped, and its exit code.
+pub struct Failure {
+    message: String,
+    code: u8,
+}
+
+impl Failure {
+    fn new(problem: impl Display) -> Failure {
+        Failure { message: format!("error: {problem}"), code: 1 }
+    }
+
+    fn usage(problem: impl Display) -> Failure {
+        Failure { code: 2, ..Failure::new(problem) }
+    }
+}
+
+impl From<Error> for Failure {
+    fn from(error: Error) -> Failure {
+        Failure { message: error.to_string(), code: if error.kind() == ErrorKind::Options { 2 } else { 1 } }
+    }
+}
+
+impl From<BuildError> for Failure {
+    fn from(error: BuildError) -> Failure {
+        Failure { message: error.to_string(), code: 1 }
+    }
+}
+
+impl From<RunError> for Failure {
+    fn from(error: RunError) -> Failure {
+        Failure::new(error)
     }
 }
 
@@ -45,6 +84,8 @@ enum MachineName {
     /// 16-bit integers and 8-bit characters, with heap and stack inside 64K
     #[value(name = "64k")]
     Small,
+    /// The language of 64k, compiled for a Z80 and run on an emulated CP/M
+    Cpm,
 }
 
 impl From<MachineName> for Machine {
@@ -52,6 +93,7 @@ impl From<MachineName> for Machine {
         match name {
             MachineName::Host => Machine::Host,
             MachineName::Small => Machine::Small,
+            MachineName::Cpm => Machine::Cpm,
         }
     }
 }
@@ -115,4 +157,4 @@ fn print(message: &dyn Display) -> ExitCode {
     }
 }
 
-type Status = Result<ExitCode, Error>;
+type Status = Result<ExitCode, Failure>;

@@ -4,9 +4,9 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::Args;
-use zonal_scheme::{Console, Options, Outcome, Report, Source};
+use zonal_scheme::{Console, Machine, Options, Outcome, Report, Source};
 
-use super::{Invocation, MachineOptions, Status, complain, exit_code};
+use super::{Failure, Invocation, MachineOptions, Status, complain, cpm, exit_code};
 
 #[derive(Args)]
 pub struct Run {
@@ -26,6 +26,9 @@ pub struct Run {
     /// Collect before every allocation, to test the collector
     #[arg(long)]
     collect_always: bool,
+    /// On cpm, print the T-states that the program took, to the error output
+    #[arg(long)]
+    t_states: bool,
 }
 
 /// A slip such as `--map prog.scm` must not write over the program.
@@ -45,9 +48,16 @@ impl Run {
             ..self.machine.options()
         };
         let source = Source::read(&self.invocation.file)?;
-        let Outcome { status, report } = zonal_scheme::run(&source, &options, Console::default());
+        let (status, report) = if options.machine == Machine::Cpm {
+            cpm::run(&source, &options, self.t_states).map(|(status, report)| (Ok(status), report))?
+        } else if self.t_states {
+            return Err(Failure::usage("--t-states needs --machine cpm"));
+        } else {
+            let Outcome { status, report } = zonal_scheme::run(&source, &options, Console::default());
+            (status, report)
+        };
         let is_shown = report.is_none_or(|report| self.show(&report, &source));
-        status.map(|status| if is_shown { exit_code(status) } else { ExitCode::FAILURE })
+        Ok(status.map(|status| if is_shown { exit_code(status) } else { ExitCode::FAILURE })?)
     }
 
     /// False if the map could not be written.

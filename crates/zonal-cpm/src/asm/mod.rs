@@ -109,6 +109,10 @@ pub(crate) fn assemble(sections: &[Section]) -> Result<Assembly, AsmError> {
         if !bytes.is_empty() && line.address as usize != usize::from(ORIGIN) + assembly.bytes.len() {
             return Err(line.invalid("it follows an `org`".into()));
         }
+        if std::ptr::eq(line.line, &routines[line.routine].lines[0]) && routines[line.routine].lines.len() > 1
+        {
+            assembly.listing.push('\n');
+        }
         assembly.sizes[line.routine].2 += bytes.len();
         assembly.listing += &match &line.line.statement {
             Statement::Label(name) if !name.contains('.') => {

@@ -128,9 +128,7 @@ impl Data<'_> {
             }
             Literal::Vector(elements) => {
                 let cells: String = elements.iter().map(|&element| self.cell(element)).collect();
-                // Each vector needs a scratch bit of its own, and so four bytes.
-                let padding = if elements.is_empty() { "\tdb 0\n" } else { "" };
-                format!("\tdw {}\n\tdb ALLOCATED|VECTOR_SUBTYPE\n{cells}{padding}", elements.len())
+                format!("\tdw {}\n\tdb ALLOCATED|VECTOR_SUBTYPE\n{cells}", elements.len())
             }
         }
     }
@@ -172,6 +170,9 @@ impl Data<'_> {
             source += &format!("name_{index}:\n{}", raw_object("SYMBOL", global.name.as_bytes()));
         }
         source += "symbols_end:\n\tnoreturn\nliterals:\n\tnoreturn\n";
-        source + &group(|literal| matches!(literal, Literal::Pair(..) | Literal::Vector(_)))
+        source += &group(|literal| matches!(literal, Literal::Pair(..)));
+        source += "literal_vectors:\n\tnoreturn\n";
+        source += &group(|literal| matches!(literal, Literal::Vector(_)));
+        source + if self.flow.has_roots_in_literals { "literal_roots_end:\n\tnoreturn\n" } else { "" }
     }
 }

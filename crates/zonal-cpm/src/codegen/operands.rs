@@ -182,7 +182,7 @@ impl Generator<'_> {
         }
     }
 
-    /// Checks the value in HL, and returns its type after that. Keeps A, B, DE and HL.
+    /// Checks the value in HL, and returns its type after that. Keeps B, DE and HL.
     pub(super) fn check(&mut self, value: Type, need: Need) -> Type {
         let raise = fault_label(need.fault);
         if !value.kinds.is_within(need.kinds) {
@@ -201,10 +201,7 @@ impl Generator<'_> {
             _ if need.is_met_by(value) => {}
             Extra::Nothing => {}
             Extra::Byte => self.code.keeping("call need_byte"),
-            Extra::Mutable => {
-                self.load_tag(value);
-                self.code.keeping("call need_mutable");
-            }
+            Extra::Mutable => self.code.testing("call need_mutable"),
         }
         if need.passed(value).is_never() {
             self.code.stop();

@@ -158,7 +158,7 @@ impl Generator<'_> {
         if matches!(primitive, P::MakeString | P::MakeBytevector | P::Open | P::Put) {
             self.payloads_as(operands, needs, InHl::Second);
         } else {
-            self.both(operands.each_ref(), needs, primitive == P::Cons);
+            self.both(operands.each_ref(), needs, matches!(primitive, P::Cons | P::Visit));
             self.load_tag(self.flow.type_of(&operands[1]));
         }
         let (routine, left) = match primitive {

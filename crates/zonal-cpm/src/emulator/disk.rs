@@ -1,10 +1,11 @@
 //! The files of one host folder as a CP/M drive. As on CP/M, all state of an open file is in its control block.
 
+use std::collections::HashMap;
 use std::fs::{self, File, OpenOptions};
-use std::io::{self, Read, Seek, SeekFrom, Write};
+use std::io::{self, Cursor, Read, Seek, SeekFrom, Write};
 use std::path::PathBuf;
 
-use super::END_OF_TEXT;
+use super::{END_OF_TEXT, System};
 
 pub(super) const RECORD: usize = 128;
 /// CP/M 2.2's largest file, 8 MB.
@@ -18,8 +19,12 @@ impl Fcb {
     const MODULE: usize = 14;
     const NEXT_RECORD: usize = 32;
 
+    fn name(&self) -> io::Result<String> {
+        self.valid_name().ok_or(io::ErrorKind::InvalidFilename.into())
+    }
+
     /// The name in lower case, unless it is one that CP/M or the folder's bounds forbid.
-    fn name(&self) -> Option<String> {
+    fn valid_name(&self) -> Option<String> {
         let part = |bytes: &[u8]| {
             let text: String =
                 bytes.iter().map(|byte| char::from(byte & 0x7f).to_ascii_lowercase()).collect();
@@ -49,40 +54,66 @@ impl Fcb {
 }
 
 pub(super) struct Disk {
-    pub folder: PathBuf,
+    folder: PathBuf,
     /// The bytes that can still be written.
-    pub room: u64,
+    room: u64,
+    /// In a rehearsal, the files written or deleted, which the folder never sees.
+    rehearsed: Option<HashMap<String, Option<Vec<u8>>>>,
 }
 
 impl Disk {
+    pub fn new(system: &System) -> Disk {
+        Disk {
+            folder: system.folder.clone(),
+            room: system.disk_room,
+            rehearsed: system.is_rehearsal.then(HashMap::new),
+        }
+    }
+
     /// The host's file of that name, whatever its case.
-    pub fn find(&self, fcb: &Fcb) -> io::Result<PathBuf> {
-        let name = fcb.name().ok_or(io::ErrorKind::InvalidFilename)?;
-        let exact = self.folder.join(&name);
+    fn find(&self, name: &str) -> io::Result<PathBuf> {
+        let exact = self.folder.join(name);
         if exact.is_file() {
             return Ok(exact);
         }
         let entries = fs::read_dir(&self.folder)?.flatten();
         let mut paths =
-            entries.filter(|entry| entry.file_name().eq_ignore_ascii_case(&name)).map(|entry| entry.path());
+            entries.filter(|entry| entry.file_name().eq_ignore_ascii_case(name)).map(|entry| entry.path());
         Ok(paths.find(|path| path.is_file()).ok_or(io::ErrorKind::NotFound)?)
     }
 
-    pub fn create(&self, fcb: &Fcb) -> io::Result<()> {
-        File::create_new(self.folder.join(fcb.name().ok_or(io::ErrorKind::InvalidFilename)?)).map(drop)
+    fn reader(&self, name: &str) -> io::Result<Box<dyn Contents + '_>> {
+        Ok(match self.rehearsed.as_ref().and_then(|files| files.get(name)) {
+            Some(file) => Box::new(Cursor::new(file.as_ref().ok_or(io::ErrorKind::NotFound)?)),
+            None => Box::new(File::open(self.find(name)?)?),
+        })
+    }
+
+    pub fn size(&self, fcb: &Fcb) -> io::Result<u64> {
+        self.reader(&fcb.name()?)?.seek(SeekFrom::End(0))
+    }
+
+    pub fn create(&mut self, fcb: &Fcb) -> io::Result<()> {
+        match &mut self.rehearsed {
+            Some(files) => drop(files.insert(fcb.name()?, Some(Vec::new()))),
+            None => drop(File::create_new(self.folder.join(fcb.name()?))?),
+        }
+        Ok(())
     }
 
     pub fn delete(&mut self, fcb: &Fcb) -> io::Result<()> {
-        let path = self.find(fcb)?;
-        let size = fs::metadata(&path)?.len();
-        fs::remove_file(path)?;
+        let size = self.size(fcb)?;
+        match &mut self.rehearsed {
+            Some(files) => drop(files.insert(fcb.name()?, None)),
+            None => fs::remove_file(self.find(&fcb.name()?)?)?,
+        }
         self.room = self.room.saturating_add(size);
         Ok(())
     }
 
     /// The next record, if there is one. A short last record is filled up with Ctrl-Z.
     pub fn read(&self, fcb: &mut Fcb) -> io::Result<Option<Vec<u8>>> {
-        let mut file = File::open(self.find(fcb)?)?;
+        let mut file = self.reader(&fcb.name()?)?;
         file.seek(SeekFrom::Start(fcb.record() * RECORD as u64))?;
         let mut record = Vec::new();
         if file.take(RECORD as u64).read_to_end(&mut record)? == 0 {
@@ -96,10 +127,24 @@ impl Disk {
     pub fn write(&mut self, fcb: &mut Fcb, record: &[u8; RECORD]) -> io::Result<()> {
         let room = self.room.checked_sub(RECORD as u64).filter(|_| fcb.record() < MOST_RECORDS);
         self.room = room.ok_or(io::ErrorKind::StorageFull)?;
-        let mut file = OpenOptions::new().write(true).open(self.find(fcb)?)?;
-        file.seek(SeekFrom::Start(fcb.record() * RECORD as u64))?;
-        file.write_all(record)?;
-        fcb.advance();
-        Ok(())
+        match &mut self.rehearsed {
+            Some(files) => {
+                let file =
+                    files.get_mut(&fcb.name()?).and_then(Option::as_mut).ok_or(io::ErrorKind::NotFound)?;
+                write_record(Cursor::new(file), fcb, record)
+            }
+            None => write_record(OpenOptions::new().write(true).open(self.find(&fcb.name()?)?)?, fcb, record),
+        }
     }
+}
+
+trait Contents: Read + Seek {}
+
+impl<T: Read + Seek> Contents for T {}
+
+fn write_record(mut file: impl Write + Seek, fcb: &mut Fcb, record: &[u8]) -> io::Result<()> {
+    file.seek(SeekFrom::Start(fcb.record() * RECORD as u64))?;
+    file.write_all(record)?;
+    fcb.advance();
+    Ok(())
 }

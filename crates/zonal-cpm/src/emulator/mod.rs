@@ -31,6 +31,8 @@ pub struct System {
     pub folder: PathBuf,
     /// The bytes that can be written before the disk is full.
     pub disk_room: u64,
+    /// Whether files are written and deleted only in memory, leaving the folder as it is.
+    pub is_rehearsal: bool,
     /// What follows the program's name on the command line. CP/M turns it into upper case.
     pub arguments: Vec<String>,
     /// The T-states after which the run is given up.
@@ -43,6 +45,7 @@ impl Default for System {
             memory_top: 0xd811,
             folder: ".".into(),
             disk_room: u64::MAX,
+            is_rehearsal: false,
             arguments: Vec::new(),
             t_state_limit: u64::MAX,
         }
@@ -73,6 +76,9 @@ pub enum RunError {
     /// [`System::t_state_limit`] was reached.
     #[error("the program was still running after {0} T-states")]
     Timeout(u64),
+    /// There is no smallest heap, since the program fails in the largest. It printed this.
+    #[error("the program fails even with all of memory\n{0}")]
+    NeverFits(String),
     /// A heap that was being watched broke one of its invariants.
     #[error(transparent)]
     Heap(#[from] zonal_slab::packed::Corruption),
@@ -132,7 +138,7 @@ impl<'io> Emulator<'io> {
             bus,
             console: Console::new(streams),
             channel_address: None,
-            disk: Disk { folder: system.folder.clone(), room: system.disk_room },
+            disk: Disk::new(system),
             transfer_address: COMMAND_TAIL,
             memory_top: system.memory_top,
             t_state_limit: system.t_state_limit,
@@ -230,7 +236,7 @@ impl<'io> Emulator<'io> {
     fn call_file_system(&mut self, function: u8, address: u16) -> u8 {
         let mut fcb = Fcb(self.bus.read_block(address));
         let result = match function {
-            15 | 16 => self.disk.find(&fcb).map_or(0xff, |_| 0),
+            15 | 16 => self.disk.size(&fcb).map_or(0xff, |_| 0),
             19 => self.disk.delete(&fcb).map_or(0xff, |()| 0),
             20 => self.disk.read(&mut fcb).ok().flatten().map_or(1, |record| {
                 self.bus.write_block(self.transfer_address, &record);

@@ -70,6 +70,8 @@ pub(crate) struct Flow {
     procedures: BTreeMap<FunctionId, usize>,
     /// The functions that call any.
     callers: BTreeSet<FunctionId>,
+    /// Whether an object in the heap may be stored in a literal.
+    pub has_roots_in_literals: bool,
     pub usage: Vec<Vec<Usage>>,
 }
 
@@ -83,7 +85,15 @@ impl Flow {
         let (expressions, places, entered, procedures, callers) = Default::default();
         let mut analysis = Analysis {
             program,
-            flow: Flow { expressions, places, entered, procedures, callers, usage },
+            flow: Flow {
+                expressions,
+                places,
+                entered,
+                procedures,
+                callers,
+                has_roots_in_literals: false,
+                usage,
+            },
             readers: HashMap::new(),
             stale: BTreeSet::new(),
             running: Vec::new(),

@@ -17,7 +17,7 @@ pub(crate) enum Extra {
     Nothing,
     /// From 0 to 255.
     Byte,
-    /// Not a literal.
+    /// Not a symbol's name.
     Mutable,
 }
 
@@ -30,15 +30,12 @@ impl Need {
     const PAIR: Need = Need::new(Kinds::PAIR, Fault::NotPair);
     const VECTOR: Need = Need::new(Kinds::VECTOR, Fault::NotVector);
     const STRING: Need = Need::new(Kinds::STRING, Fault::NotString);
+    const MUTABLE_STRING: Need = Need { extra: Extra::Mutable, ..Need::STRING };
     const BYTEVECTOR: Need = Need::new(Kinds::BYTEVECTOR, Fault::NotBytevector);
     const SYMBOL: Need = Need::new(Kinds::SYMBOL, Fault::NotSymbol);
 
     const fn new(kinds: Kinds, fault: Fault) -> Need {
         Need { kinds, fault, extra: Extra::Nothing }
-    }
-
-    const fn mutable(self) -> Need {
-        Need { extra: Extra::Mutable, ..self }
     }
 
     pub fn of(primitive: Primitive, operand: usize) -> Need {
@@ -48,17 +45,15 @@ impl Need {
             P::Equal | P::Less | P::Greater | P::LessOrEqual | P::GreaterOrEqual => &[Need::NUMBER; 2],
             P::CharacterToInteger => &[Need::CHARACTER],
             P::IntegerToCharacter => &[Need::BYTE],
-            P::Car | P::Cdr => &[Need::PAIR],
-            P::SetCar | P::SetCdr => &[Need::PAIR.mutable()],
+            P::Car | P::Cdr | P::SetCar | P::SetCdr => &[Need::PAIR],
             P::MakeVector | P::Get | P::Close | P::Argument | P::Exit => &[Need::INTEGER],
-            P::VectorLength | P::VectorRef => &[Need::VECTOR, Need::INTEGER],
-            P::VectorSet => &[Need::VECTOR.mutable(), Need::INTEGER],
+            P::VectorLength | P::VectorRef | P::VectorSet => &[Need::VECTOR, Need::INTEGER],
             P::MakeString => &[Need::INTEGER, Need::CHARACTER],
             P::StringLength | P::StringRef | P::Open => &[Need::STRING, Need::INTEGER],
-            P::StringSet => &[Need::STRING.mutable(), Need::INTEGER, Need::CHARACTER],
+            P::StringSet => &[Need::MUTABLE_STRING, Need::INTEGER, Need::CHARACTER],
             P::MakeBytevector | P::Put => &[Need::INTEGER, Need::BYTE],
             P::BytevectorLength | P::BytevectorRef => &[Need::BYTEVECTOR, Need::INTEGER],
-            P::BytevectorSet => &[Need::BYTEVECTOR.mutable(), Need::INTEGER, Need::BYTE],
+            P::BytevectorSet => &[Need::BYTEVECTOR, Need::INTEGER, Need::BYTE],
             P::StringToSymbol | P::FileExists | P::DeleteFile => &[Need::STRING],
             P::SymbolToString => &[Need::SYMBOL],
             _ => &[],
@@ -72,7 +67,7 @@ impl Need {
         match self.extra {
             Extra::Nothing => operand,
             Extra::Byte => operand.between(0, 255),
-            Extra::Mutable => operand.only(Kinds::IN_HEAP),
+            Extra::Mutable => operand.only(!Kinds::NAME),
         }
     }
 

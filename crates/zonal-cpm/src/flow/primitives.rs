@@ -169,9 +169,7 @@ impl Analysis<'_> {
                     _ => Type::integer(0, 255),
                 }
             }
-            (P::SymbolToString, &[symbol]) if symbol.kinds.is_within(Kinds::LITERAL) => {
-                Type::of(Kinds::STRING & Kinds::LITERAL)
-            }
+            (P::SymbolToString, &[symbol]) if symbol.kinds.is_within(Kinds::LITERAL) => Type::of(Kinds::NAME),
             (P::RecordType, &[value]) => {
                 let otherwise = Type::boolean(false, value.kinds.meets(!Kinds::RECORD));
                 self.read_field(Field::RecordType, value.only(Kinds::RECORD).origin).join(otherwise)
@@ -196,8 +194,8 @@ impl Analysis<'_> {
             (P::MakeString, _) => (new(Kinds::STRING), Vec::new()),
             (P::MakeBytevector, _) => (new(Kinds::BYTEVECTOR), Vec::new()),
             (P::StringToSymbol, _) => (Type::of(Kinds::SYMBOL), Vec::new()),
-            (P::SymbolToString, _) => (Type::of(Kinds::STRING), Vec::new()),
-            (P::Argument, _) => (Type::of(Kinds::STRING | Kinds::FALSE), Vec::new()),
+            (P::SymbolToString, _) => (Type::of(Kinds::STRING & !Kinds::LITERAL), Vec::new()),
+            (P::Argument, _) => (Type::of(Kinds::STRING & !Kinds::NAME | Kinds::FALSE), Vec::new()),
             (P::MakeRecord, &[record_type, ref values @ ..]) => {
                 let fields = values.iter().enumerate().map(|(index, &value)| (Field::Record(index), value));
                 let record = Type { origin: record_origin(record_type), ..new(Kinds::RECORD) };
@@ -217,6 +215,10 @@ impl Analysis<'_> {
         use Primitive as P;
         if !matches!(primitive, P::SetCar | P::SetCdr | P::BindingSet | P::Put | P::Throw | P::Visit) {
             self.may_fault(&operands[..operands.len().min(2)]);
+        }
+        if let (P::SetCar | P::SetCdr | P::VectorSet, [object, .., value]) = (primitive, operands) {
+            self.flow.has_roots_in_literals |=
+                object.kinds.meets(Kinds::LITERAL) && value.kinds.meets(Kinds::IN_HEAP);
         }
         match (primitive, operands) {
             (P::SetCar, &[pair, value]) => self.write_field(Field::Car, pair.origin, value),

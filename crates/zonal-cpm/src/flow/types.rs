@@ -36,7 +36,9 @@ impl Kinds {
     pub const IMMEDIATE: Kinds = Kinds(0xfc);
     pub const PAIR: Kinds = Kinds(0x1_0001 << 8);
     pub const PROCEDURE: Kinds = Kinds(0x1_0001 << 9);
-    pub const STRING: Kinds = Kinds(0x1_0001 << 10);
+    pub const STRING: Kinds = Kinds(0x1_0001 << 10 | Kinds::NAME.0);
+    /// A literal symbol standing in for the string of its name.
+    pub const NAME: Kinds = Kinds(1 << 30);
     pub const VECTOR: Kinds = Kinds(0x1_0001 << 11);
     pub const SYMBOL: Kinds = Kinds(0x1_0001 << 12);
     pub const BYTEVECTOR: Kinds = Kinds(0x1_0001 << 13);
@@ -159,7 +161,7 @@ impl Type {
         let scalar = Kinds::INTEGER | Kinds::CHARACTER;
         let kinds = self.kinds & kinds & if self.low > self.high { !scalar } else { Kinds::ALL };
         let (low, high) = if kinds.meets(scalar) { (self.low, self.high) } else { (GREATEST, LEAST) };
-        let origin = self.origin.filter(|_| kinds.meets(Kinds::IN_HEAP | Kinds::LITERAL));
+        let origin = self.origin.filter(|_| kinds.meets(Kinds::IN_HEAP | Kinds::LITERAL | Kinds::NAME));
         Type { kinds, low, high, origin }
     }
 

@@ -21,6 +21,9 @@ collect:
 	ld c,MARK_LEVELS
 	ld hl,roots
 	call follow_elements
+ifdefined literal_roots_end
+	call mark_from_literals
+endif
 iflinked open_file
 	ld a,(open_files)
 .file:
@@ -145,6 +148,48 @@ mark_stack_roots:
 	ret z
 	ld c,MARK_LEVELS
 	jr reach
+
+; Marks what the program has stored in its literal pairs and vectors.
+mark_from_literals:
+	ld hl,literals
+.pair:
+	ld de,literal_vectors
+	call .is_at
+	jr z,.vector
+	push hl
+	call car
+	call .reach_value
+	pop hl
+	push hl
+	call cdr
+	call .reach_value
+	pop hl
+	ld de,PAIR_SIZE
+	add hl,de
+	jr .pair
+.vector:
+	ld de,literal_roots_end
+	call .is_at
+	ret z
+	push hl
+	ld c,MARK_LEVELS-1
+	call follow_elements
+	pop hl
+	call contents
+	add hl,bc
+	add hl,bc
+	add hl,bc
+	jr .vector
+.is_at:
+	or a
+	sbc hl,de
+	add hl,de
+	ret
+.reach_value:
+	cp FIRST_POINTER_TAG
+	ret c
+	ld c,MARK_LEVELS-1
+	jp reach
 
 ; Moves HL from a slot in a page of kind A to its flags, and returns them in A.
 flags_of_slot:

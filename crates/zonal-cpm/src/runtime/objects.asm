@@ -43,11 +43,11 @@ cdr:
 set_car:
 	ex de,hl
 	ld (hl),e
-	inc l
+	inc hl
 	ld (hl),d
-	inc l
-	inc l
-	inc l
+	inc hl
+	inc hl
+	inc hl
 	xor (hl)
 	and TAG_MASK
 	xor (hl)
@@ -56,12 +56,12 @@ set_car:
 
 set_cdr:
 	ex de,hl
-	inc l
-	inc l
+	inc hl
+	inc hl
 	ld (hl),e
-	inc l
+	inc hl
 	ld (hl),d
-	inc l
+	inc hl
 	add a,a
 	add a,a
 	add a,a
@@ -349,7 +349,7 @@ make_filled:
 	pop hl
 	ret
 
-; A literal symbol is as unchangeable as a literal string, so it can stand for one.
+; A literal symbol is laid out as a string, so it stands for its own name.
 symbol_to_string:
 	ld a,h
 	cp FIRST_HEAP_PAGE
@@ -479,11 +479,19 @@ same_text:
 	pop hl
 	ret
 
-; Sets or clears, as the value is true or not, the scratch bit of the object at DE. Returns zero if it was clear.
+; Sets or clears, as the value is true or not, the scratch bit of the first operand. Returns zero if it was clear.
 visit:
 	dec a
 	or l
 	ld c,a
+	ld h,d
+	ld l,e
+	ld a,b
+	sub VECTOR
+	or (hl)
+	inc hl
+	or (hl)
+	ret z			; an empty vector is too small to have a bit
 	ld hl,0-literals & 0ffffh
 	add hl,de
 	ld b,5

@@ -63,13 +63,19 @@ need_byte:
 	ret z
 	jp out_of_range
 
-; Faults if the object, with its tag, is a literal. The collector would not find what was stored in one.
+; Faults if the string at HL is a literal symbol's own name. Changes only A.
 need_mutable:
-	ld c,a
+	ld a,l
+	sub low symbols
 	ld a,h
-	cp FIRST_HEAP_PAGE
-	ld a,c
+	sbc a,high symbols
+	ret c
+	ld a,l
+	sub low symbols_end
+	ld a,h
+	sbc a,high symbols_end
 	ret nc
+	ld a,STRING
 	jp raise_immutable
 
 ; Exchanges the two operands.

@@ -67,8 +67,21 @@ fn symbols_made_at_run_time_are_unique_and_collected() {
         (write (list (eq? kept (string->symbol \"kept\")) (eq? 'known (string->symbol \"known\"))
                      (eq? (string->symbol \"\") (string->symbol \"\")) (eq? kept (string->symbol \"kepT\")) kept))";
     let run = run_on(&build(program), &system(), b"", STRESSED);
-    assert!(run.outcome.peak.as_ref().unwrap().used.live < 4000);
+    assert!(run.outcome.report.as_ref().unwrap().peak.used.live < 4000);
     assert_eq!(run.printed(), "(#t #t #t #f kept)");
+}
+
+#[test]
+fn what_is_stored_in_a_literal_stays_alive() {
+    let program = "
+        (define table '((a . #(0 1)) (b . 0)))
+        (vector-set! (cdar table) 1 (list 1 2))
+        (set-cdr! (cadr table) (make-string 2 #\\s))
+        (set-car! (car table) (vector 3))
+        (make-list 50 0)
+        (write table)";
+    let run = run_on(&build(program), &system(), b"", STRESSED);
+    assert_eq!(run.printed(), "((#(3) . #(0 (1 2))) (b . \"ss\"))");
 }
 
 #[test]

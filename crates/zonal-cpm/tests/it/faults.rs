@@ -28,7 +28,7 @@ const FAULTS: [(&str, &str, &str); 17] = [
     ("('f 1)", "not a procedure", ": f"),
     ("(point-x \"p\")", "wrong type", ": p"),
     ("(* 256 128)", "integer overflow", ""),
-    ("(set-car! '(1) (list 2))", "cannot change a constant", ""),
+    ("(string-set! (symbol->string 'name) 0 #\\x)", "cannot change a constant", ": name"),
     ("(early)", "undefined variable", ": late"),
     ("(hoard '())", "out of memory", ""),
     ("(make-vector 32767 0)", "out of memory", ""),

@@ -1,7 +1,9 @@
 //! Builds Scheme programs and runs them on the emulator, with the heap verified at every collection.
 
+mod agreement;
 mod control;
 mod faults;
+mod generator;
 mod sizes;
 mod system;
 

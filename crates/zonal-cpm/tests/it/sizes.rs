@@ -26,8 +26,8 @@ fn lists_closures_and_the_collector_take_under_4_kb() {
 fn nine_thousand_pairs_live_through_collections() {
     let run = run(include_str!("../programs/pairs.scm"));
     assert!(run.outcome.collections.count > 20);
-    assert_eq!(run.outcome.end.as_ref().unwrap().used.live, 45_000);
-    assert!(run.outcome.peak.as_ref().unwrap().used.live > 45_000);
+    assert_eq!(run.outcome.report.as_ref().unwrap().end.used.live, 45_000);
+    assert!(run.outcome.report.as_ref().unwrap().peak.used.live > 45_000);
     assert_eq!(run.printed(), include_str!("../programs/pairs.out"));
 }
 

@@ -131,12 +131,34 @@ fn a_full_disk_is_an_error_that_can_be_caught() {
         assert_eq!(fs::read(folder.path().join("big")).unwrap(), [b'z'; 256]);
         fs::remove_file(folder.path().join("big")).unwrap();
     }
-    let program = "
-        (define port (open-output-file \"big\"))
-        (define-syntax attempt (syntax-rules () ((_ form) (display (guard (e (#t (file-error? e))) form 'fine)))))
-        (attempt (display (make-string 1000 #\\z) port))
-        (attempt (close-port port))
-        (attempt (delete-file \"big\"))
-        (attempt (call-with-output-file \"small\" newline))";
-    assert_eq!(run_in(&folder, 256, program).printed(), "#t#tfinefine");
+    let run = run_in(&folder, 256, include_str!("../programs/full-disk.scm"));
+    assert_eq!(run.printed(), include_str!("../programs/full-disk.out"));
+}
+
+#[test]
+fn fit_finds_the_least_memory_and_changes_no_file() {
+    let folder = TempDir::new().unwrap();
+    fs::write(folder.path().join("old"), "kept").unwrap();
+    let executable = build(
+        "(define items (make-list (read) 0))
+         (delete-file \"old\")
+         (call-with-output-file \"new\" (lambda (port) (write (length items) port)))
+         (display (list (file-exists? \"old\") (call-with-input-file \"new\" read)))",
+    );
+    let system = System { folder: folder.path().into(), ..system() };
+    let fit = executable.fit(&system, &mut &b"3000\n"[..]).unwrap();
+    assert!((15_000..15_500).contains(&fit.peak.used.live), "{fit}");
+    assert_eq!(fs::read_dir(&folder).unwrap().count(), 1);
+    assert_eq!(fs::read(folder.path().join("old")).unwrap(), b"kept");
+
+    let run_with = |heap: usize| {
+        let system = System {
+            memory_top: executable.memory_top_for(heap).unwrap(),
+            is_rehearsal: true,
+            ..system.clone()
+        };
+        run_on(&executable, &system, b"3000\n", WATCHED)
+    };
+    assert_eq!(run_with(fit.heap).printed(), "(#f 3000)");
+    assert_eq!(run_with(fit.heap - 256).errors, "error: out of memory\n");
 }

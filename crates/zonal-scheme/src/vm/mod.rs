@@ -86,7 +86,10 @@ pub fn new(options: &Options, console: Console, purpose: Purpose) -> Result<Box<
         Machine::Host => Box::new(Vm::<Wide>::new(options, console, purpose)?),
         Machine::Small => Box::new(Vm::<Narrow>::new(options, console, purpose)?),
         Machine::Cpm => {
-            return Err(Error::new(ErrorKind::Options, "programs for cpm are run by the crate zonal-cpm"));
+            return Err(Error::new(
+                ErrorKind::Options,
+                "cpm runs only whole programs, which zonal-cpm compiles",
+            ));
         }
     })
 }

@@ -1,0 +1,77 @@
+//! The Z80 prints what the virtual machine's `64k` prints.
+
+use std::path::Path;
+use std::{env, fs};
+
+use zonal_cpm::{Executable, System, Watch};
+use zonal_scheme::{Console, Machine, Options, Source};
+
+use crate::{STRESSED, WATCHED, build, generator, run_on, system};
+
+/// The lines printed, and whether the program got to its end.
+fn on_64k(source: &Source) -> (Vec<String>, bool) {
+    let (console, output) = Console::captured("");
+    let outcome =
+        zonal_scheme::run(source, &Options { machine: Machine::Small, ..Options::default() }, console);
+    (output.text().lines().map(as_on_cpm).collect(), outcome.status.is_ok())
+}
+
+/// On `64k` a caught fault also names the procedure, and one in arithmetic has an operand as its irritant.
+fn as_on_cpm(line: &str) -> String {
+    let Some(fault) = line.strip_prefix("fault: ") else { return line.into() };
+    let fault = fault.split_once(": ").map_or(fault, |(_, unnamed)| unnamed);
+    match ["integer overflow", "division by zero"].into_iter().find(|message| fault.starts_with(message)) {
+        Some(message) => format!("fault: {message}()"),
+        None => format!("fault: {fault}"),
+    }
+}
+
+/// The Scheme's own tests check the same `.out` files on `64k`.
+fn check_folder(folder: &str, watch: Watch) {
+    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("../zonal-scheme").join(folder);
+    let mut paths: Vec<_> = fs::read_dir(&folder).unwrap().map(|entry| entry.unwrap().path()).collect();
+    paths.retain(|path| path.extension().is_some_and(|extension| extension == "scm"));
+    assert!(paths.len() >= 8);
+    for path in paths {
+        let executable =
+            Executable::build(&Source::read(&path).unwrap()).unwrap_or_else(|error| panic!("{error}"));
+        let system = System { folder: folder.clone(), is_rehearsal: true, ..system() };
+        let run =
+            run_on(&executable, &system, &fs::read(path.with_extension("in")).unwrap_or_default(), watch);
+        let expected = fs::read_to_string(path.with_extension("out")).unwrap();
+        assert_eq!(
+            (run.errors, run.output, run.outcome.status),
+            (String::new(), expected, 0),
+            "{}",
+            path.display()
+        );
+    }
+}
+
+#[test]
+fn the_samples_print_the_same() {
+    check_folder("samples", WATCHED);
+}
+
+#[test]
+fn the_language_tests_print_the_same() {
+    check_folder("tests/language", WATCHED);
+}
+
+/// `ZONAL_SEEDS=1000..9000` tries others.
+#[test]
+fn random_programs_print_the_same() {
+    let seeds = env::var("ZONAL_SEEDS").unwrap_or("0..150".into());
+    let (first, end) = seeds.split_once("..").unwrap();
+    for seed in first.parse::<u64>().unwrap()..end.parse().unwrap() {
+        let text = generator::program(seed, seed % 3 > 0);
+        let run = run_on(&build(&text), &system(), b"", if seed % 4 == 0 { STRESSED } else { WATCHED });
+        let expected = on_64k(&Source::new("random.scm", &text));
+        assert_eq!(
+            (run.output.lines().map(String::from).collect(), run.outcome.status == 0),
+            expected,
+            "seed {seed}: {}\n{text}",
+            run.errors
+        );
+    }
+}
