@@ -5,9 +5,10 @@ use core::ops::{Index, IndexMut, RangeBounds};
 
 use super::iter::Span;
 use super::path::{CAPACITY, Path};
+use super::search::{Cursor, Found};
 use super::{BTreeMap, NewBTreeMap, OrdQuery};
 use crate::error::or_panic;
-use crate::raw::{Access, NewNode, NewPair};
+use crate::raw::{Access, NewNode, NewPair, Pair};
 use crate::{Discipline, Edit, Empty, Items, Mut, Own, Place, PlaceError, Placed, Slot, Taken, Zoned};
 
 /// A key and its value, taken out of their map.
@@ -26,13 +27,18 @@ impl<'z, K: Zoned<D> + Ord, V: Zoned<D>, D: Discipline> Mut<'z, BTreeMap<K, V, D
         key: impl Place<'z, K, D>,
         value: impl Place<'z, V, D>,
     ) -> Result<Path, PlaceError> {
-        self.root_mut().insert(gap, NewPair { key, value }).inspect(|_| self.count += 1)
+        let is_full = self.root_mut().descend(gap.steps, gap.level).pairs.len() == CAPACITY;
+        let gap = if is_full { self.root_mut().make_room(gap)? } else { gap };
+        self.root_mut().descend(gap.steps, gap.level).pairs_mut().try_insert(gap.index(), NewPair { key, value })?;
+        self.count += 1;
+        Ok(gap)
     }
 
+    /// Accounts for a pair that has left the tree.
     #[inline(always)]
-    fn remove_at(&mut self, path: Path) -> TakenEntry<'z, K, V, D> {
+    fn removed(&mut self, pair: Own<'z, Pair<K, V>, D>) -> TakenEntry<'z, K, V, D> {
         self.count -= 1;
-        let (key, value) = self.root_mut().remove(path).into_halves();
+        let (key, value) = pair.into_halves();
         (K::Access::taken(key), V::Access::taken(value))
     }
 
@@ -43,10 +49,16 @@ impl<'z, K: Zoned<D> + Ord, V: Zoned<D>, D: Discipline> Mut<'z, BTreeMap<K, V, D
         key: impl OrdQuery<K> + Place<'z, K, D>,
         value: impl Place<'z, V, D>,
     ) -> Result<Option<Taken<'z, V, D>>, PlaceError> {
-        match self.root.find(&key) {
-            (path, Some(_)) => Ok(Some(V::Access::taken(self.value_at(path).try_replace(value)?))),
-            (gap, None) => self.insert_at(gap, key, value).map(|_| None),
+        let Found { node, index, is_present, path } = self.root_mut().find_new(&key);
+        if is_present {
+            return Ok(Some(V::Access::taken(node.pairs_mut().at(index).value_mut().try_replace(value)?)));
         }
+        if node.pairs.len() == CAPACITY {
+            return self.insert_at(path, key, value).map(|_| None);
+        }
+        node.pairs_mut().try_insert(index, NewPair { key, value })?;
+        self.count += 1;
+        Ok(None)
     }
 
     /// Sets the value of `key`, and returns the one that it had. The key is placed only if it is new.
@@ -66,29 +78,33 @@ impl<'z, K: Zoned<D> + Ord, V: Zoned<D>, D: Discipline> Mut<'z, BTreeMap<K, V, D
         &mut self,
         entries: impl IntoIterator<Item = (Q, P)>,
     ) -> Result<(), PlaceError> {
-        // A path into the last leaf, while keys keep going to its end.
-        let mut last: Option<Path> = None;
-        for (key, value) in entries {
-            if let Some(Path { steps, level }) = last {
-                let pairs = self.root_mut().descend(steps, level).pairs_mut();
-                if pairs.len() < CAPACITY && pairs.last().is_some_and(|pair| key.order(&pair.key).is_gt()) {
-                    pairs.try_push(NewPair { key, value })?;
-                    self.count += 1;
-                    continue;
-                }
+        entries.into_iter().try_for_each(|(key, value)| self.try_insert(key, value).map(drop))
+    }
+
+    /// Fills a new map, with one comparison for a key past the greatest. After a failure it is fit only to drop.
+    #[inline]
+    fn try_append<Q: OrdQuery<K> + Place<'z, K, D>, P: Place<'z, V, D>>(
+        &mut self,
+        entries: StdVec<(Q, P)>,
+    ) -> Result<(), PlaceError> {
+        let mut entries = entries.into_iter().peekable();
+        while let Some((key, value)) = entries.next() {
+            self.try_insert(key, value)?;
+            let Found { node, index, .. } = self.root_mut().seek(|pairs| Err(pairs.len()));
+            let pairs = node.pairs_mut();
+            while pairs.len() < CAPACITY
+                && let Some(last) = pairs.last()
+                && let Some((key, value)) = entries.next_if(|(key, _)| key.order(&last.key).is_gt())
+            {
+                pairs.try_push(NewPair { key, value })?;
             }
-            last = match self.root.find(&key) {
-                (path, Some(_)) => self.value_at(path).try_set(value).map(|()| last)?,
-                (gap, None) => {
-                    let is_last = self.root.ends_at(gap);
-                    Some(self.insert_at(gap, key, value)?).filter(|_| is_last)
-                }
-            };
+            let appended = pairs.len() - index;
+            self.count += appended as u64;
         }
         Ok(())
     }
 
-    /// Inserts each entry. Keys that ascend past the map's greatest are appended with one comparison each.
+    /// Inserts each entry.
     #[inline]
     #[track_caller]
     pub fn extend<Q: OrdQuery<K> + Place<'z, K, D>, P: Place<'z, V, D>>(
@@ -101,8 +117,8 @@ impl<'z, K: Zoned<D> + Ord, V: Zoned<D>, D: Discipline> Mut<'z, BTreeMap<K, V, D
     /// The value of `key`, open for editing.
     #[inline]
     pub fn get_mut<Q: OrdQuery<K> + ?Sized>(&mut self, key: &Q) -> Option<&mut Edit<'z, V, D>> {
-        let (path, Some(_)) = self.root.find(key) else { return None };
-        Some(V::Access::edit(self.value_at(path)))
+        let Found { node, index, is_present, .. } = self.root_mut().find(key);
+        is_present.then(|| V::Access::edit(node.pairs_mut().at(index).value_mut()))
     }
 
     #[inline]
@@ -139,22 +155,32 @@ impl<'z, K: Zoned<D> + Ord, V: Zoned<D>, D: Discipline> Mut<'z, BTreeMap<K, V, D
     /// Like [`remove`](Self::remove), and returns the stored key too.
     #[inline]
     pub fn remove_entry<Q: OrdQuery<K> + ?Sized>(&mut self, key: &Q) -> Option<TakenEntry<'z, K, V, D>> {
-        let (path, Some(_)) = self.root.find(key) else { return None };
-        Some(self.remove_at(path))
+        let Found { node, index, is_present: true, path } = self.root_mut().find(key) else { return None };
+        let pair = node.remove_quickly(index, path.level).unwrap_or_else(|| self.root_mut().remove(path));
+        Some(self.removed(pair))
     }
 
     /// Removes the least key, and returns it with its value.
     #[inline]
     pub fn pop_first(&mut self) -> Option<TakenEntry<'z, K, V, D>> {
-        let (first, _) = { Span::ALL }.pop_first(&self.root)?;
-        Some(self.remove_at(first))
+        let Found { node, path, .. } = self.root_mut().seek(|_| Err(0));
+        let pair = node.remove_quickly(0, path.level).or_else(|| {
+            let (first, _) = { Span::ALL }.pop_first(&self.root)?;
+            Some(self.root_mut().remove(first))
+        });
+        Some(self.removed(pair?))
     }
 
     /// Removes the greatest key, and returns it with its value.
     #[inline]
     pub fn pop_last(&mut self) -> Option<TakenEntry<'z, K, V, D>> {
-        let (Path { steps, level }, run) = { Span::ALL }.pop_last(&self.root)?;
-        Some(self.remove_at(Path { steps: steps.with(level, steps.step(level) + run.len() - 1), level }))
+        let Found { node, index, path, .. } = self.root_mut().seek(|pairs| Err(pairs.len()));
+        let pair = node.remove_quickly(index.saturating_sub(1), path.level).or_else(|| {
+            let (first, run) = { Span::ALL }.pop_last(&self.root)?;
+            let steps = first.steps.with(first.level, first.index() + run.len() - 1);
+            Some(self.root_mut().remove(Path { steps, ..first }))
+        });
+        Some(self.removed(pair?))
     }
 
     /// Keeps the entries that `keep` accepts.
@@ -217,7 +243,14 @@ where
     #[inline]
     fn place<'s>(self, slot: Slot<'s, 'z, BTreeMap<K, V, D>, D>) -> Placed<'s> {
         let mut map = slot.scope().try_own::<BTreeMap<K, V, D>>(Empty)?;
-        map.try_open(slot.scope())?.try_extend(self.0)?;
+        let open = map.try_open(slot.scope())?;
+        if Q::SORTS {
+            let mut entries: StdVec<(Q, P)> = self.0.into_iter().collect();
+            entries.sort_by(|(a, _), (b, _)| a.order_among(b));
+            open.try_append(entries)?;
+        } else {
+            open.try_extend(self.0)?;
+        }
         slot.put(map)
     }
 }

@@ -1,6 +1,7 @@
 //! Updating an ordered map with one search.
 
 use super::path::Path;
+use super::search::{Cursor, Found};
 use super::{BTreeMap, OrdQuery};
 use crate::error::or_panic;
 use crate::raw::Access;
@@ -19,8 +20,8 @@ impl<'z, K: Zoned<D> + Ord, V: Zoned<D>, D: Discipline> Mut<'z, BTreeMap<K, V, D
     /// Looks `key` up, to edit its value or insert one.
     #[inline]
     pub fn entry<Q: OrdQuery<K> + Place<'z, K, D>>(&mut self, key: Q) -> Entry<'_, 'z, K, V, D, Q> {
-        let (path, pair) = self.root.find(&key);
-        Entry { vacant: pair.is_none().then_some(key), path, map: self }
+        let Found { is_present, path, .. } = (&self.root).find(&key);
+        Entry { vacant: (!is_present).then_some(key), path, map: self }
     }
 }
 

@@ -2,8 +2,8 @@
 //! anything. So the tree is whole when an allocation fails, and while the new pair's place runs.
 
 use super::path::{CAPACITY, Gap, LEVELS, Path};
-use crate::raw::{NewNode, Node, Pair, Room, Transfer};
-use crate::{Discipline, Mut, Place, PlaceError, Zoned};
+use crate::raw::{NewNode, Node, Room, Transfer};
+use crate::{Discipline, Mut, PlaceError, Zoned};
 
 impl<'z, K: Zoned<D>, V: Zoned<D>, D: Discipline> Mut<'z, Node<K, V, D>, D> {
     /// The node that `steps` reach at `level`, from this root.
@@ -12,24 +12,9 @@ impl<'z, K: Zoned<D>, V: Zoned<D>, D: Discipline> Mut<'z, Node<K, V, D>, D> {
         (0..level).fold(self, |node, level| node.children_mut().at(steps.step(level)))
     }
 
-    /// Inserts a pair at a gap under this root, and tells where it went.
-    #[inline(always)]
-    pub(super) fn insert(
-        &mut self,
-        gap: Path,
-        pair: impl Place<'z, Pair<K, V>, D>,
-    ) -> Result<Path, PlaceError> {
-        let (mut gap, mut leaf) = (gap, self.descend(gap.steps, gap.level));
-        if leaf.pairs.len() == CAPACITY {
-            gap = self.make_room(gap)?;
-            leaf = self.descend(gap.steps, gap.level);
-        }
-        leaf.pairs_mut().try_insert(gap.index(), pair).map(|()| gap)
-    }
-
     /// Splits the full leaf of `gap`, and the full nodes above it. Returns the same gap in the new tree.
     #[inline(never)]
-    fn make_room(&mut self, gap: Path) -> Result<Path, PlaceError> {
+    pub(super) fn make_room(&mut self, gap: Path) -> Result<Path, PlaceError> {
         let Path { mut steps, mut level } = gap;
         let (mut node, mut first_full) = (self.as_value(), 0);
         for above in 0..level {

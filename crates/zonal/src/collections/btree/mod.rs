@@ -19,10 +19,11 @@ pub use iter::{Iter, Range};
 use path::{CAPACITY, LEVELS};
 pub(crate) use query::Borrowed;
 pub use query::OrdQuery;
+use search::Cursor;
 pub use stored::{BTreeMap, BTreeSet};
 use stored::{NewBTreeMap, NewBTreeSet};
 
-use crate::raw::{Node, Pair};
+use crate::raw::Node;
 use crate::{Discipline, Zoned};
 
 /// Keeps what `#[zoned]` generates out of the public API.
@@ -73,7 +74,8 @@ impl<K: Zoned<D> + Ord, V: Zoned<D>, D: Discipline> BTreeMap<K, V, D> {
     /// The stored key that matches `key`, and its value.
     #[inline]
     pub fn get_key_value<Q: OrdQuery<K> + ?Sized>(&self, key: &Q) -> Option<(&K, &V)> {
-        self.root.find(key).1.map(Pair::halves)
+        let found = (&self.root).find(key);
+        found.is_present.then(|| found.node.pairs[found.index].halves())
     }
 
     /// The value of `key`.

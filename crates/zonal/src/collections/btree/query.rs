@@ -5,6 +5,7 @@ use alloc::string::String as StdString;
 use alloc::vec::Vec as StdVec;
 use core::cmp::Ordering;
 
+use crate::raw::little_endian;
 use crate::{Discipline, Place, Placed, Slot, String, Vec, Zoned};
 
 /// A value by which a key of type `K` can be found in order: the key's own type or a reference to it, `str` for
@@ -15,54 +16,86 @@ use crate::{Discipline, Place, Placed, Slot, String, Vec, Zoned};
 pub trait OrdQuery<K> {
     /// How the value sought compares with `key`.
     fn order(&self, key: &K) -> Ordering;
+
+    /// Whether [`order_among`](Self::order_among) works, so that a new map can sort its entries first.
+    #[doc(hidden)]
+    const SORTS: bool = false;
+
+    /// How the keys that two queries stand for compare.
+    #[doc(hidden)]
+    fn order_among(&self, _other: &Self) -> Ordering {
+        Ordering::Equal
+    }
 }
 
-/// `OrdQuery` for each pair of types, given how they compare.
+/// `OrdQuery` for each pair of types, given how a query compares with a key, and perhaps with another query.
 macro_rules! queries {
-    ($([$($generics:tt)*] $ty:ty => $key:ty, |$query:ident, $found:ident| $order:expr;)*) => {$(
+    ($([$($generics:tt)*] $ty:ty => $key:ty, $order:expr $(, sorted by $among:expr)?;)*) => {$(
         impl<$($generics)*> OrdQuery<$key> for $ty {
             #[inline(always)]
-            fn order(&self, $found: &$key) -> Ordering {
-                let $query = self;
-                $order
+            fn order(&self, key: &$key) -> Ordering {
+                $order(self, key)
             }
+
+            $(
+                const SORTS: bool = true;
+
+                #[inline(always)]
+                fn order_among(&self, other: &Self) -> Ordering {
+                    $among(self, other)
+                }
+            )?
         }
     )*};
 }
 
 // One impl for every reference would overlap the one for every key, so each type gets its own.
 macro_rules! also_by_reference {
-    ($($generics:tt $ty:ty => $key:ty, |$query:ident, $found:ident| $order:expr;)*) => {
+    ($($generics:tt $ty:ty => $key:ty, $order:expr $(, sorted by $among:expr)?;)*) => {
         queries! {$(
-            $generics $ty => $key, |$query, $found| $order;
-            $generics &$ty => $key, |$query, $found| $order;
+            $generics $ty => $key, $order $(, sorted by $among)?;
+            $generics &$ty => $key, $order $(, sorted by $among)?;
         )*}
     };
 }
 
+queries!([D: Discipline] &&str => String<D>, text_order, sorted by text_order;);
+
 also_by_reference! {
-    [K: Ord] K => K, |query, key| K::cmp(query, key);
-    [D: Discipline] str => String<D>, |text, key| text_order(text, key);
-    [D: Discipline] StdString => String<D>, |text, key| text_order(text, key);
-    [D: Discipline] Cow<'_, str> => String<D>, |text, key| text_order(text, key);
-    [Q: OrdQuery<K>, K: Zoned<D>, D: Discipline] [Q] => Vec<K, D>, |queries, keys| in_turn(queries, keys);
-    [Q: OrdQuery<K>, K: Zoned<D>, D: Discipline] StdVec<Q> => Vec<K, D>, |queries, keys| in_turn(queries, keys);
-    [Q: OrdQuery<K>, K: Zoned<D>, D: Discipline, const N: usize] [Q; N] => Vec<K, D>,
-        |queries, keys| in_turn(queries.as_slice(), keys);
+    [K: Ord] K => K, K::cmp, sorted by K::cmp;
+    [D: Discipline] str => String<D>, text_order, sorted by text_order;
+    [D: Discipline] StdString => String<D>, text_order, sorted by text_order;
+    [D: Discipline] Cow<'_, str> => String<D>, text_order, sorted by text_order;
+    [Q: OrdQuery<K>, K: Zoned<D>, D: Discipline] [Q] => Vec<K, D>, in_turn;
+    [Q: OrdQuery<K>, K: Zoned<D>, D: Discipline] StdVec<Q> => Vec<K, D>, in_turn;
+    [Q: OrdQuery<K>, K: Zoned<D>, D: Discipline, const N: usize] [Q; N] => Vec<K, D>, in_turn;
 }
 
 /// Most keys differ early, where a call to `memcmp` would cost more than the comparison.
 #[inline(always)]
 fn text_order(a: &str, b: &str) -> Ordering {
-    let head = |text: &[u8]| match text.first_chunk::<8>() {
-        Some(head) => u64::from_be_bytes(*head),
-        None => crate::raw::little_endian(text).swap_bytes(),
+    let (a, b) = (a.as_bytes(), b.as_bytes());
+    let common = a.len().min(b.len());
+    let order = if common < 8 {
+        let word = |text: &[u8]| little_endian(&text[..common]).swap_bytes();
+        word(a).cmp(&word(b))
+    } else {
+        let words = |at: usize| [a, b].map(|text| u64::from_be_bytes(text[at..at + 8].try_into().expect("8 bytes")));
+        let mut at = 0;
+        loop {
+            let [left, right] = words(at);
+            if left != right || at + 8 == common {
+                break left.cmp(&right);
+            }
+            at = (at + 8).min(common - 8);
+        }
     };
-    head(a.as_bytes()).cmp(&head(b.as_bytes())).then_with(|| a.cmp(b))
+    order.then(a.len().cmp(&b.len()))
 }
 
 #[inline]
-fn in_turn<Q: OrdQuery<K>, K>(queries: &[Q], keys: &[K]) -> Ordering {
+fn in_turn<Q: OrdQuery<K>, K>(queries: &(impl AsRef<[Q]> + ?Sized), keys: &[K]) -> Ordering {
+    let queries = queries.as_ref();
     let difference =
         queries.iter().zip(keys).map(|(query, key)| query.order(key)).find(|order| order.is_ne());
     difference.unwrap_or(queries.len().cmp(&keys.len()))
@@ -71,9 +104,18 @@ fn in_turn<Q: OrdQuery<K>, K>(queries: &[Q], keys: &[K]) -> Ordering {
 /// A reference that is a query whenever its target is one, and the place of a copy.
 pub(crate) struct Borrowed<'a, Q>(pub(crate) &'a Q);
 
-queries! {
-    [Q: OrdQuery<K>, K] Borrowed<'_, Q> => K, |query, key| query.0.order(key);
-    [D: Discipline] &&str => String<D>, |text, key| text_order(text, key);
+impl<Q: OrdQuery<K>, K> OrdQuery<K> for Borrowed<'_, Q> {
+    const SORTS: bool = Q::SORTS;
+
+    #[inline(always)]
+    fn order(&self, key: &K) -> Ordering {
+        self.0.order(key)
+    }
+
+    #[inline(always)]
+    fn order_among(&self, other: &Self) -> Ordering {
+        self.0.order_among(other.0)
+    }
 }
 
 impl<'a, 'z, K: Zoned<D>, Q, D: Discipline> Place<'z, K, D> for Borrowed<'a, Q>

@@ -5,7 +5,7 @@ use core::cmp::Ordering;
 use super::OrdQuery;
 use super::path::{Gap, LEVELS, Path};
 use crate::raw::{Node, Pair};
-use crate::{Discipline, Zoned};
+use crate::{Discipline, Mut, Zoned};
 
 /// The index of `key` among `pairs`, or where it would go.
 #[inline(always)]
@@ -50,24 +50,75 @@ fn count<K, V, Q: OrdQuery<K> + ?Sized>(pairs: &[Pair<K, V>], key: &Q) -> Result
     if key.order(&pairs[index.min(last)].key).is_eq() { Ok(index.min(last)) } else { Err(index) }
 }
 
-impl<K: Zoned<D>, V: Zoned<D>, D: Discipline> Node<K, V, D> {
-    /// Where `key` is, with its pair; or else its gap, as a path into a leaf.
+/// A node, borrowed for reading or for editing.
+pub(super) trait Cursor<K: Zoned<D>, V: Zoned<D>, D: Discipline>: Sized {
+    fn node(&self) -> &Node<K, V, D>;
+    fn into_child(self, index: usize) -> Self;
+
+    /// Goes down from this root as `choose` says: `Ok` stops at a pair, and `Err` is a child or a gap in a leaf.
     #[inline(always)]
-    pub(super) fn find<Q: OrdQuery<K> + ?Sized>(&self, key: &Q) -> (Path, Option<&Pair<K, V>>) {
+    fn seek(self, mut choose: impl FnMut(&[Pair<K, V>]) -> Result<usize, usize>) -> Found<Self> {
         let (mut node, mut steps, mut level) = (self, Gap::START, 0);
         loop {
-            let pairs = node.pairs.as_slice();
-            let found = position::<K, V, D, Q>(pairs, key);
-            let (Ok(index) | Err(index)) = found;
+            let chosen = choose(&node.node().pairs);
+            let (Ok(index) | Err(index)) = chosen;
             steps = steps.with(level, index);
-            if found.is_ok() {
-                return (Path { steps, level }, pairs.get(index));
+            if chosen.is_ok() || node.node().child(level, index).is_none() {
+                return Found { node, index, is_present: chosen.is_ok(), path: Path { steps, level } };
             }
-            let Some(child) = node.child(level, index) else { return (Path { steps, level }, None) };
-            (node, level) = (child, level + 1);
+            (node, level) = (node.into_child(index), level + 1);
         }
     }
 
+    #[inline(always)]
+    fn find<Q: OrdQuery<K> + ?Sized>(self, key: &Q) -> Found<Self> {
+        self.seek(|pairs| position::<K, V, D, Q>(pairs, key))
+    }
+
+    /// Like [`find`](Self::find), and quick for a key past the greatest, as inserted keys often are.
+    #[inline(always)]
+    fn find_new<Q: OrdQuery<K> + ?Sized>(self, key: &Q) -> Found<Self> {
+        let mut at_end = true;
+        self.seek(|pairs| {
+            at_end = at_end && pairs.last().is_none_or(|last| key.order(&last.key).is_gt());
+            if at_end { Err(pairs.len()) } else { position::<K, V, D, Q>(pairs, key) }
+        })
+    }
+}
+
+/// Where a search ended: at a pair of any node, or at a gap in a leaf.
+pub(super) struct Found<N> {
+    pub(super) node: N,
+    pub(super) index: usize,
+    pub(super) is_present: bool,
+    pub(super) path: Path,
+}
+
+impl<K: Zoned<D>, V: Zoned<D>, D: Discipline> Cursor<K, V, D> for &Node<K, V, D> {
+    #[inline(always)]
+    fn node(&self) -> &Node<K, V, D> {
+        self
+    }
+
+    #[inline(always)]
+    fn into_child(self, index: usize) -> Self {
+        &self.children[index]
+    }
+}
+
+impl<K: Zoned<D>, V: Zoned<D>, D: Discipline> Cursor<K, V, D> for &mut Mut<'_, Node<K, V, D>, D> {
+    #[inline(always)]
+    fn node(&self) -> &Node<K, V, D> {
+        self.as_value()
+    }
+
+    #[inline(always)]
+    fn into_child(self, index: usize) -> Self {
+        self.children_mut().at(index)
+    }
+}
+
+impl<K: Zoned<D>, V: Zoned<D>, D: Discipline> Node<K, V, D> {
     /// A child of this node at `level`. The hook of another type may read a tree that has not been checked yet,
     /// so reading counts on nothing about its shape.
     #[inline(always)]
@@ -85,10 +136,11 @@ impl<K: Zoned<D>, V: Zoned<D>, D: Discipline> Node<K, V, D> {
     /// The gap in which `key` would go; if it is there, the one after it or before it.
     #[inline]
     pub(super) fn gap_beside<Q: OrdQuery<K> + ?Sized>(&self, key: &Q, after: bool) -> Gap {
-        match self.find(key) {
-            (path, None) => path.steps,
-            (path, Some(_)) if after => path.steps.start_of(path.level, path.index() + 1),
-            (path, Some(_)) => path.steps.end_of(path.level, path.index()),
+        let Found { path, index, is_present, .. } = self.find(key);
+        match (is_present, after) {
+            (false, _) => path.steps,
+            (true, true) => path.steps.start_of(path.level, index + 1),
+            (true, false) => path.steps.end_of(path.level, index),
         }
     }
 }

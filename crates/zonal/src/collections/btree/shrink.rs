@@ -12,18 +12,16 @@ const FEWEST: usize = CAPACITY / 4;
 const MOST_MERGED: usize = CAPACITY * 3 / 4;
 
 impl<'z, K: Zoned<D>, V: Zoned<D>, D: Discipline> Mut<'z, Node<K, V, D>, D> {
-    /// Removes the pair at `path` under this root.
+    /// Removes a pair of this node, if that calls for no other change.
     #[inline(always)]
-    pub(super) fn remove(&mut self, path: Path) -> Own<'z, Pair<K, V>, D> {
-        let node = self.descend(path.steps, path.level);
-        if node.children.is_empty() && (node.pairs.len() > FEWEST || path.level == 0) {
-            return node.pairs_mut().remove(path.index());
-        }
-        self.remove_and_mend(path)
+    pub(super) fn remove_quickly(&mut self, index: usize, level: u32) -> Option<Own<'z, Pair<K, V>, D>> {
+        let suffices = self.children.is_empty() && (self.pairs.len() > FEWEST || level == 0);
+        if suffices { self.pairs_mut().remove_own(index) } else { None }
     }
 
+    /// Removes the pair at `path` under this root.
     #[inline(never)]
-    fn remove_and_mend(&mut self, path: Path) -> Own<'z, Pair<K, V>, D> {
+    pub(super) fn remove(&mut self, path: Path) -> Own<'z, Pair<K, V>, D> {
         let pair = self.descend(path.steps, path.level).remove_here(path.index());
         for level in (0..=path.level).rev() {
             self.descend(path.steps, level).mend(path.steps.step(level));
