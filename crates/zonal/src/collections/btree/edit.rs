@@ -29,7 +29,10 @@ impl<'z, K: Zoned<D> + Ord, V: Zoned<D>, D: Discipline> Mut<'z, BTreeMap<K, V, D
     ) -> Result<Path, PlaceError> {
         let is_full = self.root_mut().descend(gap.steps, gap.level).pairs.len() == CAPACITY;
         let gap = if is_full { self.root_mut().make_room(gap)? } else { gap };
-        self.root_mut().descend(gap.steps, gap.level).pairs_mut().try_insert(gap.index(), NewPair { key, value })?;
+        self.root_mut()
+            .descend(gap.steps, gap.level)
+            .pairs_mut()
+            .try_insert(gap.index(), NewPair { key, value })?;
         self.count += 1;
         Ok(gap)
     }

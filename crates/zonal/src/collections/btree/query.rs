@@ -71,26 +71,15 @@ also_by_reference! {
     [Q: OrdQuery<K>, K: Zoned<D>, D: Discipline, const N: usize] [Q; N] => Vec<K, D>, in_turn;
 }
 
-/// Most keys differ early, where a call to `memcmp` would cost more than the comparison.
+/// Most keys differ in their first eight bytes, where a call to `memcmp` would cost more than the comparison.
 #[inline(always)]
 fn text_order(a: &str, b: &str) -> Ordering {
-    let (a, b) = (a.as_bytes(), b.as_bytes());
-    let common = a.len().min(b.len());
-    let order = if common < 8 {
-        let word = |text: &[u8]| little_endian(&text[..common]).swap_bytes();
-        word(a).cmp(&word(b))
-    } else {
-        let words = |at: usize| [a, b].map(|text| u64::from_be_bytes(text[at..at + 8].try_into().expect("8 bytes")));
-        let mut at = 0;
-        loop {
-            let [left, right] = words(at);
-            if left != right || at + 8 == common {
-                break left.cmp(&right);
-            }
-            at = (at + 8).min(common - 8);
-        }
+    let head = |text: &str| match text.as_bytes().first_chunk::<8>() {
+        Some(head) => u64::from_be_bytes(*head),
+        None => little_endian(text.as_bytes()).swap_bytes(),
     };
-    order.then(a.len().cmp(&b.len()))
+    let (left, right) = (head(a), head(b));
+    if left == right { a.cmp(b) } else { left.cmp(&right) }
 }
 
 #[inline]

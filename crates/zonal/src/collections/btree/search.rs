@@ -13,22 +13,25 @@ fn position<K: Zoned<D>, V, D: Discipline, Q: OrdQuery<K> + ?Sized>(
     pairs: &[Pair<K, V>],
     key: &Q,
 ) -> Result<usize, usize> {
-    if K::POINTERS || size_of::<K>() > 8 { bisect(pairs, key) } else { count(pairs, key) }
+    if K::POINTERS || size_of::<K>() > 8 { stride(pairs, key) } else { count(pairs, key) }
 }
 
-/// For keys that are costly to compare: the fewest comparisons.
+/// For keys that are costly to compare: it strides over every fourth, then steps within one group. That takes
+/// more comparisons than bisecting, but fewer mispredicted branches, and the next keys load meanwhile.
 #[inline(always)]
-fn bisect<K, V, Q: OrdQuery<K> + ?Sized>(pairs: &[Pair<K, V>], key: &Q) -> Result<usize, usize> {
-    let (mut low, mut high) = (0, pairs.len());
-    while low < high {
-        let middle = (low + high) / 2;
-        match key.order(&pairs[middle].key) {
-            Ordering::Less => high = middle,
-            Ordering::Equal => return Ok(middle),
-            Ordering::Greater => low = middle + 1,
+fn stride<K, V, Q: OrdQuery<K> + ?Sized>(pairs: &[Pair<K, V>], key: &Q) -> Result<usize, usize> {
+    let mut index = 0;
+    while pairs.get(index + 3).is_some_and(|pair| key.order(&pair.key).is_gt()) {
+        index += 4;
+    }
+    while let Some(pair) = pairs.get(index) {
+        match key.order(&pair.key) {
+            Ordering::Less => break,
+            Ordering::Equal => return Ok(index),
+            Ordering::Greater => index += 1,
         }
     }
-    Err(low)
+    Err(index)
 }
 
 /// For keys that are cheap to compare: it counts the lesser among every fourth, then within one group of four.

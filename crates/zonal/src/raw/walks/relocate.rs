@@ -1,9 +1,10 @@
 //! The visitor that mends pointers after their bytes have moved.
 
 use core::convert::Infallible;
+use core::hint::select_unpredictable;
 use core::ptr;
 
-use crate::raw::{Discipline, Region, Spot, Visitor, Zoned, read_word, target, walk_elements};
+use crate::raw::{Discipline, Region, Spot, Visitor, Word, Zoned, read_word, target, walk_elements};
 
 /// Lowers the pointers of `len` values at `to` again, which until now were lowered for the address `from`.
 ///
@@ -30,12 +31,11 @@ impl Relocator {
         // SAFETY: the slot holds a word.
         unsafe {
             let word = read_word::<D>(slot);
-            if word & 1 == 0 {
-                let target =
-                    target::<D>(word, ptr::without_provenance(slot.addr().wrapping_add(self.to_old)), tag);
-                Spot { at: slot, anchor: slot.addr().wrapping_add(self.to_new) }
-                    .point_at::<D>(target.wrapping_add(tag));
-            }
+            let target =
+                target::<D>(word, ptr::without_provenance(slot.addr().wrapping_add(self.to_old)), tag);
+            let moved = D::lower(target.addr().wrapping_add(tag), slot.addr().wrapping_add(self.to_new));
+            // Inline and pointing words alternate at random, so a branch would often be mispredicted.
+            Spot::at(slot).write_word::<D>(select_unpredictable(word & 1 == 0, moved.bits(), word));
         }
         Ok(())
     }
