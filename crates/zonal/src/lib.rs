@@ -139,3 +139,11 @@ struct Ordered;
 #[doc = include_str!("../../../docs/links.md")]
 #[doc = include_str!("../../../docs/nesting.md")]
 struct Manual;
+
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/holding.md")]
+struct Holding;
+
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/shared-memory.md")]
+struct SharedMemory;

@@ -60,6 +60,7 @@ pub(crate) mod public {
     pub use super::model::zoned::{Root, Zoned};
     pub use super::zones::arena::Arena;
     pub use super::zones::heap::Heap;
+    pub use super::zones::held::Held;
     pub use super::zones::memory::Image;
     pub use super::zones::relocatable::Relocatable;
     pub use super::zones::zone::Zone;

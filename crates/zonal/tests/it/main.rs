@@ -2,11 +2,13 @@
 
 #![deny(unsafe_code)]
 
+mod buffers;
 mod containers;
 mod depth;
 mod examples;
 mod failures;
 mod files;
+mod held;
 mod images;
 mod links;
 mod misuse;

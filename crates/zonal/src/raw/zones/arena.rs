@@ -1,4 +1,5 @@
 //! The allocator of a relocatable zone: it bumps through a segment, and appends another when that is full.
+//! In a buffer of the caller's, that buffer is its only segment.
 
 use alloc::vec::Vec;
 use core::fmt;
@@ -32,6 +33,8 @@ pub struct Arena {
     next_segment: usize,
     segments: Vec<Allocation>,
     adopted: Option<Memory>,
+    /// The size of the caller's buffer at `start`, if the arena is in one. It then has no memory of its own.
+    lent: Option<usize>,
 }
 
 impl Arena {
@@ -51,6 +54,32 @@ impl Arena {
             next_segment: bytes,
             segments: Vec::new(),
             adopted: None,
+            lent: None,
+        }
+    }
+
+    /// An arena in the aligned part of `buffer`.
+    ///
+    /// # Safety
+    ///
+    /// Nothing else uses the buffer until the arena has been dropped.
+    pub(super) unsafe fn lent(buffer: &mut [u8]) -> Arena {
+        let mut arena = Arena::new();
+        let address = buffer.as_mut_ptr().expose_provenance();
+        let skipped = address.wrapping_neg() % 8;
+        arena.lent = Some(buffer.len().saturating_sub(skipped) & !7);
+        arena.start = address.wrapping_add(skipped);
+        arena.cursor = arena.start;
+        arena.with_limit(usize::MAX)
+    }
+
+    /// Zeroes the blocks in the caller's buffer, and forgets them. It does nothing in memory of the arena's own.
+    fn wipe(&mut self) {
+        if self.lent.is_some() && self.cursor != self.start {
+            // SAFETY: these bytes lie in the buffer, and the callers give up every block.
+            unsafe { pointer(self.start).write_bytes(0, self.cursor - self.start) };
+            self.cursor = self.start;
+            self.set_limit(self.limit);
         }
     }
 
@@ -63,7 +92,7 @@ impl Arena {
 
     pub(super) fn set_limit(&mut self, bytes: usize) {
         self.limit = bytes;
-        let segment = self.segments.last().map_or(0, Allocation::size);
+        let segment = self.lent.or(self.segments.last().map(Allocation::size)).unwrap_or(0);
         self.end = self.cursor + (self.start + segment - self.cursor).min(self.allowance());
     }
 
@@ -111,7 +140,7 @@ impl Arena {
 
     #[cold]
     fn append_segment(&mut self, needed: usize) -> Result<(), PlaceError> {
-        if needed > self.allowance() {
+        if needed > self.allowance() || self.lent.is_some() {
             return Err(PlaceError::Full);
         }
         self.segments.try_reserve(1)?;
@@ -138,6 +167,9 @@ impl Arena {
 
     /// Forgets every block, and keeps room for as much again in one segment.
     pub(super) fn reset(&mut self) {
+        if self.lent.is_some() {
+            return self.wipe();
+        }
         if self.segments.len() != 1 || self.adopted.is_some() {
             *self = Arena::with_capacity(self.used() + self.used() / 8).with_limit(self.limit);
         }
@@ -147,13 +179,26 @@ impl Arena {
 
     pub(super) fn adopt(&mut self, memory: Memory) -> Result<NonNull<u8>, Memory> {
         let bytes = memory.bytes();
-        if bytes.len() > self.limit {
+        if bytes.len() > self.limit.min(self.lent.unwrap_or(usize::MAX)) {
             return Err(memory);
+        }
+        if self.lent.is_some() {
+            self.wipe();
+            let block = self.alloc(bytes.len()).expect("an empty buffer has room for its size");
+            // SAFETY: the block is new, and as long as the memory.
+            unsafe { block.copy_from_nonoverlapping(bytes.cast(), bytes.len()) };
+            return Ok(block);
         }
         *self = self.like();
         self.used_before = bytes.len();
         self.adopted = Some(memory);
         Ok(bytes.cast())
+    }
+}
+
+impl Drop for Arena {
+    fn drop(&mut self) {
+        self.wipe();
     }
 }
 

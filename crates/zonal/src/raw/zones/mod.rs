@@ -1,8 +1,10 @@
 //! Zones and the memory behind them.
 
 pub(crate) mod arena;
+mod buffer;
 pub(crate) mod exports;
 pub(crate) mod heap;
+pub(crate) mod held;
 #[cfg(feature = "std")]
 pub(crate) mod mapping;
 pub(crate) mod memory;
