@@ -13,8 +13,7 @@ use zonal::image::{self, Checksum};
 use zonal::{Image, Relocatable, Root, Zone};
 use zonal_bench::{Report, Unit};
 
-const METRICS: [&str; 10] = [
-    "build",
+const METRICS: [&str; 11] = ["build", "build-no-reuse",
     "build-vs-serialize",
     "image",
     "image-checksum",
@@ -82,7 +81,9 @@ pub fn run<D: Data>(report: &mut Report, input: &str, data: impl FnOnce() -> D) 
     }
     let data = &data();
     let (mut out, mut archiver) = (Image::new(), Archiver::default());
-    let (zone, owned) = (data.build_zone(zonal::Arena::new()), data.build_owned());
+    let (mut zone, owned) = (data.build_zone(zonal::Arena::new()), data.build_owned());
+    // Live data is data that has been edited, so that each image takes a walk and not just a copy.
+    zone.edit(|_| ());
     archiver.write(&owned);
     let (ours, theirs) = (zone.to_bytes(), archiver.bytes.clone());
     let (root, archived) = (view::<D>(&ours, Checksum::Verify), access::<D>(&theirs));
@@ -97,6 +98,9 @@ pub fn run<D: Data>(report: &mut Report, input: &str, data: impl FnOnce() -> D) 
     };
     report.time("build", input, "rkyv", &mut build, || archiver.write(&data.build_owned()));
     report.time("build-vs-serialize", input, "rkyv", &mut build, || archiver.write(black_box(&owned)));
+
+    let fresh = || data.build_zone(zonal::Arena::new()).to_bytes();
+    report.time("build-no-reuse", input, "rkyv", fresh, || rkyv::to_bytes::<Failure>(&data.build_owned()).unwrap());
 
     let unedited = Zone::<D::Zoned>::from_bytes(&ours).unwrap();
     for (metric, zone, checksum) in [
