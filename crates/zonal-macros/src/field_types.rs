@@ -32,7 +32,7 @@ pub fn is_plain(ty: &Type) -> bool {
 pub fn tail_element(ty: &Type) -> Option<Type> {
     match bare(ty) {
         Type::Slice(slice) => Some((*slice.elem).clone()),
-        Type::Path(path) if path.path.is_ident("str") => Some(syn::parse_quote!(u8)),
+        Type::Path(path) if path.path.is_ident("str") => Some(syn::parse_quote!(::core::primitive::u8)),
         _ => None,
     }
 }

@@ -73,7 +73,7 @@ impl<'z> Edit for Mut<'z, Writ> {
 
     fn push_at(&mut self, path: impl Path, value: impl ToWrit) -> Result<(), Error> {
         let (item, steps) = (built(self, &value)?, path.steps()?);
-        let array = resolved(open(self, &steps)?);
+        let array = resolved(open(self, &steps)?)?;
         let pushed = match array.kind() {
             Kind::Array(elements) => {
                 let len = elements.len();
@@ -92,7 +92,7 @@ impl<'z> Edit for Mut<'z, Writ> {
         let Some((last, above)) = steps.split_last() else {
             return Err(mismatch("the root cannot be removed, only set"));
         };
-        let parent = resolved(open(self, above)?);
+        let parent = resolved(open(self, above)?)?;
         let removed = position(parent, last).and_then(|position| match parent.as_map() {
             Some(_) => remove_entry(parent, position, last),
             None => change_array(parent, Change::Remove(position)),
@@ -126,7 +126,9 @@ fn built<'z>(zone: &Mut<'z, Writ>, value: &(impl ToWrit + ?Sized)) -> Result<Ite
 
 fn open<'a, 'z>(root: &'a mut Mut<'z, Writ>, steps: &[Cow<'_, str>]) -> Result<&'a mut Mut<'z, Writ>, Error> {
     steps.iter().enumerate().try_fold(root, |parent, (depth, step)| {
-        open_part(resolved(parent), step).map_err(|error| error.under_all(&steps[..depth]))
+        resolved(parent)
+            .and_then(|parent| open_part(parent, step))
+            .map_err(|error| error.under_all(&steps[..depth]))
     })
 }
 
@@ -147,7 +149,7 @@ fn put<'z>(
     change: fn(usize, Item<'z>) -> Change<Item<'z>>,
 ) -> Result<(), Error> {
     let Some((last, above)) = steps.split_last() else { return Ok(root.try_set(item)?) };
-    let parent = resolved(open(root, above)?);
+    let parent = resolved(open(root, above)?)?;
     let done = match parent.kind() {
         Kind::Map(map) => match map.position(last) {
             Some(position) => Ok(child(parent, position).expect("the key has a value").try_set(item)?),

@@ -30,7 +30,7 @@ unsafe impl Discipline for Small {
     }
 
     #[inline]
-    fn alloc(buffer: &mut Buffer, size: usize) -> Result<NonNull<u8>, PlaceError> {
+    unsafe fn alloc(buffer: &mut Buffer, size: usize) -> Result<NonNull<u8>, PlaceError> {
         if size > Small::REACH as usize - buffer.used {
             return Err(PlaceError::Full);
         }

@@ -26,7 +26,7 @@ unsafe impl Discipline for Slab {
     }
 
     #[inline(always)]
-    fn alloc(heap: &mut SlabHeap, size: usize) -> Result<NonNull<u8>, PlaceError> {
+    unsafe fn alloc(heap: &mut SlabHeap, size: usize) -> Result<NonNull<u8>, PlaceError> {
         heap.alloc(size)
     }
 

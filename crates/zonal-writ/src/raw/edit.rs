@@ -9,7 +9,7 @@ use super::store::Item;
 use super::value::Stored;
 use super::word::*;
 use super::writ::{Dictionary, Writ};
-use crate::Element;
+use crate::{Element, Error, ErrorKind};
 
 fn stored<'a>(value: &'a Mut<'_, Writ>) -> Stored<'a> {
     value.as_value().stored().expect("a `Writ` is a word")
@@ -23,14 +23,20 @@ pub(crate) fn item<'z>(value: &Mut<'z, Writ>) -> Result<Item<'z>, PlaceError> {
 }
 
 /// The value in its shared node, or else itself. No shared node may be put there.
-pub(crate) fn resolved<'a, 'z>(value: &'a mut Mut<'z, Writ>) -> &'a mut Mut<'z, Writ> {
-    // SAFETY: the word is reached through `value`, which stays borrowed.
-    unsafe { &mut *value.raw_part(stored(value).resolved().address) }
+pub(crate) fn resolved<'a, 'z>(value: &'a mut Mut<'z, Writ>) -> Result<&'a mut Mut<'z, Writ>, Error> {
+    if value.is_detached() && value.shared_id().is_some() {
+        let message =
+            "a shared node cannot be changed through a value that was taken out: place the value first";
+        return Err(Error::new(ErrorKind::Mismatch, message));
+    }
+    // SAFETY: the word is reached through `value`, which stays borrowed, and with it the whole zone if the word
+    // is a node's.
+    Ok(unsafe { &mut *value.raw_part(stored(value).resolved().address) })
 }
 
-/// The element or map value at `position`, if it has a word of its own.
+/// The element or map value at `position` of a [`resolved`] value, if it has a word of its own.
 pub(crate) fn child<'a, 'z>(parent: &'a mut Mut<'z, Writ>, position: usize) -> Option<&'a mut Mut<'z, Writ>> {
-    let value = parent.as_value();
+    let value = Some(parent.as_value()).filter(|value| value.shared_id().is_none())?;
     let child = match value.as_map() {
         Some(map) => map.stored_values().get(position)?,
         None => value.as_array()?.get(position)?,

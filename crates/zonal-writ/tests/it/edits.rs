@@ -142,3 +142,22 @@ fn growing_costs_space_in_proportion_and_saving_shares_keys_again() {
     assert!(doc.zone().used_bytes() < 20_000 * 200);
     assert_eq!(doc.to_bytes(), json(&doc.to_json().unwrap()).to_bytes());
 }
+
+#[test]
+fn a_value_that_was_taken_out_cannot_change_a_node_that_the_zone_is_read_through() {
+    let mut doc = writ!({ a: { k: "hello" }, b: [0] });
+    doc.link("/a", "/b/0").unwrap();
+    doc.edit(|root| {
+        let mut taken = root.open_at("/b").unwrap().replace(());
+        let text = root.as_value()["a"]["k"].as_str().unwrap();
+        let open = taken.open(root);
+        for refused in [open.set_at("/0/k", -1), open.remove_at("/0/k"), open.open_at("/0/k").map(drop)] {
+            assert_eq!(refused.unwrap_err().kind(), ErrorKind::Mismatch);
+        }
+        open.push_at("", 7).unwrap();
+        assert_eq!(text, "hello");
+        root.open_at("/b").unwrap().set(taken);
+        root.set_at("/b/0/k", -1).unwrap();
+    });
+    assert_eq!(doc.to_json().unwrap(), r#"{"a":{"k":-1},"b":[{"k":-1},7]}"#);
+}

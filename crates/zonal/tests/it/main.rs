@@ -14,5 +14,6 @@ mod links;
 mod misuse;
 mod model;
 mod ordered;
+mod soundness;
 mod together;
 mod types;

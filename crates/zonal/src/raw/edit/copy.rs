@@ -1,5 +1,6 @@
 //! Deep copies, field by field, so that source and copy may differ in discipline.
 
+use core::any::TypeId;
 use core::ptr::{self, NonNull};
 
 use crate::PlaceError;
@@ -44,8 +45,8 @@ unsafe impl<'z, T: CopyFrom<'z, S, D> + ?Sized, S: ?Sized, D: Discipline> CopyFr
     }
 }
 
-/// The copy of each shared object met so far, by its address.
-type Imported = hashbrown::HashMap<usize, NonNull<u8>>;
+/// The copy of each shared object met so far, by its address and the copy's type: one object can be copied as two.
+type Imported = hashbrown::HashMap<(usize, TypeId), NonNull<u8>>;
 
 /// A block that is allocated and linked, but not yet filled.
 struct Task<'z, D: Discipline> {
@@ -222,13 +223,14 @@ impl<'a, 'z, D: Discipline> Copier<'a, 'z, D> {
         D: Region,
     {
         let Some(imported) = &mut self.imported else {
-            if core::any::TypeId::of::<(*const T, D)>() != core::any::TypeId::of::<(*const S, E)>() {
+            if TypeId::of::<(*const T, D)>() != TypeId::of::<(*const S, E)>() {
                 return Err(PlaceError::ForeignRef);
             }
             // SAFETY: the object is a shared `T` of this discipline.
             return unsafe { self.scope.handle_at::<T>(source) }.map(|_| source);
         };
-        if let Some(&copy) = imported.get(&source.addr().get()) {
+        let key = (source.addr().get(), TypeId::of::<T>());
+        if let Some(&copy) = imported.get(&key) {
             return Ok(copy);
         }
         imported.try_reserve(1).map_err(|_| PlaceError::OutOfMemory)?;
@@ -236,7 +238,7 @@ impl<'a, 'z, D: Discipline> Copier<'a, 'z, D> {
         let copy = self.scope.alloc_shared::<T>(<T as CopyFrom<'z, S, D>>::source_tail_len(unsafe {
             &*S::value(source.as_ptr())
         }))?;
-        imported.insert(source.addr().get(), copy);
+        imported.insert(key, copy);
         self.descent.defer(Self::object_task::<T, S>(source.as_ptr(), copy.as_ptr()))?;
         Ok(copy)
     }

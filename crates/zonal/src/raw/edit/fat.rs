@@ -9,6 +9,7 @@ use core::mem::MaybeUninit;
 use core::ops::{Deref, DerefMut};
 use core::ptr;
 
+use super::scope::DETACHED;
 use crate::PlaceError;
 use crate::error::or_panic;
 use crate::raw::{Discipline, Extent, InScope, Marker, Own, Place, Root, Scope, Spot, Zoned, pointer};
@@ -58,6 +59,13 @@ impl<'z, T: Zoned<D> + ?Sized, D: Discipline> Mut<'z, T, D> {
     #[inline(always)]
     pub fn raw_part<P: Zoned<D> + ?Sized>(&self, address: usize) -> *mut Mut<'z, P, D> {
         Mut::from_raw(address, self.scope.len())
+    }
+
+    /// Whether the value lies in an [`Own`]. The rest of the zone can then be read meanwhile, so a hand-written
+    /// type must change no shared object through it.
+    #[inline(always)]
+    pub fn is_detached(&self) -> bool {
+        self.scope.len() & DETACHED != 0
     }
 
     /// Where the value is.

@@ -5,7 +5,7 @@ use core::marker::PhantomData;
 use core::mem::MaybeUninit;
 use core::ptr;
 
-use super::scope::Brand;
+use super::scope::{Brand, DETACHED};
 use crate::PlaceError;
 use crate::error::or_panic;
 use crate::raw::{
@@ -110,7 +110,7 @@ impl<'z, T: Zoned<D>, D: Discipline> Own<'z, T, D> {
             self.anchor = home.expose_provenance();
         }
         // SAFETY: nothing else reaches the value, and the scope keeps all that it reaches from changing.
-        Ok(unsafe { &mut *Mut::from_raw(self.anchor, scope.raw_address()) })
+        Ok(unsafe { &mut *Mut::from_raw(self.anchor, scope.raw_address() | DETACHED) })
     }
 
     /// Opens the value for reading and editing. The zone can be read meanwhile, but not changed.

@@ -17,6 +17,9 @@ use crate::raw::{
 /// Ties a value to one edit: invariant in `'z`, and neither `Send` nor `Sync`.
 pub(crate) type Brand<'z, T, D> = PhantomData<(*mut &'z (), *mut T, *mut D)>;
 
+/// Set in the address of the state, which is even, by a fat reference into an [`Own`].
+pub(super) const DETACHED: usize = 1;
+
 /// The zero-sized head of a fat reference. Its markers stop the compiler from assuming that the reference is
 /// the only way to the memory behind it, which a cycle of `Ref`s would make untrue.
 #[repr(C)]
@@ -45,8 +48,8 @@ impl<'z, D: Discipline> InScope<'z, D> for Scope<'z, D> {
 impl<'z, D: Discipline> Scope<'z, D> {
     /// # Safety
     ///
-    /// `address` is the exposed address of the state of the edit `'z`, and nothing reachable in the zone is
-    /// changed during `'a`.
+    /// `address` is the exposed address of the state of the edit `'z`, with or without [`DETACHED`], and nothing
+    /// reachable in the zone is changed during `'a`.
     #[inline(always)]
     pub(crate) unsafe fn at<'a>(address: usize) -> &'a Scope<'z, D> {
         // SAFETY: a scope has no bytes, and the address is not null.
@@ -61,7 +64,7 @@ impl<'z, D: Discipline> Scope<'z, D> {
     /// Borrowed only for one call at a time, never while a place or callback runs.
     #[inline(always)]
     pub(crate) fn state(&self) -> *mut State<D> {
-        pointer(self.raw_address()).cast()
+        pointer(self.raw_address() & !DETACHED).cast()
     }
 
     /// The zone's allocator, for the crate that defines the discipline. It must not be borrowed across another
@@ -76,8 +79,8 @@ impl<'z, D: Discipline> Scope<'z, D> {
     #[inline(always)]
     pub fn alloc(&self, bytes: usize) -> Result<NonNull<u8>, PlaceError> {
         let size = block_size(bytes_for(0, 1, bytes)?);
-        // SAFETY: nothing else borrows the context.
-        D::alloc(unsafe { &mut *self.context() }, size)
+        // SAFETY: nothing else borrows the context, and that is a block's size.
+        unsafe { D::alloc(&mut *self.context(), size) }
     }
 
     /// An uninitialized object with room for a tail of `tail_len`, from `alloc`.
@@ -100,8 +103,8 @@ impl<'z, D: Discipline> Scope<'z, D> {
     /// An uninitialized object for a [`Box`](crate::Box), with room for a tail of `tail_len`.
     #[inline(always)]
     pub fn alloc_object<T: Extent + ?Sized>(&self, tail_len: usize) -> Result<NonNull<u8>, PlaceError> {
-        // SAFETY: nothing else borrows the context.
-        Self::object::<T>(tail_len, |size| D::alloc(unsafe { &mut *self.context() }, size))
+        // SAFETY: nothing else borrows the context, and that is a block's size.
+        Self::object::<T>(tail_len, |size| unsafe { D::alloc(&mut *self.context(), size) })
     }
 
     /// An uninitialized object for a [`Ref`], with room for a tail of `tail_len`.
@@ -110,8 +113,8 @@ impl<'z, D: Discipline> Scope<'z, D> {
     where
         D: Region,
     {
-        // SAFETY: nothing else borrows the state.
-        Self::object::<T>(tail_len, |size| unsafe { &mut *self.state() }.alloc_shared(size))
+        // SAFETY: nothing else borrows the state, and that is a block's size.
+        Self::object::<T>(tail_len, |size| unsafe { (*self.state()).alloc_shared(size) })
     }
 
     /// Writes a value at `spot`. After an error or a panic the bytes there mean nothing.

@@ -33,8 +33,12 @@ pub unsafe trait Discipline: Copy + Debug + Default + Ord + Hash + Send + Sync +
     /// The allocator of a new zone, with default settings.
     fn context() -> Result<Self::Context, PlaceError>;
 
-    /// A block of `size` bytes, a non-zero multiple of 8. It need not be initialized.
-    fn alloc(context: &mut Self::Context, size: usize) -> Result<NonNull<u8>, PlaceError>;
+    /// A block of `size` bytes. It need not be initialized.
+    ///
+    /// # Safety
+    ///
+    /// `size` is a non-zero multiple of 8.
+    unsafe fn alloc(context: &mut Self::Context, size: usize) -> Result<NonNull<u8>, PlaceError>;
 
     /// The word to store at address `slot` so that it points at address `target`.
     fn lower(target: usize, slot: usize) -> Self::Word;
@@ -55,10 +59,8 @@ pub unsafe trait Discipline: Copy + Debug + Default + Ord + Hash + Send + Sync +
         old: usize,
         new: usize,
     ) -> Result<NonNull<u8>, PlaceError> {
-        let grown = Self::alloc(context, new)?;
-        // SAFETY: both blocks have `old` bytes, and blocks do not overlap.
-        unsafe { grown.copy_from_nonoverlapping(block, old) };
-        Ok(grown)
+        // SAFETY: `new` is a block's size, both blocks have `old` bytes, and blocks do not overlap.
+        unsafe { Self::alloc(context, new).inspect(|grown| grown.copy_from_nonoverlapping(block, old)) }
     }
 
     /// Takes back a block at once. Only [`Heap`](crate::Heap) does.
@@ -156,7 +158,11 @@ pub unsafe trait Region: Discipline {
 
     /// Drops every block of the context and takes the bytes of `memory` as one block in their place, returning
     /// its address. By default it declines, changing nothing, and the objects are copied out one by one.
-    fn adopt(_context: &mut Self::Context, memory: Memory) -> Result<NonNull<u8>, Memory> {
+    ///
+    /// # Safety
+    ///
+    /// The memory's length is a non-zero multiple of 8. If it is taken, no earlier block is used again.
+    unsafe fn adopt(_context: &mut Self::Context, memory: Memory) -> Result<NonNull<u8>, Memory> {
         Err(memory)
     }
 }

@@ -22,7 +22,7 @@ use crate::raw::{
     object_bytes, pointer, shared_offset, text_block, text_in,
 };
 
-/// Where the copy goes. Sizes are multiples of 8.
+/// Where the copy goes. The packer asks only for the sizes of blocks: non-zero multiples of 8.
 pub(crate) trait Sink {
     fn alloc(&mut self, size: usize) -> Result<*mut u8, PlaceError>;
     fn alloc_shared(&mut self, size: usize) -> Result<*mut u8, PlaceError>;
@@ -59,12 +59,14 @@ impl Sink for Flat {
 impl<D: Region> Sink for &mut State<D> {
     #[inline(always)]
     fn alloc(&mut self, size: usize) -> Result<*mut u8, PlaceError> {
-        Ok(D::alloc(&mut self.context, size)?.as_ptr())
+        // SAFETY: that is a block's size.
+        Ok(unsafe { D::alloc(&mut self.context, size)? }.as_ptr())
     }
 
     #[inline(always)]
     fn alloc_shared(&mut self, size: usize) -> Result<*mut u8, PlaceError> {
-        Ok(State::alloc_shared(self, size)?.as_ptr())
+        // SAFETY: that is a block's size.
+        Ok(unsafe { State::alloc_shared(self, size)? }.as_ptr())
     }
 }
 

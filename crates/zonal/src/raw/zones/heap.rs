@@ -70,7 +70,7 @@ unsafe impl Discipline for Heap {
     }
 
     #[inline]
-    fn alloc((): &mut (), size: usize) -> Result<NonNull<u8>, PlaceError> {
+    unsafe fn alloc((): &mut (), size: usize) -> Result<NonNull<u8>, PlaceError> {
         let layout = layout(size)?;
         // SAFETY: the layout's size is not zero.
         unsafe { block_in(alloc(layout), layout) }
@@ -135,7 +135,8 @@ impl Heap {
         edit: impl for<'z> FnOnce(&mut Editor<'z, T>) -> R,
     ) -> R {
         let root = pointer(ptr::from_mut(value).expose_provenance());
-        // SAFETY: the value is borrowed exclusively, and the closure accepts any brand.
-        edit(&mut unsafe { Editor::new(root, State::<Heap>::new(()).scope()) })
+        let mut state = State::<Heap>::new(());
+        // SAFETY: the value is borrowed exclusively, the state outlives the edit, and the closure accepts any brand.
+        edit(&mut unsafe { Editor::new(root, state.scope()) })
     }
 }

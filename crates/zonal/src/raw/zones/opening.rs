@@ -26,10 +26,9 @@ impl<T: Root<Discipline = D>, D: Region> Zone<T> {
     ) -> Result<Zone<T>, PlaceError> {
         let (body, counts) = (image.narrow(header.body()), header.counts());
         let (bytes, identity) = (body.bytes(), Exports::new(header.id, header.next_export));
-        let adopted = if D::NUMBERS_OBJECTS { Err(body) } else { D::adopt(&mut context, body) };
         // SAFETY: by the contract; a body that was declined lives until the copy is made.
         unsafe {
-            match adopted {
+            match if D::NUMBERS_OBJECTS { Err(body) } else { D::adopt(&mut context, body) } {
                 Ok(root) => {
                     let mut zone = Self::from_parts(root, State::new(context));
                     zone.state.exports = identity;

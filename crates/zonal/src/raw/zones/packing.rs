@@ -136,10 +136,12 @@ impl<T: Root<Discipline = D>, D: Region> Zone<T> {
         let counts = self.pack_after(&[], &mut image, Some(&mut table))?;
         image.trim();
         let len = image.len();
-        match D::adopt(&mut self.state.context, image.into()) {
-            // SAFETY: the body was just packed from this zone, and the old root is gone with the old blocks.
-            Ok(root) => unsafe { self.start_over_at(root, len, counts, Some(table)) },
-            Err(_) => *self = self.copy(true)?,
+        // SAFETY: the body was just packed from this zone, and the old root is gone with the old blocks.
+        unsafe {
+            match D::adopt(&mut self.state.context, image.into()) {
+                Ok(root) => self.start_over_at(root, len, counts, Some(table)),
+                Err(_) => *self = self.copy(true)?,
+            }
         }
         Ok(())
     }

@@ -24,7 +24,7 @@ unsafe impl Discipline for Relocatable {
     }
 
     #[inline(always)]
-    fn alloc(arena: &mut Arena, size: usize) -> Result<NonNull<u8>, PlaceError> {
+    unsafe fn alloc(arena: &mut Arena, size: usize) -> Result<NonNull<u8>, PlaceError> {
         arena.alloc(size)
     }
 
@@ -71,7 +71,7 @@ unsafe impl Region for Relocatable {
         Ok(arena.like())
     }
 
-    fn adopt(arena: &mut Arena, memory: Memory) -> Result<NonNull<u8>, Memory> {
+    unsafe fn adopt(arena: &mut Arena, memory: Memory) -> Result<NonNull<u8>, Memory> {
         arena.adopt(memory)
     }
 }

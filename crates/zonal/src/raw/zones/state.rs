@@ -54,15 +54,19 @@ impl<D: Discipline> State<D> {
 }
 
 impl<D: Region> State<D> {
-    /// Room for a shared object of `size` bytes, a multiple of 8.
+    /// Room for a shared object of `size` bytes.
+    ///
+    /// # Safety
+    ///
+    /// As for [`Discipline::alloc`].
     #[inline(always)]
-    pub(crate) fn alloc_shared(&mut self, size: usize) -> Result<NonNull<u8>, PlaceError> {
-        if D::NUMBERS_OBJECTS {
-            return D::alloc(&mut self.context, size);
-        }
-        let header = D::alloc(&mut self.context, SHARED_HEADER + size)?;
-        // SAFETY: the block has room for the header and the object.
+    pub(crate) unsafe fn alloc_shared(&mut self, size: usize) -> Result<NonNull<u8>, PlaceError> {
+        // SAFETY: by the contract; the second block has room for the header and the object.
         let object = unsafe {
+            if D::NUMBERS_OBJECTS {
+                return D::alloc(&mut self.context, size);
+            }
+            let header = D::alloc(&mut self.context, SHARED_HEADER + size)?;
             header.cast::<u64>().write(self.shared.len() as u64);
             header.add(SHARED_HEADER)
         };
