@@ -164,7 +164,7 @@
   (let* ((text (%channel port)) (cursor (%cursor port)) (end (%+ cursor count)))
     (when (%> end (%string-length text))
       (let ((larger (%make-string (%+ (%+ end 16) (%quotient cursor 2)) #\null)))
-        (%move-string! larger 0 text 0 cursor)
+        (%copy! larger 0 text 0 cursor)
         (%record-set! port %port-type 1 larger)))
     (%record-set! port %port-type 2 end)
     cursor))

@@ -18,35 +18,24 @@
   (syntax-rules ()
     ((_ (start end) range size body ...) (let* ((end (%range-end range size)) (start (%range-start range))) body ...))))
 
-;; Copies elements within bounds that are already checked, even if they overlap.
-(define-syntax %move!
-  (syntax-rules ()
-    ((_ ref store! to at from start end)
-     (cond-expand
-      (cpm (let ((shift (%- at start)))
-             (if (%> shift 0)
-                 (do ((index (%- end 1) (%- index 1))) ((%< index start)) (store! to (%+ index shift) (ref from index)))
-                 (%for (index start end) (store! to (%+ index shift) (ref from index))))))
-      (else (%copy! to at from start end))))))
-
 (define-syntax %copy-into!
   (syntax-rules ()
-    ((_ size move! to at from range)
+    ((_ size to at from range)
      (%with-range (start end) range (size from)
        (%check-range at at (%- (size to) (%- end start)))
-       (move! to at from start end)))))
+       (%copy! to at from start end)))))
 
 (define-syntax %slice
   (syntax-rules ()
-    ((_ (make fill) move! from start end)
-     (let ((result (make (%- end start) fill))) (move! result 0 from start end) result))))
+    ((_ (make fill) from start end)
+     (let ((result (make (%- end start) fill))) (%copy! result 0 from start end) result))))
 
 (define-syntax %concatenate
   (syntax-rules ()
-    ((_ (make fill) size move! parts)
+    ((_ (make fill) size parts)
      (let ((result (make (do ((pair parts (%cdr pair)) (sum 0 (%+ sum (size (%car pair))))) ((null? pair) sum)) fill)))
        (do ((pair parts (%cdr pair)) (at 0 (%+ at (size (%car pair))))) ((null? pair) result)
-         (move! result at (%car pair) 0 (size (%car pair))))))))
+         (%copy! result at (%car pair) 0 (size (%car pair))))))))
 
 (define-syntax %from-list
   (syntax-rules ()
@@ -73,16 +62,15 @@
 (define-inline (string-set! text index char) (%string-set! text index char))
 (define-inline make-string ((size) (%make-string size #\space)) ((size char) (%make-string size char)))
 
-(define-syntax %move-string! (syntax-rules () ((_ . operands) (%move! %string-ref %string-set! . operands))))
-(define (%string-slice text start end) (%slice (%make-string #\null) %move-string! text start end))
+(define (%string-slice text start end) (%slice (%make-string #\null) text start end))
 (define (%whole-string text) (%string-slice text 0 (%string-length text)))
 
 (define (substring text start end) (%check-range start end (%string-length text)) (%string-slice text start end))
 (define-inline string-copy
   ((text) (%whole-string text))
   ((text . range) (%with-range (start end) range (%string-length text) (%string-slice text start end))))
-(define (string-copy! to at from . range) (%copy-into! %string-length %move-string! to at from range))
-(define (string-append . texts) (%concatenate (%make-string #\null) %string-length %move-string! texts))
+(define (string-copy! to at from . range) (%copy-into! %string-length to at from range))
+(define (string-append . texts) (%concatenate (%make-string #\null) %string-length texts))
 (define (string-fill! text char . range)
   (%with-range (start end) range (%string-length text) (%for (index start end) (%string-set! text index char))))
 
@@ -119,12 +107,10 @@
 (define-inline (vector-set! vector index value) (begin (%uses cycles) (%vector-set! vector index value)))
 (define-inline make-vector ((size) (%make-vector size #f)) ((size fill) (%make-vector size fill)))
 
-(define-syntax %move-vector! (syntax-rules () ((_ . operands) (%move! %vector-ref %vector-set! . operands))))
-
 (define (vector-copy vector . range)
-  (%with-range (start end) range (%vector-length vector) (%slice (%make-vector #f) %move-vector! vector start end)))
-(define (vector-copy! to at from . range) (%uses cycles) (%copy-into! %vector-length %move-vector! to at from range))
-(define (vector-append . vectors) (%concatenate (%make-vector #f) %vector-length %move-vector! vectors))
+  (%with-range (start end) range (%vector-length vector) (%slice (%make-vector #f) vector start end)))
+(define (vector-copy! to at from . range) (%uses cycles) (%copy-into! %vector-length to at from range))
+(define (vector-append . vectors) (%concatenate (%make-vector #f) %vector-length vectors))
 (define (vector-fill! vector value . range)
   (%with-range (start end) range (%vector-length vector) (%for (index start end) (vector-set! vector index value))))
 
@@ -165,12 +151,10 @@
 (define-inline (bytevector-u8-set! bytes index byte) (%bytevector-set! bytes index byte))
 (define-inline make-bytevector ((size) (%make-bytevector size 0)) ((size byte) (%make-bytevector size byte)))
 
-(define-syntax %move-bytes! (syntax-rules () ((_ . operands) (%move! %bytevector-ref %bytevector-set! . operands))))
-
 (define (bytevector-copy bytes . range)
-  (%with-range (start end) range (%bytevector-length bytes) (%slice (%make-bytevector 0) %move-bytes! bytes start end)))
-(define (bytevector-copy! to at from . range) (%copy-into! %bytevector-length %move-bytes! to at from range))
-(define (bytevector-append . parts) (%concatenate (%make-bytevector 0) %bytevector-length %move-bytes! parts))
+  (%with-range (start end) range (%bytevector-length bytes) (%slice (%make-bytevector 0) bytes start end)))
+(define (bytevector-copy! to at from . range) (%copy-into! %bytevector-length to at from range))
+(define (bytevector-append . parts) (%concatenate (%make-bytevector 0) %bytevector-length parts))
 
 (define (%list->bytevector items) (%from-list (%make-bytevector 0) %bytevector-set! items))
 (define (bytevector . items) (%list->bytevector items))

@@ -104,13 +104,3 @@
   (define (string->utf8 text . range) (%with-range (start end) range (%string-length text) (%codes->bytes text start end)))
   (define (utf8->string bytes . range)
     (%with-range (start end) range (%bytevector-length bytes) (%bytes->codes bytes start end)))))
-
-(cond-expand
- (cpm
-  (define (%compare-strings a b)
-    (let loop ((index 0))
-      (cond ((%= index (%string-length a)) (if (%= index (%string-length b)) 0 -1))
-            ((%= index (%string-length b)) 1)
-            ((%eq? (%string-ref a index) (%string-ref b index)) (loop (%+ index 1)))
-            ((char<? (%string-ref a index) (%string-ref b index)) -1)
-            (else 1))))))

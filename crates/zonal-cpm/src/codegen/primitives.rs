@@ -93,9 +93,7 @@ impl Generator<'_> {
                 self.store_field(primitive, operands);
                 return Left::Nothing;
             }
-            P::RecordRef => {
-                self.with_record_operands(operands, |this| this.record_field(operands, "jp load_cell"))
-            }
+            P::RecordRef => self.with_record_operands(operands, |this| this.record_field(operands, "field")),
             P::MakeRecord => {
                 self.push_all(operands);
                 self.code.yielding(&format!("ld de,{}; call make_record", operands.len()));
@@ -110,6 +108,14 @@ impl Generator<'_> {
                     words,
                     goal,
                 );
+            }
+            P::Copy => {
+                let to = self.operand(&operands[0], needs[0]);
+                self.push(to, Form::Tagged, to);
+                self.push_all(&operands[1..]);
+                self.code.emit("call copy_elements");
+                self.code.popped(operands.len() * Form::Tagged.words());
+                return Left::Nothing;
             }
             P::ForgetVisits => {
                 self.code.emit("call forget_visits");
@@ -155,7 +161,7 @@ impl Generator<'_> {
 
     fn binary(&mut self, primitive: Primitive, operands: &[Expr; 2], needs: [Need; 2]) -> Left {
         use Primitive as P;
-        if matches!(primitive, P::MakeString | P::MakeBytevector | P::Open | P::Put) {
+        if matches!(primitive, P::MakeString | P::MakeBytevector | P::Open | P::Put | P::CompareStrings) {
             self.payloads_as(operands, needs, InHl::Second);
         } else {
             self.both(operands.each_ref(), needs, matches!(primitive, P::Cons | P::Visit));
@@ -167,6 +173,7 @@ impl Generator<'_> {
             P::MakeString => ("make_string", Left::Value),
             P::MakeBytevector => ("make_bytevector", Left::Value),
             P::Open => ("open_file", Left::Value),
+            P::CompareStrings => ("compare_strings", Left::Value),
             P::SetCar => ("set_car", Left::Nothing),
             P::SetCdr => ("set_cdr", Left::Nothing),
             P::BindingSet => ("set_binding", Left::Nothing),
@@ -176,7 +183,8 @@ impl Generator<'_> {
             _ => unreachable!("{primitive:?} is refused before any code is made"),
         };
         self.code.emit(&format!("call {routine}"));
-        self.code.state.has_tag = matches!(left, Left::Value) && primitive != P::Open;
+        self.code.state.has_tag =
+            matches!(left, Left::Value) && !matches!(primitive, P::Open | P::CompareStrings);
         left
     }
 
@@ -235,7 +243,7 @@ impl Generator<'_> {
         };
         self.with_spilled(waiting, self.may_collect(value), |this| {
             if primitive == Primitive::RecordSet {
-                this.with_record_operands(operands, |this| this.record_field(operands, "ret"));
+                this.with_record_operands(operands, |this| this.record_field(operands, "field_address"));
             } else {
                 this.indexed_address(primitive, first_two(operands));
             }
@@ -263,31 +271,29 @@ impl Generator<'_> {
         self.with_spilled(if is_simple { &[] } else { &operands[..2] }, true, then);
     }
 
-    /// Checks a record, puts a field's address in HL, and ends with `finish`.
-    fn record_field(&mut self, operands: &[Expr], finish: &str) {
+    /// Does what the routine `field` or `field_address` does, without the check if the record is sure to pass.
+    fn record_field(&mut self, operands: &[Expr], kind: &str) {
         let (record, index) = (self.flow.type_of(&operands[0]), self.flow.type_of(&operands[2]).low as usize);
-        let access = format!("ld de,{}; add hl,de; {finish}", Narrow::BODY + (index + 1) * Narrow::CELL);
-        let name = format!("{}_{index}", if finish == "ret" { "field_address" } else { "field" });
+        let (name, offset) = (format!("{kind}_{index}"), Narrow::BODY + (index + 1) * Narrow::CELL);
+        let checked = format!("ld bc,{}; jp {kind}", offset - Narrow::BODY - 1);
         let call = match self.known(&operands[1]) {
             Some(Constant::Literal(id))
                 if record.kinds == Kinds::RECORD && record.origin == Some(Origin::Literal(id)) =>
             {
                 self.payload(&operands[0]);
-                self.stubs.call(&name, &access)
+                let finish = if kind == "field" { "jp load_cell" } else { "ret" };
+                self.stubs.call(&format!("sure_{name}"), &format!("ld de,{offset}; add hl,de; {finish}"))
             }
             Some(constant) => {
                 self.tagged(&operands[0]);
                 let label = self.data.value(constant).1;
-                self.stubs.call(
-                    &format!("{name}_of_{label}"),
-                    &format!("ld de,{label}; call need_record; {access}"),
-                )
+                self.stubs.call(&format!("{name}_of_{label}"), &format!("ld de,{label}; {checked}"))
             }
             None => {
                 self.payload(&operands[1]);
                 self.code.emit("ex de,hl");
                 self.tagged(&operands[0]);
-                format!("call need_record; {}", self.stubs.call(&name, &access))
+                self.stubs.call(&name, &checked)
             }
         };
         self.code.yielding(&call);

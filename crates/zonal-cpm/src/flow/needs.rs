@@ -55,6 +55,8 @@ impl Need {
             P::BytevectorLength | P::BytevectorRef => &[Need::BYTEVECTOR, Need::INTEGER],
             P::BytevectorSet => &[Need::BYTEVECTOR, Need::INTEGER, Need::BYTE],
             P::StringToSymbol | P::FileExists | P::DeleteFile => &[Need::STRING],
+            P::CompareStrings => &[Need::STRING; 2],
+            P::Copy => &[Need { extra: Extra::Mutable, ..Need::ANY }],
             P::SymbolToString => &[Need::SYMBOL],
             _ => &[],
         };

@@ -161,6 +161,7 @@ impl Analysis<'_> {
             (P::Cdr, &[pair]) => self.read_field(Field::Cdr, pair.origin),
             (P::BindingRef, &[binding]) => self.read_field(Field::Bound, binding.origin),
             (P::VectorLength | P::StringLength | P::BytevectorLength, _) => Type::integer(0, GREATEST),
+            (P::CompareStrings, _) => Type::integer(-1, 1),
             (P::VectorRef | P::StringRef | P::BytevectorRef, &[object, index]) => {
                 self.may_fault(&[index]);
                 match primitive {
@@ -211,20 +212,26 @@ impl Analysis<'_> {
         Some(object)
     }
 
+    fn change(&mut self, field: Field, object: Type, value: Type) {
+        self.flow.has_roots_in_literals |=
+            object.kinds.meets(Kinds::LITERAL) && value.kinds.meets(Kinds::IN_HEAP);
+        self.write_field(field, object.origin, value);
+    }
+
     fn acting(&mut self, primitive: Primitive, operands: &[Type]) -> Type {
         use Primitive as P;
         if !matches!(primitive, P::SetCar | P::SetCdr | P::BindingSet | P::Put | P::Throw | P::Visit) {
             self.may_fault(&operands[..operands.len().min(2)]);
         }
-        if let (P::SetCar | P::SetCdr | P::VectorSet, [object, .., value]) = (primitive, operands) {
-            self.flow.has_roots_in_literals |=
-                object.kinds.meets(Kinds::LITERAL) && value.kinds.meets(Kinds::IN_HEAP);
-        }
         match (primitive, operands) {
-            (P::SetCar, &[pair, value]) => self.write_field(Field::Car, pair.origin, value),
-            (P::SetCdr, &[pair, value]) => self.write_field(Field::Cdr, pair.origin, value),
+            (P::SetCar, &[pair, value]) => self.change(Field::Car, pair, value),
+            (P::SetCdr, &[pair, value]) => self.change(Field::Cdr, pair, value),
             (P::BindingSet, &[binding, value]) => self.write_field(Field::Bound, binding.origin, value),
-            (P::VectorSet, &[vector, _, value]) => self.write_field(Field::Element, vector.origin, value),
+            (P::VectorSet, &[vector, _, value]) => self.change(Field::Element, vector, value),
+            (P::Copy, &[to, _, from, ..]) => {
+                let elements = self.read_field(Field::Element, from.only(Kinds::VECTOR).origin);
+                self.change(Field::Element, to.only(Kinds::VECTOR), elements);
+            }
             (P::RecordSet, &[_, record_type, index, value]) => {
                 self.write_field(Field::Record(index.low as usize), record_origin(record_type), value);
             }

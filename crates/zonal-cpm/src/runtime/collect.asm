@@ -329,32 +329,44 @@ follow_elements:
 	inc hl
 	ld d,(hl)
 	inc hl
-.next:
+	ld b,e			; B counts the elements left, in D rounds
 	ld a,d
 	or e
 	ret z
 	dec de
+	inc d
+.element:
 	inc hl
 	inc hl
 	inc hl
 	ld a,(hl)
-	and TAG_MASK
 	cp FIRST_POINTER_TAG
-	jr c,.next
+	jr nc,.pointer
+.next:
+	djnz .element
+	dec d
+	jr nz,.element
+	ret
+.pointer:
 	push hl
 	dec hl
 	ld a,(hl)
 	dec hl
 	ld l,(hl)
 	ld h,a
-	ld a,d
-	or e
+	ld e,b
+	ld a,b
+	dec a
+	dec d
+	or d
 	jr z,.last
+	inc d
 	push de
 	dec c
 	call descend
 	inc c
 	pop de
+	ld b,e
 	pop hl
 	jr .next
 .last:

@@ -36,17 +36,26 @@ multiply:
 	xor d
 	push af
 	call magnitudes
+	ld a,l
+	sub e
 	ld a,h
-	or a
-	jr z,.by_byte
+	sbc a,d
+	jr c,.by_smaller
 	ex de,hl
+.by_smaller:
 	ld a,h
 	or a
 	jr nz,overflow
-.by_byte:
-	ld a,l
-	ld l,h
-	ld b,8
+	or l
+	jr z,.done
+	ld b,9
+.zero:
+	dec b
+	add a,a
+	jr nc,.zero
+	ld h,d
+	ld l,e
+	jr .next
 .digit:
 	add hl,hl
 	jr c,overflow
@@ -56,6 +65,7 @@ multiply:
 	jr c,overflow
 .next:
 	djnz .digit
+.done:
 	pop af
 
 ; Gives the magnitude in HL the sign in the flags.
@@ -78,7 +88,7 @@ quotient:
 	xor d
 	push af
 	call divide
-	ld h,a
+	ld h,b
 	ld l,c
 	pop af
 	jr give_sign
@@ -91,33 +101,57 @@ remainder:
 	ret p
 	jr negate
 
-; Divides the magnitudes, leaving the quotient in A and C and the remainder in HL.
+; Divides the magnitudes, leaving the quotient in BC and the remainder in HL.
 divide:
 	ld a,h
 	or l
 	jr z,.by_zero
 	call magnitudes
-	ld a,h
-	ld c,l
-	ld hl,0
-	ld b,16
+	ld a,d
 	or a
-	jr nz,.digit
-	ld a,c			; a byte takes half the steps
-	ld c,h
+	jr nz,.wide
+	ld a,128
+	cp e
+	jr c,.wide
+	ld b,16			; the remainder fits in A
+	ld a,h
+	cp e
+	ld a,d
+	jr nc,.narrow
+	ld a,h			; the quotient is a byte, which takes half the steps
+	ld h,l
+	ld l,d
+	ld b,8
+.narrow:
+	add hl,hl
+	rla
+	cp e
+	jr c,.zero
+	sub e
+	inc l
+.zero:
+	djnz .narrow
+	ld b,h
+	ld c,l
+	ld h,d
+	ld l,a
+	ret
+.wide:				; the divisor is above 128, so the quotient is a byte
+	ld a,l
+	ld l,h
+	ld h,0
 	ld b,8
 .digit:
-	sla c
 	rla
 	adc hl,hl
 	sbc hl,de
 	jr nc,.fits
 	add hl,de
-	djnz .digit
-	ret
 .fits:
-	inc c
 	djnz .digit
+	rla
+	cpl
+	ld c,a
 	ret
 .by_zero:
 	ld de,raise_division_by_zero

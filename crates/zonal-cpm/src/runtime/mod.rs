@@ -5,13 +5,14 @@ use zonal_slab::packed::{Geometry, Narrow, Subtype, layout};
 use crate::flow::IMMEDIATES;
 
 /// In the order of linking: `start` comes first.
-pub(crate) const SOURCE: [&str; 9] = [
+pub(crate) const SOURCE: [&str; 10] = [
     include_str!("start.asm"),
     include_str!("console.asm"),
     include_str!("files.asm"),
     include_str!("allocate.asm"),
     include_str!("collect.asm"),
     include_str!("objects.asm"),
+    include_str!("sequences.asm"),
     include_str!("types.asm"),
     include_str!("integers.asm"),
     include_str!("calls.asm"),

@@ -1,4 +1,4 @@
-//! Runs seeded random traces through the Z80 allocator and collector and through the Rust ones, in step.
+//! The runtime alone: its allocator and collector beside the Rust ones on seeded random traces, and its size.
 
 use std::io;
 
@@ -7,7 +7,7 @@ use zonal_scheme::{Machine, Source};
 use zonal_slab::packed::{Config, Geometry, Heap, Narrow, Subtype, Tag, Value};
 
 use crate::asm::{Assembly, assemble};
-use crate::codegen::generate;
+use crate::codegen::{Generated, generate};
 use crate::executable::sections;
 use crate::flow::Flow;
 use crate::{Emulator, Streams, System};
@@ -63,6 +63,11 @@ fn trace(rng: &mut Rng) -> Vec<(usize, Step)> {
     steps
 }
 
+fn empty_program() -> Generated {
+    let empty = zonal_scheme::compile(&Source::new("empty", ""), Machine::Cpm).unwrap();
+    generate(&empty, &Flow::of(&empty), "")
+}
+
 fn assembled(trace: &[(usize, Step)]) -> Assembly {
     let cell = |root: usize| format!("roots+{}", Narrow::BODY + root * Narrow::CELL);
     let load = |root: usize| format!("ld hl,({0}); ld a,({0}+2)", cell(root));
@@ -98,8 +103,7 @@ fn assembled(trace: &[(usize, Step)]) -> Assembly {
     }
     lines.extend(["\tret", "stepped:", "\tret"].map(String::from));
 
-    let empty = zonal_scheme::compile(&Source::new("empty", ""), Machine::Cpm).unwrap();
-    let mut generated = generate(&empty, &Flow::of(&empty), "");
+    let mut generated = empty_program();
     generated.program.lines = lines;
     generated.data = format!("roots:\n\tdw {ROOTS}\n\tdb 0{}\n", ",0,0,0".repeat(ROOTS));
     assemble(&sections(&generated, false)).unwrap()
@@ -179,4 +183,22 @@ fn allocator_and_collector_match_the_rust_ones() {
         }
     }
     assert!(collections > 100, "only {collections} collections");
+}
+
+/// With everything linked, each `jr` is at its longest.
+#[test]
+fn the_whole_runtime_links_in_under_4_kb() {
+    let mut generated = empty_program();
+    let labels =
+        super::SOURCE.iter().flat_map(|source| source.lines()).filter_map(|line| line.strip_suffix(':'));
+    let uses = labels
+        .filter(|label| !label.starts_with(['.', ';']))
+        .chain(["HAS_REST"])
+        .map(|label| format!("\tdw {label}"));
+    generated.program.lines.extend(uses.chain(["fault_handler:".into(), "\tret".into()]));
+    generated.data += "literal_roots_end:\n\tnoreturn\n";
+    let sizes = assemble(&sections(&generated, true)).unwrap().sizes;
+    let bytes: usize =
+        sizes.iter().filter(|(section, ..)| *section == "runtime").map(|(.., bytes)| bytes).sum();
+    assert!((3000..4096).contains(&bytes), "{bytes} bytes");
 }

@@ -1,15 +1,15 @@
 ; Tests and checks of a value's type. Each keeps the value, B and DE. A test returns zero for yes.
 
 is_symbol:
-	ld c,SYMBOL
+	ld c,ALLOCATED|SYMBOL
 	jr has_subtype
 
 is_bytevector:
-	ld c,BYTEVECTOR
+	ld c,ALLOCATED|BYTEVECTOR
 	jr has_subtype
 
 is_record:
-	ld c,RECORD
+	ld c,ALLOCATED|RECORD
 
 has_subtype:
 	cp OBJECT
@@ -19,7 +19,6 @@ has_subtype:
 	ld a,(hl)
 	dec hl
 	dec hl
-	and SUBTYPE_MASK
 	cp c
 	ld a,OBJECT
 	ret

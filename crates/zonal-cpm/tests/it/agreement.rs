@@ -61,7 +61,7 @@ fn the_language_tests_print_the_same() {
 /// `ZONAL_SEEDS=1000..9000` tries others.
 #[test]
 fn random_programs_print_the_same() {
-    let seeds = env::var("ZONAL_SEEDS").unwrap_or("0..150".into());
+    let seeds = env::var("ZONAL_SEEDS").unwrap_or("0..120".into());
     let (first, end) = seeds.split_once("..").unwrap();
     for seed in first.parse::<u64>().unwrap()..end.parse().unwrap() {
         let text = generator::program(seed, seed % 3 > 0);

@@ -86,8 +86,27 @@ fn what_is_stored_in_a_literal_stays_alive() {
 
 #[test]
 fn arithmetic_agrees_with_rust_at_the_edges() {
-    let edges: [i16; 17] =
-        [i16::MIN, -32767, -16384, -257, -256, -182, -2, -1, 0, 1, 2, 128, 181, 255, 256, 16384, i16::MAX];
+    let edges: [i16; 19] = [
+        i16::MIN,
+        -32767,
+        -16384,
+        -257,
+        -256,
+        -182,
+        -2,
+        -1,
+        0,
+        1,
+        2,
+        10,
+        128,
+        129,
+        181,
+        255,
+        256,
+        16384,
+        i16::MAX,
+    ];
     type Operation = fn(i16, i16) -> Option<i16>;
     let operations: [(&str, Operation); 7] = [
         ("(+ a b)", i16::checked_add),

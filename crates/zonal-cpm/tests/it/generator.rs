@@ -43,6 +43,8 @@ const FORMS: &[(char, &[&str])] = &[
             "(>= $I $I)",
             "(= $I $I)",
             "(zero? $I)",
+            "(string<? $S $S)",
+            "(string=? $S $S)",
             "(not $A)",
             "(and $B $B)",
             "(or $B $B)",
@@ -83,6 +85,8 @@ const FORMS: &[(char, &[&str])] = &[
         'V',
         &[
             "(vector $A $A $A)",
+            "(vector-append $V $V)",
+            "(let ((?v $V)) (vector-copy! #0 1 $V 0 2) #0)",
             "(make-vector (modulo $I 5) $A)",
             "(let ((?v $V)) (vector-set! #0 (modulo $I 3) $A) #0)",
         ],
@@ -90,7 +94,9 @@ const FORMS: &[(char, &[&str])] = &[
     (
         'S',
         &[
-            "(string-append $S \"-\")",
+            "(string-append $S \"-\" $S)",
+            "(substring $S 0 (modulo $I 3))",
+            "(let ((?s (string-copy \"abcdef\"))) (string-copy! #0 (modulo $I 3) #0 (modulo $I 3) 4) #0)",
             "(number->string $I)",
             "(symbol->string (string->symbol $S))",
             "(let ((?s (make-string 2 #\\z))) (string-set! #0 1 (integer->char (+ 65 (modulo $I 26)))) #0)",

@@ -127,6 +127,12 @@ primitives! {
     /// `bytevector index byte`
     BytevectorSet "%bytevector-set!" 3,
 
+    /// `to at from start end`: copies between two strings, vectors or bytevectors, which may be the same one.
+    /// The library has checked the operands.
+    Copy "%copy!" 5,
+    /// `a b`: -1, 0 or 1 as the first string sorts before, with or after the second.
+    CompareStrings "%compare-strings" 2,
+
     /// `string`: the one symbol of that name, among the literals or made earlier, or else a new one. Later
     /// changes to the string do not affect it.
     StringToSymbol "%string->symbol" 1,
@@ -201,10 +207,6 @@ primitives! {
     StringToFloat "%string->float" 1,
     /// `name x`: the Unicode property or case mapping that the symbol names, of a character or string.
     Unicode "%unicode" 2,
-    /// `to at from start end`: copies between two strings, vectors or bytevectors, which may be the same one.
-    Copy "%copy!" 5,
-    /// `a b`: -1, 0 or 1 as the first string sorts before, with or after the second.
-    CompareStrings "%compare-strings" 2,
     /// `channel string start end`: `Put` for each character.
     PutString "%put-string" 4,
     /// `channel`: hands buffered output to the system.
