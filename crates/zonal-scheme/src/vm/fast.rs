@@ -34,11 +34,11 @@ impl Registers<'_> {
         self.0[usize::from(reg.0) + 1] = bits;
     }
 
-    /// Narrowing the tag keeps the two words from being copied as one vector, whose load would have to wait for
-    /// the two separate stores before it.
+    /// Spelling `+ 1` as `^ 1` keeps the two words from being loaded as one vector, which would have to wait
+    /// for the two separate stores before it.
     #[inline(always)]
     fn copy(&mut self, to: Reg, from: Reg) {
-        self.store(to, u64::from(self.tag(from) as u8), self.bits(from));
+        self.store(to, self.tag(from), self.0[usize::from(from.0 ^ 1)]);
     }
 
     #[inline(always)]

@@ -139,9 +139,12 @@ impl<G: Model> Vm<G> {
     fn text_primitive(&mut self, primitive: P, operands: [Word<G>; 5]) -> Result<Word<G>, Trap<G>> {
         let [a, b, ..] = operands;
         match primitive {
-            P::CompareStrings => Ok(integer(
-                word::codes(&self.heap, string(a)?).cmp(word::codes(&self.heap, string(b)?)) as i64,
-            )),
+            P::CompareStrings => {
+                let [a, b] = [string(a)?, string(b)?].map(|text| self.heap.bytes(text));
+                let same = a.iter().zip(b).take_while(|(a, b)| a == b).count() / G::CHARACTER * G::CHARACTER;
+                let [a, b] = [a, b].map(|bytes| bytes.get(same..same + G::CHARACTER).map(word::load_code));
+                Ok(integer(a.cmp(&b) as i64))
+            }
             P::StringToSymbol => self.intern(self.heap.bytes(string(a)?).to_vec()),
             P::SymbolToString => {
                 let length = self.heap.length(self.object(a, SYMBOL, Fault::NotSymbol)?);

@@ -1,0 +1,15 @@
+;;; Small vectors: the most prefix reversals that any permutation needs.
+(define (swap! v i j) (let ((x (vector-ref v i))) (vector-set! v i (vector-ref v j)) (vector-set! v j x)))
+(define (flips permutation)
+  (let ((v (vector-copy permutation)))
+    (do ((count 0 (+ count 1))) ((= (vector-ref v 0) 0) count)
+      (do ((i 0 (+ i 1)) (j (vector-ref v 0) (- j 1))) ((>= i j)) (swap! v i j)))))
+(define (search v start)
+  (if (= start (vector-length v))
+      (flips v)
+      (let loop ((i start) (best 0))
+        (if (= i (vector-length v))
+            best
+            (begin (swap! v start i)
+                   (let ((found (search v (+ start 1)))) (swap! v start i) (loop (+ i 1) (max best found))))))))
+(display (search (vector 0 1 2 3 4 5 6 7 8) 0))

@@ -1,0 +1,2 @@
+;;; Start-up.
+(display (list "Hello" (quote world)))

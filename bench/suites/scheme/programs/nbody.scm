@@ -1,0 +1,16 @@
+;;; Floats in records.
+(define-record-type body (make-body x y vx vy mass) body? (x x set-x!) (y y set-y!) (vx vx set-vx!) (vy vy set-vy!) (mass mass))
+(define bodies
+  (cons (make-body 0.0 0.0 0.0 0.0 40.0) (map (lambda (r) (make-body r 0.0 0.0 (sqrt (/ 40.0 r)) 0.001)) '(5.0 9.5 19.0 30.0))))
+(define (attract! a b step)
+  (let* ((dx (- (x a) (x b))) (dy (- (y a) (y b))) (squared (+ (* dx dx) (* dy dy))) (pull (/ step (* squared (sqrt squared)))))
+    (set-vx! a (- (vx a) (* dx (mass b) pull)))
+    (set-vy! a (- (vy a) (* dy (mass b) pull)))
+    (set-vx! b (+ (vx b) (* dx (mass a) pull)))
+    (set-vy! b (+ (vy b) (* dy (mass a) pull)))))
+(define (advance! step)
+  (do ((rest bodies (cdr rest))) ((null? rest))
+    (do ((others (cdr rest) (cdr others))) ((null? others)) (attract! (car rest) (car others) step)))
+  (for-each (lambda (b) (set-x! b (+ (x b) (* step (vx b)))) (set-y! b (+ (y b) (* step (vy b))))) bodies))
+(do ((n 0 (+ n 1))) ((= n 100000)) (advance! 0.01))
+(display (inexact->exact (round (* 1000000 (x (cadr bodies))))))

@@ -1,0 +1,12 @@
+;;; Short lists.
+(define (safe? row distance placed)
+  (or (null? placed)
+      (and (not (= (car placed) (+ row distance)))
+           (not (= (car placed) (- row distance)))
+           (safe? row (+ distance 1) (cdr placed)))))
+(define (try rows skipped placed)
+  (if (null? rows)
+      (if (null? skipped) 1 0)
+      (+ (if (safe? (car rows) 1 placed) (try (append (cdr rows) skipped) '() (cons (car rows) placed)) 0)
+         (try (cdr rows) (cons (car rows) skipped) placed))))
+(display (try '(1 2 3 4 5 6 7 8 9 10 11) '() '()))

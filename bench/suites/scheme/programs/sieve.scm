@@ -1,0 +1,10 @@
+;;; One large vector.
+(define (count-primes limit)
+  (let ((flags (make-vector (+ limit 1) #t)))
+    (let loop ((n 2) (count 0))
+      (cond ((> n limit) count)
+            ((vector-ref flags n)
+             (do ((multiple (* n n) (+ multiple n))) ((> multiple limit)) (vector-set! flags multiple #f))
+             (loop (+ n 1) (+ count 1)))
+            (else (loop (+ n 1) count))))))
+(display (do ((round 0 (+ round 1)) (sum 0 (+ sum (count-primes 1000000)))) ((= round 6) sum)))

@@ -1,0 +1,11 @@
+;;; Long lists, deep recursion and the list library.
+(define (numbers count seed) (if (= count 0) '() (cons seed (numbers (- count 1) (modulo (+ (* seed 1103515) 12345) 1000003)))))
+(define (merge a b)
+  (cond ((null? a) b)
+        ((null? b) a)
+        ((< (car b) (car a)) (cons (car b) (merge a (cdr b))))
+        (else (cons (car a) (merge (cdr a) b)))))
+(define (merge-pairs lists)
+  (if (or (null? lists) (null? (cdr lists))) lists (cons (merge (car lists) (cadr lists)) (merge-pairs (cddr lists)))))
+(define (sort-list items) (do ((lists (map list items) (merge-pairs lists))) ((null? (cdr lists)) (car lists))))
+(display (do ((round 1 (+ round 1)) (sum 0 (+ sum (list-ref (reverse (sort-list (numbers 50000 round))) 1000)))) ((> round 6) sum)))

@@ -1,0 +1,3 @@
+;;; Calls with three arguments, half of them in tail position.
+(define (tak x y z) (if (not (< y x)) z (tak (tak (- x 1) y z) (tak (- y 1) z x) (tak (- z 1) x y))))
+(display (tak 28 18 10))
