@@ -226,8 +226,7 @@ impl<G: Geometry> Heap<G> {
     #[inline(never)]
     fn allocate_slowly(&mut self, kind: u8, size: usize, roots: &dyn Roots<G>) -> Result<usize, AllocError> {
         // A runtime that collects for itself is trying again, and must not be sent back a second time.
-        let retry =
-            !roots.are_known() && self.allocations_since_collection == 0 && self.collections.count > 0;
+        let retry = std::mem::take(&mut self.expects_retry) && !roots.are_known();
         self.allocations_since_collection += 1;
         if !retry {
             let forced =
@@ -238,7 +237,7 @@ impl<G: Geometry> Heap<G> {
             if !roots.are_known() {
                 return Err(AllocError::Full { requested: size });
             }
-            self.collect(roots);
+            self.collect_from(roots);
         }
         self.take(kind, size, usize::MAX).ok_or_else(|| self.pool().shortage(self.pages(), G::PAGE, size))
     }

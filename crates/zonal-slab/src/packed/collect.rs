@@ -23,9 +23,10 @@ impl<G: Geometry> Heap<G> {
     pub fn collect(&mut self, roots: impl Roots<G>) {
         assert!(roots.are_known(), "a collection needs the roots");
         self.collect_from(&roots);
+        self.expects_retry = true;
     }
 
-    fn collect_from(&mut self, roots: &dyn Roots<G>) {
+    pub(super) fn collect_from(&mut self, roots: &dyn Roots<G>) {
         let start = Instant::now();
         let mut root_count = 0;
         let mut marker =
@@ -44,13 +45,21 @@ impl<G: Geometry> Heap<G> {
         }
         // Room in proportion to this collection's work keeps the total work linear.
         let work = self.used_pages + root_count * G::CELL / G::PAGE;
-        self.budget = self.used_pages + work.max(self.config.headroom.div_ceil(G::PAGE));
+        self.set_budget(work);
         self.allocations_since_collection = 0;
         self.set_field(G::COLLECTIONS, self.field(G::COLLECTIONS).wrapping_add(1));
         self.collections.record(start.elapsed());
         if self.config.track_peak {
             self.note_peak();
         }
+    }
+
+    /// Sets how many pages may be in use before the next collection.
+    pub(super) fn set_budget(&mut self, work: usize) {
+        let free = self.pages().len().saturating_sub(self.used_pages);
+        let room = work.max(self.config.headroom.div_ceil(G::PAGE));
+        let share = if self.config.pace > 1 { free.div_ceil(self.config.pace) } else { usize::MAX };
+        self.budget = self.used_pages + room.min(share);
     }
 
     /// Goes from the highest page down, so that each chain starts in its lowest page.

@@ -79,7 +79,7 @@ impl Geometry for Narrow {
     const PAGES: usize = 256;
     const MAX_CLASSES: usize = 20;
     const MARK_STACK_DEPTH: usize = 64;
-    const DEFAULT_CLASSES: &'static [usize] = &[6, 9, 12, 15, 21, 32, 51, 85, 128];
+    const DEFAULT_CLASSES: &'static [usize] = &[7, 9, 12, 15, 18, 28, 42, 64, 85, 128];
 
     #[inline(always)]
     fn word(bits: u64) -> u16 {

@@ -29,6 +29,8 @@ pub struct Heap<G: Geometry> {
     /// A collection is due when `used_pages` would pass this.
     pub(super) budget: usize,
     pub(super) allocations_since_collection: usize,
+    /// Whether the runtime has just called `collect` itself.
+    pub(super) expects_retry: bool,
     pub(super) config: Config,
     pub(super) collections: Collections,
     pub(super) peak: Option<Census>,
@@ -52,6 +54,7 @@ impl<G: Geometry> Heap<G> {
             heap.space.set_word(heap.chain(class) + G::WORD, heap.classes.size(class));
         }
         heap.pool_mut().add(pages);
+        heap.set_budget(0);
         Ok(heap)
     }
 
@@ -63,8 +66,9 @@ impl<G: Geometry> Heap<G> {
             classes,
             lowest_free: 0,
             used_pages: 0,
-            budget: config.headroom.div_ceil(G::PAGE),
+            budget: 0,
             allocations_since_collection: 0,
+            expects_retry: false,
             config,
             collections: Collections::default(),
             peak: None,

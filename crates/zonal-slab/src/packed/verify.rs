@@ -37,7 +37,7 @@ impl<G: Geometry> Heap<G> {
         heap.verify_pages(memory.len() / G::PAGE)?;
         heap.verify_slots()?;
         heap.used_pages = heap.backed_pages().filter(|&page| heap.kind(page) != NO_OBJECTS).count();
-        heap.budget += heap.used_pages;
+        heap.set_budget(0);
         heap.collections.count = field(G::COLLECTIONS).min(isize::MAX as usize) as u64;
         Ok(heap)
     }
