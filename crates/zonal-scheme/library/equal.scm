@@ -57,7 +57,7 @@
 
 (define (equal? a b)
   (%if-used cycles
-            (let ((fuel (%compare a b (cond-expand (host 100000) (else 200)))))
+            (let ((fuel (%compare a b (cond-expand (host 10000) (else 200)))))
               (and (if (%eq? fuel 0) (%compare a b (%find-labels a #f)) fuel) #t))
             (%compare a b #t)))
 

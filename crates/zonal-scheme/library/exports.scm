@@ -6,7 +6,7 @@
   bytevector-u8-set! bytevector? caar cadr call-with-current-continuation call-with-port call-with-values call/cc
   car case cdar cddr cdr ceiling char->integer char-ready? char<=? char<? char=? char>=? char>? char?
   close-input-port close-output-port close-port complex? cond cond-expand cons current-error-port
-  current-input-port current-output-port define define-library define-record-type define-syntax define-values
+  current-input-port current-output-port define define-record-type define-syntax define-values
   denominator do dynamic-wind else eof-object eof-object? eq? equal? eqv? error error-object-irritants
   error-object-message error-object? even? exact exact-integer-sqrt exact-integer? exact? expt features
   file-error? floor floor-quotient floor-remainder floor/ flush-output-port for-each gcd get-output-bytevector

@@ -30,6 +30,8 @@ pub struct Options {
     pub collect_always: bool,
     /// Other size classes than the heap's own.
     pub classes: Option<Vec<usize>>,
+    /// Another [pace](zonal_slab::packed::Config::pace) of collection than the machine's own.
+    pub pace: Option<usize>,
 }
 
 /// What a program may do outside its heap and console.

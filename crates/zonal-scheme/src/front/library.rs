@@ -119,7 +119,8 @@ impl Compiler {
 
     /// Whether the user sees a library name without importing it.
     pub(super) fn is_visible_unimported(&self, name: Name) -> bool {
-        (!self.has_imports && self.exported.contains(&name)) || &**self.names.text(name) == "import"
+        (!self.has_imports && self.exported.contains(&name))
+            || matches!(&**self.names.text(name), "import" | "define-library")
     }
 
     /// Refuses a standard name that the program's imports leave out.

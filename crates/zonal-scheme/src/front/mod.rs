@@ -36,7 +36,7 @@ use syntax::{Name, Names, Place, Syntax};
 /// Enough for `MAX_NESTING` levels of any pass, unoptimized. Pages that are not touched cost nothing.
 const STACK_BYTES: usize = 512 << 20;
 /// The expander's allowance for a program, and for each byte of it. A unit is about one form handled.
-const WORK: usize = 20_000_000;
+const WORK: usize = 5_000_000;
 const WORK_PER_BYTE: usize = 1_000;
 
 /// Compiles a whole program, with the part of the library that it uses.
@@ -79,6 +79,8 @@ pub(crate) struct Compiler {
     libraries: Vec<Exports>,
     exported: FxHashSet<Name>,
     has_imports: bool,
+    /// The user's names that the current source has bound, with what they meant before.
+    rebound: Vec<(Name, Option<Meaning>)>,
 
     /// The work done so far, which is also the expander's clock.
     work: Cell<usize>,
@@ -118,6 +120,7 @@ impl Compiler {
             libraries: Vec::new(),
             exported: FxHashSet::default(),
             has_imports: false,
+            rebound: Vec::new(),
             work: Cell::new(0),
             work_limit: WORK,
             depth: 0,
@@ -136,6 +139,7 @@ impl Compiler {
     /// Adds a source to the program, and makes its forms the program's `main`.
     pub fn compile(&mut self, source: &Source) -> Result<(), Error> {
         (self.work_limit, self.includes, self.last_macro) = (self.work.get() + WORK, 0, None);
+        self.rebound.clear();
         with_deep_stack(|| {
             let place = Place { source: self.program.sources.len() as u32, offset: 0, procedure: None };
             let forms = self.read(source.clone(), false)?;
@@ -160,6 +164,7 @@ impl Compiler {
             self.program.main = self.lower(&main);
             self.refusal.take().map_or(Ok(()), Err)
         })
+        .inspect_err(|_| self.undo_bindings())
     }
 
     /// Takes out the definitions that need not run: a lambda or constant that is the variable's only value, and

@@ -121,7 +121,9 @@ impl Compiler {
         form: &Syntax,
         scope: ScopeId,
     ) -> Result<Option<Syntax>, Error> {
-        self.last_macro = Some(definition.name);
+        if definition.scope != ScopeId::LIBRARY {
+            self.last_macro = Some(definition.name);
+        }
         self.spend(USE_COST, form.place)?;
         let (items, tail) = form.split();
         let place = Place { procedure: form.place.procedure.or(Some(definition.name)), ..form.place };

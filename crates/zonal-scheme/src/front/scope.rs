@@ -122,7 +122,22 @@ impl Compiler {
     }
 
     pub(super) fn bind(&mut self, scope: ScopeId, name: Name, meaning: Meaning) -> Option<Meaning> {
-        self.scopes[scope.0].meanings.insert(name, meaning)
+        let previous = self.scopes[scope.0].meanings.insert(name, meaning);
+        if scope == ScopeId::USER {
+            self.rebound.push((name, previous.clone()));
+        }
+        previous
+    }
+
+    /// Gives the user's names back the meanings that they had before a source that was refused.
+    pub(super) fn undo_bindings(&mut self) {
+        let meanings = &mut self.scopes[ScopeId::USER.0].meanings;
+        for (name, previous) in self.rebound.drain(..).rev() {
+            match previous {
+                Some(meaning) => meanings.insert(name, meaning),
+                None => meanings.remove(&name),
+            };
+        }
     }
 
     pub(super) fn bound_in(&self, scope: ScopeId, name: Name) -> Option<&Meaning> {

@@ -20,7 +20,6 @@ pub struct Exhaustion {
     error: Error,
     /// Whether the handler has escaped, so that running out again is a new matter.
     is_handled: bool,
-    collections: u64,
 }
 
 impl<G: Model> Vm<G> {
@@ -44,6 +43,9 @@ impl<G: Model> Vm<G> {
             let (code, globals) = (&self.code, &mut self.globals);
             fast::run(&code.ops, &code.entries, &mut self.heap, &mut self.stack, globals, &mut self.fuel);
             outcome = self.step(program);
+            if self.reserve_spent_at.is_some() {
+                self.restore_reserve();
+            }
         };
         if result.is_err() && self.watch.is_some() {
             self.look(immediate(NULL));
@@ -68,9 +70,6 @@ impl<G: Model> Vm<G> {
 
     /// Does what the last instruction's note says. Yields a value when the outermost call has returned.
     fn step(&mut self, program: &Program) -> Result<Option<Word<G>>, Trap<G>> {
-        if self.is_reserve_spent {
-            self.restore_reserve();
-        }
         match self.note().action {
             Action::Primitive(primitive, ref operands, to) => {
                 let mut values = [immediate(NULL); 5];
@@ -251,18 +250,28 @@ impl<G: Model> Vm<G> {
             self.look(immediate(NULL));
         }
         self.forget_frames();
-        self.is_reserve_spent = self.heap.set_stack(G::STACK_BYTES, NoCollect).is_ok();
-        self.exhaustion =
-            Some(Exhaustion { error, is_handled: false, collections: self.heap.collections().count });
+        self.heap.set_stack(G::STACK_BYTES, NoCollect).expect("the stack's share can always shrink");
+        self.reserve.clear();
+        self.reserve_spent_at = Some(self.heap.collections().count);
+        self.exhaustion = Some(Exhaustion { error, is_handled: false });
         Ok(())
     }
 
-    /// Takes the reserve back once the handler has had its use of it.
+    /// Sets a new reserve aside once a collection has found room to spare. The pages of the first one may be in
+    /// use by now, so this one is made of objects.
     fn restore_reserve(&mut self) {
         let collections = self.heap.collections().count;
-        if self.exhaustion.as_ref().is_none_or(|past| past.is_handled && collections > past.collections) {
-            self.is_reserve_spent =
-                self.heap.set_stack(G::STACK_BYTES + G::RESERVE_BYTES, NoCollect).is_err();
+        let is_handling = self.exhaustion.as_ref().is_some_and(|exhaustion| !exhaustion.is_handled);
+        if is_handling
+            || self.reserve_spent_at.replace(collections) == Some(collections)
+            || self.heap.census().free_bytes < 2 * G::RESERVE_BYTES
+        {
+            return;
         }
+        while self.reserve.len() * G::PAGE < G::RESERVE_BYTES {
+            let Ok(page) = self.heap.raw(word::BYTEVECTOR, G::PAGE - G::BODY, NoCollect) else { return };
+            self.reserve.push(page);
+        }
+        self.reserve_spent_at = None;
     }
 }

@@ -17,7 +17,7 @@ use crate::value::Handle;
 pub struct VmRoots<'a, G: Model> {
     stack: &'a Stack,
     notes: &'a [Note],
-    lists: [&'a [Word<G>]; 6],
+    lists: [&'a [Word<G>]; 7],
     handles: &'a [Weak<Handle>],
 }
 
@@ -48,6 +48,7 @@ impl<G: Model> Vm<G> {
             &self.pinned,
             &self.passing,
             &self.held,
+            &self.reserve,
             from_ref(&self.saved),
             from_ref(&self.scratch),
         ];

@@ -138,7 +138,10 @@ struct Vm<G: Model> {
     watch: Option<Watch>,
     catches_exhaustion: bool,
     exhaustion: Option<Exhaustion>,
-    is_reserve_spent: bool,
+    /// The first reserve is part of the stack's share. Later ones are these objects, a page each.
+    reserve: Vec<Word<G>>,
+    /// While there is no reserve, the last collection that found no room for one.
+    reserve_spent_at: Option<u64>,
 }
 
 fn new_heap<G: Model>(options: &Options) -> Result<Heap<G>, Error> {
@@ -146,6 +149,7 @@ fn new_heap<G: Model>(options: &Options) -> Result<Heap<G>, Error> {
     let config = Config {
         size: options.heap.map(|bytes| bytes.saturating_add(set_aside)),
         classes: options.classes.clone(),
+        pace: options.pace.unwrap_or(G::PACE),
         collect_every: options.collect_always.then_some(1),
         ..Config::default()
     };
@@ -195,7 +199,8 @@ impl<G: Model> Vm<G> {
             watch: options.find_peak.then(Watch::default),
             catches_exhaustion: purpose != Purpose::Trial,
             exhaustion: None,
-            is_reserve_spent: false,
+            reserve: Vec::new(),
+            reserve_spent_at: None,
         })
     }
 

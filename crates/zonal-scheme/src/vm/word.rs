@@ -38,6 +38,8 @@ pub trait Model: Geometry {
     const STACK_BYTES: usize;
     /// Bytes held back so that a handler can run when the heap is full.
     const RESERVE_BYTES: usize;
+    /// The heap collects when one part in this many of its free pages has been taken.
+    const PACE: usize;
     /// The most instructions, since a segment holds an instruction's number in one payload.
     const CODE: usize;
 }
@@ -49,6 +51,7 @@ impl Model for Wide {
     const FRAME_SLOTS: usize = (1 << 15) - 1;
     const STACK_BYTES: usize = 0;
     const RESERVE_BYTES: usize = 8 * Wide::PAGE;
+    const PACE: usize = 1;
     const CODE: usize = u32::MAX as usize;
 }
 
@@ -60,6 +63,7 @@ impl Model for Narrow {
     // A slot is at most four bytes: a tagged value, or a return address and a closure.
     const STACK_BYTES: usize = 4 * (Self::STACK_SLOTS + Self::FRAME_SLOTS);
     const RESERVE_BYTES: usize = 6 * Narrow::PAGE;
+    const PACE: usize = 8;
     const CODE: usize = u16::MAX as usize;
 }
 

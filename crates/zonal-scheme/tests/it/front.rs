@@ -19,16 +19,19 @@ fn the_whole_library_links_on_every_machine() {
     let names: BTreeSet<_> = words.filter(|word| !word.is_empty()).collect();
     assert!(names.len() > 300);
     for machine in [Machine::Host, Machine::Small, Machine::Cpm] {
-        let is_value = |name: &&str| match compiled(name, machine) {
-            Ok(_) => true,
-            Err(error) => {
-                let is_own = error.message().starts_with(&format!("`{name}` is "));
-                assert!(is_own && error.location().unwrap().file == "test.scm", "{machine:?}: {error}");
-                false
+        // Keywords, and what the machine lacks, are refused by name. Nothing else may fail.
+        let mut values = names.clone();
+        let program = loop {
+            let text = format!("(list {})", Vec::from_iter(values.iter().copied()).join(" "));
+            match compiled(&text, machine) {
+                Ok(program) => break program,
+                Err(error) => {
+                    let is_own = values.remove(error.message().split('`').nth(1).unwrap_or_default());
+                    assert!(is_own && error.location().unwrap().file == "test.scm", "{machine:?}: {error}");
+                }
             }
         };
-        let values: Vec<_> = names.iter().copied().filter(is_value).collect();
-        let program = compiled(&format!("(list {})", values.join(" ")), machine).unwrap();
+        assert!(values.len() > 250);
         let undefined: Vec<_> =
             program.globals.iter().filter(|global| global.initial == Constant::Undefined).collect();
         assert!(undefined.is_empty(), "{machine:?}: {undefined:?}");

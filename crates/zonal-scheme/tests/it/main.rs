@@ -1,4 +1,25 @@
 //! Tests through the public API.
 
+mod data;
+mod embedding;
+mod errors;
 mod front;
+mod limits;
 mod programs;
+mod space;
+
+use zonal_scheme::{Console, Error, Machine, Options, Source, run};
+
+/// A program's status and output.
+fn outcome(options: &Options, text: &str) -> (Result<i32, Error>, String) {
+    let (console, output) = Console::captured("");
+    (run(&Source::new("test.scm", text), options, console).status, output.text())
+}
+
+/// The output of a program that must succeed.
+#[track_caller]
+fn printed(machine: Machine, text: &str) -> String {
+    let (status, output) = outcome(&Options { machine, ..Options::default() }, text);
+    assert_eq!(status, Ok(0), "{text:.200}");
+    output
+}

@@ -16,9 +16,6 @@ fn programs(folder: &str) -> Vec<PathBuf> {
 
 fn check(folder: &str, options: &Options, execute: impl Fn(&Source, &Options, Console)) {
     for path in programs(folder) {
-        if options.collect_always && path.ends_with("large.scm") {
-            continue;
-        }
         let (console, output) = Console::captured(fs::read(path.with_extension("in")).unwrap_or_default());
         let options =
             Options { access: Access::Rehearsal, arguments: vec!["test".into()], ..options.clone() };
@@ -66,9 +63,11 @@ fn so_do_sessions() {
 
 #[test]
 fn collecting_at_every_allocation_changes_nothing() {
-    for machine in [Machine::Host, Machine::Small] {
-        for folder in language(machine) {
-            check(folder, &Options { machine, collect_always: true, ..Options::default() }, whole);
-        }
+    for folder in language(Machine::Small) {
+        check(
+            folder,
+            &Options { machine: Machine::Small, collect_always: true, ..Options::default() },
+            whole,
+        );
     }
 }

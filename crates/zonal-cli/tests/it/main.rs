@@ -1,0 +1,3 @@
+//! Runs the `zonal` command as a user would.
+
+mod scheme;

@@ -1,0 +1,46 @@
+//! Reports, and the smallest heap.
+
+use std::io::Cursor;
+
+use zonal_scheme::{Console, Machine, Options, Source, fit, run};
+
+use crate::outcome;
+
+/// Builds a list of the length that it reads, drops it, and keeps a short one.
+const PROGRAM: &str = "(define kept (make-list (read) 0)) (set! kept (make-list 10 0))";
+
+#[test]
+fn the_peak_is_found_even_if_no_collection_falls_on_it() {
+    let options = Options { machine: Machine::Small, find_peak: true, pace: Some(1), ..Options::default() };
+    let report =
+        run(&Source::new("test.scm", PROGRAM), &options, Console::captured("4000").0).report.unwrap();
+    assert_eq!(report.end.collections.count, 0);
+    let dropped = report.peak.used.live - report.end.used.live;
+    assert!((20_000 - 350..=20_000).contains(&dropped), "{report}");
+    assert!(report.end.heap_bytes + report.end.bookkeeping_bytes <= 1 << 16);
+}
+
+#[test]
+fn the_smallest_heap_works_and_a_page_less_does_not() {
+    for (machine, length) in [(Machine::Small, 4_000), (Machine::Host, 100_000)] {
+        let options = Options { machine, ..Options::default() };
+        let found =
+            fit(&Source::new("test.scm", PROGRAM), &options, Cursor::new(length.to_string())).unwrap();
+        let finishes = |heap| {
+            let options = Options { heap: Some(heap), ..options.clone() };
+            run(&Source::new("test.scm", PROGRAM), &options, Console::captured(length.to_string()).0)
+                .status
+                .is_ok()
+        };
+        assert!(finishes(found.heap) && !finishes(found.heap - found.peak.page_size), "{found}");
+        assert!(found.heap < found.peak.used.live * 5 / 4, "{found}");
+    }
+}
+
+#[test]
+fn catching_a_full_heap_does_not_count_as_fitting() {
+    let text = "(guard (e (#t #f)) (length (make-list 4000 0)))";
+    let options = Options { machine: Machine::Small, ..Options::default() };
+    assert!(fit(&Source::new("test.scm", text), &options, std::io::empty()).unwrap().heap > 20_000);
+    assert_eq!(outcome(&Options { heap: Some(8_000), ..options }, text).0, Ok(0));
+}
