@@ -74,6 +74,12 @@ impl Header {
         })
     }
 
+    /// Where the body starts, in an image whose header is trusted.
+    #[inline]
+    pub(crate) fn body_start(image: &[u8]) -> usize {
+        Header::SIZE + u64::from_le_bytes(image.as_chunks().0[4]) as u32 as usize
+    }
+
     /// Checks that the image is `found` bytes long.
     pub(crate) fn expect_len(&self, found: u64) -> Result<(), Error> {
         let (kind, what) = match found.cmp(&self.len) {

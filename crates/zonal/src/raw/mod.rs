@@ -28,7 +28,7 @@ pub use walks::pack::Compactor;
 pub use walks::relocate::relocate;
 pub use zones::exports::Hold;
 pub use zones::memory::Memory;
-pub use zones::opening::view;
+pub use zones::opening::{root_of, view};
 pub use zones::state::{SHARED_HEADER, shared_offset};
 pub use zones::zone::Context;
 

@@ -126,6 +126,17 @@ pub fn view<T: Root<Discipline: Viewable>>(image: &[u8], checksum: Checksum) -> 
     Ok(unsafe { &*pointer(body.as_ptr().addr()).cast() })
 }
 
+/// The root of an image, with no check at all.
+///
+/// # Safety
+///
+/// The image is one that [`view`] would accept.
+#[inline]
+pub unsafe fn root_of<T: Root<Discipline: Viewable>>(image: &[u8]) -> &T {
+    // SAFETY: by the contract.
+    unsafe { &*pointer(image.as_ptr().expose_provenance() + crate::image::Header::body_start(image)).cast() }
+}
+
 fn aligned_parts<T: Root<Discipline: Region>>(image: &[u8], checksum: Checksum) -> Result<Parts<'_>, Error> {
     let parts = Parts::of_type::<T>(image, checksum)?;
     if !image.as_ptr().addr().is_multiple_of(8) {
