@@ -110,3 +110,14 @@ fn a_full_zone_is_an_error_at_every_allocation() {
     );
     assert_eq!(doc.to_string(), EVERY_FORM);
 }
+
+#[test]
+fn the_bytes_are_those_of_the_specification() {
+    let rows = include_str!("../../../../docs/writ-format.md").split_once("## Example").unwrap().1.lines();
+    let words = rows.filter(|row| row.starts_with('|')).filter_map(|row| row.split('`').nth(1));
+    let body: Vec<u8> = words
+        .flat_map(|word| u64::from_str_radix(&word.replace(' ', ""), 16).unwrap().to_le_bytes())
+        .collect();
+    let image = text("{id: 7, at: [[1, 2], [3, 4]]}").to_bytes();
+    assert_eq!(zonal::image::Parts::of(&image, zonal::image::Checksum::Verify).unwrap().body, body);
+}
