@@ -94,16 +94,17 @@ impl Document {
         Ok(Zone::<Writ>::view(image)?)
     }
 
-    /// Reads an image where it lies, in a time that does not depend on its size.
+    /// Reads an image where it lies and checks nothing, in a time that does not depend on its size.
+    /// [`Zone::<Writ>::view_unchecked`](Zone::view_unchecked) checks the header and the schema first.
     ///
     /// # Safety
     ///
-    /// As for [`Zone::view_unchecked`]: the image is one that [`view`](Self::view) would accept.
+    /// The image is one that [`view`](Self::view) would accept, also in its alignment.
     #[allow(unsafe_code)]
     #[inline]
-    pub unsafe fn view_unchecked(image: &[u8]) -> Result<&Value, Error> {
+    pub unsafe fn view_unchecked(image: &[u8]) -> &Value {
         // SAFETY: by the contract.
-        Ok(unsafe { Zone::<Writ>::view_unchecked(image) }?)
+        unsafe { zonal::raw::root_of::<Writ>(image) }
     }
 
     /// The document's image, which holds nothing that was removed.

@@ -75,9 +75,9 @@ macro_rules! elements {
 
             /// The bytes of one number.
             #[inline(always)]
-            pub fn size(self) -> usize {
+            pub const fn size(self) -> usize {
                 const SIZES: [u8; 11] = [$(size_of::<$ty>() as u8,)* 8];
-                SIZES[self as usize].into()
+                SIZES[self as usize] as usize
             }
         }
 

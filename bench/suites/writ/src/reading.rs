@@ -27,17 +27,20 @@ fn writ_sum(value: &Value) -> u64 {
     }
 }
 
-fn flex_sum(value: Reader<&[u8]>) -> u64 {
+/// With `STRINGS` it gets each string as a `&str`, as Writ does, which makes FlexBuffers check its UTF-8.
+fn flex_sum<const STRINGS: bool>(value: Reader<&[u8]>) -> u64 {
     match value.flexbuffer_type() {
         FlexBufferType::Null => 1,
         FlexBufferType::Bool => value.as_bool().into(),
         FlexBufferType::Int => value.as_i64() as u64,
         FlexBufferType::UInt => value.as_u64(),
         FlexBufferType::Float => value.as_f64().to_bits(),
-        // `as_str` would check its UTF-8, which trusted bytes do not need.
+        FlexBufferType::String if STRINGS => value.as_str().len() as u64,
         FlexBufferType::String => value.length() as u64,
-        FlexBufferType::Map => value.as_map().iter_values().map(flex_sum).fold(1, u64::wrapping_add),
-        _ => value.as_vector().iter().map(flex_sum).fold(1, u64::wrapping_add),
+        FlexBufferType::Map => {
+            value.as_map().iter_values().map(flex_sum::<STRINGS>).fold(1, u64::wrapping_add)
+        }
+        _ => value.as_vector().iter().map(flex_sum::<STRINGS>).fold(1, u64::wrapping_add),
     }
 }
 
@@ -45,7 +48,7 @@ pub fn run(report: &mut Report, input: &Input, image: &[u8]) {
     let flex = flexbuffers::to_vec(&input.exact).unwrap();
     let jsonb = jsonb::parse_owned_jsonb_standard_mode(input.text.as_bytes()).unwrap().to_vec();
     // SAFETY: the image was just written.
-    let writ_root = || unsafe { Document::view_unchecked(black_box(image)) }.unwrap();
+    let writ_root = || unsafe { Document::view_unchecked(black_box(image)) };
     let flex_root = || Reader::get_root(black_box(&flex[..])).unwrap();
 
     let paths = input.paths(|_| true, LOOKUPS);
@@ -62,7 +65,7 @@ pub fn run(report: &mut Report, input: &Input, image: &[u8]) {
         })
     };
     let ours = || paths.iter().map(writ_find).map(writ_sum).fold(0, u64::wrapping_add);
-    let theirs = || paths.iter().map(flex_find).map(flex_sum).fold(0, u64::wrapping_add);
+    let theirs = || paths.iter().map(flex_find).map(flex_sum::<true>).fold(0, u64::wrapping_add);
     assert_eq!(ours(), theirs());
     report.time("lookup", &input.name, "flexbuffers", ours, theirs);
 
@@ -70,15 +73,24 @@ pub fn run(report: &mut Report, input: &Input, image: &[u8]) {
         Step::Key(key) => KeyPath::Name(key.clone().into()),
         Step::Index(index) => KeyPath::Index(*index as i32),
     };
-    let key_paths: Vec<Vec<KeyPath<'_>>> = paths.iter().map(|path| path.iter().map(key_path).collect()).collect();
-    let jsonb_find = |path: &Vec<KeyPath<'_>>| RawJsonb::new(black_box(&jsonb)).get_by_keypath(path.iter()).unwrap().unwrap();
+    let key_paths: Vec<Vec<KeyPath<'_>>> =
+        paths.iter().map(|path| path.iter().map(key_path).collect()).collect();
+    let jsonb_find = |path: &Vec<KeyPath<'_>>| {
+        RawJsonb::new(black_box(&jsonb)).get_by_keypath(path.iter()).unwrap().unwrap()
+    };
     for (path, key_path) in paths.iter().zip(&key_paths) {
         let found = Document::from_json(&jsonb_find(key_path).to_string()).unwrap();
-        assert!(found == *writ_find(path) || found.as_f64().is_some() && found.as_f64() == writ_find(path).as_f64());
+        assert!(
+            found == *writ_find(path)
+                || found.as_f64().is_some() && found.as_f64() == writ_find(path).as_f64()
+        );
     }
-    report.time("lookup", &input.name, "jsonb", ours, || key_paths.iter().map(|path| jsonb_find(path).len()).sum::<usize>());
+    report.time("lookup", &input.name, "jsonb", ours, || {
+        key_paths.iter().map(|path| jsonb_find(path).len()).sum::<usize>()
+    });
 
-    let (ours, theirs) = (|| writ_sum(writ_root()), || flex_sum(flex_root()));
+    let (ours, theirs) = (|| writ_sum(writ_root()), || flex_sum::<true>(flex_root()));
     assert_eq!(ours(), theirs());
     report.time("traverse", &input.name, "flexbuffers", ours, theirs);
+    report.time("traverse-lengths", &input.name, "flexbuffers", ours, || flex_sum::<false>(flex_root()));
 }

@@ -52,6 +52,18 @@ fn array<'z>(scope: &Scope<'z>, items: &[Item<'z>]) -> Result<Item<'z>, PlaceErr
     first.scalar().and_then(|_| packed(scope, items, 0)).unwrap_or_else(|| Item::array(scope, items))
 }
 
+impl Frame {
+    /// Whether the items from `start` on can stay on the stack, as one more row of this array.
+    #[inline(always)]
+    fn takes_row(&self, start: usize, items: &[Item<'_>]) -> bool {
+        self.rows_end == start
+            && self.open == Open::Array
+            && (1..=WIDEST_ROW).contains(&items.len())
+            && (self.width == 0 || usize::from(self.width) == items.len())
+            && items.iter().all(|item| item.scalar().is_some())
+    }
+}
+
 impl<'z> Builder<'_, 'z> {
     /// Begins an array, whose elements come next.
     #[inline(always)]
@@ -65,14 +77,15 @@ impl<'z> Builder<'_, 'z> {
     pub fn end_array(&mut self) {
         let frame = self.end(Open::Array);
         let items = &self.items[frame.start..];
-        let spilled = self.spills.last().is_some_and(|spill| spill.depth > self.outer.len());
+        let spilled = self.spills.last().is_some_and(|spill| spill.depth > self.frames.len());
         let made = if spilled {
             self.spilled_array(frame)
         } else if frame.width != 0 {
             self.rows(frame)
-        } else if self.continues_rows(frame.start, items) {
-            (self.top.width, self.top.rows_end) = (items.len() as u8, self.items.len());
-            if self.items.len() - self.top.start >= MOST_UNSPILLED {
+        } else if let Some(outer) = self.frames.last_mut().filter(|outer| outer.takes_row(frame.start, items))
+        {
+            (outer.width, outer.rows_end) = (items.len() as u8, self.items.len());
+            if self.items.len() - outer.start >= MOST_UNSPILLED {
                 self.spill();
             }
             return;
@@ -81,16 +94,6 @@ impl<'z> Builder<'_, 'z> {
         };
         self.items.truncate(frame.start);
         self.push_made(made);
-    }
-
-    /// Whether these items can stay on the stack as one more row of the array around them.
-    #[inline(always)]
-    fn continues_rows(&self, start: usize, items: &[Item<'z>]) -> bool {
-        self.top.rows_end == start
-            && self.top.open == Open::Array
-            && (1..=WIDEST_ROW).contains(&items.len())
-            && (self.top.width == 0 || usize::from(self.top.width) == items.len())
-            && items.iter().all(|item| item.scalar().is_some())
     }
 
     /// An array that starts with rows.
@@ -106,7 +109,7 @@ impl<'z> Builder<'_, 'z> {
     /// Moves the numbers of the open array off the stack, if they are many and all that it has.
     #[cold]
     pub(super) fn spill(&mut self) {
-        let (frame, depth) = (self.top, self.outer.len());
+        let (Some(&frame), depth) = (self.frames.last(), self.frames.len()) else { return };
         let items = &self.items[frame.start..];
         let uniform = frame.width == 0 || frame.rows_end == self.items.len();
         // Rows come here one by one, and must not each cost a look at all before them.
@@ -125,7 +128,7 @@ impl<'z> Builder<'_, 'z> {
         spill.runs.push((element, bytes));
         self.items.truncate(frame.start);
         // No row can follow plain numbers.
-        self.top.rows_end = if frame.width == 0 { usize::MAX } else { frame.start };
+        self.frames[depth - 1].rows_end = if frame.width == 0 { usize::MAX } else { frame.start };
     }
 
     #[cold]

@@ -8,12 +8,9 @@ use hashbrown::{HashMap, HashTable};
 use zonal::{PlaceError, Scope};
 
 use super::{Builder, Open};
-use crate::raw::buffer::append;
+use crate::raw::buffer::{KeyStack, Signature};
 use crate::raw::store::{Item, Keys};
 use crate::raw::word::LARGEST_RECORD;
-
-/// No UTF-8 has this byte. A map's *signature* is its keys, each followed by it.
-pub(super) const KEY_END: u8 = 0xff;
 
 /// A map with more keys is taken to be the only one with those keys.
 const MOST_SHARED_KEYS: usize = 4096;
@@ -35,23 +32,16 @@ struct Shape<'z> {
     keys: Keys<'z>,
 }
 
-fn keys_in(signature: &[u8], expected: usize) -> Vec<&str> {
-    let mut keys = Vec::with_capacity(expected);
-    keys.extend(signature.utf8_chunks().map(|chunk| chunk.valid()));
-    assert!(keys.len() == expected, "a map needs one value for each key");
-    keys
-}
-
 impl<'z> Shapes<'z> {
     #[inline(always)]
     fn map(
         &mut self,
         scope: &Scope<'z>,
-        signature: &[u8],
+        signature: Signature<'_>,
         values: &[Item<'z>],
     ) -> Result<Item<'z>, PlaceError> {
-        let hash = self.hasher.hash_one(signature);
-        match self.table.find(hash, |shape| self.signatures[shape.signature.clone()] == *signature) {
+        let hash = self.hasher.hash_one(signature.bytes());
+        match self.table.find(hash, |shape| self.signatures[shape.signature.clone()] == *signature.bytes()) {
             Some(shape) => Item::map(scope, shape.keys, values),
             None => self.first_map(scope, hash, signature, values),
         }
@@ -62,10 +52,12 @@ impl<'z> Shapes<'z> {
         &mut self,
         scope: &Scope<'z>,
         hash: u64,
-        signature: &[u8],
+        signature: Signature<'_>,
         values: &[Item<'z>],
     ) -> Result<Item<'z>, PlaceError> {
-        let keys = keys_in(signature, values.len());
+        let mut keys = Vec::with_capacity(values.len());
+        signature.split(&mut keys);
+        assert!(keys.len() == values.len(), "a map needs one value for each key");
         if keys.is_empty() {
             return Ok(Item::EMPTY_MAP);
         }
@@ -75,14 +67,14 @@ impl<'z> Shapes<'z> {
         }
         let Some(list) = Keys::new(scope, &keys)? else { return self.without_repeats(scope, &keys, values) };
         if self.table.is_empty() {
-            self.table.reserve(14, |shape| shape.hash);
-            self.signatures.reserve(1000);
+            self.table.reserve(28, |shape| shape.hash);
+            self.signatures.reserve(4 * signature.bytes().len().min(1000));
         } else if self.signatures.len() + self.table.len() * size_of::<Shape<'z>>() > MOST_REMEMBERED {
             self.table.clear();
             self.signatures.clear();
         }
         let start = self.signatures.len();
-        self.signatures.extend_from_slice(signature);
+        self.signatures.extend_from_slice(signature.bytes());
         let shape = Shape { hash, signature: start..self.signatures.len(), keys: list };
         self.table.insert_unique(hash, shape, |shape| shape.hash);
         Item::map(scope, list, values)
@@ -96,16 +88,16 @@ impl<'z> Shapes<'z> {
         keys: &[&str],
         values: &[Item<'z>],
     ) -> Result<Item<'z>, PlaceError> {
-        let (mut positions, mut signature, mut kept) = (HashMap::new(), Vec::new(), Vec::new());
+        let (mut positions, mut signature, mut kept) = (HashMap::new(), KeyStack::default(), Vec::new());
         for (key, &value) in keys.iter().zip(values) {
             let position = *positions.entry(key).or_insert_with(|| {
-                append(&mut signature, [], key.as_bytes(), [KEY_END]);
+                signature.push(key);
                 kept.push(value);
                 kept.len() - 1
             });
             kept[position] = value;
         }
-        self.map(scope, &signature, &kept)
+        signature.pop_to(0, |signature| self.map(scope, signature, &kept))
     }
 }
 
@@ -136,7 +128,7 @@ impl Builder<'_, '_> {
     /// Adds the key of the next value. A repeated key keeps its first position and takes its last value.
     #[inline(always)]
     pub fn key(&mut self, key: &str) {
-        append(&mut self.keys, [], key.as_bytes(), [KEY_END]);
+        self.keys.push(key);
     }
 
     /// Ends the map that was begun last.
@@ -144,8 +136,12 @@ impl Builder<'_, '_> {
     #[track_caller]
     pub fn end_map(&mut self) {
         let frame = self.end(Open::Map);
-        let made = self.shapes.map(self.scope, &self.keys[frame.first_key..], &self.items[frame.start..]);
-        self.keys.truncate(frame.first_key);
+        let values = &self.items[frame.start..];
+        let made = self.keys.pop_to(
+            frame.first_key,
+            #[inline(always)]
+            |keys| self.shapes.map(self.scope, keys, values),
+        );
         self.items.truncate(frame.start);
         self.push_made(made);
     }

@@ -9,6 +9,7 @@ mod sources;
 use zonal::{Filled, PlaceError, Scope, Slot};
 
 use crate::number::{Scalar, is_json_number, write_numbers};
+use crate::raw::buffer::KeyStack;
 use crate::raw::store::{Item, NewShared};
 use crate::raw::word::DECLARED;
 use crate::{Element, Error, ErrorKind, Number, Writ};
@@ -41,11 +42,10 @@ pub(crate) use sources::{place, write_map};
 pub struct Builder<'a, 'z> {
     scope: &'a Scope<'z>,
     items: Vec<Item<'z>>,
-    /// The keys of the open maps, each followed by [`maps::KEY_END`].
-    keys: Vec<u8>,
-    /// The innermost open container, and those around it.
-    top: Frame,
-    outer: Vec<Frame>,
+    /// The keys of the open maps.
+    keys: KeyStack,
+    /// The open containers, innermost last.
+    frames: Vec<Frame>,
     shapes: Shapes<'z>,
     spills: Vec<Spill>,
     /// Each label's node; null if there was no memory for it.
@@ -61,7 +61,6 @@ pub struct Label(usize);
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Open {
-    Nothing,
     Array,
     Map,
     Shared,
@@ -88,9 +87,8 @@ impl<'a, 'z> Builder<'a, 'z> {
         let mut builder = Builder {
             scope,
             items: Vec::new(),
-            keys: Vec::new(),
-            top: Frame { open: Open::Nothing, width: 0, rows_end: 0, start: 0, first_key: 0 },
-            outer: Vec::new(),
+            keys: KeyStack::default(),
+            frames: Vec::new(),
             shapes: Shapes::default(),
             spills: Vec::new(),
             labels: Vec::new(),
@@ -98,7 +96,7 @@ impl<'a, 'z> Builder<'a, 'z> {
             failure: None,
         };
         events(&mut builder)?;
-        assert!(builder.outer.is_empty() && builder.items.len() == 1, "a builder makes exactly one value");
+        assert!(builder.frames.is_empty() && builder.items.len() == 1, "a builder makes exactly one value");
         builder.failure.map_or(Ok(builder.items[0]), |failure| Err(failure.into()))
     }
 
@@ -115,15 +113,18 @@ impl<'a, 'z> Builder<'a, 'z> {
     pub(crate) fn expect_many(&mut self) {
         self.items.reserve(120);
         self.keys.reserve(1000);
-        self.outer.reserve(16);
+        self.frames.reserve(16);
     }
 
-    pub(crate) fn open(&self) -> Open {
-        self.top.open
+    /// The innermost open container.
+    #[inline(always)]
+    pub(crate) fn open(&self) -> Option<Open> {
+        self.frames.last().map(|frame| frame.open)
     }
 
+    #[inline(always)]
     pub(crate) fn depth(&self) -> usize {
-        self.outer.len()
+        self.frames.len()
     }
 
     #[inline(always)]
@@ -149,17 +150,15 @@ impl<'a, 'z> Builder<'a, 'z> {
     #[inline(always)]
     fn begin(&mut self, open: Open) {
         let start = self.items.len();
-        self.outer.push(self.top);
-        self.top = Frame { open, width: 0, rows_end: start, start, first_key: self.keys.len() };
+        self.frames.push(Frame { open, width: 0, rows_end: start, start, first_key: self.keys.mark() });
     }
 
     #[inline(always)]
     #[track_caller]
     fn end(&mut self, open: Open) -> Frame {
-        let frame = self.top;
-        assert!(frame.open == open, "this is not the container that was begun last");
-        assert!(open == Open::Map || frame.first_key == self.keys.len(), "only a map has keys");
-        self.top = self.outer.pop().expect("an open container lies in something");
+        let frame = self.frames.pop().filter(|frame| frame.open == open);
+        let frame = frame.expect("this is not the container that was begun last");
+        assert!(open == Open::Map || frame.first_key == self.keys.mark(), "only a map has keys");
         frame
     }
 
@@ -244,7 +243,7 @@ impl<'a, 'z> Builder<'a, 'z> {
         let label = Label(self.labels.len());
         // A node never holds a bare node, so labels in a row name the same one.
         let node = match self.open_nodes.last() {
-            Some(&(_, outer)) if self.top.open == Open::Shared => outer,
+            Some(&(_, outer)) if self.open() == Some(Open::Shared) => outer,
             _ => NewShared::new(self.scope).map_err(|failure| self.settle(Err(failure))).ok(),
         };
         self.labels.push(node.map_or(Item::NULL, NewShared::item));

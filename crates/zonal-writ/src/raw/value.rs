@@ -3,6 +3,7 @@
 //!
 //! Every `&'a Value`, [`Array<'a>`] and [`Map<'a>`] is made here from valid data that is unchanged during `'a`.
 
+use std::hint::assert_unchecked;
 use std::marker::PhantomData;
 use std::ops::Deref;
 use std::{ptr, slice};
@@ -48,7 +49,10 @@ static NO_WORD: u64 = bare(ABSENT);
 #[inline(always)]
 unsafe fn value_at<'a>(address: usize, code: u32) -> &'a Value {
     // SAFETY: a `Value` has no bytes, and the address is not null.
-    unsafe { &*(ptr::slice_from_raw_parts(pointer(address).cast::<()>(), code as usize) as *const Value) }
+    unsafe {
+        assert_unchecked(address != 0);
+        &*(ptr::slice_from_raw_parts(pointer(address).cast::<()>(), code as usize) as *const Value)
+    }
 }
 
 /// # Safety
@@ -66,12 +70,29 @@ unsafe fn at<'a, T>(address: usize) -> &'a T {
 #[inline(always)]
 unsafe fn slice_at<'a, T>(address: usize, len: usize) -> &'a [T] {
     // SAFETY: by the contract.
-    unsafe { slice::from_raw_parts(pointer(address).cast(), len) }
+    unsafe {
+        assert_unchecked(address != 0);
+        slice::from_raw_parts(pointer(address).cast(), len)
+    }
 }
 
 #[inline(always)]
 fn element_of(code: u32) -> Option<Element> {
     Element::ALL.get((code & ELEMENT_BITS).wrapping_sub(1) as usize).copied()
+}
+
+/// The size of the element in a code, from a table of nibbles that needs no load.
+#[inline(always)]
+fn element_size(code: u32) -> u16 {
+    const SIZES: u64 = {
+        let (mut sizes, mut index) = (0, 0);
+        while index < Element::ALL.len() {
+            sizes |= (Element::ALL[index].size() as u64) << (4 * (index + 1));
+            index += 1;
+        }
+        sizes
+    };
+    (SIZES >> (4 * (code & ELEMENT_BITS))) as u16 & 15
 }
 
 impl Deref for Writ {
@@ -111,92 +132,81 @@ impl<'a> Stored<'a> {
         Stored { word: unsafe { *at(address) }, address, ..self }
     }
 
+    /// # Safety
+    ///
+    /// The word points at a record: the `Ref` to its keys, then as many values.
     #[inline(always)]
-    fn str(self) -> Option<&'a str> {
-        // SAFETY: the form says where the text is, and it is UTF-8.
+    unsafe fn record(self) -> Map<'a> {
+        let (node, len) = (self.target(), usize::from(form(self.word) - RECORD) + 1);
+        // SAFETY: by the contract.
         unsafe {
-            match form(self.word) {
-                TEXT => Some(text_in(pointer(self.target()))),
-                form @ SHORT_TEXT..=LAST_SHORT_TEXT => {
-                    Some(str::from_utf8_unchecked(slice_at(self.address, usize::from(form - SHORT_TEXT))))
-                }
-                _ => None,
+            Map {
+                keys: Ref::addr(at::<Ref<[String; 1]>>(node)),
+                values: slice_at(node + size_of::<Writ>(), len),
+                index: None,
+            }
+        }
+    }
+
+    /// The commonest forms are tested one by one, which is faster than a jump through a table.
+    #[inline(always)]
+    fn common_kind(self) -> Option<Kind<'a>> {
+        let form = form(self.word);
+        // SAFETY: the form says what the word holds or points at, and text is UTF-8.
+        unsafe {
+            if form == TEXT {
+                Some(Kind::Str(text_in(pointer(self.target()))))
+            } else if (SHORT_TEXT..=LAST_SHORT_TEXT).contains(&form) {
+                Some(Kind::Str(str::from_utf8_unchecked(slice_at(
+                    self.address,
+                    usize::from(form - SHORT_TEXT),
+                ))))
+            } else if form == SMALL_INT {
+                Some(Kind::Int(to_int(self.word)))
+            } else if (RECORD..=LAST_RECORD).contains(&form) {
+                Some(Kind::Map(self.record()))
+            } else {
+                None
             }
         }
     }
 
     #[inline(always)]
-    fn array(self) -> Option<Array<'a>> {
-        let list = || {
-            // SAFETY: it is called for the forms that point at a list.
-            let list = unsafe { List::<u8>::in_block(pointer(self.target())) };
-            Array { first: list.element(0).addr(), len: list.count(), ..Array::EMPTY }
-        };
-        match form(self.word) {
-            ARRAY => Some(list()),
-            form @ PACKED..=LAST_PACKED => {
-                let (index, flat) = (form - PACKED, list());
-                let (stride, code) = (Element::ALL[usize::from(index)].size() as u16, u32::from(index) + 1);
-                Some(match detail(self.word) {
-                    detail @ (0 | DECLARED) => Array { stride, code, declared: detail == DECLARED, ..flat },
-                    width => Array {
-                        len: flat.len / usize::from(width),
-                        stride: stride * u16::from(width),
-                        code: code | u32::from(width) << WIDTH_SHIFT,
-                        ..flat
-                    },
-                })
+    fn kind(mut self) -> Kind<'a> {
+        loop {
+            if let Some(kind) = self.common_kind() {
+                return kind;
+            } else if form(self.word) != SHARED {
+                return self.other_kind();
             }
-            EMPTY_ARRAY => Some(Array::EMPTY),
-            _ => None,
+            self = self.resolved();
         }
     }
 
     #[inline(always)]
-    fn map(self) -> Option<Map<'a>> {
-        let node = self.target();
-        // SAFETY: the form says what the node is. A record is the `Ref` to its keys, then as many values.
+    fn other_kind(self) -> Kind<'a> {
+        let (word, node, form) = (self.word, self.target(), form(self.word));
+        // SAFETY: the form says what the word holds or points at.
         unsafe {
-            match form(self.word) {
-                form @ RECORD..=LAST_RECORD => Some(Map {
-                    keys: Ref::addr(at::<Ref<[String; 1]>>(node)),
-                    values: slice_at(node + size_of::<Writ>(), usize::from(form - RECORD) + 1),
-                    index: None,
-                }),
-                TABLE => Some(Map::indexed(&at::<Table>(node).keys, &at::<Table>(node).values)),
-                DICTIONARY => {
-                    Some(Map::indexed(&at::<Dictionary>(node).keys, &at::<Dictionary>(node).values))
-                }
-                EMPTY_MAP => Some(Map::EMPTY),
-                _ => None,
-            }
-        }
-    }
-
-    #[inline(always)]
-    fn kind(self) -> Kind<'a> {
-        if is_float(self.word) {
-            return Kind::Float(to_float(self.word));
-        }
-        // SAFETY: the form says what the word points at.
-        unsafe {
-            match form(self.word) {
+            let list = || List::<u8>::in_block(pointer(node));
+            let words = || Array { first: list().element(0).addr(), len: list().count(), ..Array::EMPTY };
+            match form {
                 NULL => Kind::Null,
-                FALSE | TRUE => Kind::Bool(form(self.word) == TRUE),
-                SMALL_INT => Kind::Int(to_int(self.word)),
-                SINGLE => Kind::Float(to_single(self.word)),
-                SHORT_TEXT..=LAST_SHORT_TEXT | TEXT => self.str().map_or(Kind::Absent, Kind::Str),
-                RECORD..=LAST_RECORD | TABLE | DICTIONARY | EMPTY_MAP => {
-                    self.map().map_or(Kind::Absent, Kind::Map)
-                }
-                ARRAY | PACKED..=LAST_PACKED | EMPTY_ARRAY => self.array().map_or(Kind::Absent, Kind::Array),
-                INT => Kind::Int(*at(self.target())),
-                UINT => Kind::from_u64(*at(self.target())),
-                FLOAT => Kind::Float(*at(self.target())),
-                DECIMAL => Kind::Decimal(text_in(pointer(self.target()))),
-                BYTES => {
-                    let list = List::<u8>::in_block(pointer(self.target()));
-                    Kind::Bytes(slice_at(list.element(0).addr(), list.count()))
+                FALSE | TRUE => Kind::Bool(form == TRUE),
+                SINGLE => Kind::Float(to_single(word)),
+                0x80.. => Kind::Float(to_float(word)),
+                INT => Kind::Int(*at(node)),
+                UINT => Kind::from_u64(*at(node)),
+                FLOAT => Kind::Float(*at(node)),
+                DECIMAL => Kind::Decimal(text_in(pointer(node))),
+                BYTES => Kind::Bytes(slice_at(words().first, words().len)),
+                EMPTY_ARRAY => Kind::Array(Array::EMPTY),
+                ARRAY => Kind::Array(words()),
+                PACKED..=LAST_PACKED => Kind::Array(words().packed_as(word)),
+                EMPTY_MAP => Kind::Map(Map::EMPTY),
+                TABLE => Kind::Map(Map::indexed(&at::<Table>(node).keys, &at::<Table>(node).values)),
+                DICTIONARY => {
+                    Kind::Map(Map::indexed(&at::<Dictionary>(node).keys, &at::<Dictionary>(node).values))
                 }
                 _ => Kind::Absent,
             }
@@ -228,9 +238,8 @@ impl Value {
     #[inline(always)]
     fn row(&self) -> Option<Array<'_>> {
         let (first, code) = self.parts();
-        let len = Some((code >> WIDTH_SHIFT) as usize).filter(|&width| width != 0)?;
-        let stride = element_of(code)?.size() as u16;
-        Some(Array { first, len, stride, code: code & ELEMENT_BITS, ..Array::EMPTY })
+        let (len, stride) = ((code >> WIDTH_SHIFT) as usize, element_size(code));
+        (len != 0).then_some(Array { first, len, stride, code: code & ELEMENT_BITS, ..Array::EMPTY })
     }
 
     /// What the value is, with its content. A shared node is the value that it holds.
@@ -250,7 +259,10 @@ impl Value {
     #[inline(always)]
     pub fn kind(&self) -> Kind<'_> {
         if let Some(stored) = self.stored() {
-            return stored.resolved().kind();
+            return stored.kind();
+        }
+        if let Some(row) = self.row() {
+            return Kind::Array(row);
         }
         let (address, code) = self.parts();
         // SAFETY: the code says what lies there.
@@ -267,7 +279,7 @@ impl Value {
                 Some(Element::F32) => Kind::Float((*at::<f32>(address)).into()),
                 Some(Element::F64) => Kind::Float(*at(address)),
                 Some(Element::Mixed) => Kind::from_mixed(*at(address)),
-                None => self.row().map_or(Kind::Absent, Kind::Array),
+                None => Kind::Absent,
             }
         }
     }
@@ -275,19 +287,25 @@ impl Value {
     /// The text, if it is a string.
     #[inline]
     pub fn as_str(&self) -> Option<&str> {
-        self.stored()?.resolved().str()
+        if let Kind::Str(text) = self.stored()?.kind() { Some(text) } else { None }
     }
 
     /// The array, if it is one.
     #[inline(always)]
     pub fn as_array(&self) -> Option<Array<'_>> {
-        self.stored().map_or_else(|| self.row(), |stored| stored.resolved().array())
+        let Some(stored) = self.stored() else { return self.row() };
+        if let Kind::Array(array) = stored.kind() { Some(array) } else { None }
     }
 
     /// The map, if it is one.
     #[inline(always)]
     pub fn as_map(&self) -> Option<Map<'_>> {
-        self.stored()?.resolved().map()
+        let stored = self.stored()?;
+        if (RECORD..=LAST_RECORD).contains(&form(stored.word)) {
+            // SAFETY: that is a record's form.
+            return Some(unsafe { stored.record() });
+        }
+        if let Kind::Map(map) = stored.kind() { Some(map) } else { None }
     }
 
     /// If the value is a shared node, a number that identifies the node until the document is next compacted or
@@ -326,6 +344,22 @@ pub struct Array<'a> {
 impl<'a> Array<'a> {
     const EMPTY: Array<'a> =
         Array { first: 8, len: 0, code: WORD, stride: 8, declared: false, borrow: PhantomData };
+
+    /// The list that was counted as words, as the packed array that `word` says it is.
+    #[inline(always)]
+    fn packed_as(self, word: u64) -> Array<'a> {
+        let code = u32::from(form(word) - PACKED) + 1;
+        let stride = element_size(code);
+        match detail(word) {
+            detail @ (0 | DECLARED) => Array { stride, code, declared: detail == DECLARED, ..self },
+            width => Array {
+                len: self.len / usize::from(width),
+                stride: stride * u16::from(width),
+                code: code | u32::from(width) << WIDTH_SHIFT,
+                ..self
+            },
+        }
+    }
 
     /// The number of elements.
     #[inline(always)]

@@ -107,7 +107,8 @@ impl<'t, const WRIT: bool> Parser<'t, WRIT> {
             (first, at) = self.token(at)?;
             at = match first {
                 b'"' => self.string(at, |text| builder.str(text))?,
-                b'0'..=b'9' | b'-' => self.number(at, builder)?,
+                // One range, so that no branch depends on a number's sign.
+                b'-'..=b'9' => self.number(at, builder)?,
                 b'{' | b'[' => {
                     self.expect_room(at, builder.depth() - outside)?;
                     let (next, inside) = self.token(at + 1)?;
@@ -150,8 +151,7 @@ impl<'t, const WRIT: bool> Parser<'t, WRIT> {
         outside: usize,
         builder: &mut Builder<'_, '_>,
     ) -> Result<(bool, usize), Error> {
-        while builder.depth() != outside {
-            let open = builder.open();
+        while let Some(open) = builder.open().filter(|_| builder.depth() != outside) {
             if WRIT && open == Open::Shared {
                 builder.end_shared();
                 continue;

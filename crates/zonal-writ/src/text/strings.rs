@@ -4,6 +4,18 @@ use super::parse::{END, Parser};
 use super::scan::next_special;
 use crate::Error;
 
+/// The value of each hex digit, and -1 for any other byte.
+const HEX_VALUES: [i8; 256] = {
+    let (mut values, mut byte) = ([-1; 256], 0);
+    while byte < values.len() {
+        if let Some(value) = (byte as u8 as char).to_digit(16) {
+            values[byte] = value as i8;
+        }
+        byte += 1;
+    }
+    values
+};
+
 impl<const WRIT: bool> Parser<'_, WRIT> {
     /// Hands the string that opens at `quote` to `take`, and returns its end.
     #[inline(always)]
@@ -25,7 +37,9 @@ impl<const WRIT: bool> Parser<'_, WRIT> {
         self.unescaped.clear();
         let mut plain = quote + 1;
         loop {
-            self.unescaped.push_str(&self.text[plain..special]);
+            if plain != special {
+                self.unescaped.push_str(&self.text[plain..special]);
+            }
             let character;
             (character, plain) = match self.byte(special) {
                 b'"' => return Ok(special),
@@ -42,7 +56,9 @@ impl<const WRIT: bool> Parser<'_, WRIT> {
                 }
             };
             self.unescaped.push(character);
-            special = next_special(self.text.as_bytes(), plain);
+            // Text in another script is one escape after another.
+            special =
+                if self.byte(plain) == b'\\' { plain } else { next_special(self.text.as_bytes(), plain) };
         }
     }
 
@@ -62,18 +78,27 @@ impl<const WRIT: bool> Parser<'_, WRIT> {
         Ok((character, backslash + 2))
     }
 
-    fn code_unit(&self, backslash: usize) -> Option<u16> {
-        let digits = self.text.as_bytes().get(backslash..backslash + 6)?.strip_prefix(b"\\u")?;
-        digits.iter().try_fold(0, |unit, &digit| Some(unit << 4 | char::from(digit).to_digit(16)? as u16))
+    #[inline(always)]
+    fn code_unit(&self, backslash: usize) -> Option<u32> {
+        let [b'\\', b'u', digits @ ..] = self.text.as_bytes()[backslash..].first_chunk::<6>()? else {
+            return None;
+        };
+        let unit =
+            digits.iter().fold(0, |unit, &digit| unit << 4 | i32::from(HEX_VALUES[usize::from(digit)]));
+        unit.try_into().ok()
     }
 
+    #[inline(always)]
     fn unicode_escape(&self, backslash: usize) -> Result<(char, usize), Error> {
         let first =
             self.code_unit(backslash).ok_or_else(|| self.fault(backslash, "\\u needs four hex digits"))?;
-        let units =
-            std::iter::once(first).chain(std::iter::once_with(|| self.code_unit(backslash + 6)).flatten());
-        match char::decode_utf16(units).next() {
-            Some(Ok(character)) => Ok((character, backslash + 6 * character.len_utf16())),
+        if let Some(character) = char::from_u32(first) {
+            return Ok((character, backslash + 6));
+        }
+        match char::decode_utf16([first, self.code_unit(backslash + 6).unwrap_or(0)].map(|unit| unit as u16))
+            .next()
+        {
+            Some(Ok(character)) => Ok((character, backslash + 12)),
             _ => Err(self.fault(backslash, "this is half of a surrogate pair, which alone is no character")),
         }
     }

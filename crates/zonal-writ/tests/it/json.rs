@@ -36,7 +36,7 @@ fn numbers_that_a_float_would_change_come_back_exactly() {
         "100000000000000000000",
     ];
     for number in exact {
-        let doc = reopened(&json(number));
+        let doc = reopened(&json(&format!("{number}        ")));
         assert_eq!((doc.as_decimal(), &*doc.to_json().unwrap()), (Some(number), number));
     }
     assert!(matches!(json("18446744073709551615").kind(), Kind::Uint(u64::MAX)));
@@ -50,15 +50,23 @@ fn numbers_that_a_float_would_change_come_back_exactly() {
 #[test]
 fn other_numbers_are_the_nearest_float() {
     let mut rng = fastrand::Rng::with_seed(2);
+    // Exactly between two floats, and beside that.
+    for tie in ["4503599627370496.5", "4503599627370497.5", "4503599627370496.6", "9007199254740993.0"] {
+        assert_eq!(json(&format!("{tie}        ")).as_f64(), tie.parse().ok());
+    }
     for _ in 0..100_000 {
         let digits = rng.u64(1..10_u64.pow(17)).to_string();
         let (whole, fraction) = digits.split_at(rng.usize(..digits.len()));
         let fraction = &fraction[..rng.usize(1..=fraction.len())];
         let whole = if whole.is_empty() { "0" } else { whole };
         let exponent = if rng.bool() { format!("e{}", rng.i32(-290..290)) } else { String::new() };
-        let number = format!("{whole}.{fraction}{exponent}");
+        let zeros = if whole == "0" { "0".repeat(rng.usize(..4)) } else { String::new() };
+        let number = format!("{whole}.{zeros}{fraction}{exponent}");
         let expected: f64 = number.parse().unwrap();
-        assert!(matches!(json(&number).kind(), Kind::Float(float) if float == expected), "{number}");
+        assert!(
+            matches!(json(&format!("{number}        ")).kind(), Kind::Float(float) if float == expected),
+            "{number}"
+        );
     }
 }
 
@@ -86,6 +94,9 @@ fn a_syntax_error_shows_its_place_and_cause() {
         ("[01]", "needless 0"),
         ("1.", "lacks a digit"),
         ("-", "lacks a digit"),
+        ("[.5]", "before its point"),
+        ("[01       ]", "needless 0"),
+        ("[1.       ]", "lacks a digit"),
         ("\"a", "never ends"),
         ("\"a\nb\"", "line ends"),
         (r#""C:\dir""#, "no escape"),
