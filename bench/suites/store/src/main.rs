@@ -1,6 +1,9 @@
 //! The store beside rkyv and redb, and the ordered map beside std's, all on mimalloc.
 
 mod btree;
+mod peers;
+mod store;
+mod zoned;
 
 use zonal_bench::{Report, debian};
 
@@ -11,6 +14,7 @@ fn main() {
     let mut report = Report::from_arguments();
     let list = debian::list();
     let packages = debian::parse(&list);
+    store::run(&mut report, &packages);
     btree::run(&mut report, &packages);
-    report.finish(&[("btree", "std", 1.0)]);
+    report.finish(&[("update", "rkyv", 30.0), ("btree", "std", 1.0)]);
 }

@@ -1,0 +1,105 @@
+//! The store's one error type.
+
+use std::{fmt, io};
+
+use zonal::{LinkError, PlaceError};
+
+/// The cause of an [`Error`], for programs to match on.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum ErrorKind {
+    /// Another process, or another [`Store`](crate::Store) of this one, has the file open.
+    InUse,
+    /// The file is something else, or a store in a format that this build does not read.
+    NotAStore,
+    /// The file has been cut short or changed since it was written.
+    Damaged,
+    /// There is no zone to change under that key.
+    NoSuchKey,
+    /// There is already a zone under the key that another was to be renamed to.
+    KeyTaken,
+    /// A zone with exports was put a second time.
+    AlreadyStored,
+    /// The zone's image is larger than a store can hold.
+    TooLarge,
+    /// A link could not be made or resolved.
+    Link(LinkError),
+    /// A zone could not be read or written: it is of another type, for example.
+    Zone(zonal::ErrorKind),
+    /// Reading or writing the file failed.
+    Io(io::ErrorKind),
+}
+
+/// Why a call of the store failed.
+pub struct Error(Box<(ErrorKind, String)>);
+
+impl Error {
+    #[cold]
+    pub(crate) fn new(kind: ErrorKind, message: impl fmt::Display) -> Error {
+        Error(Box::new((kind, message.to_string())))
+    }
+
+    #[cold]
+    pub(crate) fn damaged(what: impl fmt::Display) -> Error {
+        Error::new(ErrorKind::Damaged, format_args!("the store is damaged: {what}"))
+    }
+
+    /// Names the file or zone that the error is about.
+    #[cold]
+    pub(crate) fn about(self, subject: impl fmt::Display) -> Error {
+        Error::new(self.kind(), format_args!("{subject}: {self}"))
+    }
+
+    #[cold]
+    pub(crate) fn at_key(self, key: &str) -> Error {
+        self.about(format_args!("zone {key:?}"))
+    }
+
+    /// The cause.
+    pub fn kind(&self) -> ErrorKind {
+        self.0.0
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.0.1)
+    }
+}
+
+/// Shows the message, since this is what `main` and `unwrap` print.
+impl fmt::Debug for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
+}
+
+impl std::error::Error for Error {}
+
+impl From<zonal::Error> for Error {
+    fn from(error: zonal::Error) -> Error {
+        use zonal::ErrorKind::{Checksum, Extended, NotAnImage, Truncated};
+        match error.kind() {
+            Checksum | Extended | NotAnImage | Truncated => Error::new(ErrorKind::Damaged, error),
+            kind => Error::new(ErrorKind::Zone(kind), error),
+        }
+    }
+}
+
+impl From<PlaceError> for Error {
+    fn from(error: PlaceError) -> Error {
+        zonal::Error::from(error).into()
+    }
+}
+
+impl From<LinkError> for Error {
+    fn from(error: LinkError) -> Error {
+        Error::new(ErrorKind::Link(error), error)
+    }
+}
+
+impl From<io::Error> for Error {
+    fn from(error: io::Error) -> Error {
+        Error::new(ErrorKind::Io(error.kind()), error)
+    }
+}
