@@ -28,10 +28,12 @@ pub struct Package<'a> {
 ///
 /// If there is none, with the remedy.
 pub fn list() -> String {
-    let output = Command::new("apt-cache").arg("dumpavail").output().expect("this suite needs Debian's apt-cache");
+    let output =
+        Command::new("apt-cache").arg("dumpavail").output().expect("this suite needs Debian's apt-cache");
     assert!(output.stdout.len() > 1_000_000, "the package list is missing: run `apt-get update` first");
     let list = String::from_utf8(output.stdout).expect("the package list is UTF-8");
-    let packages: Vec<(&str, Package<'_>)> = list.split_terminator("\n\n").map(|text| (text, record(text))).collect();
+    let packages: Vec<(&str, Package<'_>)> =
+        list.split_terminator("\n\n").map(|text| (text, record(text))).collect();
     let mut pending: Vec<&str> = packages.iter().rev().map(|(_, package)| package.name).collect();
     let mut by_name: HashMap<&str, _> = packages.into_iter().map(|entry| (entry.1.name, entry)).collect();
     let mut ordered = String::new();

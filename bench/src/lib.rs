@@ -4,5 +4,5 @@ pub mod debian;
 mod report;
 mod timing;
 
-pub use report::{Options, Report, Unit};
+pub use report::{Options, Report, Unit, geometric_mean};
 pub use timing::race;

@@ -40,6 +40,11 @@ impl Unit {
     }
 }
 
+/// The mean that treats twice as good and half as good alike.
+pub fn geometric_mean(ratios: &[f64]) -> f64 {
+    (ratios.iter().map(|ratio| ratio.ln()).sum::<f64>() / ratios.len() as f64).exp()
+}
+
 /// The ratios of one metric beside one peer.
 struct Series {
     metric: String,
@@ -114,7 +119,7 @@ impl Report {
         }
         println!("\n{:<18} {:<16} {:>9} {:>7} {:>7}", "metric", "peer", "geo. mean", "worst", "target");
         for Series { metric, peer, ratios } in &self.series {
-            let mean = (ratios.iter().map(|ratio| ratio.ln()).sum::<f64>() / ratios.len() as f64).exp();
+            let mean = geometric_mean(ratios);
             let worst = ratios.iter().copied().fold(f64::INFINITY, f64::min);
             let target = targets.iter().find(|target| target.0 == metric && target.1 == peer);
             let verdict = target.map_or(String::new(), |&(_, _, target)| {

@@ -13,7 +13,9 @@ use zonal::image::{self, Checksum};
 use zonal::{Image, Relocatable, Root, Zone};
 use zonal_bench::{Report, Unit};
 
-const METRICS: [&str; 11] = ["build", "build-no-reuse",
+const METRICS: [&str; 11] = [
+    "build",
+    "build-no-reuse",
     "build-vs-serialize",
     "image",
     "image-checksum",
@@ -100,7 +102,9 @@ pub fn run<D: Data>(report: &mut Report, input: &str, data: impl FnOnce() -> D) 
     report.time("build-vs-serialize", input, "rkyv", &mut build, || archiver.write(black_box(&owned)));
 
     let fresh = || data.build_zone(zonal::Arena::new()).to_bytes();
-    report.time("build-no-reuse", input, "rkyv", fresh, || rkyv::to_bytes::<Failure>(&data.build_owned()).unwrap());
+    report.time("build-no-reuse", input, "rkyv", fresh, || {
+        rkyv::to_bytes::<Failure>(&data.build_owned()).unwrap()
+    });
 
     let unedited = Zone::<D::Zoned>::from_bytes(&ours).unwrap();
     for (metric, zone, checksum) in [
