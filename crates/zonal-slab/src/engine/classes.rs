@@ -1,5 +1,7 @@
 //! Rounds an object's size up to a slot size.
 
+use std::collections::TryReserveError;
+
 /// The slot size of each class. Classes count from 1, since a class is also an entry of the page table.
 #[derive(Clone, Debug)]
 pub(crate) struct Classes {
@@ -11,12 +13,13 @@ pub(crate) struct Classes {
 
 impl Classes {
     /// `dedicated` classes serve one kind of object each; any other takes the least of `rounded`, which rise.
-    pub(crate) fn new(dedicated: &[usize], rounded: &[usize]) -> Self {
-        let mut fitting = Vec::with_capacity(rounded.last().map_or(0, |largest| largest + 1));
+    pub(crate) fn new(dedicated: &[usize], rounded: &[usize]) -> Result<Self, TryReserveError> {
+        let mut fitting = Vec::new();
+        fitting.try_reserve_exact(rounded.last().map_or(0, |largest| largest + 1))?;
         for (class, size) in (1 + dedicated.len() as u8..).zip(rounded) {
             fitting.resize(size + 1, class);
         }
-        Self { sizes: [&[0], dedicated, rounded].concat(), fitting }
+        Ok(Self { sizes: [&[0], dedicated, rounded].concat(), fitting })
     }
 
     /// The class for an object of `size` bytes, or `None` if it needs a run of pages.

@@ -76,7 +76,7 @@ impl<G: Geometry> Heap<G> {
     }
 
     pub(super) fn classes_with(sizes: &[usize]) -> Classes {
-        Classes::new(&[G::PAIR_SIZE], &[&[G::CELL], sizes].concat())
+        Classes::new(&[G::PAIR_SIZE], &[&[G::CELL], sizes].concat()).expect("no memory for the size classes")
     }
 
     /// The address space from address 0, bookkeeping included: what [`open`](Self::open) reads.

@@ -6,6 +6,7 @@ use std::time::Instant;
 use zonal::raw::{Spot, follow};
 use zonal::{Root, Zone, Zoned};
 
+use super::inspect::Inspection;
 use super::mark::Marker;
 use super::{PAGE, Slab, SlabHeap};
 use crate::{Census, Collections, Corruption};
@@ -74,14 +75,17 @@ impl<T: Root<Discipline = Slab>> Collected for Zone<T> {
     }
 
     fn census(&self) -> Census {
-        // SAFETY: this is the zone's root, and the zone is borrowed.
-        self.context().census(&unsafe { self.context().inspect::<T>(self.root_block().as_ptr()) })
+        self.context().census(&inspected(self))
     }
 
     fn verify(&self) -> Result<(), Corruption> {
-        // SAFETY: this is the zone's root, and the zone is borrowed.
-        self.context().verify(&unsafe { self.context().inspect::<T>(self.root_block().as_ptr()) })
+        self.context().verify(&inspected(self))
     }
+}
+
+fn inspected<T: Root<Discipline = Slab>>(zone: &Zone<T>) -> Marker<Inspection> {
+    // SAFETY: this is the zone's root, and the zone is borrowed.
+    unsafe { zone.context().inspect::<T>(zone.root_block().as_ptr()) }.expect("no memory to inspect the heap")
 }
 
 impl SlabHeap {
@@ -112,8 +116,13 @@ impl SlabHeap {
             marker.object::<T>(root.as_ptr());
             self.roots.objects().for_each(|(object, visits)| (visits.mark)(&mut marker, object));
         }
-        marker.finish();
+        let outcome = marker.finish();
         self.pages.marks = marker.marks;
+        if outcome.is_err() {
+            // Nothing is freed, and with the supplies retired nothing reads the marks. The next edit tries again.
+            self.due = true;
+            return;
+        }
         for slot in marker.weak_slots {
             // SAFETY: the slot is a `Weak`'s in a live block, and zero is its empty form.
             unsafe {

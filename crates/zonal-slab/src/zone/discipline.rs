@@ -90,14 +90,17 @@ unsafe impl Region for Slab {
         heap.like()
     }
 
-    unsafe fn hold<T: Zoned<Self> + ?Sized>(heap: &mut SlabHeap, object: NonNull<u8>) -> Option<Hold> {
+    unsafe fn hold<T: Zoned<Self> + ?Sized>(
+        heap: &mut SlabHeap,
+        object: NonNull<u8>,
+    ) -> Result<Option<Hold>, PlaceError> {
         // SAFETY: by the contract.
-        Some(Box::new(unsafe { Rooted::<T>::in_table(&mut heap.roots, object) }))
+        Ok(Some(Box::new(unsafe { Rooted::<T>::in_table(&mut heap.roots, object)? })))
     }
 
-    unsafe fn survivors<T: Zoned<Self>>(heap: &SlabHeap, root: *mut u8) -> Vec<u64> {
+    unsafe fn survivors<T: Zoned<Self>>(heap: &SlabHeap, root: *mut u8) -> Result<Vec<u64>, PlaceError> {
         // SAFETY: by the contract.
-        unsafe { heap.inspect::<T>(root) }.marks.into_words()
+        Ok(unsafe { heap.inspect::<T>(root)? }.marks.into_words())
     }
 
     unsafe fn carry_over(old: &SlabHeap, compactor: &mut Compactor<'_, '_, Self>) -> Result<(), PlaceError> {

@@ -6,7 +6,7 @@
 use std::ptr::NonNull;
 
 use zonal::PlaceError;
-use zonal::raw::pointer;
+use zonal::raw::{pointer, try_push};
 
 use super::pages::Pages;
 use super::rooted::RootTable;
@@ -93,7 +93,7 @@ impl SlabHeap {
             batches: [Batch::default(); KINDS],
             due: false,
             supplies: std::array::from_fn(|_| Supply::default()),
-            classes: Classes::new(&[], &SIZES),
+            classes: Classes::new(&[], &SIZES)?,
             pages: Pages::new((bytes as u64).min(REACH) as usize / PAGE)?,
             survived: 0,
             allocated: 0,
@@ -264,7 +264,8 @@ impl SlabHeap {
             if blocks == 0 {
                 self.pages.release(page);
             } else if (blocks + 1) * size <= PAGE {
-                self.supplies[usize::from(kind)].waiting.push(page);
+                // Without memory to note the page, its free slots wait for the next sweep.
+                let _ = try_push(&mut self.supplies[usize::from(kind)].waiting, page);
             }
         }
         std::mem::take(&mut self.allocated)

@@ -1,6 +1,7 @@
 //! The census and the check of a slab zone. Both mark into a bitmap of their own, and change nothing.
 
-use zonal::Zoned;
+use zonal::raw::try_collect;
+use zonal::{PlaceError, Zoned};
 
 use super::mark::{Marker, Observer};
 use super::marks::Marks;
@@ -30,18 +31,22 @@ impl SlabHeap {
     /// # Safety
     ///
     /// `root` is a block of this heap that holds a valid `T`, and no edit is open.
-    pub(super) unsafe fn inspect<T: Zoned<Slab>>(&self, root: *mut u8) -> Marker<Inspection> {
+    pub(super) unsafe fn inspect<T: Zoned<Slab>>(
+        &self,
+        root: *mut u8,
+    ) -> Result<Marker<Inspection>, PlaceError> {
         let mut marks = Marks::default();
-        assert!(marks.cover(self.pages.top()), "no memory to inspect the heap");
-        let mut marker =
-            Marker::new(self.pages.base(), marks, Inspection(vec![Found::default(); self.pages.top()]));
+        if !marks.cover(self.pages.top()) {
+            return Err(PlaceError::OutOfMemory);
+        }
+        let found = try_collect(std::iter::repeat_n(Found::default(), self.pages.top()))?;
+        let mut marker = Marker::new(self.pages.base(), marks, Inspection(found));
         // SAFETY: by the contract, and an entry of the root table holds an object of the type of its `visits`.
         unsafe {
             marker.object::<T>(root);
             self.roots.objects().for_each(|(object, visits)| (visits.inspect)(&mut marker, object));
         }
-        marker.finish();
-        marker
+        marker.finish().map(|()| marker)
     }
 
     pub(super) fn census(&self, reached: &Marker<Inspection>) -> Census {

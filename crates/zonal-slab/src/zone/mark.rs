@@ -2,8 +2,10 @@
 
 use std::convert::Infallible;
 
-use zonal::Zoned;
-use zonal::raw::{LIST_HEADER, List, Visitor, follow, object_bytes, pointer, text_in, walk_elements};
+use zonal::raw::{
+    LIST_HEADER, List, Visitor, follow, object_bytes, pointer, text_in, try_push, walk_elements,
+};
+use zonal::{PlaceError, Zoned};
 
 use super::marks::Marks;
 use super::{GRANULE, Slab};
@@ -66,12 +68,14 @@ pub(super) struct Marker<O> {
     /// The words of the weak references met that are not empty.
     pub(super) weak_slots: Vec<*mut u8>,
     pub(super) observer: O,
+    /// An error if either list could not grow, so that the marks are not complete.
+    outcome: Result<(), PlaceError>,
 }
 
 impl<O: Observer> Marker<O> {
     /// `marks` cover the heap at `base`, and are clear for the pages in use.
     pub(super) fn new(base: usize, marks: Marks, observer: O) -> Self {
-        Self { base, marks, stack: Vec::new(), weak_slots: Vec::new(), observer }
+        Self { base, marks, stack: Vec::new(), weak_slots: Vec::new(), observer, outcome: Ok(()) }
     }
 
     /// Marks an object, and leaves what it reaches for [`finish`](Self::finish).
@@ -121,7 +125,10 @@ impl<O: Observer> Marker<O> {
     #[inline(always)]
     fn push(&mut self, block: *mut u8, first_element: usize, walk: Walk<O>) {
         let granule = (block.addr() - self.base) / GRANULE;
-        self.stack.push(Task { walk, position: (first_element as u64) << 32 | granule as u64 });
+        let task = Task { walk, position: (first_element as u64) << 32 | granule as u64 };
+        if let Err(error) = try_push(&mut self.stack, task) {
+            self.outcome = Err(error);
+        }
     }
 
     /// # Safety
@@ -143,7 +150,7 @@ impl<O: Observer> Marker<O> {
     ///
     /// A block near the last one is probably in the cache, and is walked at once. Any other is prefetched, and
     /// takes the place of the oldest in the queue.
-    pub(super) fn finish(&mut self) {
+    pub(super) fn finish(&mut self) -> Result<(), PlaceError> {
         let mut queue: [Option<Task<O>>; QUEUE] = [None; QUEUE];
         let (mut oldest, mut waiting, mut last) = (0, 0, 0);
         loop {
@@ -160,7 +167,7 @@ impl<O: Observer> Marker<O> {
                     displaced
                 }
                 None => {
-                    let Some(task) = queue[oldest % QUEUE].take() else { return };
+                    let Some(task) = queue[oldest % QUEUE].take() else { return self.outcome };
                     (oldest, waiting) = (oldest + 1, waiting - 1);
                     task
                 }
@@ -224,7 +231,7 @@ impl<O: Observer> Visitor<Slab> for Marker<O> {
 
     #[inline(always)]
     unsafe fn weak<T: Zoned<Slab> + ?Sized>(&mut self, slot: *mut u8) -> Result<(), Infallible> {
-        self.weak_slots.push(slot);
+        self.outcome = self.outcome.and_then(|()| try_push(&mut self.weak_slots, slot));
         Ok(())
     }
 }

@@ -5,7 +5,7 @@ use std::marker::PhantomData;
 use std::ptr::NonNull;
 use std::sync::Arc;
 
-use zonal::raw::{Compactor, pointer};
+use zonal::raw::{Compactor, pointer, try_push};
 use zonal::{Handle, InScope, PlaceError, Root, Zone, Zoned};
 
 use super::Slab;
@@ -49,7 +49,17 @@ pub struct Rooted<T: ?Sized> {
 impl<T: Zoned<Slab> + ?Sized> Rooted<T> {
     /// Roots the object of a handle, until this and its clones are dropped.
     #[inline]
+    #[track_caller]
     pub fn new<'z>(zone: &(impl InScope<'z, Slab> + ?Sized), handle: Handle<'z, T, Slab>) -> Self {
+        Self::try_new(zone, handle).expect("no memory for another root")
+    }
+
+    /// Like [`new`](Self::new), but a failure is an error.
+    #[inline]
+    pub fn try_new<'z>(
+        zone: &(impl InScope<'z, Slab> + ?Sized),
+        handle: Handle<'z, T, Slab>,
+    ) -> Result<Self, PlaceError> {
         // SAFETY: nothing else borrows the heap during this call, and the brand shows that the object is its own.
         unsafe { Self::in_table(&mut (*zone.scope().context()).roots, handle.as_raw()) }
     }
@@ -58,11 +68,11 @@ impl<T: Zoned<Slab> + ?Sized> Rooted<T> {
     ///
     /// `object` is a live shared `T` of the table's heap.
     #[inline]
-    pub(super) unsafe fn in_table(table: &mut RootTable, object: NonNull<u8>) -> Self {
-        let index = table.vacancy();
+    pub(super) unsafe fn in_table(table: &mut RootTable, object: NonNull<u8>) -> Result<Self, PlaceError> {
+        let index = table.vacancy()?;
         let entry = &mut table.entries[index];
         entry.object = Some((object.addr().get(), const { &Visits::of::<T>() }));
-        Self { index, token: Arc::clone(&entry.token), object: PhantomData }
+        Ok(Self { index, token: Arc::clone(&entry.token), object: PhantomData })
     }
 
     /// The object's handle for this edit. Panics if the zone is not the object's.
@@ -145,22 +155,26 @@ pub(super) struct RootTable {
 
 impl RootTable {
     #[inline]
-    fn vacancy(&mut self) -> usize {
+    fn vacancy(&mut self) -> Result<usize, PlaceError> {
         loop {
             match self.vacant.pop() {
-                Some(index) => return index,
-                None => self.find_vacancies(),
+                Some(index) => return Ok(index),
+                None => self.find_vacancies()?,
             }
         }
     }
 
     /// Leaves at least half of the entries vacant, so that the search costs a constant for each root.
     #[cold]
-    fn find_vacancies(&mut self) {
+    fn find_vacancies(&mut self) -> Result<(), PlaceError> {
         let len = self.entries.len();
+        self.vacant.try_reserve(len + 8)?;
         self.vacant.extend((0..len).filter(|&index| self.entries[index].in_use().is_none()));
-        self.entries.resize_with(len.max(2 * (len - self.vacant.len()) + 8), Entry::default);
-        self.vacant.extend(len..self.entries.len());
+        let more = (2 * (len - self.vacant.len()) + 8).saturating_sub(len);
+        self.entries.try_reserve(more)?;
+        self.entries.resize_with(len + more, Entry::default);
+        self.vacant.extend(len..len + more);
+        Ok(())
     }
 
     pub(super) fn objects(&self) -> impl Iterator<Item = (*mut u8, &'static Visits)> {
@@ -173,15 +187,14 @@ impl RootTable {
     ///
     /// The compactor copies out of this table's heap.
     pub(super) unsafe fn copied(&self, compactor: &mut Compactor<'_, '_, Slab>) -> Result<Self, PlaceError> {
-        let copy = |entry: &Entry| {
+        let mut copy = |entry: &Entry| -> Result<Entry, PlaceError> {
             let Some((object, visits)) = entry.in_use() else { return Ok(Entry::default()) };
             // SAFETY: an entry in use holds a live object of the type that `visits` is for.
             let copy = unsafe { (visits.copy)(compactor, object)? };
             Ok(Entry { token: Arc::clone(&entry.token), object: Some((copy.addr(), visits)) })
         };
-        Ok(Self {
-            entries: self.entries.iter().map(copy).collect::<Result<_, PlaceError>>()?,
-            vacant: Vec::new(),
-        })
+        let mut entries = Vec::new();
+        self.entries.iter().try_for_each(|entry| try_push(&mut entries, copy(entry)?))?;
+        Ok(Self { entries, vacant: Vec::new() })
     }
 }

@@ -84,10 +84,13 @@ impl<'z, T: Zoned<D> + CopyFrom<'z, S, D>, S: Zoned<Heap>, D: Discipline> Place<
 pub(crate) fn in_fixed_order<T, K: Key + ?Sized>(
     items: impl IntoIterator<Item = T>,
     key: impl Fn(&T) -> &K,
-) -> alloc::vec::Vec<T> {
-    let mut items: alloc::vec::Vec<T> = items.into_iter().collect();
-    items.sort_by_cached_key(|item| super::key::strong_hash(key(item), 0));
-    items
+) -> Result<alloc::vec::Vec<T>, crate::PlaceError> {
+    use crate::raw::try_collect;
+
+    let mut items =
+        try_collect(items.into_iter().map(|item| (super::key::strong_hash(key(&item), 0), item)))?;
+    items.sort_unstable_by_key(|&(hash, _)| hash);
+    try_collect(items.into_iter().map(|(_, item)| item))
 }
 
 #[cfg(feature = "std")]
@@ -97,7 +100,7 @@ where
     Items<alloc::vec::Vec<(K, V)>>: Place<'z, C, D>,
 {
     fn place<'s>(self, slot: Slot<'s, 'z, C, D>) -> Placed<'s> {
-        slot.put(Items(in_fixed_order(self, |(key, _)| key)))
+        slot.put(Items(in_fixed_order(self, |(key, _)| key)?))
     }
 }
 
@@ -108,6 +111,6 @@ where
     Items<alloc::vec::Vec<K>>: Place<'z, C, D>,
 {
     fn place<'s>(self, slot: Slot<'s, 'z, C, D>) -> Placed<'s> {
-        slot.put(Items(in_fixed_order(self, |key| key)))
+        slot.put(Items(in_fixed_order(self, |key| key)?))
     }
 }

@@ -210,7 +210,30 @@ text_places! {
     StdString, |text| &text;
     Cow<'_, str>, |text| &text;
     String<Heap>, |text| &text;
-    fmt::Arguments<'_>, |arguments| &alloc::fmt::format(arguments);
+    fmt::Arguments<'_>, |arguments| &formatted(arguments)?;
+}
+
+/// Like `format!`, but running out of memory is an error.
+fn formatted(arguments: fmt::Arguments<'_>) -> Result<StdString, PlaceError> {
+    struct Text(Result<StdString, PlaceError>);
+
+    impl fmt::Write for Text {
+        fn write_str(&mut self, part: &str) -> fmt::Result {
+            let text = self.0.as_mut().map_err(|_| fmt::Error)?;
+            // Most texts are short, and then need one allocation.
+            let pushed = text
+                .try_reserve(part.len().max(64_usize.saturating_sub(text.len())))
+                .map(|()| text.push_str(part));
+            pushed.map_err(|error| {
+                self.0 = Err(error.into());
+                fmt::Error
+            })
+        }
+    }
+
+    let mut text = Text(Ok(StdString::new()));
+    let written = fmt::write(&mut text, arguments);
+    text.0.inspect(|_| written.expect("a formatting trait failed, though its writer did not"))
 }
 
 heap_value!([] String<Heap>, Default);

@@ -41,7 +41,7 @@ fn read_image(mut source: impl Read, available: Option<u64>) -> Result<Image, Er
 }
 
 /// Replaces a file so that after a crash or a full disk it holds the old bytes or the new ones, whole. It keeps
-/// the file's permissions, and writes through a symbolic link.
+/// the file's permissions and, where the system allows, its owner and group; and it writes through a symbolic link.
 pub fn write_file(path: &Path, bytes: &[u8]) -> Result<(), Error> {
     replace(path, bytes).map_err(|error| Error::from(error).in_file(path))
 }
@@ -52,7 +52,7 @@ fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
         Ok(metadata) if metadata.permissions().readonly() => {
             return Err(io::ErrorKind::PermissionDenied.into());
         }
-        Ok(metadata) => Some(metadata.permissions()),
+        Ok(metadata) => Some(metadata),
         Err(error) if error.kind() == io::ErrorKind::NotFound => None,
         Err(error) => return Err(error),
     };
@@ -66,8 +66,10 @@ fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
     }
     // The library's message would name the temporary file, which the user never sees.
     let temporary = builder.prefix(".zonal-").tempfile_in(folder).map_err(|error| error.kind())?;
-    if let Some(permissions) = existing {
-        temporary.as_file().set_permissions(permissions)?;
+    if let Some(metadata) = existing {
+        #[cfg(unix)]
+        keep_ownership(temporary.as_file(), &metadata);
+        temporary.as_file().set_permissions(metadata.permissions())?;
     }
     temporary.as_file().write_all(bytes)?;
     temporary.as_file().sync_all()?;
@@ -76,6 +78,14 @@ fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
     #[cfg(unix)]
     File::open(folder)?.sync_all()?;
     Ok(())
+}
+
+/// Only root may give a file away, and others may choose only among their own groups, so this does what it may.
+#[cfg(unix)]
+fn keep_ownership(file: &File, old: &fs::Metadata) {
+    use std::os::unix::fs::{MetadataExt, fchown};
+
+    let _ = fchown(file, Some(old.uid()), Some(old.gid())).or_else(|_| fchown(file, None, Some(old.gid())));
 }
 
 /// The file that `path` leads to, which need not exist. The caller has ruled out a loop of links.

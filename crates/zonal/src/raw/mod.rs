@@ -21,7 +21,7 @@ pub use edit::scope::Marker;
 pub use model::extent::{Extent, TAIL_HEADER, Tail, block_size, object_bytes, tail_len, tailed};
 pub use model::fields::{Fields, end_of};
 pub use model::option::Optional;
-pub use model::visitor::{Hook, RECURSION_LIMIT, Visitor, concerns, walk_elements};
+pub use model::visitor::{Hook, RECURSION_LIMIT, Visitor, concerns, try_collect, try_push, walk_elements};
 pub use model::word::{Spot, Word, follow, pointer, read_word, target};
 pub use model::zoned::NonZeroWord;
 pub use walks::pack::Compactor;

@@ -151,3 +151,17 @@ fn a_zone_past_4_gib() {
     zone.compact();
     assert_eq!((zone[0].len(), zone[0][LEN - 1], &zone[1][..]), (LEN, 7, &b"beyond!"[..]));
 }
+
+/// Only root can give a file away, so anyone else checks that a file of their own stays theirs.
+#[cfg(unix)]
+#[test]
+fn saving_keeps_the_owner_and_the_group() {
+    use std::os::unix::fs::{MetadataExt, fchown};
+
+    let file = tempfile::NamedTempFile::new().unwrap();
+    let _ = fchown(&file, Some(1234), Some(5678));
+    let ownership = || fs::metadata(&file).map(|metadata| (metadata.uid(), metadata.gid())).unwrap();
+    let before = ownership();
+    two_packages().save(&file).unwrap();
+    assert_eq!(ownership(), before);
+}

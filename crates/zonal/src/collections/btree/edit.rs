@@ -88,9 +88,9 @@ impl<'z, K: Zoned<D> + Ord, V: Zoned<D>, D: Discipline> Mut<'z, BTreeMap<K, V, D
     #[inline]
     fn try_append<Q: OrdQuery<K> + Place<'z, K, D>, P: Place<'z, V, D>>(
         &mut self,
-        entries: StdVec<(Q, P)>,
+        entries: impl Iterator<Item = (Q, P)>,
     ) -> Result<(), PlaceError> {
-        let mut entries = entries.into_iter().peekable();
+        let mut entries = entries.peekable();
         while let Some((key, value)) = entries.next() {
             self.try_insert(key, value)?;
             let Found { node, index, .. } = self.root_mut().seek(|pairs| Err(pairs.len()));
@@ -248,9 +248,10 @@ where
         let mut map = slot.scope().try_own::<BTreeMap<K, V, D>>(Empty)?;
         let open = map.try_open(slot.scope())?;
         if Q::SORTS {
-            let mut entries: StdVec<(Q, P)> = self.0.into_iter().collect();
-            entries.sort_by(|(a, _), (b, _)| a.order_among(b));
-            open.try_append(entries)?;
+            // A stable sort would abort if it got no memory, so the position keeps equal keys in order.
+            let mut entries = crate::raw::try_collect(self.0.into_iter().enumerate())?;
+            entries.sort_unstable_by(|(i, (a, _)), (j, (b, _))| a.order_among(b).then(i.cmp(j)));
+            open.try_append(entries.into_iter().map(|(_, entry)| entry))?;
         } else {
             open.try_extend(self.0)?;
         }

@@ -14,6 +14,7 @@ use crate::{
 impl<'z, K: Zoned<D> + Key, V: Zoned<D>, D: Discipline> Mut<'z, HashMap<K, V, D>, D> {
     /// Like [`reserve`](Self::reserve), but a failure is an error.
     pub fn try_reserve(&mut self, additional: usize) -> Result<(), PlaceError> {
+        self.len_after(additional)?;
         self.pairs_mut().try_reserve(additional)?;
         self.reserve_index(additional)
     }

@@ -20,6 +20,12 @@ impl<K: Zoned<D> + Key, V: Zoned<D>, D: Discipline> HashMap<K, V, D> {
         self.table().map_or(0, |table| table.seed())
     }
 
+    /// The number of entries with `additional` more, if an index can hold so many.
+    #[inline]
+    pub(super) fn len_after(&self, additional: usize) -> Result<usize, PlaceError> {
+        self.len().checked_add(additional).filter(|&len| len <= MOST_ENTRIES).ok_or(PlaceError::OutOfMemory)
+    }
+
     pub(super) fn hashes(&self, seed: u64) -> Result<Hashes, PlaceError> {
         let mut hashes = StdVec::new();
         hashes.try_reserve_exact(self.len())?;
@@ -43,10 +49,7 @@ impl<K: Zoned<D> + Key, V: Zoned<D>, D: Discipline> Mut<'_, HashMap<K, V, D>, D>
 
     #[cold]
     fn grow_index(&mut self, additional: usize) -> Result<(), PlaceError> {
-        let needed = self.len().saturating_add(additional);
-        if needed > MOST_ENTRIES {
-            return Err(PlaceError::Full);
-        }
+        let needed = self.len_after(additional)?;
         let hashes = self.hashes(self.seed())?;
         // If erased slots took the room, clearing them is enough.
         let capacity = self.table().map_or(0, |table| table.capacity());

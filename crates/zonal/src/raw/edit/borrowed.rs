@@ -60,7 +60,7 @@ maps_from! {
     [] alloc::vec::Vec<(Q, W)>, |pairs| pairs.iter().map(|(key, value)| (key, value));
     [] BTreeMap<Q, W>, |map| map;
     #[cfg(feature = "std")]
-    [S] std::collections::HashMap<Q, W, S> where Q: Key, |map| in_fixed_order(map, |(key, _)| key);
+    [S] std::collections::HashMap<Q, W, S> where Q: Key, |map| in_fixed_order(map, |(key, _)| key)?;
 }
 
 sets_from! {
@@ -69,5 +69,5 @@ sets_from! {
     [] alloc::vec::Vec<Q>, |keys| keys;
     [] BTreeSet<Q>, |set| set;
     #[cfg(feature = "std")]
-    [S] std::collections::HashSet<Q, S> where Q: Key, |set| in_fixed_order(set, |key| key);
+    [S] std::collections::HashSet<Q, S> where Q: Key, |set| in_fixed_order(set, |key| key)?;
 }

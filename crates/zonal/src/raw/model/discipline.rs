@@ -116,8 +116,11 @@ pub unsafe trait Region: Discipline {
     /// # Safety
     ///
     /// `root` is a block of this context that holds a valid `T`, and no edit is open.
-    unsafe fn survivors<T: Zoned<Self>>(_context: &Self::Context, _root: *mut u8) -> Vec<u64> {
-        Vec::new()
+    unsafe fn survivors<T: Zoned<Self>>(
+        _context: &Self::Context,
+        _root: *mut u8,
+    ) -> Result<Vec<u64>, PlaceError> {
+        Ok(Vec::new())
     }
 
     /// Runs while a zone that numbers its objects is compacted, to take along the roots that `old` holds itself.
@@ -141,8 +144,8 @@ pub unsafe trait Region: Discipline {
     unsafe fn hold<T: Zoned<Self> + ?Sized>(
         _context: &mut Self::Context,
         _object: NonNull<u8>,
-    ) -> Option<Hold> {
-        None
+    ) -> Result<Option<Hold>, PlaceError> {
+        Ok(None)
     }
 
     /// Where the blocks start, if they follow each other with no gap in the order of allocation and so make up the

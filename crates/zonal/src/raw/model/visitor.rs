@@ -145,9 +145,19 @@ impl<Task> Descent<Task> {
     }
 }
 
+/// Pushes to a work list. Unlike `push`, it does not abort when memory runs out.
 #[inline(always)]
-pub(crate) fn try_push<T>(list: &mut Vec<T>, item: T) -> Result<(), PlaceError> {
+pub fn try_push<T>(list: &mut Vec<T>, item: T) -> Result<(), PlaceError> {
     list.try_reserve(1)?;
     list.push(item);
     Ok(())
+}
+
+/// Collects a work list. Unlike `collect`, it does not abort when memory runs out.
+pub fn try_collect<T>(items: impl IntoIterator<Item = T>) -> Result<Vec<T>, PlaceError> {
+    let (mut items, mut list) = (items.into_iter().fuse(), Vec::new());
+    list.try_reserve_exact(items.size_hint().0)?;
+    // In bulk, which is faster, for as long as there is room.
+    list.extend(items.by_ref().take(list.capacity()));
+    items.try_for_each(|item| try_push(&mut list, item)).map(|()| list)
 }

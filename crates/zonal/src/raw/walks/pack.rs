@@ -19,7 +19,7 @@ use crate::raw::zones::memory::Allocation;
 use crate::raw::zones::state::{State, header_number};
 use crate::raw::{
     LIST_HEADER, List, Region, Root, SHARED_HEADER, Spot, Visitor, Zoned, block_size, concerns, follow,
-    object_bytes, pointer, shared_offset, text_block, text_in,
+    object_bytes, pointer, shared_offset, text_block, text_in, try_collect,
 };
 
 /// Where the copy goes. The packer asks only for the sizes of blocks: non-zero multiples of 8.
@@ -101,8 +101,10 @@ struct Packer<'a, D: Region, S> {
     /// The address of each shared object's copy, by its number, or 0.
     copies: &'a mut [usize],
     /// [`Region::survivors`] of the source, which is asked for only when a weak reference is met.
-    survivors: LazyCell<Vec<u64>, &'a dyn Fn() -> Vec<u64>>,
+    survivors: LazyCell<Survivors, &'a dyn Fn() -> Survivors>,
 }
+
+type Survivors = Result<Vec<u64>, PlaceError>;
 
 /// A compaction in progress, for [`Region::carry_over`].
 #[repr(transparent)]
@@ -222,8 +224,8 @@ impl<D: Region> Source<'_, D> {
         let Source { root, numbering, exports } = self;
         let live = numbering.context();
         // SAFETY: a source that its region numbers is a live zone, and this is its root.
-        let survivors = || live.map_or(Vec::new(), |context| unsafe { D::survivors::<T>(context, root) });
-        let survivors = LazyCell::new(&survivors as &dyn Fn() -> Vec<u64>);
+        let survivors = || live.map_or(Ok(Vec::new()), |context| unsafe { D::survivors::<T>(context, root) });
+        let survivors = LazyCell::new(&survivors as &dyn Fn() -> Survivors);
         let mut queue = Vec::new();
         let numbers = match numbering {
             Numbering::Headers(count) => queue.try_reserve_exact(count).map(|()| count)?,
@@ -251,8 +253,7 @@ impl<D: Region> Source<'_, D> {
         more_roots(&mut packer)?;
         packer.finish()?;
         if let Some(listed) = listed {
-            listed.try_reserve_exact(packer.queue.len())?;
-            listed.extend(packer.queue.iter().map(|task| task.to.addr() - copy.addr()));
+            *listed = try_collect(packer.queue.iter().map(|task| task.to.addr() - copy.addr()))?;
         }
         Ok((copy, copied, packer.sink))
     }
@@ -437,7 +438,12 @@ impl<D: Region, S: Sink> Visitor<D> for Packer<'_, D, S> {
             if let Numbering::Region(context) = self.numbering
                 && let Some(number) =
                     follow::<D>(slot, 0).and_then(|object| D::number(context, object.addr()))
-                && self.survivors.get(number / 64).is_some_and(|word| word >> (number % 64) & 1 == 0)
+                && self
+                    .survivors
+                    .as_ref()
+                    .map_err(|&error| error)?
+                    .get(number / 64)
+                    .is_some_and(|word| word >> (number % 64) & 1 == 0)
             {
                 self.copy_of(slot).write_word::<D>(0);
                 return Ok(());

@@ -11,7 +11,7 @@ use core::ptr::NonNull;
 
 use crate::link::Address;
 use crate::raw::walks::{pack, validate};
-use crate::raw::{Editor, Extent, Handle, InScope, Region, Root, Zone, Zoned, pointer};
+use crate::raw::{Editor, Extent, Handle, InScope, Region, Root, Zone, Zoned, pointer, try_collect};
 use crate::schema::described;
 use crate::{Link, LinkError, PlaceError, ZoneId};
 
@@ -47,8 +47,10 @@ impl Export {
 pub(crate) struct SharedType<D: Region> {
     pub(crate) validation: validate::Kind<D>,
     pub(crate) packing: pack::Kind<D>,
-    hold: unsafe fn(&mut D::Context, NonNull<u8>) -> Option<Hold>,
+    hold: unsafe fn(&mut D::Context, NonNull<u8>) -> Holding,
 }
+
+type Holding = Result<Option<Hold>, PlaceError>;
 
 impl<D: Region> SharedType<D> {
     pub(crate) fn of<T: Zoned<D> + ?Sized>() -> Box<dyn Any + Send + Sync> {
@@ -102,13 +104,15 @@ impl Exports {
         export: Export,
         root: *const u8,
         context: &mut D::Context,
-    ) {
+    ) -> Result<(), PlaceError> {
         let ty = shared_type::<T>(export.ty).expect("an export has a shared type");
         // SAFETY: by the contract.
-        let hold = unsafe { (ty.hold)(context, NonNull::new_unchecked(export.object(root))) };
+        let hold = unsafe { (ty.hold)(context, NonNull::new_unchecked(export.object(root)))? };
         let live = self.live.get_or_insert_default();
+        live.numbers.try_reserve(1).map_err(|_| PlaceError::OutOfMemory)?;
         live.numbers.insert(export.offset, export.number);
         live.by_number.insert(export.number, (export, hold));
+        Ok(())
     }
 
     fn check_zone(&self, address: Address) -> Result<(), LinkError> {
@@ -178,12 +182,12 @@ impl<T: Root<Discipline: Region>> Zone<T> {
     }
 
     /// The exports in order of number.
-    pub(super) fn export_table(&self) -> Cow<'_, [Export]> {
-        match (self.packed_exports(), &self.state.exports.live) {
+    pub(super) fn export_table(&self) -> Result<Cow<'_, [Export]>, PlaceError> {
+        Ok(match (self.packed_exports(), &self.state.exports.live) {
             (Some(table), _) => Cow::Borrowed(table),
-            (None, Some(live)) => live.by_number.values().map(|(export, _)| *export).collect(),
+            (None, Some(live)) => try_collect(live.by_number.values().map(|(export, _)| *export))?.into(),
             (None, None) => Cow::Borrowed(&[]),
-        }
+        })
     }
 }
 
@@ -209,7 +213,8 @@ impl<'z, T: Root<Discipline = D>, D: Region> Editor<'z, T> {
         let number = state.exports.next;
         state.exports.next = number.checked_add(1).ok_or(LinkError::Place(PlaceError::Full))?;
         // SAFETY: the handle's brand shows that this is a shared `U` of this zone.
-        unsafe { state.exports.insert::<T, D>(Export { number, ty, offset }, root, &mut state.context) };
+        unsafe { state.exports.insert::<T, D>(Export { number, ty, offset }, root, &mut state.context) }
+            .map_err(LinkError::Place)?;
         Ok(Link::at(Address { zone, export: number }))
     }
 

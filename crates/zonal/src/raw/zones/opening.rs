@@ -9,7 +9,7 @@ use super::zone::{Counts, Packed};
 use crate::image::{Checksum, Header, Parts};
 use crate::raw::walks::pack::{Numbering, Source};
 use crate::raw::walks::validate::validate;
-use crate::raw::{Context, Memory, Region, Root, Viewable, Zone, pointer};
+use crate::raw::{Context, Memory, Region, Root, Viewable, Zone, pointer, try_collect};
 use crate::{Error, ErrorKind, PlaceError};
 
 impl<T: Root<Discipline = D>, D: Region> Zone<T> {
@@ -76,20 +76,18 @@ impl<T: Root<Discipline = D>, D: Region> Zone<T> {
     }
 
     /// Fills the tables that editing needs and reading does not.
-    fn list_objects(&mut self) {
+    fn list_objects(&mut self) -> Result<(), Error> {
         let (body, counts) = self.packed_body().expect("the zone is packed");
-        let exports = self.export_table().into_owned();
+        let exports = try_collect(Export::split_off(body, counts.exports).1.iter().copied())?;
         if self.state.shared.len() != counts.shared {
-            match validate::<T, D>(body, counts, self.state.exports.next) {
-                Ok(offsets) => self.list_shared(offsets.collect()),
-                Err(error) => panic!("{error}"),
-            }
+            self.list_shared(try_collect(validate::<T, D>(body, counts, self.state.exports.next)?)?);
         }
         let root = self.root_block().as_ptr();
         for export in exports {
             // SAFETY: the export is one of this zone's.
-            unsafe { self.state.exports.insert::<T, D>(export, root, &mut self.state.context) };
+            unsafe { self.state.exports.insert::<T, D>(export, root, &mut self.state.context)? };
         }
+        Ok(())
     }
 
     /// Validates an image and makes a zone of it.
@@ -97,7 +95,7 @@ impl<T: Root<Discipline = D>, D: Region> Zone<T> {
         // SAFETY: the bytes of a `Memory` are initialized, and nothing else uses them.
         let bytes = unsafe { memory.bytes().as_ref() };
         let Parts { header, body, .. } = Parts::of_type::<T>(bytes, Checksum::Verify)?;
-        let table = validate::<T, D>(body, header.counts(), header.next_export)?.collect();
+        let table = try_collect(validate::<T, D>(body, header.counts(), header.next_export)?)?;
         // SAFETY: the image was just validated.
         Ok(unsafe { Zone::settled(memory, &header, Some(table), context)? })
     }

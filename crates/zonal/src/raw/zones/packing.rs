@@ -50,7 +50,7 @@ impl<T: Root<Discipline = D>, D: Region> Zone<T> {
         mut listed: Option<&mut Vec<usize>>,
     ) -> Result<Counts, PlaceError> {
         assert!(head.len().is_multiple_of(8));
-        let exports = self.export_table();
+        let exports = self.export_table()?;
         // This is enough, unless shared objects gain headers.
         let mut body = D::used(&self.state.context).saturating_add(SHARED_HEADER + size_of_val(&*exports));
         loop {
@@ -107,7 +107,7 @@ impl<T: Root<Discipline = D>, D: Region> Zone<T> {
         unsafe {
             let (root, exports) = source.pack_live::<T>(&mut state, replaces)?;
             for export in exports {
-                state.exports.insert::<T, D>(export, root, &mut state.context);
+                state.exports.insert::<T, D>(export, root, &mut state.context)?;
             }
             Ok(Zone::from_parts(NonNull::new_unchecked(root), state))
         }
@@ -116,7 +116,7 @@ impl<T: Root<Discipline = D>, D: Region> Zone<T> {
     fn copy(&self, replaces: bool) -> Result<Zone<T>, PlaceError> {
         let context = D::context_like(&self.state.context)?;
         // SAFETY: the source is this zone.
-        unsafe { Zone::copied(self.source(&self.export_table()), self.identity(), context, replaces) }
+        unsafe { Zone::copied(self.source(&self.export_table()?), self.identity(), context, replaces) }
     }
 
     /// A compacted copy, in an allocator with the same settings.

@@ -5,8 +5,8 @@ use core::ops::Deref;
 use core::ptr::NonNull;
 
 use super::state::State;
-use crate::PlaceError;
 use crate::raw::{Discipline, Editor, Placed, Root, Slot, Spot, with};
+use crate::{Error, PlaceError};
 
 /// A region of memory that holds a root `T` and all that it reaches. It dereferences to the root.
 ///
@@ -23,7 +23,7 @@ pub(super) struct Packed<T: Root> {
     pub(super) len: usize,
     pub(super) counts: Counts,
     /// Readies the zone for its first edit.
-    pub(super) unpack: fn(&mut Zone<T>),
+    pub(super) unpack: fn(&mut Zone<T>) -> Result<(), Error>,
 }
 
 /// How many shared objects and exports the body of an image has.
@@ -91,6 +91,10 @@ impl<T: Root> Zone<T> {
 
     /// Opens the zone for editing, and returns what the closure returns. If the closure fails or panics, the zone
     /// is valid and keeps the changes made so far.
+    ///
+    /// # Panics
+    ///
+    /// If this is the first edit of an opened or compacted zone, and there is no memory to list its exports.
     #[inline(always)]
     pub fn edit<R>(&mut self, edit: impl for<'z> FnOnce(&mut Editor<'z, T>) -> R) -> R {
         if self.packed.is_some() {
@@ -107,7 +111,7 @@ impl<T: Root> Zone<T> {
     #[cold]
     fn unpack(&mut self) {
         if let Some(Packed { unpack, .. }) = self.packed {
-            unpack(self);
+            unpack(self).unwrap_or_else(|error| panic!("{error}"));
         }
         self.packed = None;
     }
