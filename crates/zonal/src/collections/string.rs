@@ -39,12 +39,6 @@ impl<'z, D: Discipline> Mut<'z, String<D>, D> {
         or_panic(self.try_replace_range(range, text));
     }
 
-    /// Like [`push_str`](Self::push_str), but a failure is an error and changes nothing.
-    #[inline]
-    pub fn try_push_str(&mut self, text: &str) -> Result<(), PlaceError> {
-        self.splice(self.len()..self.len(), text)
-    }
-
     /// Appends text.
     #[inline]
     #[track_caller]

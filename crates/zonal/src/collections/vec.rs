@@ -163,9 +163,13 @@ impl<'z, T: Zoned<D>, D: Discipline> Mut<'z, Vec<T, D>, D> {
     }
 
     /// Keeps the elements that `keep` accepts, in order.
-    pub fn retain(&mut self, keep: impl FnMut(&T) -> bool) {
-        let kept: StdVec<bool> = self.iter().map(keep).collect();
-        self.retain_marked(&kept);
+    pub fn retain(&mut self, mut keep: impl FnMut(&T) -> bool) {
+        let Some(elements) = self.pointer_free() else {
+            let kept: StdVec<bool> = self.iter().map(keep).collect();
+            return self.retain_marked(&kept);
+        };
+        let len = move_to_front(elements, |_, element| keep(element));
+        self.truncate(len);
     }
 
     /// Edits each element, and keeps those that `keep` accepts.
@@ -178,10 +182,7 @@ impl<'z, T: Zoned<D>, D: Discipline> Mut<'z, Vec<T, D>, D> {
     pub(super) fn retain_marked(&mut self, kept: &[bool]) {
         let mut len = 0;
         if let Some(elements) = self.pointer_free() {
-            for (index, &keep) in kept.iter().enumerate() {
-                elements.swap(if keep { len } else { index }, index);
-                len += usize::from(keep);
-            }
+            len = move_to_front(elements, |index, _| kept[index]);
         } else {
             for index in (0..kept.len()).filter(|&index| kept[index]) {
                 self.swap(len, index);
@@ -289,6 +290,19 @@ impl<'z, T: Zoned<D>, D: Discipline> Mut<'z, Vec<T, D>, D> {
             }
         }
     }
+}
+
+/// Swaps the elements that `keep` accepts to the front, in order, and counts them. Elements without pointers
+/// cannot reach their vector, so here a callback may run between the moves.
+#[inline]
+fn move_to_front<T>(elements: &mut [T], mut keep: impl FnMut(usize, &T) -> bool) -> usize {
+    let mut len = 0;
+    for index in 0..elements.len() {
+        let is_kept = keep(index, &elements[index]);
+        elements.swap(if is_kept { len } else { index }, index);
+        len += usize::from(is_kept);
+    }
+    len
 }
 
 impl<T: Zoned<D>, D: Discipline> Deref for Vec<T, D> {

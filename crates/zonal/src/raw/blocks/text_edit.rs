@@ -85,6 +85,30 @@ impl<D: Discipline> Mut<'_, String<D>, D> {
         Ok(())
     }
 
+    /// Like [`push_str`](Self::push_str), but a failure is an error and changes nothing.
+    #[inline]
+    pub fn try_push_str(&mut self, text: &str) -> Result<(), PlaceError> {
+        let Room { form: Form::Long(block), text: start, capacity } = self.room() else {
+            return self.append_by_splicing(text);
+        };
+        // SAFETY: the block starts with its header, and the text is copied only into spare room.
+        unsafe {
+            let header = block.cast::<u64>();
+            let len = (header.read() >> 16) as usize;
+            if text.len() > capacity - len {
+                return self.append_by_splicing(text);
+            }
+            header.write(header.read() + ((text.len() as u64) << 16));
+            copy_bytes(text.as_ptr(), start.add(len), text.len());
+        }
+        Ok(())
+    }
+
+    #[inline(never)]
+    fn append_by_splicing(&mut self, text: &str) -> Result<(), PlaceError> {
+        self.splice(self.len()..self.len(), text)
+    }
+
     /// Replaces the bytes in `range` with `text`. After an error the string is as it was.
     ///
     /// # Panics

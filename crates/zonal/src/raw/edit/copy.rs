@@ -149,8 +149,10 @@ impl<'a, 'z, D: Discipline> Copier<'a, 'z, D> {
         // SAFETY: by the contract.
         unsafe {
             self.copy_elements::<T, S>(source, Spot::at(first))?;
-            (0..source.len())
-                .for_each(|index| self.scope.clear_padding::<T>(first.add(index * size_of::<T>())));
+            if T::PADDED {
+                (0..source.len())
+                    .for_each(|index| self.scope.clear_padding::<T>(first.add(index * size_of::<T>())));
+            }
         }
         Ok(())
     }
