@@ -6,6 +6,7 @@ use std::io;
 use std::ops::{Bound, ControlFlow};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::Path;
+use std::sync::{Mutex, PoisonError};
 
 use redb::{
     CompactionMode, Database, ReadOnlyTable, ReadableDatabase, ReadableTable, TableDefinition, TableError,
@@ -27,7 +28,11 @@ pub(crate) struct Backend(Database);
 /// A snapshot, or the open transaction with its own writes.
 pub(crate) enum Session {
     Reading(ReadOnlyTable<Bytes, Bytes>),
-    Writing { transaction: Box<WriteTransaction>, has_failed: bool },
+    /// Redb lets a transaction have its table open only once, so threads that read it take turns.
+    Writing {
+        transaction: Box<Mutex<WriteTransaction>>,
+        has_failed: bool,
+    },
 }
 
 impl Backend {
@@ -82,7 +87,12 @@ impl Backend {
 
     /// Waits until no other transaction is open.
     pub(crate) fn write(&self) -> Result<Session, Error> {
-        guarded(|| Ok(Session::Writing { transaction: Box::new(self.0.begin_write()?), has_failed: false }))
+        guarded(|| {
+            Ok(Session::Writing {
+                transaction: Box::new(Mutex::new(self.0.begin_write()?)),
+                has_failed: false,
+            })
+        })
     }
 
     pub(crate) fn compact(&mut self) -> Result<(), Error> {
@@ -96,6 +106,7 @@ macro_rules! on_table {
         guarded(|| match $session {
             Session::Reading($table) => $read,
             Session::Writing { transaction, .. } => {
+                let transaction = transaction.lock().unwrap_or_else(PoisonError::into_inner);
                 let $table = &transaction.open_table(TABLE)?;
                 $read
             }
@@ -132,7 +143,8 @@ impl Session {
             unreachable!("a snapshot is only read")
         };
         let outcome = guarded(|| {
-            let mut table = transaction.open_table(TABLE)?;
+            let mut table =
+                transaction.get_mut().unwrap_or_else(PoisonError::into_inner).open_table(TABLE)?;
             match value {
                 Some(value) => table.insert(key, value)?,
                 None => table.remove(key)?,
@@ -145,7 +157,9 @@ impl Session {
 
     pub(crate) fn commit(self) -> Result<(), Error> {
         match self {
-            Session::Writing { transaction, has_failed: false } => guarded(|| Ok(transaction.commit()?)),
+            Session::Writing { transaction, has_failed: false } => {
+                guarded(|| Ok(transaction.into_inner().unwrap_or_else(PoisonError::into_inner).commit()?))
+            }
             _ => {
                 Err(io::Error::other("the transaction cannot commit, since one of its writes failed").into())
             }

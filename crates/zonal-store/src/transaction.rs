@@ -5,6 +5,7 @@
 
 use std::collections::HashMap;
 use std::ops::Deref;
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::sync::MutexGuard;
 
 use zonal::image::Header;
@@ -71,12 +72,13 @@ impl Transaction<'_> {
         edit: impl for<'z> FnOnce(&mut Editor<'z, T>) -> Result<R, E>,
     ) -> Result<R, E> {
         let (mut zone, before) = self.check_out::<T>(key)?;
-        let outcome = zone.edit(edit);
+        // A link may have left the closure before it panics, so its number is spent all the same.
+        let outcome = catch_unwind(AssertUnwindSafe(|| zone.edit(edit)));
         let image = zone.try_to_bytes().map_err(Error::from)?;
         let after = Header::read(&image).map_err(Error::from)?;
         let spent = after.id.map(|id| (id, after.next_export)).filter(|&(_, next)| next > before.next_export);
         self.spent.extend(spent);
-        let result = outcome?;
+        let result = outcome.unwrap_or_else(|panic| resume_unwind(panic))?;
         record::write(&mut self.reader.session, &keys::of_zone(key), &image)?;
         self.settled.extend(spent);
         Ok(result)

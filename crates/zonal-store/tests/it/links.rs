@@ -98,6 +98,13 @@ fn a_link_from_a_discarded_edit_stays_dead() {
     });
     assert!(failed.is_err());
     transaction.commit().unwrap();
+    let panicking = || {
+        store.edit::<Words, ()>("a", |z| {
+            dead.push(z.export(z.add("panicked")).unwrap());
+            std::panic::resume_unwind(Box::new(()))
+        })
+    };
+    assert!(std::panic::catch_unwind(std::panic::AssertUnwindSafe(panicking)).is_err());
     store.transact(|transaction| export(transaction, "a", "later")).unwrap();
     for link in dead {
         assert_eq!(resolve(&store, link), Err(ErrorKind::Link(LinkError::Withdrawn)));

@@ -169,3 +169,19 @@ fn types_and_disciplines_mix_and_a_wrong_one_is_named() {
     assert_eq!(error.kind(), ErrorKind::Zone(zonal::ErrorKind::WrongType));
     assert!(error.to_string().starts_with(r#"zone "a": "#), "{error}");
 }
+
+#[test]
+fn threads_can_read_one_transaction_at_once() {
+    let (_folder, store) = new_store();
+    let mut transaction = store.write().unwrap();
+    transaction.put("a", &Zone::<Numbers>::new(0..10_000)).unwrap();
+    let read = || (0..2000).for_each(|_| assert!(transaction.image("a").unwrap().is_some()));
+    std::thread::scope(|threads| (0..4).for_each(|_| drop(threads.spawn(read))));
+}
+
+#[test]
+fn a_range_that_runs_backwards_is_empty() {
+    let (_folder, store) = new_store();
+    store.put("b", &Zone::<Numbers>::new([1])).unwrap();
+    assert_eq!(store.read().unwrap().keys("c".."a").count(), 0);
+}
