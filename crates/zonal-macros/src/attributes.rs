@@ -2,7 +2,7 @@
 
 use syn::parse::{Parse, ParseStream};
 use syn::punctuated::Punctuated;
-use syn::{Attribute, Error, Ident, LitStr, Path, Result, Token, Type, parse_quote};
+use syn::{Attribute, Data, DeriveInput, Error, Ident, LitStr, Path, Result, Token, Type, parse_quote};
 
 /// What stands in `#[zoned(..)]` on a type.
 #[derive(Default)]
@@ -10,6 +10,9 @@ pub struct Options {
     pub discipline: Option<Type>,
     pub name: Option<LitStr>,
     pub validate: Option<Path>,
+    pub removed: Vec<LitStr>,
+    /// A function that adds hints of its own to the schema. Only zonal's containers need one.
+    pub hints: Option<Path>,
 }
 
 impl Parse for Options {
@@ -24,10 +27,12 @@ impl Parse for Options {
                 match key.to_string().as_str() {
                     "name" => options.name = Some(equals().and_then(|_| input.parse())?),
                     "validate" => options.validate = Some(equals().and_then(|_| input.parse())?),
+                    "removed" => options.removed.extend(crate::migration::removed_names(input)?),
+                    "hints" => options.hints = Some(equals().and_then(|_| input.parse())?),
                     _ => {
                         return Err(Error::new(
                             key.span(),
-                            "write `in Discipline`, `name = \"..\"` or `validate = function`",
+                            "write `in Discipline`, `name = \"..\"`, `removed(field)` or `validate = function`",
                         ));
                     }
                 }
@@ -74,7 +79,12 @@ impl Derives {
     }
 
     pub fn has(&self, name: &str) -> bool {
-        self.0.iter().any(|path| ends_in(path, &[name]))
+        self.path_of(name).is_some()
+    }
+
+    /// The derive as the user wrote it.
+    pub fn path_of(&self, name: &str) -> Option<&Path> {
+        self.0.iter().find(|path| ends_in(path, &[name]))
     }
 
     /// One `derive` attribute for all but the named traits.
@@ -87,4 +97,20 @@ impl Derives {
 /// Whether the last segment of `path` is one of `names`.
 pub fn ends_in(path: &Path, names: &[&str]) -> bool {
     path.segments.last().is_some_and(|segment| names.iter().any(|name| segment.ident == name))
+}
+
+/// Removes the attributes that `unwanted` picks from a type, its variants and its fields.
+pub fn strip(item: &mut DeriveInput, unwanted: fn(&Attribute) -> bool) {
+    let strip = |attributes: &mut Vec<Attribute>| attributes.retain(|attribute| !unwanted(attribute));
+    strip(&mut item.attrs);
+    match &mut item.data {
+        Data::Struct(data) => data.fields.iter_mut().for_each(|field| strip(&mut field.attrs)),
+        Data::Enum(data) => {
+            for variant in &mut data.variants {
+                strip(&mut variant.attrs);
+                variant.fields.iter_mut().for_each(|field| strip(&mut field.attrs));
+            }
+        }
+        Data::Union(_) => {}
+    }
 }

@@ -50,6 +50,20 @@ pub fn suggests_pointers(ty: &Type, is_parameter: &impl Fn(&Ident) -> bool) -> b
     }
 }
 
+/// Whether `ty` mentions what `accept` picks: in this zone, and as the content of another.
+pub fn mentions_by_zone(ty: &Type, accept: &impl Fn(&Ident) -> bool) -> (bool, bool) {
+    let (mut here, mut elsewhere, mut inner) = (false, false, arguments(ty).peekable());
+    match bare(ty) {
+        Type::Array(array) => return mentions_by_zone(&array.elem, accept),
+        Type::Path(path) if ends_in(&path.path, &["Nested", "Link"]) => {
+            elsewhere = inner.next().is_some_and(|content| mentions(content, accept));
+        }
+        _ if inner.peek().is_none() => here = mentions(ty, accept),
+        _ => {}
+    }
+    inner.map(|ty| mentions_by_zone(ty, accept)).fold((here, elsewhere), |a, b| (a.0 | b.0, a.1 | b.1))
+}
+
 /// The types between its angle brackets.
 fn arguments(ty: &Type) -> impl Iterator<Item = &Type> {
     let segments = if let Type::Path(path) = bare(ty) { Some(&path.path.segments) } else { None };

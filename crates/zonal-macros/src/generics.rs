@@ -5,7 +5,7 @@ use quote::{ToTokens, format_ident, quote};
 use syn::{GenericParam, Generics, Ident, Type, TypeParamBound, WherePredicate, parse_quote};
 
 use crate::attributes::ends_in;
-use crate::field_types::suggests_pointers;
+use crate::field_types::{mentions_by_zone, suggests_pointers};
 use crate::model::{Model, Variant};
 use crate::tokens::{mentions, replaced};
 
@@ -42,7 +42,7 @@ impl ToTokens for Home {
     fn to_tokens(&self, tokens: &mut TokenStream) {
         match self {
             Home::One(discipline) => discipline.to_tokens(tokens),
-            Home::Any => tokens.extend(quote!(__D)),
+            Home::Any => tokens.extend(quote!(__Home)),
         }
     }
 }
@@ -61,11 +61,22 @@ fn discipline_parameter(generics: &Generics) -> Option<Type> {
     })
 }
 
+/// Whether the fields use a parameter in their own zone, and whether for another, through `Nested` or `Link`.
+fn uses(variants: &[Variant], name: &Ident) -> (bool, bool) {
+    let fields = variants.iter().flat_map(|variant| &variant.fields);
+    fields
+        .map(|field| mentions_by_zone(&field.ty, &|ident| ident == name))
+        .fold((false, false), |a, b| (a.0 | b.0, a.1 | b.1))
+}
+
 /// Adds to a definition the bounds that its containers ask of their elements.
-pub fn bind_parameters(generics: &mut Generics, home: &Home) {
+pub fn bind_parameters(generics: &mut Generics, home: &Home, variants: &[Variant]) {
     if let Home::One(discipline) = home {
         for parameter in generics.type_params_mut().filter(|parameter| !home.is(&parameter.ident)) {
-            parameter.bounds.push(parse_quote!(::zonal::Zoned<#discipline>));
+            parameter.bounds.push(match uses(variants, &parameter.ident) {
+                (false, true) => parse_quote!('static),
+                _ => parse_quote!(::zonal::Zoned<#discipline>),
+            });
         }
     }
 }
@@ -86,6 +97,12 @@ impl Bounds {
     pub fn require(mut self, predicates: impl IntoIterator<Item = TokenStream>) -> Bounds {
         self.predicates.extend(predicates);
         self
+    }
+
+    /// The parameters in their brackets, and the `where` clause.
+    pub fn split(&self) -> (TokenStream, TokenStream) {
+        let Bounds { parameters, predicates } = self;
+        (quote!(<#(#parameters),*>), quote!(where #(#predicates),*))
     }
 
     /// `impl<..> header where ..`, with `lifetimes` as the first parameters.
@@ -117,6 +134,11 @@ impl Model {
     /// The type parameters that stand for data, not for the discipline.
     pub fn data_parameters(&self) -> impl Iterator<Item = &Ident> {
         self.item.generics.type_params().map(|parameter| &parameter.ident).filter(|name| !self.home.is(name))
+    }
+
+    /// Those of them whose values lie in the type's own zone.
+    pub fn held_parameters(&self) -> impl Iterator<Item = &Ident> {
+        self.data_parameters().filter(|name| uses(&self.variants, name) != (false, true))
     }
 
     pub fn has_discipline_parameter(&self) -> bool {
@@ -151,19 +173,21 @@ impl Model {
         let fields = self.fields().filter(|field| !field.is_plain).map(|field| {
             let (ty, bound) =
                 (&field.ty, if field.tail.is_some() { quote!(raw::Tail) } else { quote!(Zoned) });
-            quote!(#ty: ::zonal::#bound<__D>)
+            quote!(#ty: ::zonal::#bound<__Home>)
         });
-        let parameters = self.data_parameters().map(|name| quote!(#name: ::zonal::Zoned<__D>));
-        bounds.parameter(quote!(__D: ::zonal::Discipline)).require(fields.chain(parameters))
+        let parameters = self.data_parameters().map(|name| quote!(#name: ::zonal::Zoned<__Home>));
+        bounds.parameter(quote!(__Home: ::zonal::Discipline)).require(fields.chain(parameters))
     }
 
     /// The definition's parameters and bounds with the source's beside them.
     pub fn with_source(&self) -> (Bounds, Source) {
-        // A tail is copied as bytes, so its element cannot differ.
-        let in_tail =
-            |name: &Ident| self.tail().is_some_and(|tail| mentions(&tail.ty, &|ident| ident == name));
+        // A tail, a nested zone and a link are copied as bytes, so what they hold cannot differ.
+        let is_fixed = |name: &Ident| {
+            uses(&self.variants, name).1
+                || self.tail().is_some_and(|tail| mentions(&tail.ty, &|ident| ident == name))
+        };
         let names = self.item.generics.type_params().map(|parameter| &parameter.ident);
-        let source = Source { renamed: names.filter(|name| !in_tail(name)).cloned().collect() };
+        let source = Source { renamed: names.filter(|name| !is_fixed(name)).cloned().collect() };
         let (own, mut both) = (self.declared(), self.declared());
         for (parameter, tokens) in self.item.generics.params.iter().zip(&own.parameters) {
             if matches!(parameter, GenericParam::Type(parameter) if source.renamed.contains(&parameter.ident))

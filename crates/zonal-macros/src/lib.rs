@@ -6,6 +6,7 @@ mod attributes;
 mod field_types;
 mod generate;
 mod generics;
+mod migration;
 mod model;
 mod tokens;
 
@@ -16,12 +17,13 @@ use syn::{DeriveInput, parse_macro_input};
 /// It is implemented in the `zonal-macros` crate.
 #[proc_macro_attribute]
 pub fn zoned(arguments: TokenStream, item: TokenStream) -> TokenStream {
-    let item = parse_macro_input!(item as DeriveInput);
+    let mut item = parse_macro_input!(item as DeriveInput);
     let model = syn::parse(arguments).and_then(|options| model::Model::new(options, item.clone()));
-    match model {
-        Ok(model) => generate::all(&model).into(),
+    match model.and_then(|model| generate::all(&model)) {
+        Ok(tokens) => tokens.into(),
         Err(error) => {
             // The item stays, so that its uses add no errors of their own.
+            attributes::strip(&mut item, migration::is_ours);
             let error = error.into_compile_error();
             quote!(#error #item).into()
         }

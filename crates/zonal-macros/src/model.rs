@@ -3,11 +3,15 @@
 use proc_macro2::TokenStream;
 use quote::{ToTokens, format_ident, quote};
 use syn::ext::IdentExt;
-use syn::{Data, DeriveInput, Error, Fields, Ident, Member, Path, Result, Type, Visibility, parse_quote};
+use syn::{
+    Attribute, Data, DeriveInput, Error, Fields, Ident, LitStr, Member, Path, Result, Type, Visibility,
+    parse_quote,
+};
 
-use crate::attributes::{Derives, Options, take_repr};
+use crate::attributes::{Derives, Options, strip, take_repr};
 use crate::field_types;
 use crate::generics::{Home, bind_parameters};
+use crate::migration::{self, History, Position, check_names};
 use crate::tokens::replaced;
 
 pub struct Model {
@@ -17,6 +21,9 @@ pub struct Model {
     pub ty: TokenStream,
     pub schema_name: String,
     pub validate: Option<Path>,
+    pub hints: Option<Path>,
+    /// The fields that may be dropped, from any variant.
+    pub removed: Vec<LitStr>,
     pub home: Home,
     pub derives: Derives,
     /// The type of an enum's tag.
@@ -32,6 +39,8 @@ pub struct Variant {
     pub is_tuple: bool,
     pub is_unit: bool,
     pub fields: Vec<Field>,
+    pub history: History,
+    pub serde: Vec<Attribute>,
 }
 
 pub struct Field {
@@ -41,6 +50,8 @@ pub struct Field {
     /// The element, if this is the tail.
     pub tail: Option<Type>,
     pub is_plain: bool,
+    pub history: History,
+    pub serde: Vec<Attribute>,
 }
 
 impl Model {
@@ -52,17 +63,21 @@ impl Model {
         let (name, arguments) = (&item.ident, item.generics.split_for_impl().1);
         let ty = quote!(#name #arguments);
         let variants = variants_of(&item, &ty)?;
+        check_history(&variants, &options.removed)?;
+        strip(&mut item, migration::is_ours);
         let is_enum = matches!(item.data, Data::Enum(_));
         let least_tag = format_ident!("{}", if variants.len() <= 256 { "u8" } else { "u16" });
         let tag = take_repr(&mut item.attrs, is_enum)?.or(is_enum.then_some(least_tag));
         let repr = tag.clone().unwrap_or_else(|| format_ident!("C"));
         item.attrs.push(parse_quote!(#[repr(#repr)]));
         let home = Home::of(options.discipline, &item.generics, &variants);
-        bind_parameters(&mut item.generics, &home);
+        bind_parameters(&mut item.generics, &home, &variants);
         Ok(Model {
             schema_name: options.name.map_or_else(|| item.ident.unraw().to_string(), |name| name.value()),
             derives: Derives::take(&mut item.attrs)?,
             validate: options.validate,
+            hints: options.hints,
+            removed: options.removed,
             item,
             ty,
             home,
@@ -106,7 +121,7 @@ impl Field {
 
 fn variants_of(item: &DeriveInput, ty: &TokenStream) -> Result<Vec<Variant>> {
     match &item.data {
-        Data::Struct(data) => Ok(vec![variant(&item.ident, None, &data.fields, ty)?]),
+        Data::Struct(data) => Ok(vec![variant(&item.ident, &[], None, &data.fields, ty)?]),
         Data::Enum(data) if data.variants.is_empty() => {
             Err(Error::new_spanned(&item.ident, "a zoned enum needs a variant"))
         }
@@ -119,7 +134,13 @@ fn variants_of(item: &DeriveInput, ty: &TokenStream) -> Result<Vec<Variant>> {
                     (base, step) = (explicit.to_token_stream(), 0);
                 }
                 let offset = proc_macro2::Literal::usize_unsuffixed(step);
-                variants.push(variant(&source.ident, Some(quote!((#base) + #offset)), &source.fields, ty)?);
+                variants.push(variant(
+                    &source.ident,
+                    &source.attrs,
+                    Some(quote!((#base) + #offset)),
+                    &source.fields,
+                    ty,
+                )?);
                 step += 1;
             }
             Ok(variants)
@@ -132,6 +153,7 @@ fn variants_of(item: &DeriveInput, ty: &TokenStream) -> Result<Vec<Variant>> {
 
 fn variant(
     name: &Ident,
+    attributes: &[Attribute],
     discriminant: Option<TokenStream>,
     source: &Fields,
     this: &TokenStream,
@@ -148,7 +170,16 @@ fn variant(
             return Err(Error::new_spanned(&field.ty, message));
         }
         let visibility = if discriminant.is_some() { parse_quote!(pub) } else { field.vis.clone() };
-        fields.push(Field { member, visibility, is_plain: field_types::is_plain(&ty), ty, tail });
+        let (history, serde) = (History::of(&field.attrs, Position::Field)?, serde_attributes(&field.attrs));
+        fields.push(Field {
+            member,
+            visibility,
+            is_plain: field_types::is_plain(&ty),
+            ty,
+            tail,
+            history,
+            serde,
+        });
     }
     Ok(Variant {
         name: name.clone(),
@@ -157,6 +188,23 @@ fn variant(
         is_tuple: matches!(source, Fields::Unnamed(_)),
         is_unit: matches!(source, Fields::Unit),
         fields,
+        history: History::of(attributes, Position::Variant)?,
+        serde: serde_attributes(attributes),
+    })
+}
+
+fn serde_attributes(attributes: &[Attribute]) -> Vec<Attribute> {
+    attributes.iter().filter(|attribute| crate::generate::is_serde(attribute)).cloned().collect()
+}
+
+fn check_history(variants: &[Variant], removed: &[LitStr]) -> Result<()> {
+    let names = variants.iter().map(|variant| variant.name.unraw().to_string());
+    check_names(names, variants.iter().flat_map(|variant| &variant.history.aliases))?;
+    variants.iter().try_for_each(|variant| {
+        let aliases = variant.fields.iter().flat_map(|field| &field.history.aliases);
+        // What an enum removes from all its variants, one of them may still have.
+        let removed = if variant.path.is_empty() { removed } else { &variant.history.removed };
+        check_names(variant.fields.iter().map(Field::name), aliases.chain(removed))
     })
 }
 

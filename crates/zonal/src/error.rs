@@ -65,6 +65,8 @@ pub enum ErrorKind {
     Checksum,
     /// The image holds another type.
     WrongType,
+    /// Migrating it would lose or reinterpret data.
+    Migration,
     /// The checksum matches, but the content breaks the format or a type's `validate` hook.
     Malformed,
     /// Bytes to be read in place do not start at a multiple of 8.

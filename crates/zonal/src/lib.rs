@@ -58,9 +58,13 @@ mod debug;
 mod error;
 pub mod image;
 mod link;
+mod migrate;
 #[allow(unsafe_code)]
 pub mod raw;
+pub mod reflect;
 pub mod schema;
+#[cfg(feature = "serde")]
+pub mod serde;
 mod zone;
 
 pub use collections::btree::{self, BTreeMap, BTreeSet, OrdQuery};
@@ -107,8 +111,36 @@ pub use raw::public::*;
 /// |---|---|
 /// | `in D` | the type lives under the discipline `D` |
 /// | `name = "Old"` | the name that images record, so that the Rust type can be renamed |
+/// | `removed(a, b)` | [`Zone::migrate`] may drop these fields of an older image; also on a variant |
 /// | `validate = path` | a `fn(&Self) -> Result<(), impl Display>` that each value in an opened image must pass |
+///
+/// | On a field | Meaning for [`Zone::migrate`] |
+/// |---|---|
+/// | `#[zoned(default)]` | where an image lacks the field, it is `Default::default()` or [`Empty`] |
+/// | `#[zoned(default = PLACE)]` | the same with any place |
+/// | `#[zoned(alias = "old")]` | an image may have the field under this name; also on a variant |
+///
+/// With the `serde` feature, serde's derives and attributes work below `#[zoned]`.
 pub use zonal_macros::zoned;
+
+/// Keeps the code that `#[zoned]` generates for `#[derive(Deserialize)]`, which needs the `serde` feature.
+#[cfg(feature = "serde")]
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __with_serde {
+    ($need:ident $($item:item)*) => { $($item)* };
+}
+
+/// Drops that code, or says that it is needed.
+#[cfg(not(feature = "serde"))]
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __with_serde {
+    (if_enabled $($item:item)*) => {};
+    (required $($item:item)*) => {
+        ::core::compile_error!("to deserialize a type with pointers, turn on zonal's `serde` feature");
+    };
+}
 
 /// What the code that `#[zoned]` generates needs besides [`raw`].
 #[doc(hidden)]
@@ -123,6 +155,9 @@ pub mod __generated {
 
     pub use crate::collections::key::std_hash;
     pub use crate::compare::{Both, Comparer, Deep, Equality, Order, Step, StepDeep, StepLeaf, compare};
+    pub use crate::schema::hints::{ByDefault, ByEmpty, Usual};
+    #[cfg(feature = "serde")]
+    pub use crate::serde::derived as serde;
 }
 
 #[cfg(doctest)]

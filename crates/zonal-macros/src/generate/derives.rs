@@ -5,7 +5,7 @@ use quote::quote;
 
 use super::place::New;
 use crate::generics::Bounds;
-use crate::model::Model;
+use crate::model::{Model, Variant};
 
 /// Whether a comparison could nest. If not, std's derives serve.
 fn nests(model: &Model) -> bool {
@@ -80,6 +80,9 @@ pub fn impls(model: &Model) -> TokenStream {
     }
     if model.derives.has("Hash") {
         impls.extend([key(model), query(model), query_by_place(model).unwrap_or_default()]);
+    }
+    if model.derives.has("Ord") {
+        impls.extend(order_by_place(model));
     }
     impls
 }
@@ -186,11 +189,7 @@ fn query_by_place(model: &Model) -> Option<TokenStream> {
             quote!(impl<#(#parameters: ::zonal::Key),*> ::zonal::Key for #new),
             quote!(#tag #(::zonal::Key::feed(&self.#members, __digest);)*),
         );
-        let bounds =
-            variant.fields.iter().zip(&parameters).fold(model.declared(), |bounds, (field, parameter)| {
-                let ty = &field.ty;
-                bounds.parameter(quote!(#parameter: ::zonal::Query<#ty>))
-            });
+        let bounds = queries_for(model, variant, &parameters, quote!(Query));
         let (pattern, names) = model.pattern(variant, "field");
         let matches = quote!(
             ::core::matches!(__key, #pattern if true #(&& ::zonal::Query::matches(&self.#members, #names))*)
@@ -199,4 +198,39 @@ fn query_by_place(model: &Model) -> Option<TokenStream> {
         quote!(#key #query)
     });
     Some(impls.collect())
+}
+
+/// The same for an ordered map.
+fn order_by_place(model: &Model) -> Option<TokenStream> {
+    if model.tail().is_some() || model.fields().next().is_none() {
+        return None;
+    }
+    let ty = &model.ty;
+    let impls = model.variants.iter().enumerate().map(|(index, variant)| {
+        let New { ty: new, parameters, .. } = New::of(model, variant);
+        let header = queries_for(model, variant, &parameters, quote!(OrdQuery)).implement(quote!(), quote!(::zonal::OrdQuery<#ty> for #new));
+        let ((pattern, names), members) = (model.pattern(variant, "field"), variant.fields.iter().map(|field| &field.member));
+        let others = tag_of(model, quote!(__key)).filter(|_| model.variants.len() > 1);
+        let others = others.map(|tag| quote!(_ => ::core::cmp::Ord::cmp(&__TAGS[#index], &#tag),));
+        quote! {
+            #header {
+                #[inline]
+                fn order(&self, __key: &#ty) -> ::core::cmp::Ordering {
+                    match __key {
+                        #pattern => ::core::cmp::Ordering::Equal #(.then_with(|| ::zonal::OrdQuery::order(&self.#members, #names)))*,
+                        #others
+                    }
+                }
+            }
+        }
+    });
+    Some(impls.collect())
+}
+
+/// The definition's bounds, and a parameter for each field that is a query of this kind for it.
+fn queries_for(model: &Model, variant: &Variant, parameters: &[syn::Ident], kind: TokenStream) -> Bounds {
+    variant.fields.iter().zip(parameters).fold(model.declared(), |bounds, (field, parameter)| {
+        let ty = &field.ty;
+        bounds.parameter(quote!(#parameter: ::zonal::#kind<#ty>))
+    })
 }

@@ -5,17 +5,27 @@
 mod copy;
 mod derives;
 mod place;
+mod serde;
 mod view;
 mod zoned;
 
 use proc_macro2::TokenStream;
 use quote::quote;
 
+use crate::generics::Home;
 use crate::model::Model;
+pub use serde::is_serde;
 
-pub fn all(model: &Model) -> TokenStream {
-    let mut item = model.item.clone();
-    item.attrs.insert(0, model.derives.without(&derives::replaced(model)));
+pub fn all(model: &Model) -> syn::Result<TokenStream> {
+    let (mut item, mut replaced) = (model.item.clone(), derives::replaced(model));
+    item.attrs.extend(serde::serialize_bound(model)?);
+    if serde::needs_twin(model)? {
+        replaced.push("Deserialize");
+        if !model.derives.has("Serialize") {
+            crate::attributes::strip(&mut item, is_serde);
+        }
+    }
+    item.attrs.insert(0, model.derives.without(&replaced));
     if model.tag.is_some() {
         // The compiler does not see that placing `NewT::Variant` constructs the variant.
         item.attrs.push(syn::parse_quote!(#[allow(dead_code)]));
@@ -27,13 +37,14 @@ pub fn all(model: &Model) -> TokenStream {
         place::impls(model),
         view::impls(model),
         derives::impls(model),
+        serde::impls(model)?,
     ];
     let tags = model.tag.as_ref().map(|tag| {
         let (count, discriminants) =
             (model.variants.len(), model.variants.iter().map(|variant| &variant.discriminant));
         quote!(const __TAGS: [::core::primitive::#tag; #count] = [#(#discriminants),*];)
     });
-    quote! {
+    Ok(quote! {
         #item
         #places
         #views
@@ -45,7 +56,16 @@ pub fn all(model: &Model) -> TokenStream {
             #tags
             #(#impls)*
         };
-    }
+    })
+}
+
+/// The place of a type's own default: `Default::default()` if it has that, or else `Empty`.
+fn usual_default(ty: &syn::Type, home: &Home) -> TokenStream {
+    quote::quote_spanned!(syn::spanned::Spanned::span(ty)=> {
+        #[allow(unused_imports)]
+        use ::zonal::__generated::{ByDefault as _, ByEmpty as _};
+        (&&::zonal::__generated::Usual::<#ty, #home>(::core::marker::PhantomData)).usual_place()
+    })
 }
 
 /// Starts `__fields` at the first field of the record at `spot`.

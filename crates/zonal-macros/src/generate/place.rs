@@ -17,16 +17,16 @@ pub struct New {
     pub parameters: Vec<Ident>,
 }
 
-fn name_of(model: &Model) -> Ident {
-    format_ident!("New{}", model.item.ident)
-}
-
 impl New {
+    pub fn name(model: &Model) -> Ident {
+        format_ident!("New{}", model.item.ident)
+    }
+
     pub fn of(model: &Model, variant: &Variant) -> New {
         let lifetime = if model.tail().is_some() { quote!('__t,) } else { quote!() };
         let count = variant.fields.iter().filter(|field| field.tail.is_none()).count();
         let parameters: Vec<Ident> = (0..count).map(|index| format_ident!("__P{index}")).collect();
-        let (name, path) = (name_of(model), &variant.path);
+        let (name, path) = (New::name(model), &variant.path);
         let element = model.tail().filter(|_| is_tail_generic(model)).map(|tail| &tail.tail).into_iter();
         New { ty: quote!(#name #path <#lifetime #(#parameters,)* #(#element)*>), lifetime, parameters }
     }
@@ -43,7 +43,7 @@ fn needs_places(model: &Model) -> bool {
 }
 
 pub fn types(model: &Model) -> Option<TokenStream> {
-    let (name, visibility, owner) = (name_of(model), &model.item.vis, &model.item.ident);
+    let (name, visibility, owner) = (New::name(model), &model.item.vis, &model.item.ident);
     if model.tag.is_none() {
         return Some(definition(model, &model.variants[0], &name, visibility));
     }

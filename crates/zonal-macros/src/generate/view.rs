@@ -135,7 +135,7 @@ fn alias(model: &Model) -> TokenStream {
         }
         other => quote!(#other),
     });
-    let discipline = matches!(model.home, Home::Any).then(|| quote!(__D = ::zonal::Relocatable));
+    let discipline = matches!(model.home, Home::Any).then(|| quote!(__Home = ::zonal::Relocatable));
     let docs =
         format!("A `{}` open for editing. Its mutating methods go in `impl {name}<'_>`.", model.item.ident);
     quote!(#[doc = #docs] #[allow(dead_code)] #visibility type #name<'__z, #(#parameters,)* #discipline> = #view;)

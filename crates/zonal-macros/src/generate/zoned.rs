@@ -4,7 +4,7 @@ use proc_macro2::TokenStream;
 use quote::{ToTokens, quote};
 use syn::ext::IdentExt;
 
-use super::{offset_after, start_fields, tag_pointer, view};
+use super::{offset_after, start_fields, tag_pointer, usual_default, view};
 use crate::generics::Home;
 use crate::model::{Model, Variant};
 
@@ -13,7 +13,7 @@ pub fn impls(model: &Model) -> TokenStream {
     let header = model.bounds().implement(quote!(), quote!(::zonal::Zoned<#home> for #ty));
     let (constants, view, walk, describe) =
         (constants(model), view::items_of_zoned(model), walk(model), describe(model));
-    let (root, extent) = (root(model), extent(model));
+    let (hints, root, extent) = (hints(model), root(model), extent(model));
     let no_drop = model.declared().implement(quote!(), quote!(ZonedTypesCannotImplementDrop for #ty));
     quote! {
         unsafe #header {
@@ -27,6 +27,7 @@ pub fn impls(model: &Model) -> TokenStream {
 
             // The binder makes it legal to write this bound for a discipline that does not meet it.
             fn describe(__describer: &mut __schema::Describer) -> __schema::Shape where for<'__a> #home: ::zonal::Region {
+                #hints
                 #describe
             }
         }
@@ -114,6 +115,29 @@ fn describe(model: &Model) -> TokenStream {
         let __bytes = ::core::mem::size_of::<::core::primitive::#tag>();
         __schema::Shape::Enum { name: #name.into(), tag_bytes: __bytes as _, variants: [#(#variants),*].into() }
     }
+}
+
+fn hints(model: &Model) -> TokenStream {
+    let (home, mut hints) = (&model.home, TokenStream::new());
+    let mut add = |variant: &str, hint: TokenStream| {
+        hints.extend(quote!(__schema::Describer::hint(__describer, #variant, __schema::Hint::#hint);));
+    };
+    model.removed.iter().for_each(|name| add("", quote!(Removed(#name))));
+    for variant in &model.variants {
+        let owner = if model.tag.is_some() { variant.name.unraw().to_string() } else { String::new() };
+        variant.history.aliases.iter().for_each(|alias| add("", quote!(Alias(#owner, #alias))));
+        variant.history.removed.iter().for_each(|name| add(&owner, quote!(Removed(#name))));
+        for field in &variant.fields {
+            let (name, ty) = (field.name(), &field.ty);
+            field.history.aliases.iter().for_each(|alias| add(&owner, quote!(Alias(#name, #alias))));
+            if let Some(place) = &field.history.default {
+                let place = if place.is_empty() { &usual_default(ty, home) } else { place };
+                add(&owner, quote!(Added(#name, || __schema::default_image::<#ty, #home>(#place))));
+            }
+        }
+    }
+    hints.extend(model.hints.iter().map(|add| quote!(#add(__describer);)));
+    hints
 }
 
 fn root(model: &Model) -> TokenStream {

@@ -122,7 +122,7 @@ impl<T: Root<Discipline: Region>> Zone<T> {
 
     /// Like [`from_image`](Self::from_image), with an allocator that the caller has set up.
     pub fn from_image_in(context: Context<T>, image: Image) -> Result<Zone<T>, Error> {
-        Zone::from_memory(image.into(), context)
+        Zone::from_memory(image.into(), context, Checksum::Verify)
     }
 }
 

@@ -37,10 +37,14 @@ pub use crate::__read_only_view as read_only_view;
 
 pub(crate) use blocks::node::{NewNode, Node, Room, Transfer};
 pub(crate) use blocks::pair::{NewPair, Pair};
+pub(crate) use blocks::text::{LONG_HEADER, LONGEST_SHORT, SHORT_HEADER};
+pub(crate) use model::visitor::Descent;
 pub(crate) use public::*;
 pub(crate) use walks::order::is_placed_in_order;
 pub(crate) use zones::exports::{Export, Exporter, SharedType, resolve};
 pub(crate) use zones::zone::Counts;
+#[cfg(feature = "serde")]
+pub(crate) use {edit::loose, walks::hooks::run_inline_hooks};
 
 /// What the crate's root exports.
 pub(crate) mod public {

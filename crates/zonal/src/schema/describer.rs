@@ -5,7 +5,7 @@ use alloc::collections::BTreeMap;
 use alloc::vec::Vec;
 use core::any::{Any, TypeId};
 
-use super::{Field, PointerForm, Schema, Shape, Type, TypeIndex, Variant};
+use super::{Field, Hint, Hints, PointerForm, Schema, Shape, Type, TypeIndex, Variant};
 use crate::raw::{SharedType, Tail, Word, shared_offset};
 use crate::{Region, Root, Zoned};
 
@@ -51,6 +51,9 @@ pub struct Describer {
     /// Each type met, with its size. They are described in turn, so recursive types need no special case.
     met: Vec<(u64, Describe)>,
     shared_types: SharedTypes,
+    /// The type being described.
+    current: TypeIndex,
+    hints: Hints,
 }
 
 impl Describer {
@@ -64,6 +67,11 @@ impl Describer {
         let ty = self.type_of::<T, D>();
         self.shared_types.entry(ty).or_insert_with(SharedType::<D>::of::<T>);
         ty
+    }
+
+    /// Annotates a variant of the type being described, or with `""` the type itself.
+    pub fn hint(&mut self, variant: &'static str, hint: Hint) {
+        self.hints.0.push((self.current, variant, hint));
     }
 
     /// A struct with these fields.
@@ -97,6 +105,7 @@ impl Describer {
     fn finish(&mut self) -> Vec<Type> {
         let mut types = Vec::new();
         while let Some(&(size, describe)) = self.met.get(types.len()) {
+            self.current = types.len();
             types.push(Type { size, shape: describe(self) });
         }
         types
@@ -110,15 +119,30 @@ impl Schema {
     }
 
     pub(super) fn with_shared_types<T: Root<Discipline: Region>>() -> (Schema, SharedTypes) {
-        let mut describer =
-            Describer { indices: BTreeMap::new(), met: Vec::new(), shared_types: BTreeMap::new() };
+        let (schema, describer) = Schema::described::<T>();
+        (schema, describer.shared_types)
+    }
+
+    pub(crate) fn with_hints<T: Root<Discipline: Region>>() -> (Schema, Hints) {
+        let (schema, describer) = Schema::described::<T>();
+        (schema, describer.hints)
+    }
+
+    fn described<T: Root<Discipline: Region>>() -> (Schema, Describer) {
+        let mut describer = Describer {
+            indices: BTreeMap::new(),
+            met: Vec::new(),
+            shared_types: BTreeMap::new(),
+            current: 0,
+            hints: Hints::default(),
+        };
         describer.type_of::<T, T::Discipline>();
         let schema = Schema {
             discipline: T::Discipline::NAME.into(),
             pointer: PointerForm::of::<T::Discipline>(),
             types: describer.finish(),
         };
-        (schema, describer.shared_types)
+        (schema, describer)
     }
 }
 

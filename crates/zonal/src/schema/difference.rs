@@ -1,56 +1,48 @@
 //! Says how a stored schema differs from the one asked for.
 
-use alloc::collections::BTreeSet;
+use alloc::collections::{BTreeMap, BTreeSet, VecDeque};
 use alloc::format;
-use alloc::string::{String, ToString};
+use alloc::string::String;
 use alloc::vec::Vec;
+use core::mem::discriminant;
 
 use super::{Field, Schema, Shape, TypeIndex, Variant};
 use crate::{Error, ErrorKind};
 
-/// How deep a type's name is spelled out. A stored schema may nest without end.
-const NAME_DEPTH: u32 = 16;
+/// A stored schema can be made to differ from every type in every way; no real one comes near this.
+const MOST_LINES: usize = 10_000;
 
 impl Schema {
-    /// The name of a type as Rust writes it, with any control character escaped.
-    pub fn name_of(&self, ty: TypeIndex) -> String {
-        self.name_within(ty, NAME_DEPTH)
-    }
-
-    fn name_within(&self, ty: TypeIndex, depth: u32) -> String {
-        let inner = |ty: &TypeIndex| if depth == 0 { "..".into() } else { self.name_within(*ty, depth - 1) };
-        match &self.types[ty].shape {
-            Shape::Scalar(scalar) => scalar.name().into(),
-            Shape::String => "String".into(),
-            Shape::Str => "str".into(),
-            Shape::Slice(element) => format!("[{}]", inner(element)),
-            Shape::Vec(element) => format!("Vec<{}>", inner(element)),
-            Shape::Box(target) => format!("Box<{}>", inner(target)),
-            Shape::Ref(target) => format!("Ref<{}>", inner(target)),
-            Shape::Nullable(value) => format!("Option<{}>", inner(value)),
-            Shape::Option(value) => format!("zonal::Option<{}>", inner(value)),
-            Shape::Nested { discipline, root } => {
-                format!("Nested<{} in {}>", inner(root), discipline.escape_debug())
-            }
-            Shape::Array { element, len } => format!("[{}; {len}]", inner(element)),
-            Shape::Struct { name, .. } | Shape::Enum { name, .. } | Shape::Custom { name, .. } => {
-                name.escape_debug().to_string()
-            }
+    /// Each way in which the types of an image differ from these, by type and field name. There is none exactly
+    /// if the two schemas are equal.
+    pub fn differences_from(&self, stored: &Schema) -> Vec<String> {
+        let mut comparison = Comparison {
+            stored,
+            wanted: self,
+            met: BTreeSet::new(),
+            pending: VecDeque::new(),
+            lines: Vec::new(),
+        };
+        comparison.run();
+        let (mut lines, mut said) = (comparison.lines, BTreeSet::new());
+        // Each instance of a generic type has the same name, and so the same lines.
+        lines.retain(|line| said.insert(line.clone()));
+        if lines.is_empty() && self != stored {
+            lines.push("its types have the same names, but another layout".into());
         }
+        lines
     }
 
     /// The error for opening an image with the schema `stored` as this one.
     #[cold]
     pub(crate) fn refusal_of(&self, stored: &Schema) -> Error {
-        let mut comparison = Comparison { stored, wanted: self, pending: Vec::new(), lines: Vec::new() };
-        comparison.run();
-        if comparison.lines.is_empty() {
-            comparison.lines.push("its types have another layout".into());
-        }
-        let lines = comparison.lines.join("\n  ");
+        let lines: String = self.differences_from(stored).iter().flat_map(|line| ["\n  ", line]).collect();
+        let name = self.name_of(0);
         Error::new(
             ErrorKind::WrongType,
-            format_args!("the image does not hold a `{}`:\n  {lines}", self.name_of(0)),
+            format_args!(
+                "the image holds other types than this `{name}` (`migrate` converts older ones):{lines}"
+            ),
         )
     }
 }
@@ -58,8 +50,9 @@ impl Schema {
 struct Comparison<'a> {
     stored: &'a Schema,
     wanted: &'a Schema,
-    /// Where a pair of types was met, the stored one, and the wanted one.
-    pending: Vec<(String, TypeIndex, TypeIndex)>,
+    /// Pairs of a stored type and a wanted one.
+    met: BTreeSet<(TypeIndex, TypeIndex)>,
+    pending: VecDeque<(TypeIndex, TypeIndex)>,
     lines: Vec<String>,
 }
 
@@ -72,47 +65,67 @@ impl Comparison<'_> {
         } else if stored.pointer != wanted.pointer {
             self.lines.push("its pointers have another form".into());
         }
-        let mut compared = BTreeSet::new();
-        self.pending.push(("its root".into(), 0, 0));
-        while let Some((place, old, new)) = self.pending.pop() {
-            let (old_name, new_name) = (stored.name_of(old), wanted.name_of(new));
-            if old_name != new_name {
-                self.lines.push(format!("{place} is `{old_name}` in the image, and `{new_name}` here"));
-            } else if compared.insert(new) {
-                self.parts(&place, &new_name, &stored.types[old].shape, &wanted.types[new].shape);
-            }
+        self.place("the root", 0, 0);
+        while let Some((old, new)) = self.pending.pop_front().filter(|_| self.lines.len() < MOST_LINES) {
+            self.parts(old, new);
         }
     }
 
-    fn parts(&mut self, place: &str, name: &str, old: &Shape, new: &Shape) {
-        use Shape::{Array, Box, Custom, Enum, Nullable, Option, Ref, Slice, Struct, Vec};
-        match (old, new) {
-            (Struct { fields: old, .. }, Struct { fields: new, .. }) => self.fields(place, name, old, new),
-            (Enum { variants: old, .. }, Enum { variants: new, .. }) => self.variants(place, name, old, new),
-            (Custom { parts: old, .. }, Custom { parts: new, .. }) => {
-                self.pending
-                    .extend(old.iter().zip(new).map(|(old, new)| (format!("a part of {place}"), *old, *new)));
+    fn meet(&mut self, old: TypeIndex, new: TypeIndex) {
+        if self.met.insert((old, new)) {
+            self.pending.push_back((old, new));
+        }
+    }
+
+    fn place(&mut self, place: &str, old: TypeIndex, new: TypeIndex) {
+        let (old_name, new_name) = (self.stored.name_of(old), self.wanted.name_of(new));
+        if old_name != new_name {
+            self.lines.push(format!("{place} is `{old_name}` in the image, and `{new_name}` here"));
+        }
+        self.meet(old, new);
+    }
+
+    /// Compares what two types are made of, also if one was renamed or put in a container.
+    fn parts(&mut self, old: TypeIndex, new: TypeIndex) {
+        let (stored, wanted) = (self.stored, self.wanted);
+        match (stored.map_type(old), wanted.map_type(new)) {
+            (Some(old), Some(new)) => {
+                self.meet(old.key.ty, new.key.ty);
+                return self.meet(old.value.ty, new.value.ty);
+            }
+            (None, None) => {}
+            _ => return,
+        }
+        let (old_shape, new_shape, name) =
+            (&stored.types[old].shape, &wanted.types[new].shape, wanted.name_of(new));
+        match (old_shape, new_shape) {
+            (Shape::Struct { fields: old, .. }, Shape::Struct { fields: new, .. }) => {
+                self.fields(&name, old, new)
             }
             (
-                Slice(old)
-                | Vec(old)
-                | Box(old)
-                | Ref(old)
-                | Nullable(old)
-                | Option(old)
-                | Array { element: old, .. }
-                | Shape::Nested { root: old, .. },
-                Slice(new)
-                | Vec(new)
-                | Box(new)
-                | Ref(new)
-                | Nullable(new)
-                | Option(new)
-                | Array { element: new, .. }
-                | Shape::Nested { root: new, .. },
-            ) => self.pending.push((place.into(), *old, *new)),
-            _ if old != new => self.lines.push(format!("`{name}` is another kind of type in the image")),
-            _ => {}
+                Shape::Enum { tag_bytes: old_bytes, variants: old, .. },
+                Shape::Enum { tag_bytes: new_bytes, variants: new, .. },
+            ) => {
+                if old_bytes != new_bytes {
+                    let (old, new) = (old_bytes.saturating_mul(8), new_bytes * 8);
+                    self.lines
+                        .push(format!("`{name}` has a tag of {old} bits in the image, and of {new} here"));
+                }
+                self.variants(&name, old, new);
+            }
+            _ => match (old_shape.inner(), new_shape.inner()) {
+                (None, None)
+                    if discriminant(old_shape) != discriminant(new_shape)
+                        && old_shape.name() == Some(&name) =>
+                {
+                    self.lines.push(format!("`{name}` is another kind of type in the image"));
+                }
+                (None, None) => {}
+                (Some(old), Some(new)) if discriminant(old_shape) == discriminant(new_shape) => {
+                    self.meet(old, new)
+                }
+                (old_inner, new_inner) => self.meet(old_inner.unwrap_or(old), new_inner.unwrap_or(new)),
+            },
         }
     }
 
@@ -124,40 +137,42 @@ impl Comparison<'_> {
         new: &'t [T],
         name: fn(&T) -> &str,
     ) -> Vec<(&'t T, &'t T)> {
+        let mut unmatched: BTreeMap<&str, &T> = old.iter().map(|old| (name(old), old)).collect();
         let mut pairs = Vec::new();
         for item in new {
-            match old.iter().find(|old| name(old) == name(item)) {
+            match unmatched.remove(name(item)) {
                 Some(old) => pairs.push((old, item)),
                 None => self.lines.push(format!("`{prefix}{}` is not in the image", name(item))),
             }
         }
-        for gone in old.iter().filter(|old| new.iter().all(|item| name(item) != name(old))) {
-            self.lines.push(format!("`{prefix}{}` is only in the image", name(gone).escape_debug()));
+        for gone in old.iter().map(name).filter(|name| unmatched.contains_key(name)) {
+            self.lines.push(format!("`{prefix}{}` is only in the image", gone.escape_debug()));
         }
         pairs
     }
 
-    fn fields(&mut self, place: &str, owner: &str, old: &[Field], new: &[Field]) {
+    fn fields(&mut self, owner: &str, old: &[Field], new: &[Field]) {
         let pairs = self.matched(&format!("{owner}."), old, new, |field| &field.name);
-        if !pairs.is_sorted_by_key(|(old, _)| old.offset) {
+        if !pairs.is_sorted_by_key(|&(field, _)| core::ptr::from_ref(field)) {
             self.lines.push(format!("the fields of `{owner}` are in another order in the image"));
         }
-        for (old, new) in pairs.into_iter().rev() {
-            // The fields of this crate's containers mean nothing to a user; the field that holds one does.
-            let place =
-                if owner.starts_with("zonal::") { place.into() } else { format!("`{owner}.{}`", new.name) };
-            self.pending.push((place, old.ty, new.ty));
+        for (old, new) in pairs {
+            self.place(&format!("`{owner}.{}`", new.name), old.ty, new.ty);
         }
     }
 
-    fn variants(&mut self, place: &str, owner: &str, old: &[Variant], new: &[Variant]) {
-        for (old, new) in self.matched(&format!("{owner}::"), old, new, |variant| &variant.name) {
+    fn variants(&mut self, owner: &str, old: &[Variant], new: &[Variant]) {
+        let pairs = self.matched(&format!("{owner}::"), old, new, |variant| &variant.name);
+        if !pairs.is_sorted_by_key(|&(variant, _)| core::ptr::from_ref(variant)) {
+            self.lines.push(format!("the variants of `{owner}` are in another order in the image"));
+        }
+        for (old, new) in pairs {
             let name = format!("{owner}::{}", new.name);
             if old.tag != new.tag {
                 self.lines
                     .push(format!("`{name}` has the tag {} in the image, and {} here", old.tag, new.tag));
             }
-            self.fields(place, &name, &old.fields, &new.fields);
+            self.fields(&name, &old.fields, &new.fields);
         }
     }
 }

@@ -1,15 +1,22 @@
 //! The description of its types that every image carries.
 
 mod cache;
+mod containers;
 mod describer;
 mod difference;
 mod encoding;
+pub(crate) mod hints;
+mod source;
 
 use alloc::string::String;
 use alloc::vec::Vec;
 
 pub(crate) use cache::described;
+
+pub(crate) use containers::MapType;
 pub use describer::{Describer, Member};
+pub(crate) use hints::Hints;
+pub use hints::{Hint, default_image};
 
 /// The discipline and types of an image. It names no module, and depends on no compiler.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -103,12 +110,53 @@ pub enum Shape {
     },
     /// A tagged word, which another crate interprets. An odd or zero word holds no pointer. Any other points at
     /// an address plus a tag of 0, 2, 4 or 6.
+    /// A tagged word of 8 bytes, which another crate interprets. It points if its top two bits are `01`. Then
+    /// the next six choose a part, the six after them are the crate's own, and the low 50 hold the stored
+    /// pointer plus 2⁴⁹.
     Custom {
         /// A name that changes whenever its layout does.
         name: String,
-        /// What the word is for each tag: a `String`, `Vec`, `Box` or `Ref`, or `()` if the tag is not used.
+        /// What a pointing word can be: each is a `String`, `Vec`, `Box` or `Ref`.
         parts: Vec<TypeIndex>,
     },
+}
+
+impl Shape {
+    /// The name of a struct, enum or tagged word.
+    pub fn name(&self) -> Option<&str> {
+        match self {
+            Shape::Struct { name, .. } | Shape::Enum { name, .. } | Shape::Custom { name, .. } => Some(name),
+            _ => None,
+        }
+    }
+
+    /// Every type that it names.
+    pub fn parts(&self) -> Vec<TypeIndex> {
+        match self {
+            Shape::Struct { fields, .. } => fields.iter().map(|field| field.ty).collect(),
+            Shape::Enum { variants, .. } => {
+                variants.iter().flat_map(|variant| &variant.fields).map(|field| field.ty).collect()
+            }
+            Shape::Custom { parts, .. } => parts.clone(),
+            _ => self.inner().into_iter().collect(),
+        }
+    }
+
+    /// The element of a sequence, the target of a pointer, the value of an option or the root of a nested zone.
+    pub fn inner(&self) -> Option<TypeIndex> {
+        use Shape::{Array, Box, Nullable, Option, Ref, Slice, Vec};
+        match *self {
+            Slice(ty)
+            | Vec(ty)
+            | Box(ty)
+            | Ref(ty)
+            | Nullable(ty)
+            | Option(ty)
+            | Array { element: ty, .. }
+            | Shape::Nested { root: ty, .. } => Some(ty),
+            _ => None,
+        }
+    }
 }
 
 /// A field of a struct or variant.
@@ -120,6 +168,13 @@ pub struct Field {
     pub offset: u64,
     /// Its type.
     pub ty: TypeIndex,
+}
+
+impl Field {
+    /// Whether there are fields, and they are those of a tuple.
+    pub(crate) fn are_positional(fields: &[Field]) -> bool {
+        !fields.is_empty() && fields.iter().enumerate().all(|(index, field)| field.name.parse() == Ok(index))
+    }
 }
 
 /// A variant of an enum.
@@ -134,7 +189,7 @@ pub struct Variant {
 }
 
 macro_rules! scalars {
-    ($($variant:ident $name:literal,)*) => {
+    ($($variant:ident $name:literal $size:literal,)*) => {
         /// A type without parts. Its position in this list is its code in an image.
         #[derive(Clone, Copy, Debug, PartialEq, Eq)]
         pub enum Scalar {
@@ -143,6 +198,11 @@ macro_rules! scalars {
 
         impl Scalar {
             const ALL: &[Scalar] = &[$(Scalar::$variant),*];
+
+            /// Its size in bytes.
+            pub fn size(self) -> usize {
+                [$($size),*][self as usize]
+            }
 
             /// Its name in Rust.
             pub fn name(self) -> &'static str {
@@ -153,6 +213,6 @@ macro_rules! scalars {
 }
 
 scalars! {
-    Unit "()", Bool "bool", Char "char", U8 "u8", U16 "u16", U32 "u32", U64 "u64",
-    I8 "i8", I16 "i16", I32 "i32", I64 "i64", F32 "f32", F64 "f64",
+    Unit "()" 0, Bool "bool" 1, Char "char" 4, U8 "u8" 1, U16 "u16" 2, U32 "u32" 4, U64 "u64" 8,
+    I8 "i8" 1, I16 "i16" 2, I32 "i32" 4, I64 "i64" 8, F32 "f32" 4, F64 "f64" 8,
 }

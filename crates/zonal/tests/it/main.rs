@@ -5,15 +5,20 @@
 mod buffers;
 mod containers;
 mod depth;
+mod differences;
 mod examples;
 mod failures;
 mod files;
 mod held;
 mod images;
 mod links;
+mod migration;
 mod misuse;
 mod model;
 mod ordered;
+mod reflection;
+#[cfg(feature = "serde")]
+mod serde;
 mod soundness;
 mod together;
 mod types;

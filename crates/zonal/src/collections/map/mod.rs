@@ -3,6 +3,7 @@
 mod edit;
 mod entry;
 mod reindex;
+mod rekey;
 mod table;
 
 use core::fmt;
@@ -38,7 +39,7 @@ mod stored {
     /// assert_eq!(zone["be"], 2);
     /// assert_eq!(format!("{zone:?}"), r#"{"to": 2, "be": 2, "or": 1, "not": 1}"#);
     /// ```
-    #[zoned(name = "zonal::HashMap", validate = Self::check_index)]
+    #[zoned(name = "zonal::HashMap", validate = Self::check_index, hints = super::rekey::hint::<K, D>)]
     pub struct HashMap<K: Key, V, D: Discipline = Relocatable> {
         pub(super) pairs: Vec<Pair<K, V>, D>,
         /// A [`Table`] of the pairs' positions. It may be empty while there are only a few.

@@ -3,11 +3,12 @@
 use core::marker::PhantomData;
 
 use crate::image::{self, Checksum, Parts};
+use crate::migrate::Target;
 use crate::raw::{
     Copier, CopyFrom, Discipline, Fat, Image, Mut, NonZeroWord, Region, Relocatable, Root, Spot, Vec,
     Visitor, Zone, Zoned, pointer, read_only_view,
 };
-use crate::schema::{Describer, Shape};
+use crate::schema::{Describer, Hint, Shape};
 use crate::{ErrorKind, PlaceError};
 
 /// A child zone whose root is `C`, as a value in a zone of the discipline `D`. The two disciplines may differ.
@@ -82,6 +83,7 @@ unsafe impl<C: Root<Discipline: Region>, D: Discipline> Zoned<D> for Nested<C, D
     }
 
     fn describe(describer: &mut Describer) -> Shape {
+        describer.hint("", Hint::Child(Target::of::<C>()));
         Shape::Nested {
             discipline: C::Discipline::NAME.into(),
             root: describer.type_of::<C, C::Discipline>(),

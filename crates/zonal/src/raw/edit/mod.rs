@@ -5,6 +5,8 @@ mod borrowed;
 pub(crate) mod copy;
 pub(crate) mod editor;
 pub(crate) mod fat;
+#[cfg(feature = "serde")]
+pub(crate) mod loose;
 pub(crate) mod own;
 pub(crate) mod place;
 pub(crate) mod scope;

@@ -1,5 +1,7 @@
 //! The visitors of [`Zoned::walk`](crate::Zoned::walk).
 
+#[cfg(feature = "serde")]
+pub(crate) mod hooks;
 pub(crate) mod order;
 pub(crate) mod pack;
 pub(crate) mod release;

@@ -6,6 +6,7 @@ use std::path::Path;
 use memmap2::MmapOptions;
 
 use crate::Error;
+use crate::image::Checksum;
 use crate::image::file::open_for_reading;
 use crate::raw::{Discipline, Memory, Root, Viewable, Zone};
 
@@ -30,8 +31,10 @@ impl<T: Root<Discipline: Viewable>> Zone<T> {
     /// does, is fine.
     pub unsafe fn map(path: impl AsRef<Path>) -> Result<Zone<T>, Error> {
         let path = path.as_ref();
-        // SAFETY: by the contract.
-        let map = || Zone::from_memory(unsafe { map_privately(path)? }, T::Discipline::context()?);
+        let map = || {
+            // SAFETY: by the contract.
+            Zone::from_memory(unsafe { map_privately(path)? }, T::Discipline::context()?, Checksum::Verify)
+        };
         map().map_err(|error| error.in_file(path))
     }
 

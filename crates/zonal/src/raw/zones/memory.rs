@@ -124,6 +124,11 @@ impl Image {
         self.len = len;
     }
 
+    /// Keeps the first `len` bytes.
+    pub(crate) fn truncate(&mut self, len: usize) {
+        self.len = self.len.min(len);
+    }
+
     /// Gives back the spare room, when there is enough of it to matter.
     pub(crate) fn trim(&mut self) {
         if self.allocation.size / 2 > self.len {

@@ -91,10 +91,14 @@ impl<T: Root<Discipline = D>, D: Region> Zone<T> {
     }
 
     /// Validates an image and makes a zone of it.
-    pub(crate) fn from_memory(memory: Memory, context: Context<T>) -> Result<Zone<T>, Error> {
+    pub(crate) fn from_memory(
+        memory: Memory,
+        context: Context<T>,
+        checksum: Checksum,
+    ) -> Result<Zone<T>, Error> {
         // SAFETY: the bytes of a `Memory` are initialized, and nothing else uses them.
         let bytes = unsafe { memory.bytes().as_ref() };
-        let Parts { header, body, .. } = Parts::of_type::<T>(bytes, Checksum::Verify)?;
+        let Parts { header, body, .. } = Parts::of_type::<T>(bytes, checksum)?;
         let table = try_collect(validate::<T, D>(body, header.counts(), header.next_export)?)?;
         // SAFETY: the image was just validated.
         Ok(unsafe { Zone::settled(memory, &header, Some(table), context)? })

@@ -1,0 +1,461 @@
+//! Runs a plan. It allocates blocks in the order that packing would, since that is the order of an image.
+
+use alloc::vec::Vec;
+use core::fmt::Display;
+
+use super::nested::Children;
+use super::operations::{Absence, Detour, Id, Object, Old, Operation, Plan, Step, Storage};
+use super::output::Output;
+use super::{Arrangement, Keys, Target, numbers, refusal};
+use crate::image::Header;
+use crate::raw::{Descent, Export, SHARED_HEADER, TAIL_HEADER, block_size};
+use crate::reflect::{Kind, Reflection, Value, checked, tag_of};
+use crate::schema::{Scalar, TypeIndex};
+use crate::{Error, Image};
+
+type Converted<T = ()> = Result<T, Error>;
+
+/// Old values in a row, and the allocated room for the new ones.
+#[derive(Clone, Copy)]
+struct Run<'a> {
+    operation: Id,
+    from: Old<'a>,
+    to: usize,
+    count: usize,
+    old_size: usize,
+    new_size: usize,
+}
+
+/// What the conversion of one zone needs besides the zone.
+pub(super) struct Context<'a, 'c> {
+    pub(super) plan: &'a Plan<'a>,
+    /// The outermost zone, from which paths start.
+    pub(super) top: &'a Reflection<'a>,
+    pub(super) children: &'c mut Children,
+}
+
+struct Converter<'a, 'c> {
+    plan: &'a Plan<'a>,
+    top: &'a Reflection<'a>,
+    children: &'c mut Children,
+    output: Output,
+    descent: Descent<Run<'a>>,
+    /// Each new shared object, by its number.
+    queue: Vec<Run<'a>>,
+    /// Where the copy of each old shared object is, or 0, and its type.
+    copies: Vec<(usize, TypeIndex)>,
+    /// For each pair of an ordered map that moves, where the pair that takes its place lies.
+    reordered: hashbrown::HashMap<usize, usize>,
+}
+
+/// The image that starts with `head`, and has the content, the exports and the identity of `old`.
+pub(super) fn zone<'a>(context: Context<'a, '_>, old: &'a Reflection<'a>, head: &[u8]) -> Converted<Image> {
+    let (plan, bytes) = (context.plan, old.body.bytes.len());
+    let mut converter = Converter::new(context, head, bytes + bytes / 4)?;
+    converter.root(old.root().into())?;
+    let export = |export: Export| {
+        let (ty, target) = (export.ty as usize, plan.exports[&(export.ty as usize)]);
+        let object = converter.shared(old, ty, export.offset as usize, plan.first_shared, target)?;
+        Ok(Export { ty: target.ty as u64, offset: (object - converter.output.root()) as u64, ..export })
+    };
+    let exports: Vec<Export> = old.export_table().map(export).collect::<Converted<_>>()?;
+    converter.finish(&exports, Some(old.header()))
+}
+
+/// The image that starts with `head`, and has `old` as its root.
+pub(super) fn value<'a>(context: Context<'a, '_>, old: Old<'a>, head: &[u8]) -> Converted<Image> {
+    let mut converter = Converter::new(context, head, 256)?;
+    converter.root(old)?;
+    converter.finish(&[], None)
+}
+
+/// The image that starts with `head`, and has a vector of boxes as its root, one for each old value.
+pub(super) fn boxes<'a>(
+    context: Context<'a, '_>,
+    values: impl ExactSizeIterator<Item = Old<'a>>,
+    object: Object,
+    head: &[u8],
+) -> Converted<Image> {
+    let (word, count) = (context.plan.form.bytes as usize, values.len());
+    let mut converter = Converter::new(context, head, count * (word + 2 * block_size(object.size)))?;
+    let root = converter.output.alloc(Some(word))?;
+    let first = converter.output.list(root, 0, count, word)?;
+    converter.descent.enter();
+    for (index, old) in values.enumerate() {
+        let (block, run) = converter.allocate(object, old, 0)?;
+        converter.output.point(first + index * word, block, 0);
+        converter.descend(object.pointers, run)?;
+    }
+    converter.descent.leave();
+    converter.finish(&[], None)
+}
+
+impl<'a> Old<'a> {
+    #[inline(always)]
+    fn offset(self, bytes: usize) -> Old<'a> {
+        Old { at: self.at + bytes, ..self }
+    }
+
+    #[inline(always)]
+    fn number(self, size: usize) -> u64 {
+        checked(self.image.body.number(self.at, size))
+    }
+
+    #[inline(always)]
+    fn word(self) -> u64 {
+        checked(self.image.body.word(self.at)).wrapping_sub(self.tag)
+    }
+
+    /// The block that its word points at.
+    #[inline(always)]
+    fn target(self) -> Option<usize> {
+        self.image.body.follow(self.word(), self.at)
+    }
+
+    fn object(self, ty: TypeIndex, object: usize) -> Old<'a> {
+        Value::object(self.image, ty, object).into()
+    }
+
+    pub(super) fn unboxed(self, ty: TypeIndex) -> Old<'a> {
+        self.object(ty, checked(self.target()))
+    }
+
+    #[inline(always)]
+    fn unwrapped(self, absence: Absence) -> Option<Old<'a>> {
+        match absence {
+            Absence::Never => Some(self),
+            Absence::ZeroWord => (self.word() != 0).then_some(self),
+            Absence::Tag(offset) => (self.number(1) != 0).then(|| self.offset(offset)),
+        }
+    }
+
+    fn text(self, storage: Storage) -> &'a [u8] {
+        let body = self.image.body;
+        if storage == Storage::Tail {
+            &body.bytes[self.at..][..self.tail]
+        } else {
+            checked(body.text(self.word(), self.at))
+        }
+    }
+
+    /// The first element, and how many there are.
+    #[inline(always)]
+    fn elements(self, storage: Storage) -> (Old<'a>, usize) {
+        let (at, len) = match storage {
+            Storage::Block => checked(self.image.body.list(self.word(), self.at)),
+            Storage::Tail => (self.at, self.tail),
+            Storage::Array(len) => (self.at, len),
+        };
+        (Old { at, tag: 0, ..self }, len)
+    }
+}
+
+impl<'a, 'c> Converter<'a, 'c> {
+    /// It starts with `room` bytes for the body.
+    fn new(Context { plan, top, children }: Context<'a, 'c>, head: &[u8], room: usize) -> Converted<Self> {
+        let (output, descent, reordered) =
+            (Output::new(head, plan.form, room)?, Descent::new(), hashbrown::HashMap::new());
+        Ok(Converter {
+            plan,
+            top,
+            children,
+            output,
+            descent,
+            queue: Vec::new(),
+            copies: Vec::new(),
+            reordered,
+        })
+    }
+
+    fn root(&mut self, old: Old<'a>) -> Converted {
+        let (_, root) = self.allocate(self.plan.root, old, 0)?;
+        self.run(root)
+    }
+
+    fn finish(mut self, exports: &[Export], old: Option<&Header>) -> Converted<Image> {
+        let mut next = 0;
+        loop {
+            while let Some(run) = self.descent.resume() {
+                self.run(run)?;
+            }
+            let Some(&object) = self.queue.get(next) else {
+                return self.output.finish(next as u64, exports, old);
+            };
+            next += 1;
+            self.run(object)?;
+        }
+    }
+
+    /// The old value that the operation `id` was to convert would not survive it.
+    #[cold]
+    fn refuse(&self, id: Id, from: Old<'a>, why: impl Display) -> Error {
+        refusal(format_args!(" at {}, {why}", self.top.path_to(from.image, self.plan.old_types[id], from.at)))
+    }
+
+    /// Takes every detour. There may be as many as the old data is deep, so this is a loop.
+    fn resolve(&self, mut id: Id, mut from: Old<'a>) -> Converted<(Id, Old<'a>)> {
+        while let Operation::Via(detour, next) = self.plan.operations[id] {
+            from = match detour {
+                Detour::Unbox(ty) => from.unboxed(ty),
+                Detour::Unwrap(absence) => from.unwrapped(absence).ok_or_else(|| {
+                    self.refuse(id, from, "there is no value, and its new type is no option")
+                })?,
+                Detour::Default(value) => value,
+                Detour::Reorder => {
+                    Old { at: self.reordered.get(&from.at).copied().unwrap_or(from.at), ..from }
+                }
+            };
+            id = next;
+        }
+        Ok((id, from))
+    }
+
+    /// The length of the tail that an operation will write.
+    fn tail_len(&self, id: Id, from: Old<'a>) -> Converted<usize> {
+        let (id, old) = self.resolve(id, from)?;
+        match &self.plan.operations[id] {
+            Operation::Text { from, .. } => Ok(old.text(*from).len()),
+            Operation::Sequence { from, .. } => Ok(old.elements(*from).1),
+            Operation::Record(steps) => {
+                steps.last().map_or(Ok(0), |tail| self.tail_len(tail.operation, old.offset(tail.from)))
+            }
+            _ => Ok(0),
+        }
+    }
+
+    /// A block with room for `header` bytes and then an object, and the work of filling it.
+    fn allocate(&mut self, object: Object, from: Old<'a>, header: usize) -> Converted<(usize, Run<'a>)> {
+        let tail = if object.element == 0 { 0 } else { self.tail_len(object.operation, from)? };
+        let bytes =
+            tail.checked_mul(object.element).and_then(|bytes| bytes.checked_add(header + object.size.max(1)));
+        let block = self.output.alloc(bytes)?;
+        let mut to = block + header;
+        if object.element != 0 {
+            self.output.number(to, 8, tail as u64);
+            to += TAIL_HEADER;
+        }
+        Ok((block, Run { operation: object.operation, from, to, count: 1, old_size: 0, new_size: 0 }))
+    }
+
+    fn run(&mut self, Run { operation, from, to, count, old_size, new_size }: Run<'a>) -> Converted {
+        if let Operation::Copy(size) = self.plan.operations[operation] {
+            self.output.bytes(to, &from.image.body.bytes[from.at..][..count * size]);
+            return Ok(());
+        }
+        (0..count)
+            .try_for_each(|index| self.value(operation, from.offset(index * old_size), to + index * new_size))
+    }
+
+    /// Fills a block now, or sets it aside exactly when packing would.
+    #[inline(always)]
+    fn descend(&mut self, nests: bool, run: Run<'a>) -> Converted {
+        if !nests {
+            return self.run(run);
+        }
+        if !self.descent.enter() {
+            return Ok(self.descent.defer(run)?);
+        }
+        self.run(run)?;
+        self.descent.leave();
+        Ok(())
+    }
+
+    /// Numbers and strings are most of most images, so they cost no call.
+    #[inline(always)]
+    fn value(&mut self, id: Id, from: Old<'a>, to: usize) -> Converted {
+        match self.plan.operations[id] {
+            Operation::Copy(size) => {
+                self.output.number(to, size, from.number(size));
+                Ok(())
+            }
+            Operation::String => self.string(from, to, 0),
+            _ => self.other_value(id, from, to, 0),
+        }
+    }
+
+    #[inline(always)]
+    fn string(&mut self, from: Old<'a>, to: usize, tag: u64) -> Converted {
+        let body = &from.image.body;
+        let Some(block) = from.target() else {
+            self.output.word(to, from.word());
+            return Ok(());
+        };
+        self.output.block(to, tag, &body.bytes[block..][..checked(body.text_block(block)).0])
+    }
+
+    #[inline(always)]
+    fn steps(&mut self, steps: &[Step], from: Old<'a>, to: usize) -> Converted {
+        steps.iter().try_for_each(|step| self.value(step.operation, from.offset(step.from), to + step.to))
+    }
+
+    /// `tag` is added to the pointer that the operation writes.
+    fn other_value(&mut self, id: Id, old: Old<'a>, at: usize, tag: u64) -> Converted {
+        match self.plan.operations[id] {
+            Operation::Copy(_) => self.value(id, old, at),
+            Operation::String => self.string(old, at, tag),
+            Operation::Number { from, to } => self.number(id, old, at, from, to),
+            Operation::Record(ref steps) => self.steps(steps, old, at),
+            Operation::Text { from, to: Storage::Tail } => {
+                self.output.bytes(at, old.text(from));
+                Ok(())
+            }
+            Operation::Text { from, .. } => self.output.text(at, old.text(from)),
+            Operation::Sequence { from, to, old_size, element } => {
+                let (from, count) = old.elements(from);
+                let run = Run {
+                    operation: element.operation,
+                    from,
+                    to: at,
+                    count,
+                    old_size,
+                    new_size: element.size,
+                };
+                match to {
+                    Storage::Block => {
+                        let to = self.output.list(at, tag, count, element.size)?;
+                        if count == 0 { Ok(()) } else { self.descend(element.pointers, Run { to, ..run }) }
+                    }
+                    Storage::Array(len) if len != count => Err(self.refuse(
+                        id,
+                        old,
+                        format_args!("there are {count} elements for an array of {len}"),
+                    )),
+                    _ => self.run(run),
+                }
+            }
+            Operation::Option { from, to, value } => match (old.unwrapped(from), to) {
+                (None, _) => Ok(()),
+                (Some(old), Absence::Tag(offset)) => {
+                    self.output.number(at, 1, 1);
+                    self.value(value, old, at + offset)
+                }
+                (Some(old), _) => self.value(value, old, at),
+            },
+            Operation::Box(target) => {
+                let (block, run) = self.allocate(target, old, 0)?;
+                self.output.point(at, block, tag);
+                self.descend(target.pointers, run)
+            }
+            Operation::Ref { old: ty, first, target } => {
+                let object = old.image.body.shared_object(checked(old.target()));
+                let object = self.shared(old.image, ty, object, first, target)?;
+                self.output.point(at, object - self.output.form.shared_offset as usize, tag);
+                Ok(())
+            }
+            Operation::Enum { old_tag, new_tag, ref variants } => {
+                let index = checked(old.image.layouts[self.plan.old_types[id]].variant(old.number(old_tag)));
+                let variant = variants[index].as_ref().ok_or_else(|| self.gone_variant(id, old))?;
+                self.output.number(at, new_tag, variant.tag);
+                self.steps(&variant.steps, old, at)
+            }
+            Operation::Tagged(ref arms) => match tag_of(old.word()) {
+                Some((part, tag)) => self.other_value(arms[part], Old { tag, ..old }, at, tag),
+                None => {
+                    self.output.word(at, old.word());
+                    Ok(())
+                }
+            },
+            Operation::Nested(target) => self.nested(old, at, target),
+            Operation::Via(..) => {
+                let (id, old) = self.resolve(id, old)?;
+                self.other_value(id, old, at, tag)
+            }
+            Operation::Arrange { keys, key, .. } if self.plan.alters[key.operation] => {
+                self.arrange(id, old, at, keys, key)
+            }
+            Operation::Arrange { index, .. } => self.steps(index.as_slice(), old, at),
+        }
+    }
+
+    #[inline]
+    fn number(&mut self, id: Id, old: Old<'a>, at: usize, from: Scalar, to: Scalar) -> Converted {
+        let number = from.kind(old.number(from.size()));
+        let bits = numbers::exactly(&number, to).ok_or_else(|| {
+            self.refuse(id, old, format_args!("{} does not fit in `{}`", numbers::shown(&number), to.name()))
+        })?;
+        self.output.number(at, to.size(), bits);
+        Ok(())
+    }
+
+    #[cold]
+    fn gone_variant(&self, id: Id, old: Old<'a>) -> Error {
+        let ty = self.plan.old_types[id];
+        let Kind::Variant { name, .. } = Value::object(old.image, ty, old.at).kind() else {
+            unreachable!("it is an enum")
+        };
+        let (owner, name) = (old.image.schema().name_of(ty), name.escape_debug());
+        self.refuse(
+            id,
+            old,
+            format_args!("`{owner}::{name}` is in use, and no variant has that name or alias"),
+        )
+    }
+
+    /// Where the copy of a shared object lies. Those of its image are numbered from `first`.
+    fn shared(
+        &mut self,
+        image: &'a Reflection<'a>,
+        ty: TypeIndex,
+        object: usize,
+        first: usize,
+        target: Object,
+    ) -> Converted<usize> {
+        let number = first + checked(image.body.count(object - SHARED_HEADER));
+        let old = || Old::from(Value::object(image, ty, object));
+        if number >= self.copies.len() {
+            self.copies.resize(number + 1, (0, 0));
+        }
+        if self.copies[number].0 == 0 {
+            let (block, run) = self.allocate(target, old(), SHARED_HEADER)?;
+            self.output.number(block, 8, self.queue.len() as u64);
+            self.queue.push(run);
+            self.copies[number] = (block + SHARED_HEADER, target.ty);
+        }
+        match self.copies[number] {
+            (copy, ty) if ty == target.ty => Ok(copy),
+            _ => Err(self.refuse(target.operation, old(), "one shared object would have two types")),
+        }
+    }
+
+    #[inline(never)]
+    fn nested(&mut self, old: Old<'a>, at: usize, target: Target) -> Converted {
+        let child = checked(old.image.child(old.at));
+        if !target.differs_from(child.image) {
+            return self.output.byte_list(at, child.image);
+        }
+        self.children.get(child, old.at, target).map_or(Ok(()), |image| self.output.byte_list(at, image))
+    }
+
+    /// Has the map's own code arrange its converted keys.
+    #[inline(never)]
+    fn arrange(&mut self, id: Id, map: Old<'a>, at: usize, keys: Keys, key: Object) -> Converted {
+        let entries = checked(Value::object(map.image, self.plan.old_types[id], map.at).entries());
+        let pairs: Vec<(Value<'_>, Value<'_>)> =
+            entries.clone().pairs().zip(entries.map(|entry| entry.0)).collect();
+        let old_keys = pairs.iter().map(|&(_, key)| Old::from(key));
+        let arrangement = match pairs.len() {
+            0 => Arrangement::Index(Vec::new()),
+            _ => (keys.arrange)(boxes(
+                Context { plan: self.plan, top: self.top, children: self.children },
+                old_keys,
+                key,
+                (keys.head)(),
+            )?)?,
+        };
+        match (arrangement, &self.plan.operations[id]) {
+            (Arrangement::Duplicate(position), _) => {
+                let old = Old::from(pairs[position].1);
+                return Err(self.refuse(key.operation, old, "the key would become equal to another"));
+            }
+            (Arrangement::Index(bytes), Operation::Arrange { index: Some(step), .. }) => {
+                self.output.byte_list(at + step.to, &bytes)?;
+            }
+            (Arrangement::Order(order), _) => {
+                let moves = pairs.iter().zip(order).map(|(place, taker)| (place.0.at, pairs[taker].0.at));
+                self.reordered.extend(moves.filter(|(place, taker)| place != taker));
+            }
+            (Arrangement::Index(_), _) => {}
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,185 @@
+//! Rewrites an image of older types as an image of the present ones. `docs/migration.md` is the guide.
+//!
+//! The two schemas are compiled to a [plan](plan), which a [converter](convert) runs from one image to the other.
+//! All of it is safe code: the result is opened like any other image, so it is validated, hooks included.
+
+#![forbid(unsafe_code)]
+
+mod convert;
+mod keys;
+mod nested;
+mod numbers;
+mod operations;
+mod output;
+mod plan;
+
+use alloc::collections::BTreeSet;
+use alloc::vec::Vec;
+
+pub use keys::Keys;
+pub(crate) use keys::{Arrangement, hint_order};
+
+use crate::image::{Checksum, Header, Parts};
+use crate::reflect::{Layouts, Reflection, Value, checked};
+use crate::schema::{Hint, Hints, Schema, TypeIndex, described};
+use crate::{Box, Discipline, Empty, Error, ErrorKind, Image, Region, Root, Zone, Zoned};
+use convert::Context;
+use nested::with_children;
+use operations::Plan;
+
+/// Values of any type. They are boxed, since a vector takes no elements with a tail or without a size.
+type Boxes<T, D> = crate::Vec<Box<T, D>, D>;
+
+/// The types to migrate to.
+#[derive(Clone, Copy)]
+pub struct Target {
+    head: fn() -> &'static [u8],
+    describe: fn() -> (Schema, Hints),
+}
+
+impl Target {
+    pub(crate) fn of<T: Root<Discipline: Region>>() -> Target {
+        Target { head: || &described::<T>().head, describe: Schema::with_hints::<T> }
+    }
+
+    /// Whether `image` is one, and has other types than these. Opening says what is wrong with one that is not.
+    fn differs_from(&self, image: &[u8]) -> bool {
+        Parts::of(image, Checksum::Skip).is_ok_and(|parts| *parts.schema != (self.head)()[Header::SIZE..])
+    }
+
+    /// Plans to convert values of the type of `old` to the one that is `depth` containers inside the new root, and
+    /// exports of the old types `exported`.
+    fn with_plan<R>(
+        &self,
+        old: Value<'_>,
+        depth: usize,
+        exported: &BTreeSet<TypeIndex>,
+        run: impl FnOnce(&Plan<'_>) -> Result<R, Error>,
+    ) -> Result<R, Error> {
+        let (schema, hints) = (self.describe)();
+        let make = |hint: Hint| if let Hint::Added(_, make) = hint { Some(make()) } else { None };
+        let images: Vec<Option<Image>> =
+            hints.iter().map(|hint| make(hint).transpose()).collect::<Result<_, _>>()?;
+        let defaults = images.iter().map(|image| image.as_deref().map(Reflection::new).transpose());
+        let defaults: Vec<Option<Reflection<'_>>> = defaults.collect::<Result<_, _>>()?;
+        let new = (0..depth).fold(0, |ty, _| checked(schema.types[ty].shape.inner()));
+        run(&plan::make(
+            old.image,
+            (old.ty, new),
+            exported,
+            &defaults,
+            &schema,
+            &Layouts::of(&schema)?,
+            &hints,
+        )?)
+    }
+
+    fn convert(&self, image: &[u8]) -> Result<Image, Error> {
+        let top = &Reflection::new(image)?;
+        let exported = top.exports().map(|export| export.1.ty).collect();
+        self.with_plan(top.root(), 0, &exported, |plan| {
+            with_children(top, |children| convert::zone(Context { plan, top, children }, top, (self.head)()))
+        })
+    }
+
+    /// Converts some values of one type and zone. `depth` is as for [`with_plan`](Self::with_plan), and is 0 to make
+    /// the one value the root, or 2 to put each in a box of a vector.
+    fn convert_values(&self, values: &[Value<'_>], depth: usize) -> Result<Image, Error> {
+        let (first, head) = (values[0], (self.head)());
+        self.with_plan(first, depth, &BTreeSet::new(), |plan| {
+            with_children(first.image, |children| {
+                let context = Context { plan, top: first.image, children };
+                match depth {
+                    0 => convert::value(context, first.into(), head),
+                    _ => convert::boxes(context, values.iter().map(|&value| value.into()), plan.root, head),
+                }
+            })
+        })
+    }
+}
+
+#[cold]
+fn refusal(why: impl core::fmt::Display) -> Error {
+    Error::new(ErrorKind::Migration, format_args!("the image cannot be migrated:{why}"))
+}
+
+/// Opens what the converter wrote. That is well formed, so only a type's own hook can object.
+fn open_converted<T: Root<Discipline: Region>>(image: Image) -> Result<Zone<T>, Error> {
+    Zone::from_memory(image.into(), T::Discipline::context()?, Checksum::Skip).map_err(|error| {
+        match error.kind() {
+            ErrorKind::Malformed => refusal(format_args!(" once converted, {error}")),
+            _ => error,
+        }
+    })
+}
+
+impl<T: Root<Discipline: Region>> Zone<T> {
+    /// Like [`open`](Self::open), but the file may have been written with older types, which are matched by the
+    /// names of their fields and variants. Whatever would lose or reinterpret data is an error. The file is not
+    /// changed, and one that is already current costs no more than `open`.
+    #[cfg(feature = "std")]
+    pub fn migrate(path: impl AsRef<std::path::Path>) -> Result<Zone<T>, Error> {
+        let path = path.as_ref();
+        Zone::migrate_image(crate::image::read_file(path)?).map_err(|error| error.in_file(path))
+    }
+
+    /// Like [`from_bytes`](Self::from_bytes), but the image may have been written with older types.
+    ///
+    /// ```
+    /// use zonal::{Zone, zoned};
+    ///
+    /// #[zoned]
+    /// struct Before { title: zonal::String, pages: u16, isbn: u64 }
+    ///
+    /// #[zoned(removed(isbn))]
+    /// struct Book {
+    ///     pages: u32,
+    ///     #[zoned(alias = "title")]
+    ///     name: zonal::String,
+    ///     #[zoned(default = 1)]
+    ///     edition: u8,
+    /// }
+    ///
+    /// let image = Zone::<Before>::new(NewBefore { title: "Zones", pages: 90, isbn: 0 }).to_bytes();
+    /// let book = Zone::<Book>::migrate_bytes(&image)?;
+    /// assert_eq!((book.name.as_str(), book.pages, book.edition), ("Zones", 90, 1));
+    /// # Ok::<(), zonal::Error>(())
+    /// ```
+    pub fn migrate_bytes(image: &[u8]) -> Result<Zone<T>, Error> {
+        let target = Target::of::<T>();
+        if !target.differs_from(image) {
+            return Zone::from_bytes(image);
+        }
+        open_converted(target.convert(image)?)
+    }
+
+    /// Like [`from_image`](Self::from_image), but the image may have been written with older types.
+    pub fn migrate_image(image: Image) -> Result<Zone<T>, Error> {
+        let target = Target::of::<T>();
+        if !target.differs_from(&image) {
+            return Zone::from_image(image);
+        }
+        let converted = target.convert(&image)?;
+        drop(image);
+        open_converted(converted)
+    }
+}
+
+impl Value<'_> {
+    /// A zone with a copy of this value and of all that it reaches, converted as by [`Zone::migrate_bytes`].
+    pub fn to_zone<T: Root<Discipline: Region>>(self) -> Result<Zone<T>, Error> {
+        open_converted(Target::of::<T>().convert_values(&[self], 0)?)
+    }
+
+    /// Like [`to_zone`](Self::to_zone) for many values at once. What they share stays shared.
+    ///
+    /// # Panics
+    ///
+    /// If they are not all of one type and zone.
+    pub fn all_to_zone<T: Zoned<D> + ?Sized, D: Region>(values: &[Self]) -> Result<Zone<Boxes<T, D>>, Error> {
+        let Some(first) = values.first() else { return Ok(Zone::try_new(Empty)?) };
+        let is_alike = |value: &Self| value.ty == first.ty && core::ptr::eq(value.image, first.image);
+        assert!(values.iter().all(is_alike), "the values differ in their type or their zone");
+        open_converted(Target::of::<Boxes<T, D>>().convert_values(values, 2)?)
+    }
+}

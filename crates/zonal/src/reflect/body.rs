@@ -1,0 +1,126 @@
+//! Reads the words and blocks of an image by offset. Whatever lies outside it, or has no meaning, is `None`.
+
+use core::ops::Range;
+
+use crate::raw::{LIST_HEADER, LONG_HEADER, SHORT_HEADER};
+use crate::schema::PointerForm;
+
+impl PointerForm {
+    /// A word as a signed number.
+    #[inline(always)]
+    fn signed(&self, word: u64) -> i64 {
+        if self.bytes == 4 { (word as i32).into() } else { word as i64 }
+    }
+
+    #[inline(always)]
+    fn base(&self, slot: usize) -> u64 {
+        self.bias.wrapping_add(if slot & 4 == 0 { 0 } else { self.second_half })
+    }
+
+    /// What `word` points at when it is stored at `slot`.
+    #[inline(always)]
+    fn target(&self, word: u64, slot: usize) -> Option<usize> {
+        let mut distance = self.signed(word.wrapping_sub(self.base(slot)));
+        if self.step != 8 {
+            let (scaled, step) = (distance.checked_mul(8)?, self.signed(self.step));
+            distance = scaled.checked_div(step).filter(|distance| distance * step == scaled)?;
+        }
+        (slot & !7).checked_add_signed(distance.try_into().ok()?)
+    }
+
+    /// The word at `slot` that points at `target`.
+    #[inline(always)]
+    pub(crate) fn word(&self, target: usize, slot: usize) -> u64 {
+        let distance = target.wrapping_sub(slot & !7) as isize as i64;
+        self.base(slot).wrapping_add((distance.wrapping_mul(self.signed(self.step)) >> 3) as u64)
+    }
+}
+
+/// If a [tagged word](crate::schema::Shape::Custom) points: which part it is, and what it has added to the pointer.
+#[inline(always)]
+pub(crate) fn tag_of(word: u64) -> Option<(usize, u64)> {
+    (word >> 62 == 1).then_some(((word >> 56) as usize & 63, word >> 50 << 50 | 1 << 49))
+}
+
+/// The bytes of a zone, starting with its root.
+#[derive(Clone, Copy)]
+pub(crate) struct Body<'a> {
+    pub(crate) bytes: &'a [u8],
+    pub(crate) form: PointerForm,
+}
+
+impl<'a> Body<'a> {
+    #[inline(always)]
+    pub(crate) fn array<const N: usize>(&self, at: usize) -> Option<[u8; N]> {
+        self.bytes.get(at..at.wrapping_add(N))?.try_into().ok()
+    }
+
+    /// The unsigned number in `size` bytes: 0, 1, 2, 4 or 8.
+    #[inline(always)]
+    pub(crate) fn number(&self, at: usize, size: usize) -> Option<u64> {
+        match size {
+            8 => self.array(at).map(u64::from_le_bytes),
+            4 => self.array(at).map(u32::from_le_bytes).map(u64::from),
+            2 => self.array(at).map(u16::from_le_bytes).map(u64::from),
+            1 => self.array(at).map(u8::from_le_bytes).map(u64::from),
+            _ => Some(0),
+        }
+    }
+
+    /// The length of a tail, or the number of a shared object.
+    #[inline(always)]
+    pub(crate) fn count(&self, at: usize) -> Option<usize> {
+        self.number(at, 8)?.try_into().ok()
+    }
+
+    #[inline(always)]
+    pub(crate) fn word(&self, slot: usize) -> Option<u64> {
+        if self.form.bytes == 8 { self.number(slot, 8) } else { self.number(slot, 4) }
+    }
+
+    /// The block that `word` at `slot` points at.
+    #[inline(always)]
+    pub(crate) fn follow(&self, word: u64, slot: usize) -> Option<usize> {
+        if word & 1 == 0 && word != 0 { self.form.target(word, slot) } else { None }
+    }
+
+    /// The shared object that a `Ref` to `block` means.
+    #[inline(always)]
+    pub(crate) fn shared_object(&self, block: usize) -> usize {
+        block.wrapping_add(self.form.shared_offset as usize)
+    }
+
+    /// The size of the string's block at `block`, and where its text lies.
+    #[inline(always)]
+    pub(crate) fn text_block(&self, block: usize) -> Option<(usize, Range<usize>)> {
+        let header = self.number(block, 8)?;
+        let (size, start, len) = match usize::from(header as u8) * 8 {
+            0 => {
+                let len = usize::try_from(header >> 16).ok()?;
+                (len.checked_add(LONG_HEADER + 7)? & !7, LONG_HEADER, len)
+            }
+            size => (size, SHORT_HEADER, size.checked_sub(usize::from((header >> 8) as u8))?),
+        };
+        (size <= self.bytes.len() - block).then(|| (size, block + start..block + start + len))
+    }
+
+    /// The text of the string whose `word` is at `slot`.
+    #[inline(always)]
+    pub(crate) fn text(&self, word: u64, slot: usize) -> Option<&'a [u8]> {
+        if word & 1 == 0 {
+            return self.bytes.get(self.text_block(self.follow(word, slot)?)?.1);
+        }
+        self.bytes.get(slot + 1..slot + self.form.bytes as usize)?.get(..usize::from(word as u8 >> 1))
+    }
+
+    /// Where the elements of the vector whose `word` is at `slot` start, and how many there are.
+    #[inline(always)]
+    pub(crate) fn list(&self, word: u64, slot: usize) -> Option<(usize, usize)> {
+        if word == 1 {
+            return Some((0, 0));
+        }
+        let block = self.follow(word, slot)?;
+        let len = (self.number(block, 8)? >> 8).try_into().ok()?;
+        Some((block + LIST_HEADER, len))
+    }
+}

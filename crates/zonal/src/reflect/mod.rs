@@ -1,0 +1,186 @@
+//! Reads any image from its schema alone, in safe code. `docs/reflection.md` is the guide.
+//!
+//! ```
+//! use zonal::reflect::{Kind, Reflection};
+//! use zonal::{Zone, zoned};
+//!
+//! #[zoned]
+//! struct Package { name: zonal::String, size: u32 }
+//!
+//! let image = Zone::<zonal::Vec<Package>>::new([NewPackage { name: "libc6", size: 12 }]).to_bytes();
+//!
+//! let reflection = Reflection::new(&image)?;
+//! let name = reflection.root().pointer("/0/name").unwrap();
+//! assert!(matches!(name.kind(), Kind::Text("libc6")));
+//! # Ok::<(), zonal::Error>(())
+//! ```
+
+#![forbid(unsafe_code)]
+
+mod body;
+mod check;
+mod containers;
+mod layout;
+mod path;
+mod usage;
+mod value;
+
+use alloc::collections::BTreeMap;
+use alloc::sync::Arc;
+use alloc::vec;
+use alloc::vec::Vec;
+use core::fmt;
+
+pub(crate) use body::{Body, tag_of};
+pub use containers::Entries;
+pub(crate) use layout::Layouts;
+pub use usage::{FieldUsage, TypeUsage};
+pub(crate) use value::checked;
+pub use value::{Elements, Fields, Kind, Value};
+
+use crate::image::{Checksum, Header, Parts};
+use crate::raw::Export;
+use crate::schema::Schema;
+use crate::{Error, ErrorKind};
+
+/// An image that has been checked against its own schema.
+pub struct Reflection<'a> {
+    pub(crate) image: &'a [u8],
+    header: Header,
+    /// Nested zones of one type share these.
+    schema: Arc<Schema>,
+    pub(crate) layouts: Layouts,
+    pub(crate) body: Body<'a>,
+    /// The number that its first shared object has among those of the outermost image.
+    first_shared: usize,
+    /// Each nested zone, in order of its slot.
+    pub(crate) children: Vec<(usize, Reflection<'a>)>,
+}
+
+/// The slot and the image of a nested zone.
+type Child<'a> = (usize, &'a [u8]);
+
+/// What the zones of one image have in common while it is checked.
+#[derive(Default)]
+struct Family<'a> {
+    types: BTreeMap<&'a [u8], (Arc<Schema>, Layouts)>,
+    shared: usize,
+}
+
+impl<'a> Family<'a> {
+    /// Checks one zone. Returns it without its children, and their slots and images, the first last.
+    fn check(
+        &mut self,
+        image: &'a [u8],
+        checksum: Checksum,
+    ) -> Result<(Reflection<'a>, Vec<Child<'a>>), Error> {
+        let Parts { header, schema: encoded, body } = Parts::of(image, checksum)?;
+        if !self.types.contains_key(encoded) {
+            let schema = Schema::decode(encoded)?;
+            let layouts = Layouts::of(&schema)?;
+            self.types.insert(encoded, (Arc::new(schema), layouts));
+        }
+        let (schema, layouts) = self.types[encoded].clone();
+        let bytes = &body[..body.len() - header.exports as usize * size_of::<Export>()];
+        let body = Body { bytes, form: schema.pointer };
+        let zone = Reflection {
+            image,
+            header,
+            schema,
+            layouts,
+            body,
+            first_shared: self.shared,
+            children: Vec::new(),
+        };
+        self.shared += header.shared as usize;
+        let mut children = check::check(&zone)?;
+        children.sort_unstable_by_key(|child| core::cmp::Reverse(child.0));
+        Ok((zone, children))
+    }
+}
+
+impl<'a> Reflection<'a> {
+    /// Checks an image of any type and discipline, at any alignment, in time linear in its size. It applies the
+    /// rules of [`Zone::open`](crate::Zone::open), except the `validate` hooks of types, which are code.
+    pub fn new(image: &'a [u8]) -> Result<Reflection<'a>, Error> {
+        let mut family = Family::default();
+        let (mut zone, mut waiting) = family.check(image, Checksum::Verify)?;
+        let mut ancestors = Vec::new();
+        loop {
+            if let Some((slot, image)) = waiting.pop() {
+                let child = family.check(image, Checksum::Skip);
+                let child = child
+                    .map_err(|error| Error::new(error.kind(), format_args!("in a nested zone: {error}")))?;
+                ancestors.push((zone, waiting, slot));
+                (zone, waiting) = child;
+            } else if let Some((mut parent, siblings, slot)) = ancestors.pop() {
+                parent.children.push((slot, zone));
+                (zone, waiting) = (parent, siblings);
+            } else {
+                return Ok(zone);
+            }
+        }
+    }
+
+    /// The image's header.
+    pub fn header(&self) -> &Header {
+        &self.header
+    }
+
+    /// The image's types. It displays as Rust-like source.
+    pub fn schema(&self) -> &Schema {
+        &self.schema
+    }
+
+    /// The zone's root.
+    pub fn root(&self) -> Value<'_> {
+        Value::object(self, 0, 0)
+    }
+
+    /// The number and the object of each export, which the root need not reach.
+    pub fn exports(&self) -> impl ExactSizeIterator<Item = (u64, Value<'_>)> {
+        let object = |export: Export| Value::object(self, export.ty as usize, export.offset as usize);
+        self.export_table().map(move |export| (export.number, object(export)))
+    }
+
+    /// This zone and every zone that is nested in it, at any depth.
+    pub fn zones(&self) -> impl Iterator<Item = &Reflection<'a>> {
+        let mut pending = vec![self];
+        core::iter::from_fn(move || {
+            pending.pop().inspect(|zone| pending.extend(zone.children.iter().rev().map(|child| &child.1)))
+        })
+    }
+
+    pub(crate) fn export_table(&self) -> impl ExactSizeIterator<Item = Export> {
+        let table = &self.image[self.header.body().start + self.body.bytes.len()..];
+        table.as_chunks::<8>().0.as_chunks::<3>().0.iter().map(|words| {
+            let [number, ty, offset] = words.map(u64::from_le_bytes);
+            Export { number, ty, offset }
+        })
+    }
+
+    /// The nested zone whose word is at `slot`.
+    pub(crate) fn child(&self, slot: usize) -> Option<&Reflection<'a>> {
+        self.children.binary_search_by_key(&slot, |child| child.0).ok().map(|index| &self.children[index].1)
+    }
+}
+
+/// Zones nest to any depth, so they are not dropped by recursion.
+impl Drop for Reflection<'_> {
+    fn drop(&mut self) {
+        while let Some((_, mut child)) = self.children.pop() {
+            self.children.append(&mut child.children);
+        }
+    }
+}
+
+impl fmt::Debug for Reflection<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Reflection({}, {} bytes)", self.schema.name_of(0), self.header.len)
+    }
+}
+
+#[cold]
+fn malformed(what: impl fmt::Display) -> Error {
+    Error::new(ErrorKind::Malformed, format_args!("the image is malformed: {what}"))
+}

@@ -1,0 +1,161 @@
+//! Paths to values. They follow the form that serde gives a type in JSON.
+
+use alloc::borrow::Cow;
+use alloc::boxed::Box;
+use alloc::string::{String, ToString};
+use alloc::vec;
+use alloc::vec::Vec;
+use core::iter;
+
+use super::{Kind, Reflection, Value};
+use crate::schema::TypeIndex;
+
+/// The most steps of a path that a message shows.
+const SHOWN: usize = 40;
+
+/// How a value is reached from the one that holds it.
+#[derive(Clone, Copy)]
+enum Step<'a> {
+    Through,
+    Name(&'a str),
+    Index(usize),
+    Key(Value<'a>),
+    Export(u64),
+}
+
+impl<'a> Step<'a> {
+    fn text(self) -> Option<Cow<'a, str>> {
+        match self {
+            Step::Through => None,
+            Step::Name(name) => Some(name.into()),
+            Step::Index(index) => Some(index.to_string().into()),
+            Step::Key(key) => key.as_name(),
+            Step::Export(number) => Some(alloc::format!("(export {number})").into()),
+        }
+    }
+}
+
+type Children<'a> = Box<dyn Iterator<Item = (Step<'a>, Value<'a>)> + 'a>;
+
+fn numbered<'a>(values: impl Iterator<Item = Value<'a>> + 'a) -> Children<'a> {
+    Box::new(values.enumerate().map(|(index, value)| (Step::Index(index), value)))
+}
+
+impl<'a> Kind<'a> {
+    /// What a present option, a box, a `Ref`, a nested zone or a struct of one unnamed field holds.
+    pub fn wrapped(&self) -> Option<Value<'a>> {
+        match self {
+            Kind::Option(Some(value))
+            | Kind::Box(value)
+            | Kind::Nested(value)
+            | Kind::Ref { target: value, .. } => Some(*value),
+            Kind::Struct(fields) if fields.len() == 1 && fields.is_tuple() => fields.get("0"),
+            _ => None,
+        }
+    }
+
+    fn children(self) -> Children<'a> {
+        match (self.wrapped(), self) {
+            (Some(value), _) => Box::new(iter::once((Step::Through, value))),
+            (_, Kind::Sequence(elements)) => numbered(elements),
+            (_, Kind::Struct(fields)) => Box::new(fields.map(|(name, value)| (Step::Name(name), value))),
+            (_, Kind::Variant { name, content: Some(content) }) => {
+                Box::new(iter::once((Step::Name(name), content)))
+            }
+            (_, Kind::Set(entries)) => numbered(entries.map(|(key, _)| key)),
+            // The key comes second, so that a search by name finds the value.
+            (_, Kind::Map(entries)) if entries.has_named_keys() => {
+                Box::new(entries.flat_map(|(key, value)| [(Step::Key(key), value), (Step::Key(key), key)]))
+            }
+            (_, Kind::Map(entries)) => numbered(entries.pairs()),
+            _ => Box::new(iter::empty()),
+        }
+    }
+}
+
+impl<'a> Value<'a> {
+    /// The value inside all that is [wrapped](Kind::wrapped) around it. If `Ref`s lead only to each other, it is
+    /// one of them.
+    pub fn unwrapped(mut self) -> Value<'a> {
+        let mut refs = 0;
+        loop {
+            let kind = self.kind();
+            refs = match kind {
+                Kind::Ref { .. } => refs + 1,
+                Kind::Nested(_) => 0,
+                _ => refs,
+            };
+            match kind.wrapped() {
+                Some(value) if refs <= self.image.header.shared => self = value,
+                _ => return self,
+            }
+        }
+    }
+
+    /// A part of the [unwrapped](Self::unwrapped) value: a field, the content of a variant or the value of a key
+    /// by its name, or an element by its index. A map is searched entry by entry.
+    pub fn get(self, name: &str) -> Option<Value<'a>> {
+        match self.unwrapped().kind() {
+            Kind::Sequence(mut elements) => {
+                elements.nth(name.parse().ok().filter(|index: &usize| index.to_string() == name)?)
+            }
+            kind => {
+                kind.children().find(|(step, _)| step.text().as_deref() == Some(name)).map(|child| child.1)
+            }
+        }
+    }
+
+    /// The value that a JSON Pointer such as `/packages/3/name` names, by [`get`](Self::get) at each step.
+    pub fn pointer(self, pointer: &str) -> Option<Value<'a>> {
+        let mut names = pointer.split('/');
+        names.next().filter(|first| first.is_empty())?;
+        names.try_fold(self, |value, name| value.get(&name.replace("~1", "/").replace("~0", "~")))
+    }
+}
+
+impl Reflection<'_> {
+    /// A shortest JSON Pointer to the `ty` at the offset `at` of `image`, which is this zone or one nested in it.
+    #[cold]
+    pub(crate) fn path_to(&self, image: &Reflection<'_>, ty: TypeIndex, at: usize) -> String {
+        let may_lead_there = |value: &Value<'_>| {
+            (value.at..=value.at + value.inline_bytes()).contains(&at)
+                || value.image.layouts[value.ty].pointers
+        };
+        let mut visited = hashbrown::HashSet::new();
+        let mut met: Vec<(usize, Step<'_>, Value<'_>)> = vec![(0, Step::Through, self.root())];
+        let mut index = 0;
+        while let Some(&(_, _, value)) = met.get(index) {
+            if (value.ty, value.at) == (ty, at) && core::ptr::eq(value.image, image) {
+                let trail = iter::successors(Some(index), |&index| (index != 0).then(|| met[index].0));
+                return written(trail.filter_map(|index| met[index].1.text()).collect());
+            }
+            if (value.ty, value.at) == (0, 0) {
+                met.extend(
+                    value.image.exports().map(|(number, object)| (index, Step::Export(number), object)),
+                );
+            }
+            let kind = value.kind();
+            if !matches!(kind, Kind::Ref { number, .. } if !visited.insert(number)) {
+                let children = kind.children().filter(|child| may_lead_there(&child.1));
+                met.extend(children.map(|(step, child)| (index, step, child)));
+            }
+            index += 1;
+        }
+        alloc::format!("byte {at} of the zone")
+    }
+}
+
+/// `steps` has the last step first.
+fn written(mut steps: Vec<Cow<'_, str>>) -> String {
+    if steps.is_empty() {
+        return "the root".into();
+    }
+    if steps.len() > SHOWN {
+        let skipped = alloc::format!("({} more steps)", steps.len() - SHOWN);
+        steps.splice(SHOWN / 2..steps.len() - SHOWN / 2, [skipped.into()]);
+    }
+    let escaped = |step: &Cow<'_, str>| {
+        alloc::format!("/{}", step.replace('~', "~0").replace('/', "~1").escape_debug())
+    };
+    steps.iter().rev().map(escaped).collect()
+}
