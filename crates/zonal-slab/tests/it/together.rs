@@ -54,3 +54,43 @@ fn zones_of_mixed_types_nest() {
         "a relocatable zone in a slab zone in a relocatable one"
     );
 }
+
+#[test]
+fn a_type_that_a_slab_child_shares_too_can_be_exported() {
+    #[zoned]
+    struct Parent {
+        child: Nested<Option<Ref<u64, Slab>>>,
+        deeper: zonal::Vec<zonal::Vec<Ref<u64>>>,
+    }
+
+    let mut zone = Zone::<Parent>::new(NewParent { child: Zone::new(Empty), deeper: Empty });
+    zone.set_id(zonal::ZoneId::new(1).unwrap());
+    let link = zone.edit(|z| z.export(z.add::<u64>(7))).unwrap();
+    assert_eq!(Zone::<Parent>::from_bytes(&zone.to_bytes()).unwrap().resolve(link), Ok(&7));
+}
+
+/// A slab zone knows its objects by their address, and the viewed bytes may lie in one of its vectors.
+#[test]
+fn a_hook_sees_no_slab_ref_into_viewed_bytes() {
+    thread_local!(static SEEN: std::cell::Cell<usize> = const { std::cell::Cell::new(0) });
+
+    #[zoned(in Slab, validate = Self::note)]
+    struct Child {
+        object: Ref<u64, Slab>,
+    }
+
+    impl Child {
+        fn note(&self) -> Result<(), &'static str> {
+            SEEN.set(Ref::addr(&self.object));
+            if *self.object == 7 { Ok(()) } else { Err("its number is wrong") }
+        }
+    }
+
+    let child = Zone::<Child>::build(|root| {
+        let object = root.scope().add(7);
+        root.put(NewChild { object })
+    });
+    let image = Zone::<Nested<Child>>::new(child).to_bytes();
+    Zone::<Nested<Child>>::view(&image).unwrap();
+    assert!(SEEN.get() != 0 && SEEN.get().wrapping_sub(image.as_ptr().addr()) >= image.len());
+}

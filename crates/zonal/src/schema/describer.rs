@@ -9,8 +9,9 @@ use super::{Field, Hint, Hints, PointerForm, Schema, Shape, Type, TypeIndex, Var
 use crate::raw::{SharedType, Tail, Word, shared_offset};
 use crate::{Region, Root, Zoned};
 
-/// A [`SharedType`] for the index of each type that a `Ref` points at.
-pub(crate) type SharedTypes = BTreeMap<TypeIndex, Box<dyn Any + Send + Sync>>;
+/// A [`SharedType`] for the index of each type that a `Ref` points at, and for its discipline: a nested zone may share
+/// the same type under another.
+pub(crate) type SharedTypes = BTreeMap<(TypeIndex, TypeId), Box<dyn Any + Send + Sync>>;
 
 type Describe = fn(&mut Describer) -> Shape;
 
@@ -65,7 +66,7 @@ impl Describer {
     /// Like [`type_of`](Self::type_of), for the target of a `Ref`, which a zone can then export.
     pub(crate) fn shared_type_of<T: Zoned<D> + ?Sized, D: Region>(&mut self) -> TypeIndex {
         let ty = self.type_of::<T, D>();
-        self.shared_types.entry(ty).or_insert_with(SharedType::<D>::of::<T>);
+        self.shared_types.entry((ty, TypeId::of::<D>())).or_insert_with(SharedType::<D>::of::<T>);
         ty
     }
 

@@ -8,6 +8,7 @@
 use alloc::string::String;
 use alloc::vec::Vec;
 use core::any::{TypeId, type_name};
+use core::ops::Range;
 use core::{mem, ptr, slice};
 
 use crate::image::{Checksum, Parts};
@@ -20,7 +21,7 @@ use crate::raw::{
     Counts, Export, Extent, Hook, LIST_HEADER, List, Region, Root, SHARED_HEADER, Visitor, Zoned, block_size,
     object_bytes, pointer, read_word, shared_offset, target, walk_elements,
 };
-use crate::{Error, ErrorKind, PlaceError};
+use crate::{Error, ErrorKind, Image, PlaceError};
 
 const HIGH_BITS: u64 = 0x8080_8080_8080_8080;
 
@@ -70,6 +71,10 @@ type Child = (*const [u8], fn(&[u8], &mut Later) -> Result<(), Error>);
 struct Later {
     children: Vec<Child>,
     hooks: Vec<Postponed>,
+    /// The addresses of the outermost body.
+    outermost: Range<usize>,
+    /// Children that were copied out of it, and that hooks have yet to read.
+    copies: Vec<Image>,
 }
 
 #[cold]
@@ -101,20 +106,26 @@ pub(crate) fn validate<T: Root<Discipline = D>, D: Region>(
     counts: Counts,
     next_export: u64,
 ) -> Result<impl Iterator<Item = usize> + use<T, D>, Error> {
-    let mut later = Later::default();
+    let start = body.as_ptr().addr();
+    let mut later = Later { outermost: start..start + body.len(), ..Later::default() };
     let shared = Validator::<D>::check::<T>(body, counts, next_export, &mut later)?;
     while let Some((image, check)) = later.children.pop() {
-        // SAFETY: the image lies within the body.
+        // SAFETY: the image lies within the body, or within a copy that `later` keeps.
         let checked = check(unsafe { &*image }, &mut later);
         checked.map_err(|error| Error::new(error.kind(), format_args!("in a nested zone: {error}")))?;
     }
     // SAFETY: everything has been validated.
     later.hooks.iter().try_for_each(|hook| unsafe { hook.check() })?;
-    let start = body.as_ptr().addr();
     Ok(shared.into_iter().map(move |(address, _)| address - start))
 }
 
 fn check_child<C: Root<Discipline: Region>>(image: &[u8], later: &mut Later) -> Result<(), Error> {
+    // The bytes may lie in a live zone of the child's region, which would take a `Ref` that a hook sees for its own.
+    if C::Discipline::NUMBERS_OBJECTS && later.outermost.contains(&image.as_ptr().addr()) {
+        let copy = Image::copy_of(image)?;
+        check_child::<C>(&copy, later)?;
+        return Ok(try_push(&mut later.copies, copy)?);
+    }
     let Parts { header, body, .. } = Parts::of_type::<C>(image, Checksum::Skip)?;
     Validator::check::<C>(body, header.counts(), header.next_export, later).map(drop)
 }

@@ -66,7 +66,10 @@ impl<D: Region> SharedType<D> {
 pub(crate) fn shared_type<T: Root<Discipline: Region>>(
     ty: u64,
 ) -> Option<&'static SharedType<T::Discipline>> {
-    described::<T>().shared_types.get(&usize::try_from(ty).ok()?)?.downcast_ref()
+    described::<T>()
+        .shared_types
+        .get(&(usize::try_from(ty).ok()?, TypeId::of::<T::Discipline>()))?
+        .downcast_ref()
 }
 
 /// A zone's identity and its exports.
@@ -208,7 +211,7 @@ impl<'z, T: Root<Discipline = D>, D: Region> Editor<'z, T> {
         }
         let is_of_object =
             |ty: &u64| shared_type::<T>(*ty).is_some_and(|ty| ty.validation.id == TypeId::of::<U>());
-        let mut types = described::<T>().shared_types.keys().map(|&ty| ty as u64);
+        let mut types = described::<T>().shared_types.keys().map(|&(ty, _)| ty as u64);
         let ty = types.find(is_of_object).ok_or(LinkError::UnknownType)?;
         let number = state.exports.next;
         state.exports.next = number.checked_add(1).ok_or(LinkError::Place(PlaceError::Full))?;
