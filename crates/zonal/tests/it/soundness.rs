@@ -1,8 +1,7 @@
-//! Safe programs that press on what the unsafe code assumes. Some fail only under AddressSanitizer.
+//! Safe programs that press on what the unsafe code assumes. Some fail only under AddressSanitizer, for which
+//! `.ci/checks/address-sanitizer` builds this file alone.
 
 use zonal::{Empty, Heap, Import, Ref, Zone, zoned};
-
-use crate::types::reopened;
 
 #[test]
 fn a_heap_edit_can_use_its_scope() {
@@ -25,7 +24,8 @@ fn an_object_that_is_imported_as_two_types_is_copied_twice() {
         let object = root.scope().add([1 << 40]);
         root.put(NewThree { first: object, second: object, third: object })
     });
-    let copy = reopened(&Zone::<Three<[u64; 1], zonal::Vec<u64>>>::new(Import(&*source)));
+    type Mixed = Zone<Three<[u64; 1], zonal::Vec<u64>>>;
+    let copy = Mixed::from_bytes(&Mixed::new(Import(&*source)).to_bytes()).unwrap();
     assert_eq!((*copy.first, copy.second.as_slice()), ([1 << 40], &[1 << 40][..]));
     assert!(Ref::ptr_eq(&copy.first, &copy.third));
 }
