@@ -61,12 +61,7 @@ impl Default for Console {
         let output = io::stdout();
         let output: Box<dyn Write> =
             if output.is_terminal() { Box::new(output) } else { Box::new(BufWriter::new(output)) };
-        // One byte at a time from the process's own buffer leaves the rest of the input to other readers.
-        Console {
-            input: Box::new(BufReader::with_capacity(1, io::stdin())),
-            output,
-            errors: Box::new(io::stderr()),
-        }
+        Console { input: Box::new(BufReader::new(io::stdin())), output, errors: Box::new(io::stderr()) }
     }
 }
 

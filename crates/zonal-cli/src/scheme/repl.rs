@@ -1,6 +1,6 @@
 //! `zonal scheme repl`
 
-use std::io::{self, IsTerminal};
+use std::io::{self, BufReader, IsTerminal};
 use std::path::PathBuf;
 use std::process::ExitCode;
 use std::sync::Arc;
@@ -9,7 +9,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use clap::Args;
 use rustyline::error::ReadlineError;
 use rustyline::{Config, DefaultEditor};
-use zonal_scheme::{Error, ErrorKind, Options, Scheme, Source};
+use zonal_scheme::{Console, Error, ErrorKind, Options, Scheme, Source};
 
 use super::{MachineOptions, Status, complain, exit_code};
 
@@ -31,7 +31,11 @@ impl Repl {
             let _ = ctrlc::set_handler(move || flag.store(true, Ordering::Relaxed));
         }
         let (arguments, interrupt) = (vec!["zonal".to_owned()], Some(interrupt).filter(|_| is_terminal));
-        let mut scheme = Scheme::new(&Options { arguments, interrupt, ..self.machine.options() })?;
+        // The program shares the input with the line editor, so it must not read ahead.
+        let console =
+            Console { input: Box::new(BufReader::with_capacity(1, io::stdin())), ..Console::default() };
+        let mut scheme =
+            Scheme::with_console(&Options { arguments, interrupt, ..self.machine.options() }, console)?;
         for file in &self.files {
             if let Some(code) = settle(Source::read(file).and_then(|source| scheme.load(&source).map(drop))) {
                 return Ok(code);

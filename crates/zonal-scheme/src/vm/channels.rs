@@ -2,11 +2,10 @@
 
 use std::collections::HashMap;
 use std::fs::{self, File};
-use std::io::{self, BufRead, BufReader, BufWriter, Write};
+use std::io::{self, BufWriter, Read, Write};
 use std::marker::PhantomData;
 
-use encoding_rs_io::DecodeReaderBytesBuilder;
-
+use super::input::Input;
 use super::trap::Trap;
 use super::word::Model;
 use crate::ir::Fault;
@@ -14,7 +13,6 @@ use crate::{Access, Capture, Console, ErrorKind};
 
 const OUTPUT: usize = 1;
 const ERRORS: usize = 2;
-const CTRL_Z: u8 = 0x1a;
 
 struct Channel {
     name: String,
@@ -23,11 +21,9 @@ struct Channel {
 }
 
 enum Stream {
-    /// Text of which nothing has been read.
-    Unread(Box<dyn BufRead>),
-    Reading(Box<dyn BufRead>),
+    Reading(Input),
     Writing(Box<dyn Write>),
-    Finished,
+    Closed,
 }
 
 pub struct Channels<G> {
@@ -47,7 +43,7 @@ fn failure<G: Model>(fault: Fault, name: &str, cause: &io::Error) -> Trap<G> {
 impl<G: Model> Channels<G> {
     pub fn new(console: Console, access: Access) -> Channels<G> {
         let streams = [
-            ("the input", Stream::Unread(console.input)),
+            ("the input", Stream::Reading(Input::new(console.input, true))),
             ("the output", Stream::Writing(console.output)),
             ("the error output", Stream::Writing(console.errors)),
         ];
@@ -60,7 +56,7 @@ impl<G: Model> Channels<G> {
         let (is_text, is_output) = (mode < 2, mode % 2 == 1);
         let stream = match is_output {
             true => self.create(name).map(Stream::Writing),
-            false => self.reader(name).map(if is_text { Stream::Unread } else { Stream::Reading }),
+            false => self.reader(name).map(|source| Stream::Reading(Input::new(source, is_text))),
         };
         let name = format!("{name:?}");
         let channel = Channel {
@@ -88,13 +84,13 @@ impl<G: Model> Channels<G> {
         }
     }
 
-    fn reader(&self, name: &str) -> io::Result<Box<dyn BufRead>> {
+    fn reader(&self, name: &str) -> io::Result<Box<dyn Read>> {
         self.permitted()?;
         match self.pretended.get(name) {
             Some(Some(contents)) => Ok(Box::new(io::Cursor::new(contents.bytes()))),
             Some(None) => Err(io::ErrorKind::NotFound.into()),
             None if fs::metadata(name)?.is_dir() => Err(io::ErrorKind::IsADirectory.into()),
-            None => Ok(Box::new(BufReader::new(File::open(name)?))),
+            None => Ok(Box::new(File::open(name)?)),
         }
     }
 
@@ -131,15 +127,14 @@ impl<G: Model> Channels<G> {
     }
 
     pub fn get(&mut self, number: usize) -> Result<Option<u32>, Trap<G>> {
-        if number == 0 {
+        // A prompt must be seen before the program waits for its answer.
+        if number == 0 && matches!(&self.channels[0].stream, Stream::Reading(input) if input.may_wait()) {
             self.flush(OUTPUT)?;
         }
-        let channel = &mut self.channels[number];
-        let code = channel.get::<G>().map_err(|cause| failure(Fault::CannotRead, &channel.name, &cause))?;
-        if code.is_none() {
-            channel.stream = Stream::Finished;
-        }
-        Ok(code)
+        let Channel { name, stream: Stream::Reading(input), .. } = &mut self.channels[number] else {
+            return Ok(None);
+        };
+        input.get(G::CHARACTER > 1).map_err(|cause| failure(Fault::CannotRead, name, &cause))
     }
 
     pub fn put(&mut self, number: usize, codes: impl Iterator<Item = u32>) -> Result<(), Trap<G>> {
@@ -173,7 +168,7 @@ impl<G: Model> Channels<G> {
 
     pub fn close(&mut self, number: usize) -> Result<(), Trap<G>> {
         let flushed = self.flush(number);
-        self.channels[number].stream = Stream::Finished;
+        self.channels[number].stream = Stream::Closed;
         self.free.push(number);
         flushed
     }
@@ -192,51 +187,4 @@ impl<G: Model> Channels<G> {
             _ => failure(Fault::CannotWrite, name, &cause),
         })
     }
-}
-
-impl Channel {
-    fn get<G: Model>(&mut self) -> io::Result<Option<u32>> {
-        if let Stream::Unread(input) = &mut self.stream {
-            // The decoder waits for three bytes, which a person at a console may never type.
-            let may_have_mark = matches!(peek(input)?, Some(0xef | 0xfe | 0xff));
-            let mut input = std::mem::replace(input, Box::new(io::empty()));
-            if may_have_mark {
-                let decoder =
-                    DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(input);
-                input = Box::new(BufReader::new(decoder));
-            }
-            self.stream = Stream::Reading(input);
-        }
-        let Stream::Reading(input) = &mut self.stream else { return Ok(None) };
-        Ok(match next(input)? {
-            Some(b'\r') if self.is_text && peek(input)? == Some(b'\n') => next(input)?.map(u32::from),
-            Some(CTRL_Z) if self.is_text && peek(input)?.is_none_or(|byte| byte == CTRL_Z) => None,
-            Some(lead @ 0x80..) if self.is_text && G::CHARACTER > 1 => {
-                let (mut bytes, length) = ([lead; 4], lead.leading_ones().min(4) as usize);
-                let text = input
-                    .read_exact(&mut bytes[1..length])
-                    .ok()
-                    .and_then(|()| str::from_utf8(&bytes[..length]).ok());
-                Some(
-                    text.and_then(|text| text.chars().next())
-                        .ok_or_else(|| io::Error::other("it is not UTF-8"))?
-                        .into(),
-                )
-            }
-            byte => byte.map(u32::from),
-        })
-    }
-}
-
-fn peek(input: &mut dyn BufRead) -> io::Result<Option<u8>> {
-    loop {
-        match input.fill_buf() {
-            Err(cause) if cause.kind() == io::ErrorKind::Interrupted => {}
-            bytes => return Ok(bytes?.first().copied()),
-        }
-    }
-}
-
-fn next(input: &mut dyn BufRead) -> io::Result<Option<u8>> {
-    Ok(peek(input)?.inspect(|_| input.consume(1)))
 }

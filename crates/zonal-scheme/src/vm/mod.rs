@@ -6,6 +6,7 @@ mod control;
 mod convert;
 mod fast;
 mod generate;
+mod input;
 mod load;
 mod memory;
 mod numbers;

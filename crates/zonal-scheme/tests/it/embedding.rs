@@ -158,3 +158,41 @@ fn interacting_writes_each_value() {
     }
     assert_eq!(output.text(), "\"s\"\n1\n2\n");
 }
+
+/// The machine trusts the library, so the library must check all that it is given.
+#[test]
+fn no_arguments_make_a_standard_procedure_panic() {
+    let odd = "(vector -1 0 2 (cond-expand (host 1.5) (else 32767)) #\\a (string #\\s #\\t) 'x (list 1) (vector 1) (bytevector 200)
+                       list (open-input-string \"(a\") (open-output-string))";
+    for (machine, heap) in [(Machine::Host, 1 << 20), (Machine::Small, 30_000)] {
+        let options = Options {
+            machine,
+            heap: Some(heap),
+            steps: Some(2_000),
+            access: Access::None,
+            ..Options::default()
+        };
+        let mut scheme = scheme(options);
+        let Value::Vector(odd) = scheme.eval(odd).unwrap() else { panic!("it is a vector") };
+        let (mut accepted, mut refused) = (0, 0);
+        for name in crate::standard_names() {
+            let Ok(procedure) = scheme.eval(name) else { continue };
+            let mut calls = vec![Vec::new()];
+            while let Some(arguments) = calls.pop() {
+                let error = scheme.apply(&procedure, &arguments).err().map(|error| error.kind());
+                *if error.is_none() { &mut accepted } else { &mut refused } += 1;
+                let wants_more = error == Some(ErrorKind::Fault(Fault::ArgumentCount)) && arguments.len() < 2;
+                if wants_more
+                    || arguments.is_empty()
+                    || (error.is_none() && arguments.len() < 3)
+                    || name.ends_with('!') && arguments.len() < 3
+                {
+                    calls
+                        .extend(odd.iter().map(|more| [&arguments[..], std::slice::from_ref(more)].concat()));
+                }
+            }
+        }
+        assert!(accepted > 5_000 && refused > 50_000, "{accepted} {refused}");
+        assert_eq!(scheme.eval("(map + '(1) '(2))").unwrap().to_string(), "(3)");
+    }
+}

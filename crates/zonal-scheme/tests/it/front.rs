@@ -1,7 +1,5 @@
 //! What the front end makes of programs.
 
-use std::collections::BTreeSet;
-
 use zonal_scheme::ir::{Constant, Program};
 use zonal_scheme::{Error, Machine, Source, compile};
 
@@ -11,13 +9,7 @@ fn compiled(text: &str, machine: Machine) -> Result<Program, Error> {
 
 #[test]
 fn the_whole_library_links_on_every_machine() {
-    let exports = include_str!("../../library/exports.scm");
-    let exports =
-        &exports[exports.find("(define-exports").unwrap()..exports.find("(define-missing").unwrap()];
-    let words =
-        exports.split("(define-exports (").flat_map(|library| library.split([' ', '\n', ')']).skip(2));
-    let names: BTreeSet<_> = words.filter(|word| !word.is_empty()).collect();
-    assert!(names.len() > 300);
+    let names = crate::standard_names();
     for machine in [Machine::Host, Machine::Small, Machine::Cpm] {
         // Keywords, and what the machine lacks, are refused by name. Nothing else may fail.
         let mut values = names.clone();

@@ -8,6 +8,8 @@ mod limits;
 mod programs;
 mod space;
 
+use std::collections::BTreeSet;
+
 use zonal_scheme::{Console, Error, Machine, Options, Source, run};
 
 /// A program's status and output.
@@ -22,4 +24,16 @@ fn printed(machine: Machine, text: &str) -> String {
     let (status, output) = outcome(&Options { machine, ..Options::default() }, text);
     assert_eq!(status, Ok(0), "{text:.200}");
     output
+}
+
+/// Every name that the standard libraries export.
+fn standard_names() -> BTreeSet<&'static str> {
+    let exports = include_str!("../../library/exports.scm");
+    let exports =
+        &exports[exports.find("(define-exports").unwrap()..exports.find("(define-missing").unwrap()];
+    let words =
+        exports.split("(define-exports (").flat_map(|library| library.split([' ', '\n', ')']).skip(2));
+    let names: BTreeSet<_> = words.filter(|word| !word.is_empty()).collect();
+    assert!(names.len() > 300);
+    names
 }
