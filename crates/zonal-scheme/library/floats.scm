@@ -20,8 +20,9 @@
   (define-syntax %extreme
     (syntax-rules ()
       ((_ beats? a b)
-       (let ((winner (if (beats? a b) a b)))
-         (cond ((and (%integer? a) (%integer? b)) winner) ((nan? a) a) (else (%inexact winner)))))))
+       (cond ((and (%integer? a) (%integer? b)) (if (beats? a b) a b))
+             ((nan? a) a)
+             (else (%inexact (if (beats? a b) a b)))))))
   (define (%max a b) (%extreme %> a b))
   (define (%min a b) (%extreme %< a b))
 

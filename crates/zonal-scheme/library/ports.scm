@@ -20,7 +20,7 @@
 (define (input-port-open? port) (and (%channel port) (input-port? port)))
 (define (output-port-open? port) (and (%channel port) (output-port? port)))
 
-(define (%checked port mode) (if (and (port? port) (%eq? (%mode port) mode) (%channel port)) port (%fail not-port port)))
+(define (%checked port mode) (if (and (%eq? (%record-type port) %port-type) (%eq? (%mode port) mode) (%channel port)) port (%fail not-port port)))
 
 (define-inline (eof-object) (%eof))
 (define-inline (eof-object? x) (%eq? x (%eof)))

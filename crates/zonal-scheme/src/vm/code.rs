@@ -306,11 +306,12 @@ impl Note {
 pub struct Entry {
     /// `UNDERFLOW` until the function is compiled.
     pub pc: Pc,
-    /// The number of arguments, or `u32::MAX` if it takes a rest list.
+    /// The number of required arguments, plus `REST` if it takes a list of the others.
     pub arity: u32,
 }
 
-#[derive(Default)]
+pub const REST: u32 = 1 << 31;
+
 pub struct Code {
     pub ops: Vec<Op>,
     pub notes: Vec<Note>,

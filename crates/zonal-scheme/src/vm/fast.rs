@@ -2,7 +2,7 @@
 
 use zonal_slab::packed::{Heap, NoCollect, Tag};
 
-use super::code::{Entry, Op, Reg};
+use super::code::{Entry, Op, REST, Reg};
 use super::stack::{Stack, WINDOW, link, unlink};
 use super::word::{self, BYTEVECTOR, Model, RECORD, UNDEFINED, Word, character, float, immediate, integer};
 
@@ -82,6 +82,24 @@ impl Registers<'_> {
             _ => None,
         }
     }
+}
+
+/// Replaces a call's spare arguments by a list of them, and returns the number of parameters.
+#[cold]
+#[inline(never)]
+fn gather_rest<G: Model>(
+    heap: &mut Heap<G>,
+    words: &mut [u64; WINDOW],
+    at: Reg,
+    count: u16,
+    arity: u32,
+) -> Option<u16> {
+    let required = u16::try_from(arity.checked_sub(REST)?).ok().filter(|&required| required <= count)?;
+    let (mut regs, argument) = (Registers(words), |index: u16| Reg(at.0 + 2 * (index + 1)));
+    let cons = |list, index| heap.cons(regs.get(argument(index)), list, NoCollect).ok();
+    let list = (required..count).try_rfold(immediate(word::NULL), cons)?;
+    regs.set(argument(required), list);
+    Some(required + 1)
 }
 
 #[inline(never)]
@@ -184,8 +202,15 @@ pub fn run<G: Model>(
         macro_rules! entry {
             ($at:expr, $count:expr) => {{
                 let entry = entries[heap.descriptor(or_leave!(regs.tagged::<G>($at, Tag::Closure)))];
-                require!((entry.arity == u32::from($count)));
-                entry.pc
+                let fits = entry.arity == u32::from($count);
+                (
+                    entry.pc,
+                    if fits {
+                        $count
+                    } else {
+                        or_leave!(gather_rest(heap, regs.0, $at, $count, entry.arity))
+                    },
+                )
             }};
         }
 
@@ -265,11 +290,12 @@ pub fn run<G: Model>(
             Op::JumpEqualInteger { a, b, when, target } => jump_if!(compare_integer!(a, b, ==), when, target),
 
             Op::Call { at, count } => {
-                let target = entry!(at, count);
+                let (target, _) = entry!(at, count);
                 enter!(at, target);
             }
             Op::TailCall { at, count } => {
-                pc = entry!(at, count) as usize;
+                let (target, count) = entry!(at, count);
+                pc = target as usize;
                 regs.0[1] = regs.bits(at);
                 for offset in (1..=count).map(|argument| 2 * argument) {
                     regs.copy(Reg(offset), Reg(at.0 + offset));

@@ -452,6 +452,8 @@ impl<'b, G: Model> Generator<'_, 'b, G> {
         self.push_all(operands);
         self.top -= 1 + count;
         let op = match style {
+            // These may allocate a rest list.
+            _ if self.loader.vm.sees_every_allocation => Op::Slow,
             CallStyle::Plain if is_tail => Op::TailCall { at, count: count as u16 },
             CallStyle::Plain => Op::Call { at, count: count as u16 },
             _ => Op::Slow,

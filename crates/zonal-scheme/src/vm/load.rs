@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 use zonal_slab::packed::{Subtype, Tag};
 
 use super::Vm;
-use super::code::{Entry, UNDERFLOW};
+use super::code::{Entry, REST, UNDERFLOW};
 use super::generate::generate;
 use super::trap::Trap;
 use super::word::{self, BYTEVECTOR, Model, Word, immediate};
@@ -93,7 +93,7 @@ impl<G: Model> Loader<'_, G> {
             ));
         }
         self.vm.code.entries[id.0] =
-            Entry { pc, arity: if function.rest { u32::MAX } else { function.required as u32 } };
+            Entry { pc, arity: function.required as u32 + if function.rest { REST } else { 0 } };
         self.compiled.push(id);
     }
 
