@@ -157,7 +157,9 @@
 (define (%make-parameter value convert)
   (define initial (convert value))
   (define parameter
-    (case-lambda (() (%parameter-value parameter initial)) ((key value) (%if-converting key (convert value)))))
+    (case-lambda
+      (() (%parameter-value parameter initial))
+      ((key value) (%if-converting key (convert value)))))
   parameter)
 
 (define-syntax %if-converting

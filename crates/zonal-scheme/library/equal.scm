@@ -38,7 +38,8 @@
             ((%pair? x) (along (%cdr x) (%+ count 1) (walk (%car x) table)))
             (else (do ((index 0 (%+ index 1)) (table table (walk (%vector-ref x index) table)))
                       ((%= index (%vector-length x)) (leave first (%+ count 1) table)))))))
-  (cond ((cond-expand (cpm (not (or (%pair? root) (%vector? root)))) (else (and (not shared?) (%small-tree root 5000 40))))
+  (cond ((cond-expand (cpm (not (or (%pair? root) (%vector? root))))
+                      (else (and (not shared?) (%small-tree root 5000 40))))
          '())
         (else (%forget-visits!) (let ((table (walk root '()))) (%forget-visits!) table))))
 
@@ -46,14 +47,18 @@
 (define (%small-tree x fuel depth)
   (cond ((not (or (%pair? x) (%vector? x))) fuel)
         ((or (%<= fuel 0) (%= depth 0)) #f)
-        ((%pair? x) (let ((fuel (%small-tree (%car x) (%- fuel 1) (%- depth 1)))) (and fuel (%small-tree (%cdr x) fuel depth))))
-        (else (do ((index 0 (%+ index 1)) (fuel fuel (%small-tree (%vector-ref x index) (%- fuel 1) (%- depth 1))))
+        ((%pair? x)
+         (let ((fuel (%small-tree (%car x) (%- fuel 1) (%- depth 1))))
+           (and fuel (%small-tree (%cdr x) fuel depth))))
+        (else (do ((index 0 (%+ index 1))
+                   (fuel fuel (%small-tree (%vector-ref x index) (%- fuel 1) (%- depth 1))))
                   ((or (not fuel) (%= index (%vector-length x))) fuel)))))
 
 ;;; `equal?` first compares on a little fuel. If that runs out it looks for cycles, and compares again, noting at
 ;;; each label what it has been compared with. The state is the fuel, or the table; #f means a difference.
 
-(define-inline (%compound? x) (let ((value x)) (or (%pair? value) (%string? value) (%vector? value) (%bytevector? value))))
+(define-inline (%compound? x)
+  (let ((value x)) (or (%pair? value) (%string? value) (%vector? value) (%bytevector? value))))
 
 (define (equal? a b)
   (%if-used cycles
@@ -65,7 +70,9 @@
 (define-syntax %descend
   (syntax-rules ()
     ((_ a b state)
-     (%if-used cycles (if (%integer? state) (and (%> state 0) (%- state 1)) (%note-comparison a b state)) state))))
+     (%if-used cycles
+               (if (%integer? state) (and (%> state 0) (%- state 1)) (%note-comparison a b state))
+               state))))
 
 (define (%note-comparison a b table)
   (let ((entry (%entry table a)))
@@ -88,7 +95,8 @@
               (%= (%vector-length a) (%vector-length b))
               (let ((inside (%descend a b state)))
                 (if inside
-                    (do ((index 0 (%+ index 1)) (state inside (%compare (%vector-ref a index) (%vector-ref b index) state)))
+                    (do ((index 0 (%+ index 1))
+                         (state inside (%compare (%vector-ref a index) (%vector-ref b index) state)))
                         ((or (not state) (%= index (%vector-length a))) state))
                     state))))
         ((%bytevector? a)

@@ -62,7 +62,9 @@
   (%if-used cycles
             (or (%length items) (%fail not-list items))
             (let loop ((pair items) (count 0))
-              (cond ((%pair? pair) (loop (%cdr pair) (%+ count 1))) ((null? pair) count) (else (%fail not-list items))))))
+              (cond ((%pair? pair) (loop (%cdr pair) (%+ count 1)))
+                    ((null? pair) count)
+                    (else (%fail not-list items))))))
 
 (define-inline make-list ((count) (%make-list count #f)) ((count fill) (%make-list count fill)))
 
@@ -93,7 +95,8 @@
   ((first second more ...) (%append first (append second more ...)))
   (lists
    (let ((lists (reverse lists)))
-     (do ((pair (%cdr lists) (%cdr pair)) (result (%car lists) (%append (%car pair) result))) ((null? pair) result)))))
+     (do ((pair (%cdr lists) (%cdr pair)) (result (%car lists) (%append (%car pair) result)))
+         ((null? pair) result)))))
 
 (define (list-copy items)
   (let ((head (%cons #f '())))
@@ -118,7 +121,8 @@
 
 (define-syntax %assoc
   (syntax-rules ()
-    ((_ same? x items) (%walk next ((pair items)) #f (if (same? x (caar pair)) (%car pair) (next (%cdr pair)))))))
+    ((_ same? x items)
+     (%walk next ((pair items)) #f (if (same? x (caar pair)) (%car pair) (next (%cdr pair)))))))
 
 (define (memq x items) (%member %eq? x items))
 (define (assq x items) (%assoc %eq? x items))
@@ -133,20 +137,28 @@
 (define-inline assoc ((x items) (%assoc-equal x items)) ((x items same?) (%assoc-by x items same?)))
 
 (define-inline map ((f items) (%map f items)) ((f items . more) (%map-many f (%cons items more))))
-(define-inline for-each ((f items) (%for-each f items)) ((f items . more) (%for-each-many f (%cons items more))))
+(define-inline for-each
+  ((f items) (%for-each f items))
+  ((f items . more) (%for-each-many f (%cons items more))))
 
 ;; A continuation may return into `map` twice, and must then find the earlier result unchanged.
 (define (%map f items)
   (%if-used continuations
-            (%walk next ((pair items) (results '())) (reverse results) (next (%cdr pair) (%cons (f (%car pair)) results)))
+            (%walk next ((pair items) (results '()))
+              (reverse results)
+              (next (%cdr pair) (%cons (f (%car pair)) results)))
             (let ((head (%cons #f '())))
-              (%walk next ((pair items) (last head)) (%cdr head) (next (%cdr pair) (%extend! last (f (%car pair))))))))
+              (%walk next ((pair items) (last head))
+                (%cdr head)
+                (next (%cdr pair) (%extend! last (f (%car pair))))))))
 
 (define (%for-each f items) (%walk next ((pair items)) (begin) (f (%car pair)) (next (%cdr pair))))
 
 (define (%all-pairs? lists)
   (or (null? lists)
-      (if (%pair? (%car lists)) (%all-pairs? (%cdr lists)) (and (not (null? (%car lists))) (%fail not-list (%car lists))))))
+      (if (%pair? (%car lists))
+          (%all-pairs? (%cdr lists))
+          (and (not (null? (%car lists))) (%fail not-list (%car lists))))))
 
 (define (%cars lists) (if (null? lists) '() (%cons (caar lists) (%cars (%cdr lists)))))
 (define (%cdrs lists) (if (null? lists) '() (%cons (cdar lists) (%cdrs (%cdr lists)))))
@@ -158,7 +170,8 @@
 (define (%for-each-many f lists)
   (do ((lists lists (%cdrs lists))) ((not (%all-pairs? lists))) (%apply f (%cars lists))))
 
-(define (%fold f result items) (%walk next ((pair items) (result result)) result (next (%cdr pair) (f result (%car pair)))))
+(define (%fold f result items)
+  (%walk next ((pair items) (result result)) result (next (%cdr pair) (f result (%car pair)))))
 
 ;; Whether a relation holds between each element and the next.
 (define (%chain holds? first more)

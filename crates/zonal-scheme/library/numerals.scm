@@ -73,7 +73,8 @@
            (end (if (%eq? (%char-at text point) #\.) (%skip-digits text (%+ point 1) 10) point)))
       (and (%= radix 10)
            (or (%> point digits) (%> end (%+ point 1)))
-           (%eq? (if (memq (%char-at text end) '(#\e #\E)) (%integer-end text (%+ end 1) 10) end) (%string-length text))
+           (%eq? (if (memq (%char-at text end) '(#\e #\E)) (%integer-end text (%+ end 1) 10) end)
+                 (%string-length text))
            (%fail no-floats text))))))
 
 (define (%parse-number text start radix inexact?)
@@ -87,10 +88,16 @@
              ((#\o #\O) (prefixed 8 inexact?))
              ((#\b #\B) (prefixed 2 inexact?))
              ((#\e #\E) (let ((n (prefixed radix #f))) (and n (exact n))))
-             ((#\i #\I) (let ((n (prefixed radix #t))) (and n (cond-expand (host (%inexact n)) (else (%fail no-floats text))))))
+             ((#\i #\I)
+              (let ((n (prefixed radix #t)))
+                (and n (cond-expand (host (%inexact n)) (else (%fail no-floats text))))))
              (else #f)))
-          ((and end (%eq? (%string-ref text end) #\/) (%< (%+ end 1) size) (%= (%skip-digits text (%+ end 1) radix) size))
-           (let ((above (%parse-integer text start end radix)) (below (%parse-integer text (%+ end 1) size radix)))
+          ((and end
+                (%eq? (%string-ref text end) #\/)
+                (%< (%+ end 1) size)
+                (%= (%skip-digits text (%+ end 1) radix) size))
+           (let ((above (%parse-integer text start end radix))
+                 (below (%parse-integer text (%+ end 1) size radix)))
              (cond ((%= below 0) #f)
                    ((or inexact? (%= (%remainder above below) 0)) (/ above below))
                    (else (%fail no-rationals text)))))
@@ -98,4 +105,6 @@
 
 (define (%string->number text radix) (%check-radix radix) (%parse-number text 0 radix #f))
 
-(define-inline string->number ((text) (%parse-number text 0 10 #f)) ((text radix) (%string->number text radix)))
+(define-inline string->number
+  ((text) (%parse-number text 0 10 #f))
+  ((text radix) (%string->number text radix)))

@@ -20,7 +20,10 @@
 (define (input-port-open? port) (and (%channel port) (input-port? port)))
 (define (output-port-open? port) (and (%channel port) (output-port? port)))
 
-(define (%checked port mode) (if (and (%eq? (%record-type port) %port-type) (%eq? (%mode port) mode) (%channel port)) port (%fail not-port port)))
+(define (%checked port mode)
+  (if (and (%eq? (%record-type port) %port-type) (%eq? (%mode port) mode) (%channel port))
+      port
+      (%fail not-port port)))
 
 (define-inline (eof-object) (%eof))
 (define-inline (eof-object? x) (%eq? x (%eof)))
@@ -64,7 +67,8 @@
 (define (open-input-bytevector bytes) (%memory-port 2 (%bytes->codes bytes 0 (%bytevector-length bytes))))
 (define (open-output-bytevector) (%memory-port 3 ""))
 
-(define (%written port mode) (if (%string? (%channel (%checked port mode))) (%channel port) (%fail not-port port)))
+(define (%written port mode)
+  (if (%string? (%channel (%checked port mode))) (%channel port) (%fail not-port port)))
 (define (get-output-string port) (%string-slice (%written port 1) 0 (%cursor port)))
 (define (get-output-bytevector port) (%codes->bytes (%written port 3) 0 (%cursor port)))
 
@@ -93,7 +97,9 @@
           ((%if-used memory-ports (%string? channel) #f)
            (let ((cursor (%cursor port)))
              (cond ((%= cursor (%string-length channel)) -1)
-                   (else (%record-set! port %port-type 2 (%+ cursor 1)) (%char->integer (%string-ref channel cursor))))))
+                   (else
+                    (%record-set! port %port-type 2 (%+ cursor 1))
+                    (%char->integer (%string-ref channel cursor))))))
           (else (%get channel)))))
 
 (define (%peek-code port) (let ((code (%next-code port))) (%record-set! port %port-type 3 code) code))
@@ -129,7 +135,9 @@
             ((and (null? chars) (%> count 0)) (%eof))
             (else (%reversed->string chars))))))
 
-(define-inline read-string ((count) (read-string count (%input))) ((count port) (%read-string count (%checked port 0))))
+(define-inline read-string
+  ((count) (read-string count (%input)))
+  ((count port) (%read-string count (%checked port 0))))
 
 (define (%read-bytes! bytes port start end)
   (let loop ((index start))
@@ -150,11 +158,13 @@
   (case-lambda
     ((bytes) (read-bytevector! bytes (%input)))
     ((bytes port . range)
-     (%with-range (start end) range (%bytevector-length bytes) (%read-bytes! bytes (%checked port 2) start end)))))
+     (%with-range (start end) range (%bytevector-length bytes)
+       (%read-bytes! bytes (%checked port 2) start end)))))
 
 ;;; Output.
 
-(define (%sink port mode) (let ((channel (%channel (%checked port mode)))) (if (%integer? channel) channel port)))
+(define (%sink port mode)
+  (let ((channel (%channel (%checked port mode)))) (if (%integer? channel) channel port)))
 
 (define-inline (%output) (%if-used parameters (%current-sink) 1))
 (define (%current-sink) (let ((port (%parameter-value current-output-port #f))) (if port (%sink port 1) 1)))
@@ -196,12 +206,15 @@
   ((text) (%put-text text (%output)))
   ((text port) (%put-text text (%sink port 1)))
   ((text port . range)
-   (%with-range (start end) range (%string-length text) (let ((sink (%sink port 1))) (%put-part text sink start end)))))
+   (%with-range (start end) range (%string-length text)
+     (let ((sink (%sink port 1))) (%put-part text sink start end)))))
 
 (define (%put-byte byte sink)
   (if (and (%integer? byte) (%between %<= 0 byte 255)) (%put-code sink byte) (%fail out-of-range byte)))
 
-(define-inline write-u8 ((byte) (write-u8 byte (current-output-port))) ((byte port) (%put-byte byte (%sink port 3))))
+(define-inline write-u8
+  ((byte) (write-u8 byte (current-output-port)))
+  ((byte port) (%put-byte byte (%sink port 3))))
 
 (define write-bytevector
   (case-lambda

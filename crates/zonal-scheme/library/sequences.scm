@@ -16,7 +16,8 @@
 ;; Binds the checked bounds that a list of optional arguments gives.
 (define-syntax %with-range
   (syntax-rules ()
-    ((_ (start end) range size body ...) (let* ((end (%range-end range size)) (start (%range-start range))) body ...))))
+    ((_ (start end) range size body ...)
+     (let* ((end (%range-end range size)) (start (%range-start range))) body ...))))
 
 (define-syntax %copy-into!
   (syntax-rules ()
@@ -33,7 +34,9 @@
 (define-syntax %concatenate
   (syntax-rules ()
     ((_ (make fill) size parts)
-     (let ((result (make (do ((pair parts (%cdr pair)) (sum 0 (%+ sum (size (%car pair))))) ((null? pair) sum)) fill)))
+     (let ((result (make (do ((pair parts (%cdr pair)) (sum 0 (%+ sum (size (%car pair)))))
+                             ((null? pair) sum))
+                         fill)))
        (do ((pair parts (%cdr pair)) (at 0 (%+ at (size (%car pair))))) ((null? pair) result)
          (%copy! result at (%car pair) 0 (size (%car pair))))))))
 
@@ -41,18 +44,22 @@
   (syntax-rules ()
     ((_ (make fill) store! items)
      (let ((result (make (length items) fill)))
-       (do ((pair items (%cdr pair)) (index 0 (%+ index 1))) ((null? pair) result) (store! result index (%car pair)))))))
+       (do ((pair items (%cdr pair)) (index 0 (%+ index 1))) ((null? pair) result)
+         (store! result index (%car pair)))))))
 
 (define-syntax %to-list
   (syntax-rules ()
     ((_ ref from start end)
-     (do ((index (%- end 1) (%- index 1)) (items '() (%cons (ref from index) items))) ((%< index start) items)))))
+     (do ((index (%- end 1) (%- index 1)) (items '() (%cons (ref from index) items)))
+         ((%< index start) items)))))
 
 ;; A new sequence of what an expression gives for each index.
 (define-syntax %tabulate
   (syntax-rules ()
     ((_ (make fill) store! (index start end) element)
-     (let ((result (make (%- end start) fill))) (%for (index start end) (store! result (%- index start) element)) result))))
+     (let ((result (make (%- end start) fill)))
+       (%for (index start end) (store! result (%- index start) element))
+       result))))
 
 ;;; Strings.
 
@@ -65,21 +72,25 @@
 (define (%string-slice text start end) (%slice (%make-string #\null) text start end))
 (define (%whole-string text) (%string-slice text 0 (%string-length text)))
 
-(define (substring text start end) (%check-range start end (%string-length text)) (%string-slice text start end))
+(define (substring text start end)
+  (%check-range start end (%string-length text))
+  (%string-slice text start end))
 (define-inline string-copy
   ((text) (%whole-string text))
   ((text . range) (%with-range (start end) range (%string-length text) (%string-slice text start end))))
 (define (string-copy! to at from . range) (%copy-into! %string-length to at from range))
 (define (string-append . texts) (%concatenate (%make-string #\null) %string-length texts))
 (define (string-fill! text char . range)
-  (%with-range (start end) range (%string-length text) (%for (index start end) (%string-set! text index char))))
+  (%with-range (start end) range (%string-length text)
+    (%for (index start end) (%string-set! text index char))))
 
 (define (list->string chars) (%from-list (%make-string #\null) %string-set! chars))
 (define (string . chars) (list->string chars))
 (define (%whole-string->list text) (%to-list %string-ref text 0 (%string-length text)))
 (define-inline string->list
   ((text) (%whole-string->list text))
-  ((text . range) (%with-range (start end) range (%string-length text) (%to-list %string-ref text start end))))
+  ((text . range)
+   (%with-range (start end) range (%string-length text) (%to-list %string-ref text start end))))
 
 (define (%reversed->string chars)
   (let ((text (%make-string (length chars) #\null)))
@@ -89,7 +100,10 @@
 (define (%string-map f text)
   (%if-used continuations
             (list->string (%map f (string->list text)))
-            (%tabulate (%make-string #\null) %string-set! (index 0 (%string-length text)) (f (%string-ref text index)))))
+            (%tabulate (%make-string #\null)
+                       %string-set!
+                       (index 0 (%string-length text))
+                       (f (%string-ref text index)))))
 (define (%string-for-each f text) (%for (index 0 (%string-length text)) (f (%string-ref text index))))
 
 (define-inline string-map
@@ -112,16 +126,23 @@
 (define (vector-copy! to at from . range) (%uses cycles) (%copy-into! %vector-length to at from range))
 (define (vector-append . vectors) (%concatenate (%make-vector #f) %vector-length vectors))
 (define (vector-fill! vector value . range)
-  (%with-range (start end) range (%vector-length vector) (%for (index start end) (vector-set! vector index value))))
+  (%with-range (start end) range (%vector-length vector)
+    (%for (index start end) (vector-set! vector index value))))
 
 (define (list->vector items) (%from-list (%make-vector #f) %vector-set! items))
 (define (%vector2 a b) (let ((vector (%make-vector 2 a))) (%vector-set! vector 1 b) vector))
-(define (%vector3 a b c) (let ((vector (%make-vector 3 a))) (%vector-set! vector 1 b) (%vector-set! vector 2 c) vector))
-(define-inline vector ((a b) (%vector2 a b)) ((a b c) (%vector3 a b c)) ((x ...) (list->vector (list x ...))) (items (list->vector items)))
+(define (%vector3 a b c)
+  (let ((vector (%make-vector 3 a))) (%vector-set! vector 1 b) (%vector-set! vector 2 c) vector))
+(define-inline vector
+  ((a b) (%vector2 a b))
+  ((a b c) (%vector3 a b c))
+  ((x ...) (list->vector (list x ...)))
+  (items (list->vector items)))
 (define (%whole-vector->list vector) (%to-list %vector-ref vector 0 (%vector-length vector)))
 (define-inline vector->list
   ((vector) (%whole-vector->list vector))
-  ((vector . range) (%with-range (start end) range (%vector-length vector) (%to-list %vector-ref vector start end))))
+  ((vector . range)
+   (%with-range (start end) range (%vector-length vector) (%to-list %vector-ref vector start end))))
 
 (define (vector->string vector . range)
   (%with-range (start end) range (%vector-length vector)
@@ -133,7 +154,10 @@
 (define (%vector-map f vector)
   (%if-used continuations
             (list->vector (%map f (vector->list vector)))
-            (%tabulate (%make-vector #f) %vector-set! (index 0 (%vector-length vector)) (f (%vector-ref vector index)))))
+            (%tabulate (%make-vector #f)
+                       %vector-set!
+                       (index 0 (%vector-length vector))
+                       (f (%vector-ref vector index)))))
 (define (%vector-for-each f vector) (%for (index 0 (%vector-length vector)) (f (%vector-ref vector index))))
 
 (define-inline vector-map
@@ -161,6 +185,12 @@
 
 ;; Between bytes and the string whose character codes they are.
 (define (%codes->bytes text start end)
-  (%tabulate (%make-bytevector 0) %bytevector-set! (index start end) (%char->integer (%string-ref text index))))
+  (%tabulate (%make-bytevector 0)
+             %bytevector-set!
+             (index start end)
+             (%char->integer (%string-ref text index))))
 (define (%bytes->codes bytes start end)
-  (%tabulate (%make-string #\null) %string-set! (index start end) (%integer->char (%bytevector-ref bytes index))))
+  (%tabulate (%make-string #\null)
+             %string-set!
+             (index start end)
+             (%integer->char (%bytevector-ref bytes index))))

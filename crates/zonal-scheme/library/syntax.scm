@@ -32,7 +32,8 @@
   (syntax-rules (else =>)
     ((_) (begin))
     ((_ (else body more ...)) (begin body more ...))
-    ((_ (else . body) clause . clauses) (syntax-error "`else` must be the last clause, but is followed by" clause))
+    ((_ (else . body) clause . clauses)
+     (syntax-error "`else` must be the last clause, but is followed by" clause))
     ((_ (test => receiver) . clauses) (let ((value test)) (if value (receiver value) (cond . clauses))))
     ((_ (test)) test)
     ((_ (test) . clauses) (or test (cond . clauses)))
@@ -137,12 +138,15 @@
     ((_ type #f fields) (begin))
     ((_ type (name . given) (field ...))
      (define name
-       (%wrapper given (%check-fields given (field ...)) (%record type (if (%position field given) field #f) ...))))
+       (%wrapper given
+                 (%check-fields given (field ...))
+                 (%record type (if (%position field given) field #f) ...))))
     ((_ type name fields) (%define-constructor type (name . fields) fields))))
 
 (define-syntax %check-fields
   (syntax-rules ()
-    ((_ (given ...) fields) (and (if (%position given fields) (begin) (syntax-error "no such field:" given)) ...))))
+    ((_ (given ...) fields)
+     (and (if (%position given fields) (begin) (syntax-error "no such field:" given)) ...))))
 
 (define-syntax %define-predicate
   (syntax-rules ()
@@ -152,7 +156,8 @@
 (define-syntax %define-field
   (syntax-rules ()
     ((_ type fields field) (begin))
-    ((_ type fields field accessor) (define accessor (%wrapper (x) (%record-ref x type (%position field fields)))))
+    ((_ type fields field accessor)
+     (define accessor (%wrapper (x) (%record-ref x type (%position field fields)))))
     ((_ type fields field accessor modifier)
      (begin
        (%define-field type fields field accessor)

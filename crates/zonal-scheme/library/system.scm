@@ -30,7 +30,8 @@
   (define (get-environment-variables)
     (%map (lambda (text)
             (do ((index 1 (%+ index 1)))
-                ((%eq? (%string-ref text index) #\=) (%cons (substring text 0 index) (string-copy text (%+ index 1))))))
+                ((%eq? (%string-ref text index) #\=)
+                 (%cons (substring text 0 index) (string-copy text (%+ index 1))))))
           (%strings-of %environment)))
 
   (define (jiffies-per-second) (cond-expand (host 1000000) (else 10)))

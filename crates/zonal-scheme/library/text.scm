@@ -49,12 +49,14 @@
 
 (define (char-upper-case? char) (%by-code upper-case? (code char) (%within? 65 code 90)))
 (define (char-lower-case? char) (%by-code lower-case? (code char) (%within? 97 code 122)))
-(define (char-alphabetic? char) (%by-code alphabetic? (code char) (or (%within? 97 code 122) (%within? 65 code 90))))
+(define (char-alphabetic? char)
+  (%by-code alphabetic? (code char) (or (%within? 97 code 122) (%within? 65 code 90))))
 (define (char-whitespace? char) (%by-code whitespace? (code char) (or (%= code 32) (%within? 9 code 13))))
 (define (digit-value char) (%by-code digit-value (code char) (and (%within? 48 code 57) (%- code 48))))
 (define-inline (char-numeric? char) (if (digit-value char) #t #f))
 
-(define (char-upcase char) (%by-code upcase (code char) (if (%within? 97 code 122) (%integer->char (%- code 32)) char)))
+(define (char-upcase char)
+  (%by-code upcase (code char) (if (%within? 97 code 122) (%integer->char (%- code 32)) char)))
 (define (char-downcase char)
   (%by-code downcase (code char) (if (%within? 65 code 90) (%integer->char (%+ code 32)) char)))
 (define (char-foldcase char) (%by-code foldcase (code char) (char-downcase char)))
@@ -101,6 +103,7 @@
   (define-inline (string-foldcase text) (string-downcase text))
 
   ;; Text on these machines is already the bytes of its UTF-8.
-  (define (string->utf8 text . range) (%with-range (start end) range (%string-length text) (%codes->bytes text start end)))
+  (define (string->utf8 text . range)
+    (%with-range (start end) range (%string-length text) (%codes->bytes text start end)))
   (define (utf8->string bytes . range)
     (%with-range (start end) range (%bytevector-length bytes) (%bytes->codes bytes start end)))))

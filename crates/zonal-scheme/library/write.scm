@@ -13,7 +13,8 @@
 (define (%write-simple x sink) (%uses escapes) (%print x sink #t #f))
 
 ;; #f if nothing needs a label, or else (next-number . table). An entry gets its number when it is first printed.
-(define (%labels x shared?) (let ((table (%find-labels x shared?))) (and (not (null? table)) (%cons 0 table))))
+(define (%labels x shared?)
+  (let ((table (%find-labels x shared?))) (and (not (null? table)) (%cons 0 table))))
 
 (define-syntax %label-entry
   (syntax-rules () ((_ x labels) (%if-used cycles (and labels (%entry (%cdr labels) x)) #f))))
@@ -36,12 +37,14 @@
     (%put-code sink (%- 48 (%remainder rest 10)))))
 
 (define-syntax %if-escaping
-  (syntax-rules () ((_ escape? escaped plain) (if (%if-used escapes escape? #f) (%if-used escapes escaped #f) plain))))
+  (syntax-rules ()
+    ((_ escape? escaped plain) (if (%if-used escapes escape? #f) (%if-used escapes escaped #f) plain))))
 
 (define (%print x sink escape? labels)
   (cond ((%integer? x) (%put-integer x sink))
         ((%string? x) (%if-escaping escape? (%put-quoted x #\" sink) (%put-text x sink)))
-        ((%symbol? x) (%if-escaping escape? (%write-symbol (%symbol->string x) sink) (%put-text (%symbol->string x) sink)))
+        ((%symbol? x)
+         (%if-escaping escape? (%write-symbol (%symbol->string x) sink) (%put-text (%symbol->string x) sink)))
         ((%char? x) (%if-escaping escape? (%write-char x sink) (%put-char x sink)))
         ((or (%pair? x) (%vector? x) (%bytevector? x))
          (unless (%if-used cycles (and labels (not (%bytevector? x)) (%print-label x sink labels)) #f)
@@ -52,7 +55,10 @@
         ((%eq? x #f) (%put-text "#f" sink))
         ((null? x) (%put-text "()" sink))
         (else (%put-text "#<" sink)
-              (%put-text (cond ((%record-type x)) ((%procedure? x) "procedure") ((eof-object? x) "eof") (else "unspecified"))
+              (%put-text (cond ((%record-type x))
+                               ((%procedure? x) "procedure")
+                               ((eof-object? x) "eof")
+                               (else "unspecified"))
                          sink)
               (%put-char #\> sink))))
 
@@ -77,17 +83,22 @@
   '((#\space . "space") (#\newline . "newline") (#\tab . "tab") (#\return . "return") (#\null . "null")
     (#\alarm . "alarm") (#\backspace . "backspace") (#\delete . "delete") (#\escape . "escape")))
 
-(define %string-escapes '((#\newline . #\n) (#\tab . #\t) (#\return . #\r) (#\alarm . #\a) (#\backspace . #\b)))
+(define %string-escapes
+  '((#\newline . #\n) (#\tab . #\t) (#\return . #\r) (#\alarm . #\a) (#\backspace . #\b)))
 
 (define (%control? char)
-  (let ((code (%char->integer char))) (or (%< code 32) (cond-expand (host (%within? 127 code 159)) (else (%= code 127))))))
+  (let ((code (%char->integer char)))
+    (or (%< code 32) (cond-expand (host (%within? 127 code 159)) (else (%= code 127))))))
 
-(define (%put-hex char sink) (%put-char #\x sink) (%put-text (%integer->string (%char->integer char) 16) sink))
+(define (%put-hex char sink)
+  (%put-char #\x sink)
+  (%put-text (%integer->string (%char->integer char) 16) sink))
 
 (define (%write-char char sink)
   (%put-text "#\\" sink)
   (cond ((assq char %character-names) => (lambda (entry) (%put-text (%cdr entry) sink)))
-        ((or (%control? char) (cond-expand (host (char-whitespace? char)) (else (char>? char #\delete)))) (%put-hex char sink))
+        ((or (%control? char) (cond-expand (host (char-whitespace? char)) (else (char>? char #\delete))))
+         (%put-hex char sink))
         (else (%put-char char sink))))
 
 (define (%put-quoted text mark sink)
@@ -111,7 +122,8 @@
          (first (%char-at name (if (%eq? (%char-at name start) #\.) (%+ start 1) start))))
     (or (if first (%< (%digit first) 10) (%= start 0))
         (memq (%char-at name 0) '(#\# #\' #\` #\,))
-        (cond-expand (host (and (%> start 0) (or (%string->float name) (member name '("+i" "-i"))))) (else #f))
+        (cond-expand (host (and (%> start 0) (or (%string->float name) (member name '("+i" "-i")))))
+                     (else #f))
         (let loop ((index 0))
           (let ((char (%char-at name index)))
             (and char (or (%delimiter? char) (%control? char) (%eq? char #\\) (loop (%+ index 1)))))))))

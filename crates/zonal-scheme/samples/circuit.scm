@@ -28,24 +28,28 @@
     (lambda (message value)
       (case message
         ((get) signal)
-        ((set) (unless (eq? value signal) (set! signal value) (for-each (lambda (watcher) (watcher)) watchers)))
+        ((set)
+         (unless (eq? value signal) (set! signal value) (for-each (lambda (watcher) (watcher)) watchers)))
         (else (set! watchers (cons value watchers)))))))
 
 (define (nand a b)
   (let ((out (make-wire)))
-    (define (update) (let ((value (not (and (a 'get #f) (b 'get #f))))) (after 2 (lambda () (out 'set value)))))
+    (define (update)
+      (let ((value (not (and (a 'get #f) (b 'get #f))))) (after 2 (lambda () (out 'set value)))))
     (a 'watch update)
     (b 'watch update)
     (update)
     out))
 
 ;; The sum, and the carry inverted.
-(define (half-adder a b) (let* ((both (nand a b)) (left (nand a both)) (right (nand b both))) (values (nand left right) both)))
+(define (half-adder a b)
+  (let* ((both (nand a b)) (left (nand a both)) (right (nand b both))) (values (nand left right) both)))
 
 (define (adder as bs carry)
   (if (null? as)
       (list carry)
-      (let*-values (((partial first) (half-adder (car as) (car bs))) ((sum second) (half-adder partial carry)))
+      (let*-values (((partial first) (half-adder (car as) (car bs)))
+                    ((sum second) (half-adder partial carry)))
         (cons sum (adder (cdr as) (cdr bs) (nand first second))))))
 
 (define width 24)
@@ -54,7 +58,8 @@
 (define bs (make-bus))
 (define sums (adder as bs (make-wire)))
 
-(define (drive! bus bits) (for-each (lambda (wire bit) (wire 'set (char=? bit #\1))) bus (reverse (string->list bits))))
+(define (drive! bus bits)
+  (for-each (lambda (wire bit) (wire 'set (char=? bit #\1))) bus (reverse (string->list bits))))
 
 (define (add a b)
   (let ((start now))

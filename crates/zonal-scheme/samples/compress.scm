@@ -3,8 +3,10 @@
 (import (scheme base) (scheme write))
 
 (define (verse n)
-  (define (bottles n) (string-append (if (= n 0) "no" (number->string n)) " green bottle" (if (= n 1) "" "s")))
-  (string-append (bottles n) " hanging on the wall, and if one green bottle should accidentally fall, there'll be "
+  (define (bottles n)
+    (string-append (if (= n 0) "no" (number->string n)) " green bottle" (if (= n 1) "" "s")))
+  (string-append (bottles n)
+                 " hanging on the wall, and if one green bottle should accidentally fall, there'll be "
                  (bottles (- n 1)) " hanging on the wall.\n"))
 
 (define (for-each-char receive) (do ((n 30 (- n 1))) ((= n 0)) (string-for-each receive (verse n))))
@@ -30,7 +32,8 @@
     (lambda ()
       (when (null? pending)
         (let ((code (vector-ref codes index)))
-          (when previous (vector-set! table (- index 1) (cons (car (reverse (or (entry code) previous))) previous)))
+          (when previous
+            (vector-set! table (- index 1) (cons (car (reverse (or (entry code) previous))) previous)))
           (set! previous (entry code))
           (set! pending (reverse previous))
           (set! index (+ index 1))))
@@ -40,6 +43,8 @@
 (define next-char (expander codes))
 (define size 0)
 
-(for-each-char (lambda (char) (set! size (+ size 1)) (unless (char=? char (next-char)) (error "differs at" size))))
+(for-each-char (lambda (char)
+                 (set! size (+ size 1))
+                 (unless (char=? char (next-char)) (error "differs at" size))))
 (display (verse 1))
 (for-each display (list size " characters became " (vector-length codes) " codes, and came back the same\n"))

@@ -25,14 +25,19 @@
 
 (define (digits->string digits)
   (let ((parts (map number->string (reverse (vector->list digits)))))
-    (apply string-append (car parts) (map (lambda (part) (if (= (string-length part) 1) (string-append "0" part) part)) (cdr parts)))))
+    (apply string-append
+           (car parts)
+           (map (lambda (part) (if (= (string-length part) 1) (string-append "0" part) part)) (cdr parts)))))
 
 (define factorials (make-vector 131 (vector 1)))
-(do ((n 1 (+ n 1))) ((= n (vector-length factorials))) (vector-set! factorials n (multiply (vector-ref factorials (- n 1)) n)))
+(do ((n 1 (+ n 1))) ((= n (vector-length factorials)))
+  (vector-set! factorials n (multiply (vector-ref factorials (- n 1)) n)))
 
 ;; (2n)! / (n! (n + 1)!)
 (define (catalan n)
-  (do ((k 1 (+ k 1)) (value (vector-ref factorials (* 2 n)) (divide (divide value k) (+ k 1)))) ((> k n) value)))
+  (do ((k 1 (+ k 1)) (value (vector-ref factorials (* 2 n)) (divide (divide value k) (+ k 1))))
+      ((> k n) value)))
 
-(for-each (lambda (n) (for-each display (list n "! = " (digits->string (vector-ref factorials n)) "\n"))) '(10 50 130))
+(for-each (lambda (n) (for-each display (list n "! = " (digits->string (vector-ref factorials n)) "\n")))
+          '(10 50 130))
 (for-each (lambda (n) (for-each display (list "C(" n ") = " (digits->string (catalan n)) "\n"))) '(10 30 65))

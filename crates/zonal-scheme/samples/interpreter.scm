@@ -37,7 +37,8 @@
  (lambda (e) ((analyse e '()) '()))
  '((define (rest s) ((cdr s)))
    (define (from n) (lazy-cons n (from (+ n 1))))
-   (define (strike p s) (if (= (remainder (car s) p) 0) (strike p (rest s)) (lazy-cons (car s) (strike p (rest s)))))
+   (define (strike p s)
+    (if (= (remainder (car s) p) 0) (strike p (rest s)) (lazy-cons (car s) (strike p (rest s)))))
    (define (sieve s) (lazy-cons (car s) (sieve (strike (car s) (rest s)))))
    (define (take n s) (if (= n 0) '() (cons (car s) (take (- n 1) (rest s)))))
    (print (take 25 (sieve (from 2))))
@@ -45,6 +46,9 @@
    (define (noise seed) (lazy-cons seed (noise (remainder (+ (* seed 21) 7) 1000))))
    (define (alternate l) (if (null? l) l (cons (car l) (if (null? (cdr l)) '() (alternate (cdr (cdr l)))))))
    (define (merge a b)
-     (if (null? a) b (if (null? b) a (if (< (car b) (car a)) (cons (car b) (merge a (cdr b))) (cons (car a) (merge (cdr a) b))))))
-   (define (sort l) (if (null? l) l (if (null? (cdr l)) l (merge (sort (alternate l)) (sort (alternate (cdr l)))))))
+     (if (null? a) b
+      (if (null? b) a
+       (if (< (car b) (car a)) (cons (car b) (merge a (cdr b))) (cons (car a) (merge (cdr a) b))))))
+   (define (sort l)
+    (if (null? l) l (if (null? (cdr l)) l (merge (sort (alternate l)) (sort (alternate (cdr l)))))))
    (let ((numbers (take 40 (noise 1)))) (print (sort numbers)))))

@@ -2,13 +2,17 @@
 
 (import (scheme base) (scheme write))
 
-(define-record-type state (make-state board parent side) state? (board state-board) (parent state-parent) (side state-side))
+(define-record-type state (make-state board parent side) state?
+  (board state-board)
+  (parent state-parent)
+  (side state-side))
 
 (define seen (make-vector 211 '()))
 (define states 0)
 
 (define (bucket board)
-  (do ((index 0 (+ index 1)) (hash 0 (remainder (+ (* hash 31) (char->integer (string-ref board index))) 211)))
+  (do ((index 0 (+ index 1))
+       (hash 0 (remainder (+ (* hash 31) (char->integer (string-ref board index))) 211)))
       ((= index 9) hash)))
 
 (define (lookup board)
@@ -46,7 +50,8 @@
                         (cond ((eq? (state-side known) (state-side state)) (try (cdr boards) next))
                               ((eq? (state-side state) 'start) (append (reverse (path state)) (path known)))
                               (else (append (reverse (path known)) (path state))))))
-                  (else (try (cdr boards) (cons (remember! (car boards) state (state-side state)) next)))))))))
+                  (else
+                   (try (cdr boards) (cons (remember! (car boards) state (state-side state)) next)))))))))
 
 (define solution (solve "21643875." "12345678."))
 

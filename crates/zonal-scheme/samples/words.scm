@@ -3,7 +3,10 @@
 (import (scheme base) (scheme char) (scheme file) (scheme process-context) (scheme write))
 
 (define-record-type node (make-node word count left right) node?
-  (word node-word) (count node-count set-node-count!) (left node-left set-node-left!) (right node-right set-node-right!))
+  (word node-word)
+  (count node-count set-node-count!)
+  (left node-left set-node-left!)
+  (right node-right set-node-right!))
 
 (define (insert tree word)
   (cond ((not tree) (make-node word 1 #f #f))
@@ -19,7 +22,8 @@
             ((char? char) (loop '()))
             (else #f)))))
 
-(define (count-words port) (do ((word (read-word port) (read-word port)) (tree #f (insert tree word))) ((not word) tree)))
+(define (count-words port)
+  (do ((word (read-word port) (read-word port)) (tree #f (insert tree word))) ((not word) tree)))
 
 (define (nodes tree rest) (if tree (nodes (node-left tree) (cons tree (nodes (node-right tree) rest))) rest))
 
@@ -27,13 +31,21 @@
 (define (rank node ranking room)
   (cond ((= room 0) '())
         ((null? ranking) (list node))
-        ((> (node-count node) (node-count (car ranking))) (cons node (rank (car ranking) (cdr ranking) (- room 1))))
+        ((> (node-count node) (node-count (car ranking)))
+         (cons node (rank (car ranking) (cdr ranking) (- room 1))))
         (else (cons (car ranking) (rank node (cdr ranking) (- room 1))))))
 
 (define arguments (cdr (command-line)))
-(define all (nodes (if (null? arguments) (count-words (current-input-port)) (call-with-input-file (car arguments) count-words)) '()))
+(define all
+  (nodes (if (null? arguments)
+             (count-words (current-input-port))
+             (call-with-input-file (car arguments) count-words))
+         '()))
 
-(do ((rest all (cdr rest)) (total 0 (+ total (node-count (car rest)))) (ranking '() (rank (car rest) ranking 12)))
+(do ((rest all (cdr rest))
+     (total 0 (+ total (node-count (car rest))))
+     (ranking '() (rank (car rest) ranking 12)))
     ((null? rest)
      (for-each display (list total " words, " (length all) " different\n"))
-     (for-each (lambda (node) (for-each display (list (node-count node) " " (node-word node) "\n"))) ranking)))
+     (for-each (lambda (node) (for-each display (list (node-count node) " " (node-word node) "\n")))
+               ranking)))

@@ -101,19 +101,15 @@ pub fn fit(source: &Source, options: &Options, input: impl BufRead + 'static) ->
         let access = if options.access == Access::Full { Access::Rehearsal } else { options.access };
         let input = Box::new(BufReader::new(Replay { recording: recording.clone(), position: 0 }));
         let console = Console { input, output: Box::new(io::sink()), errors: Box::new(io::sink()) };
-        let outcome = execute(
-            &program,
-            &Options { heap, find_peak, access, ..options.clone() },
-            console,
-            Purpose::Trial,
-        );
-        outcome.status.map(|_| outcome.report.map(|report| report.peak))
+        let options = Options { heap, find_peak, access, ..options.clone() };
+        execute(&program, &options, console, Purpose::Trial)
     };
-    let peak_in = |heap| trial(heap, true).map(|peak| peak.expect("the peak was asked for"));
-    let (roomy, page) = (peak_in(options.heap)?, vm::page_size(options.machine));
-    let fits = |pages: usize| match trial(Some(pages * page), false) {
+    let peak = |report: Option<Report>| report.expect("the machine was made, and watched").peak;
+    let Outcome { status, report } = trial(options.heap, true);
+    let (roomy, page) = (status.map(|_| peak(report))?, vm::page_size(options.machine));
+    let fits = |pages: usize| match trial(Some(pages * page), false).status {
         Err(error) if matches!(error.kind(), ErrorKind::Fault(fault) if fault.is_exhaustion()) => Ok(false),
-        outcome => outcome.map(|_| true),
+        status => status.map(|_| true),
     };
     // A larger heap can fail where a smaller one did not, so on `64k` every size is tried.
     let (mut too_few, mut stride) = (roomy.used.live.saturating_sub(1) / page, 1);
@@ -126,7 +122,7 @@ pub fn fit(source: &Source, options: &Options, input: impl BufRead + 'static) ->
         too_few += if fits(too_few + stride)? { 0 } else { stride };
     }
     let heap = (too_few + 1) * page;
-    Ok(Fit { heap, peak: peak_in(Some(heap))? })
+    Ok(Fit { heap, peak: peak(trial(Some(heap), true).report) })
 }
 
 /// Input that is read only as far as some run has asked.

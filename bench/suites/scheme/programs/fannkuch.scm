@@ -11,5 +11,7 @@
         (if (= i (vector-length v))
             best
             (begin (swap! v start i)
-                   (let ((found (search v (+ start 1)))) (swap! v start i) (loop (+ i 1) (max best found))))))))
+                   (let ((found (search v (+ start 1))))
+                     (swap! v start i)
+                     (loop (+ i 1) (max best found))))))))
 (display (search (vector 0 1 2 3 4 5 6 7 8) 0))

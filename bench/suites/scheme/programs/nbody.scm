@@ -1,9 +1,18 @@
 ;;; Floats in records.
-(define-record-type body (make-body x y vx vy mass) body? (x x set-x!) (y y set-y!) (vx vx set-vx!) (vy vy set-vy!) (mass mass))
+(define-record-type body (make-body x y vx vy mass) body?
+  (x x set-x!)
+  (y y set-y!)
+  (vx vx set-vx!)
+  (vy vy set-vy!)
+  (mass mass))
 (define bodies
-  (cons (make-body 0.0 0.0 0.0 0.0 40.0) (map (lambda (r) (make-body r 0.0 0.0 (sqrt (/ 40.0 r)) 0.001)) '(5.0 9.5 19.0 30.0))))
+  (cons (make-body 0.0 0.0 0.0 0.0 40.0)
+        (map (lambda (r) (make-body r 0.0 0.0 (sqrt (/ 40.0 r)) 0.001)) '(5.0 9.5 19.0 30.0))))
 (define (attract! a b step)
-  (let* ((dx (- (x a) (x b))) (dy (- (y a) (y b))) (squared (+ (* dx dx) (* dy dy))) (pull (/ step (* squared (sqrt squared)))))
+  (let* ((dx (- (x a) (x b)))
+         (dy (- (y a) (y b)))
+         (squared (+ (* dx dx) (* dy dy)))
+         (pull (/ step (* squared (sqrt squared)))))
     (set-vx! a (- (vx a) (* dx (mass b) pull)))
     (set-vy! a (- (vy a) (* dy (mass b) pull)))
     (set-vx! b (+ (vx b) (* dx (mass a) pull)))

@@ -59,7 +59,9 @@ fn settle(result: Result<(), Error>) -> Option<ExitCode> {
 }
 
 fn converse(scheme: &mut Scheme, history: Option<PathBuf>) -> Result<ExitCode, ReadlineError> {
-    let mut editor = DefaultEditor::with_config(Config::builder().max_history_size(1_000)?.build())?;
+    // Checking the cursor keeps the prompt from erasing output that ended without a newline.
+    let config = Config::builder().max_history_size(1_000)?.check_cursor_position(true);
+    let mut editor = DefaultEditor::with_config(config.build())?;
     // History is a convenience: a missing or unwritable file must not stop the session.
     let _ = history.as_ref().map(|path| editor.load_history(path));
     let (mut text, mut unfinished, mut count) = (String::new(), None, 1);

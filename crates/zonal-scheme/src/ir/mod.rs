@@ -203,6 +203,21 @@ pub enum Expr {
 }
 
 impl Expr {
+    /// The site of the first expression in it that has one.
+    pub fn first_site(&self) -> Option<SiteId> {
+        let mut first = None;
+        self.walk(&mut |expr| match expr {
+            Expr::Global(_, site)
+            | Expr::Closure(.., site)
+            | Expr::Call(.., site)
+            | Expr::CallKnown(.., site)
+            | Expr::Primitive(.., site)
+            | Expr::Fail(.., site) => first = first.or(Some(*site)),
+            _ => {}
+        });
+        first
+    }
+
     /// Visits this expression and every one inside it.
     pub fn walk<'a>(&'a self, visit: &mut impl FnMut(&'a Expr)) {
         visit(self);

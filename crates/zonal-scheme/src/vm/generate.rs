@@ -395,7 +395,7 @@ impl<'b, G: Model> Generator<'_, 'b, G> {
         let head = self.label();
         self.place(head);
         if self.loader.vm.counts_steps {
-            self.emit_noted(Op::Tick, Action::Tick, None);
+            self.emit_noted(Op::Tick, Action::Tick, body.first_site());
         }
         match body {
             Expr::If(parts) if !self.loader.vm.counts_steps && is_cheap_test(&parts[0]) => {

@@ -13,7 +13,7 @@ use super::generate::generate;
 use super::trap::Trap;
 use super::word::{self, BYTEVECTOR, Model, Word, immediate};
 use crate::front::with_deep_stack;
-use crate::ir::{Constant, Fault, FunctionId, Literal, LiteralId, Program};
+use crate::ir::{Constant, Fault, FunctionId, Literal, LiteralId, Program, SiteId};
 use crate::{Error, ErrorKind};
 
 /// The constants that are objects, so that each is made once.
@@ -77,7 +77,7 @@ impl<G: Model> Loader<'_, G> {
             *code.ops[jump].target_mut().expect("it is a jump") = code.entries[function.0].pc;
         }
         if code.ops.len().max(program.functions.len()) > G::CODE {
-            self.refuse(format!("the program is too large for machine {}", G::MACHINE.name()));
+            self.refuse(None, format!("the program is too large for machine {}", G::MACHINE.name()));
         }
         value
     }
@@ -88,17 +88,20 @@ impl<G: Model> Loader<'_, G> {
         let (pc, slots) = generate(self, id, function);
         if slots > G::FRAME_SLOTS {
             let (name, most) = (&function.name, G::FRAME_SLOTS);
-            self.refuse(format!(
-                "{name} holds {slots} variables and operands at once, and the most is {most}"
-            ));
+            let message =
+                format!("{name} holds {slots} variables and operands at once, and the most is {most}");
+            self.refuse(function.body.first_site(), message);
         }
         self.vm.code.entries[id.0] =
             Entry { pc, arity: function.required as u32 + if function.rest { REST } else { 0 } };
         self.compiled.push(id);
     }
 
-    fn refuse(&mut self, message: String) {
-        self.failure.get_or_insert(Error::new(ErrorKind::Syntax, message));
+    fn refuse(&mut self, site: Option<SiteId>, message: String) {
+        self.failure.get_or_insert(match site {
+            Some(site) => Error::at(self.program, site, message),
+            None => Error::new(ErrorKind::Syntax, message),
+        });
     }
 
     pub fn need(&mut self, function: FunctionId) {

@@ -40,7 +40,10 @@
 (show (swap-args 1 2 3) (rotate 1 2 3 4))
 
 (show (let outer ((i 0) (all '()))
-        (if (= i 3) all (let inner ((j 0) (all all)) (if (= j i) (outer (+ i 1) all) (inner (+ j 1) (cons (list i j) all)))))))
+        (if (= i 3)
+            all
+            (let inner ((j 0) (all all))
+              (if (= j i) (outer (+ i 1) all) (inner (+ j 1) (cons (list i j) all)))))))
 (show (+ 1 (let loop ((i 0)) (if (< i 5) (loop (+ i 1)) i))))
 (show (let ((x 1)) (let ((y x)) (set! x 2) (list x y))))
 (show (((lambda (f) ((lambda (x) (f (lambda (n) ((x x) n)))) (lambda (x) (f (lambda (n) ((x x) n))))))

@@ -22,17 +22,20 @@
 (show (ends 1 2 3 4) (ends 1 2 . 3))
 (define-syntax from-vector (syntax-rules () ((_ #(a b ...) _) '(a #(b ... a)))))
 (show (from-vector #(1 2 3) ignored))
-(define-syntax kind (syntax-rules (to) ((_ 1) 'one) ((_ "s") 'string) ((_ #\c) 'char) ((_ to) 'keyword) ((_ x) 'other)))
+(define-syntax kind
+  (syntax-rules (to) ((_ 1) 'one) ((_ "s") 'string) ((_ #\c) 'char) ((_ to) 'keyword) ((_ x) 'other)))
 (show (kind 1) (kind "s") (kind #\c) (kind to) (let ((to 0)) (kind to)))
 
 (define-syntax define-lister
-  (syntax-rules () ((_ name) (define-syntax name (syntax-rules () ((_ x (... ...)) (list 'name x (... ...))))))))
+  (syntax-rules ()
+    ((_ name) (define-syntax name (syntax-rules () ((_ x (... ...)) (list 'name x (... ...))))))))
 (define-lister tagged)
 (define-syntax colons (syntax-rules ::: () ((_ x :::) '((x ...) :::))))
 (show (tagged 1 2) (colons a b))
 
 (define-syntax define-counter
-  (syntax-rules () ((_ name start) (begin (define count start) (define (name) (set! count (+ count 1)) count)))))
+  (syntax-rules ()
+    ((_ name start) (begin (define count start) (define (name) (set! count (+ count 1)) count)))))
 (define (counters)
   (define-counter up 0)
   (define-counter down 100)

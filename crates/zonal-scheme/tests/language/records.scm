@@ -4,12 +4,16 @@
 (define-syntax fails? (syntax-rules () ((_ expression) (guard (e (#t #t)) expression #f))))
 
 (define-record-type <point> (point x y) point? (x point-x set-point-x!) (y point-y))
-(define-record-type node (make-node right left) node? (left node-left) (mark node-mark set-node-mark!) (right node-right))
+(define-record-type node (make-node right left) node?
+  (left node-left)
+  (mark node-mark set-node-mark!)
+  (right node-right))
 (define p (point 1 2))
 (define n (make-node 'r 'l))
 (set-point-x! p 10)
 (set-node-mark! n #t)
-(show (point-x p) (point-y p) (point? p) (point? n) (point? 5) (vector? p) (node-left n) (node-right n) (node-mark n))
+(show (point-x p) (point-y p) (point? p) (point? n) (point? 5) (vector? p) (node-left n) (node-right n)
+      (node-mark n))
 (show (map point-y (map point '(1 2) '(3 4))) (fails? (point-x n)) (fails? (set-point-x! 5 0)))
 
 (define (new-type) (define-record-type box (make value) is? (value get)) (list make is? get))

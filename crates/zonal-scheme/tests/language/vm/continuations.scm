@@ -14,7 +14,10 @@
   (do ((leaf (next) (next)) (all '() (cons leaf all))) ((eq? leaf 'done) (show all))))
 
 ;; A variable that is assigned keeps its latest value when its frame comes back.
-(show (let ((count 0) (again #f)) (call/cc (lambda (k) (set! again k))) (set! count (+ count 1)) (if (< count 5) (again #f) count)))
+(show (let ((count 0) (again #f))
+        (call/cc (lambda (k) (set! again k)))
+        (set! count (+ count 1))
+        (if (< count 5) (again #f) count)))
 
 (show (let ((path '()) (back #f))
         (define (add step) (set! path (cons step path)))
@@ -41,5 +44,6 @@
         (if (< (length seen) 4) (back #f) seen)))
 
 ;; A guard with no matching clause raises again where the first raise was.
-(show (with-exception-handler (lambda (c) 10) (lambda () (guard (e ((string? e) 0)) (+ 1 (raise-continuable 'x))))))
+(show (with-exception-handler (lambda (c) 10)
+                              (lambda () (guard (e ((string? e) 0)) (+ 1 (raise-continuable 'x))))))
 (show (let loop ((n 0)) (if (= n 5000) n (call/cc (lambda (k) (loop (+ n 1)))))))
