@@ -23,7 +23,8 @@ const TABLE: TableDefinition<'_, Bytes, Bytes> = TableDefinition::new("zonal-sto
 /// Redb's default is 1 GiB, on top of the system's own cache.
 const CACHE_BYTES: usize = 128 << 20;
 
-pub(crate) struct Backend(Database);
+/// It has its database until it is dropped.
+pub(crate) struct Backend(Option<Database>);
 
 /// A snapshot, or the open transaction with its own writes.
 pub(crate) enum Session {
@@ -77,26 +78,37 @@ impl Backend {
                 }
                 table => drop(table?),
             }
-            Ok(Backend(database))
+            Ok(Backend(Some(database)))
         })
     }
 
+    fn database(&self) -> &Database {
+        self.0.as_ref().expect("it is open")
+    }
+
     pub(crate) fn read(&self) -> Result<Session, Error> {
-        guarded(|| Ok(Session::Reading(self.0.begin_read()?.open_table(TABLE)?)))
+        guarded(|| Ok(Session::Reading(self.database().begin_read()?.open_table(TABLE)?)))
     }
 
     /// Waits until no other transaction is open.
     pub(crate) fn write(&self) -> Result<Session, Error> {
         guarded(|| {
             Ok(Session::Writing {
-                transaction: Box::new(Mutex::new(self.0.begin_write()?)),
+                transaction: Box::new(Mutex::new(self.database().begin_write()?)),
                 has_failed: false,
             })
         })
     }
 
     pub(crate) fn compact(&mut self) -> Result<(), Error> {
-        guarded(|| Ok(self.0.compact(CompactionMode::Maximum).map(drop)?))
+        guarded(|| Ok(self.0.as_mut().expect("it is open").compact(CompactionMode::Maximum).map(drop)?))
+    }
+}
+
+impl Drop for Backend {
+    /// Every commit is already durable, so after a failure to close the next open merely checks the file.
+    fn drop(&mut self) {
+        let _ = guarded(|| Ok(self.0.take().map(Database::close).transpose()?));
     }
 }
 

@@ -69,6 +69,14 @@ fn updates(report: &mut Report, list: List<'_>, folder: &Path) {
         zoned::create(path, &list, 1);
         let (mut file, mut next) = (OneFile::create(&archive, &list), list.changes());
         let input = format!("{} packages", list.copies * list.packages.len());
+
+        // Both sides make the first change, and read it back.
+        let (copy, index, version) = next();
+        updater(list, path, 1, false)();
+        file.set_version(copy * list.packages.len() + index, &version);
+        let ours = Store::open(path).unwrap().get::<Group>(&list.key(copy, index)).unwrap().unwrap();
+        assert_eq!(ours[0].version, file.load()[copy * list.packages.len() + index].version);
+
         let mut rewrite = || {
             let (copy, index, version) = next();
             file.set_version(copy * list.packages.len() + index, &version);
@@ -76,16 +84,6 @@ fn updates(report: &mut Report, list: List<'_>, folder: &Path) {
         report.time("update", &input, "rkyv", updater(list, path, 1, false), &mut rewrite);
         if list.copies == 1 {
             report.time("update-open", &input, "rkyv", updater(list, path, 1, true), &mut rewrite);
-        }
-
-        // Both sides began with the same change.
-        if report.wants("update", &input) {
-            let (copy, index, version) = list.changes()();
-            let ours = Store::open(path).unwrap().get::<Group>(&list.key(copy, index)).unwrap().unwrap();
-            assert!(
-                ours[0].version == version
-                    && file.load()[copy * list.packages.len() + index].version == version
-            );
         }
     }
     for (input, stays_open) in [("10 times, opening", false), ("10 times, kept open", true)] {

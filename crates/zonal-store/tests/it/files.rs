@@ -49,7 +49,9 @@ fn filled_file() -> Vec<u8> {
     let (folder, mut store) = new_store();
     let mut all = store.write().unwrap();
     for number in 0..100 {
-        all.put(&number.to_string(), &Zone::<zonal::String>::new(text_of(number))).unwrap();
+        let mut zone = Zone::<zonal::String>::new(text_of(number));
+        zone.set_id(zonal::ZoneId::new(u64::from(number) + 1).unwrap());
+        all.put(&number.to_string(), &zone).unwrap();
     }
     all.commit().unwrap();
     store.compact().unwrap();
