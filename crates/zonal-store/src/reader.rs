@@ -26,6 +26,11 @@ impl Reader<'_> {
         self.image(key)?.map(|image| opened(key, Zone::from_image(image))).transpose()
     }
 
+    /// Like [`get`](Self::get), but the zone may have been written with older types, as for [`Zone::migrate`].
+    pub fn get_migrated<T: Root<Discipline: Region>>(&self, key: &str) -> Result<Option<Zone<T>>, Error> {
+        self.image(key)?.map(|image| opened(key, Zone::migrate_image(image))).transpose()
+    }
+
     /// The image of the zone under `key`, whatever its type. It has not been validated.
     pub fn image(&self, key: &str) -> Result<Option<Image>, Error> {
         let record = self.session.get(&keys::of_zone(key), record::read)?;

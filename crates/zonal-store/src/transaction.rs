@@ -8,11 +8,12 @@ use std::ops::Deref;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::sync::MutexGuard;
 
-use zonal::image::Header;
+use zonal::image::{Checksum, Header, Parts};
+use zonal::schema::Schema;
 use zonal::{Editor, Region, Root, Zone, ZoneId};
 
 use crate::reader::opened;
-use crate::{Error, ErrorKind, Reader, keys, new_id, record};
+use crate::{Error, ErrorKind, KeyRange, Reader, keys, new_id, record};
 
 /// For each zone, a bound on the export numbers that edits gave out without being committed.
 pub(crate) type Spent = HashMap<ZoneId, u64>;
@@ -92,6 +93,26 @@ impl Transaction<'_> {
             record::amend(&mut image, |header| header.next_export = header.next_export.max(spent))?;
         }
         Ok((opened(key, Zone::from_image(image))?, header))
+    }
+
+    /// Rewrites as a `T` each zone in `range` that has older types, as for [`Zone::migrate`], and counts them.
+    /// Links into them hold. It stops at the first zone that cannot be converted.
+    pub fn migrate<T: Root<Discipline: Region>>(
+        &mut self,
+        range: impl Into<KeyRange>,
+    ) -> Result<usize, Error> {
+        let (mut current, mut count) = (Vec::new(), 0);
+        Schema::of::<T>().encode(&mut current);
+        for key in self.keys(range).collect::<Result<Vec<_>, _>>()? {
+            let image = self.image(&key)?.ok_or_else(|| no_such(&key))?;
+            let parts = Parts::of(&image, Checksum::Skip).map_err(|error| Error::from(error).at_key(&key))?;
+            if parts.schema != current {
+                let converted = opened(&key, Zone::<T>::migrate_image(image))?.try_to_bytes()?;
+                record::write(&mut self.reader.session, &keys::of_zone(&key), &converted)?;
+                count += 1;
+            }
+        }
+        Ok(count)
     }
 
     /// Moves a zone to a key that is free. Links into it hold.

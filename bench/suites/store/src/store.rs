@@ -5,7 +5,7 @@ use std::path::Path;
 use redb::ReadableDatabase;
 use rkyv::util::AlignedVec;
 use zonal_bench::{Report, Unit, debian};
-use zonal_store::Store;
+use zonal_store::{Reader, Store};
 
 use crate::peers::{self, OneFile};
 use crate::zoned::{self, Group};
@@ -57,7 +57,10 @@ pub fn run(report: &mut Report, packages: &[debian::Package<'_>]) {
     if ["read", "link", "scan", "size"].iter().any(|metric| report.wants(metric, "")) {
         reads(report, list, folder.path());
     }
-    if ["grain-update", "grain-read", "grain-size"].iter().any(|metric| report.wants(metric, "")) {
+    if ["grain-update", "grain-read", "grain-size", "grain-zone"]
+        .iter()
+        .any(|metric| report.wants(metric, ""))
+    {
         grains(report, list, folder.path());
     }
 }
@@ -156,6 +159,11 @@ fn reads(report: &mut Report, list: List<'_>, folder: &Path) {
     );
 }
 
+fn mean_zone(reader: &Reader<'_>) -> f64 {
+    let sizes: Vec<usize> = reader.scan::<Group>(..).map(|entry| entry.unwrap().1.used_bytes()).collect();
+    sizes.iter().sum::<usize>() as f64 / sizes.len() as f64
+}
+
 /// Zones of more packages, each beside zones of one.
 fn grains(report: &mut Report, list: List<'_>, folder: &Path) {
     const PEER: &str = "zonal, 1 a zone";
@@ -178,6 +186,7 @@ fn grains(report: &mut Report, list: List<'_>, folder: &Path) {
 
         let stores = [&path, &finest].map(|path| Store::open(path).unwrap());
         let [coarse, fine] = stores.each_ref().map(|store| store.read().unwrap());
+        report.row("grain-zone", &input, PEER, Unit::Bytes, (mean_zone(&coarse), mean_zone(&fine)));
         let place =
             |index: usize| (list.key(0, index - index % per_zone), index % per_zone, list.key(0, index));
         lookups(

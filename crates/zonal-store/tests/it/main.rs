@@ -7,6 +7,7 @@ mod example;
 mod files;
 mod kills;
 mod links;
+mod migration;
 mod zones;
 
 use tempfile::TempDir;

@@ -164,3 +164,15 @@ fn inserting_and_removing_one_key_allocates_once() {
         assert_eq!(churn(&mut zone), churn(&mut zone));
     }
 }
+
+#[zoned]
+#[derive(Debug, PartialEq, Eq, PartialOrd, Ord)]
+struct Release(zonal::String, u32);
+
+#[test]
+fn keys_with_pointers_are_found_by_their_places() {
+    let releases = (0..300).map(|n| NewRelease(["zlib", "a longer name"][n as usize % 2], n));
+    let releases = reopened(&Zone::<BTreeSet<Release>>::new(releases));
+    let found = releases.range(NewRelease("a longer name", 297)..NewRelease("zlib", 4));
+    assert_eq!(found.map(|release| release.1).collect::<Vec<_>>(), [297, 299, 0, 2]);
+}
