@@ -84,7 +84,13 @@ fn updates(report: &mut Report, list: List<'_>, folder: &Path) {
             let (copy, index, version) = next();
             file.set_version(copy * list.packages.len() + index, &version);
         };
-        report.time("update", &input, "rkyv", updater(list, path, 1, false), &mut rewrite);
+        report.time(
+            if list.copies == 1 { "update" } else { "update-10x" },
+            &input,
+            "rkyv",
+            updater(list, path, 1, false),
+            &mut rewrite,
+        );
         if list.copies == 1 {
             report.time("update-open", &input, "rkyv", updater(list, path, 1, true), &mut rewrite);
         }
