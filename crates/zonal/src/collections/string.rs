@@ -208,26 +208,26 @@ text_places! {
 }
 
 /// Like `format!`, but running out of memory is an error.
+#[inline]
 fn formatted(arguments: fmt::Arguments<'_>) -> Result<StdString, PlaceError> {
-    struct Text(Result<StdString, PlaceError>);
+    struct Text(StdString, Result<(), PlaceError>);
 
     impl fmt::Write for Text {
         fn write_str(&mut self, part: &str) -> fmt::Result {
-            let text = self.0.as_mut().map_err(|_| fmt::Error)?;
-            // Most texts are short, and then need one allocation.
-            let pushed = text
-                .try_reserve(part.len().max(64_usize.saturating_sub(text.len())))
-                .map(|()| text.push_str(part));
-            pushed.map_err(|error| {
-                self.0 = Err(error.into());
-                fmt::Error
-            })
+            if let Err(error) = self.0.try_reserve(part.len()) {
+                self.1 = Err(error.into());
+                return Err(fmt::Error);
+            }
+            self.0.write_str(part)
         }
     }
 
-    let mut text = Text(Ok(StdString::new()));
+    // Most texts are short, and then need just this allocation.
+    let mut text = Text(StdString::with_capacity(64), Ok(()));
     let written = fmt::write(&mut text, arguments);
-    text.0.inspect(|_| written.expect("a formatting trait failed, though its writer did not"))
+    text.1?;
+    written.expect("a formatting trait failed, though its writer did not");
+    Ok(text.0)
 }
 
 heap_value!([] String<Heap>, Default);
