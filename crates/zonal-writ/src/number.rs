@@ -110,6 +110,13 @@ pub(crate) fn whole(float: f64) -> Option<i64> {
     Some(float as i64).filter(|&int| int as f64 == float)
 }
 
+/// Cheaper than [`whole`]: adding 2⁵² rounds a smaller number to an integer, and no larger one has a fraction.
+#[inline(always)]
+fn has_no_fraction(float: f64) -> bool {
+    const ROUNDER: f64 = (LARGEST_EXACT / 2) as f64;
+    (float.abs() >= ROUNDER) | (float.abs() + ROUNDER - ROUNDER == float.abs())
+}
+
 impl Element {
     fn is_integer(self) -> bool {
         (self as u8) < Element::F32 as u8
@@ -211,7 +218,7 @@ impl Spread {
             Scalar::Uint(_) => None,
             Scalar::Float(float) => Some(Spread {
                 floats: true,
-                whole_floats: self.whole_floats | whole(float).is_some(),
+                whole_floats: self.whole_floats | has_no_fraction(float),
                 doubles: self.doubles | (f64::from(float as f32) != float),
                 ..self
             }),

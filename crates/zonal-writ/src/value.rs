@@ -82,14 +82,14 @@ impl Step for usize {
 }
 
 impl Step for str {
-    #[inline(always)]
+    #[inline]
     fn part_of<'a>(&self, value: &'a Value) -> Option<&'a Value> {
-        value.as_map()?.get(self)
+        value.value_of(self)
     }
 }
 
 impl Step for String {
-    #[inline]
+    #[inline(always)]
     fn part_of<'a>(&self, value: &'a Value) -> Option<&'a Value> {
         self.as_str().part_of(value)
     }
@@ -105,9 +105,13 @@ impl<T: Step + ?Sized> Step for &T {
 impl<S: Step> Index<S> for Value {
     type Output = Value;
 
-    #[inline]
+    #[inline(always)]
     fn index(&self, step: S) -> &Value {
-        step.part_of(self).unwrap_or(Value::absent())
+        // A branch, unlike a select, lets the next step start before this one is known to succeed.
+        step.part_of(self).unwrap_or_else(|| {
+            std::hint::cold_path();
+            Value::absent()
+        })
     }
 }
 

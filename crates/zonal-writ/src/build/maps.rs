@@ -9,6 +9,7 @@ use zonal::{PlaceError, Scope};
 
 use super::{Builder, Open};
 use crate::raw::buffer::{KeyStack, Signature};
+use crate::raw::key::same_bytes;
 use crate::raw::store::{Item, Keys};
 use crate::raw::word::LARGEST_RECORD;
 
@@ -41,7 +42,10 @@ impl<'z> Shapes<'z> {
         values: &[Item<'z>],
     ) -> Result<Item<'z>, PlaceError> {
         let hash = self.hasher.hash_one(signature.bytes());
-        match self.table.find(hash, |shape| self.signatures[shape.signature.clone()] == *signature.bytes()) {
+        match self
+            .table
+            .find(hash, |shape| same_bytes(&self.signatures[shape.signature.clone()], signature.bytes()))
+        {
             Some(shape) => Item::map(scope, shape.keys, values),
             None => self.first_map(scope, hash, signature, values),
         }

@@ -8,9 +8,10 @@ use std::marker::PhantomData;
 use std::ops::Deref;
 use std::{ptr, slice};
 
-use zonal::raw::{List, SHARED_HEADER, little_endian, pointer, text_in};
-use zonal::{Ref, String};
+use zonal::raw::{List, SHARED_HEADER, pointer, text_in};
+use zonal::{Query, Ref, String};
 
+use super::key::Sought;
 use super::word::*;
 use super::writ::{Dictionary, KeyIndex, Table, Writ};
 use crate::{Element, Kind, Number};
@@ -185,30 +186,67 @@ impl<'a> Stored<'a> {
 
     #[inline(always)]
     fn other_kind(self) -> Kind<'a> {
-        let (word, node, form) = (self.word, self.target(), form(self.word));
+        let (word, node) = (self.word, self.target());
         // SAFETY: the form says what the word holds or points at.
         unsafe {
-            let list = || List::<u8>::in_block(pointer(node));
-            let words = || Array { first: list().element(0).addr(), len: list().count(), ..Array::EMPTY };
-            match form {
+            match form(word) {
                 NULL => Kind::Null,
-                FALSE | TRUE => Kind::Bool(form == TRUE),
+                FALSE | TRUE => Kind::Bool(form(word) == TRUE),
                 SINGLE => Kind::Float(to_single(word)),
                 0x80.. => Kind::Float(to_float(word)),
                 INT => Kind::Int(*at(node)),
                 UINT => Kind::from_u64(*at(node)),
                 FLOAT => Kind::Float(*at(node)),
                 DECIMAL => Kind::Decimal(text_in(pointer(node))),
-                BYTES => Kind::Bytes(slice_at(words().first, words().len)),
+                BYTES => Kind::Bytes(slice_at(self.list().first, self.list().len)),
                 EMPTY_ARRAY => Kind::Array(Array::EMPTY),
-                ARRAY => Kind::Array(words()),
-                PACKED..=LAST_PACKED => Kind::Array(words().packed_as(word)),
+                ARRAY => Kind::Array(self.list()),
+                PACKED..=LAST_PACKED => Kind::Array(self.list().packed_as(word)),
                 EMPTY_MAP => Kind::Map(Map::EMPTY),
-                TABLE => Kind::Map(Map::indexed(&at::<Table>(node).keys, &at::<Table>(node).values)),
-                DICTIONARY => {
-                    Kind::Map(Map::indexed(&at::<Dictionary>(node).keys, &at::<Dictionary>(node).values))
-                }
+                TABLE => Kind::Map(at::<Table>(node).as_map()),
+                DICTIONARY => Kind::Map(at::<Dictionary>(node).as_map()),
                 _ => Kind::Absent,
+            }
+        }
+    }
+
+    /// The list as if it held words.
+    ///
+    /// # Safety
+    ///
+    /// The word points at a list, and the result is read only as what that holds.
+    #[inline(always)]
+    unsafe fn list(self) -> Array<'a> {
+        // SAFETY: by the contract.
+        let list = unsafe { List::<u8>::in_block(pointer(self.target())) };
+        Array { first: list.element(0).addr(), len: list.count(), ..Array::EMPTY }
+    }
+
+    #[inline(always)]
+    fn array(self) -> Option<Array<'a>> {
+        // SAFETY: the form says what the list holds.
+        unsafe {
+            match form(self.word) {
+                ARRAY => Some(self.list()),
+                PACKED..=LAST_PACKED => Some(self.list().packed_as(self.word)),
+                form => (form == EMPTY_ARRAY).then_some(Array::EMPTY),
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn map(self) -> Option<Map<'a>> {
+        let (node, form) = (self.target(), form(self.word));
+        // SAFETY: the form says what the node is.
+        unsafe {
+            if (RECORD..=LAST_RECORD).contains(&form) {
+                Some(self.record())
+            } else if form == TABLE {
+                Some(at::<Table>(node).as_map())
+            } else if form == DICTIONARY {
+                Some(at::<Dictionary>(node).as_map())
+            } else {
+                (form == EMPTY_MAP).then_some(Map::EMPTY)
             }
         }
     }
@@ -293,19 +331,28 @@ impl Value {
     /// The array, if it is one.
     #[inline(always)]
     pub fn as_array(&self) -> Option<Array<'_>> {
-        let Some(stored) = self.stored() else { return self.row() };
-        if let Kind::Array(array) = stored.kind() { Some(array) } else { None }
+        self.stored().map_or_else(|| self.row(), |stored| stored.resolved().array())
     }
 
     /// The map, if it is one.
     #[inline(always)]
     pub fn as_map(&self) -> Option<Map<'_>> {
-        let stored = self.stored()?;
-        if (RECORD..=LAST_RECORD).contains(&form(stored.word)) {
-            // SAFETY: that is a record's form.
-            return Some(unsafe { stored.record() });
+        self.stored()?.resolved().map()
+    }
+
+    /// The value of `key` in a map. A record's search is inline, and the others are a call.
+    #[inline(always)]
+    pub(crate) fn value_of(&self, key: &str) -> Option<&Value> {
+        #[inline(never)]
+        fn in_any_map<'a>(map: &'a Value, key: &str) -> Option<&'a Value> {
+            map.as_map()?.get(key)
         }
-        if let Kind::Map(map) = stored.kind() { Some(map) } else { None }
+        let stored = self.stored()?;
+        if !(RECORD..=LAST_RECORD).contains(&form(stored.word)) {
+            return in_any_map(self, key);
+        }
+        // SAFETY: that is a record's form.
+        unsafe { stored.record() }.get(key)
     }
 
     /// If the value is a shared node, a number that identifies the node until the document is next compacted or
@@ -429,13 +476,22 @@ pub struct Map<'a> {
     index: Option<&'a KeyIndex>,
 }
 
+impl Table {
+    #[inline(always)]
+    fn as_map(&self) -> Map<'_> {
+        Map { values: &self.values, index: Some(&self.keys), ..Map::EMPTY }
+    }
+}
+
+impl Dictionary {
+    #[inline(always)]
+    fn as_map(&self) -> Map<'_> {
+        Map { values: &self.values, index: Some(&self.keys), ..Map::EMPTY }
+    }
+}
+
 impl<'a> Map<'a> {
     const EMPTY: Map<'a> = Map { keys: 8, values: &[], index: None };
-
-    #[inline(always)]
-    fn indexed(index: &'a KeyIndex, values: &'a [Writ]) -> Map<'a> {
-        Map { values, index: Some(index), ..Map::EMPTY }
-    }
 
     #[inline(always)]
     pub(crate) fn stored_values(self) -> &'a [Writ] {
@@ -458,18 +514,10 @@ impl<'a> Map<'a> {
     /// The position of `key` in the order of insertion.
     #[inline(always)]
     pub fn position(self, key: &str) -> Option<usize> {
-        if let Some(index) = self.index {
-            return index.get_full(key).map(|(position, ..)| position);
+        let key = Sought::new(key);
+        match self.index {
+            Some(index) => index.get_full(&key).map(|(position, ..)| position),
+            None => self.stored_keys().iter().position(|stored| key.matches(stored)),
         }
-        // SAFETY: a string is one initialized word.
-        let words = unsafe { slice_at::<u64>(self.keys, self.values.len()) };
-        if key.len() < 8 {
-            let inline = little_endian(key.as_bytes()) << 8 | (key.len() as u64) << 1 | 1;
-            return words.iter().position(|&word| word == inline);
-        }
-        words
-            .iter()
-            .zip(self.stored_keys())
-            .position(|(word, stored)| word & 1 == 0 && stored.as_str() == key)
     }
 }
