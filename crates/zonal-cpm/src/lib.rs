@@ -16,6 +16,10 @@
 
 #![forbid(unsafe_code)]
 
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/cpm.md")]
+struct Guide;
+
 mod asm;
 mod codegen;
 mod emulator;

@@ -16,12 +16,20 @@ const SDCC: [&str; 4] = ["-mz80", "--opt-code-speed", "--max-allocs-per-node", "
 
 fn main() -> Result<()> {
     let mut report = Report::from_arguments();
-    for name in ["fib", "tak", "sieve", "queens"] {
-        if report.wants("time", name) {
-            let (ours, outcome) = run_scheme(&Source::read(format!("{PROGRAMS}/{name}.scm"))?, b"")?;
-            let (theirs, t_states) = run_c(&compile_c(name)?)?;
+    for (name, size) in [("fib", "22"), ("tak", "18"), ("sieve", "8192"), ("queens", "8")] {
+        let text = fs::read_to_string(format!("{PROGRAMS}/{name}.scm"))?;
+        // With its size parsed at run time, the compiler can prove fewer of a program's checks needless.
+        let parsed = text.replacen(&format!(" {size}"), &format!(" (string->number \"{size}\")"), 1);
+        let mut rows = vec![("time", text), ("time, size parsed", parsed)];
+        rows.retain(|(metric, _)| report.wants(metric, name));
+        if rows.is_empty() {
+            continue;
+        }
+        let (theirs, t_states) = run_c(&compile_c(name)?)?;
+        for (metric, text) in rows {
+            let (ours, outcome) = run_scheme(&Source::new(name, &text), b"")?;
             assert_eq!(ours, theirs, "the answers of {name} differ");
-            report.row("time", name, "sdcc", Unit::Count, (outcome.t_states as f64, t_states as f64));
+            report.row(metric, name, "sdcc", Unit::Count, (outcome.t_states as f64, t_states as f64));
         }
     }
     let shows_costs = !report.options.json && report.options.only.is_none();
@@ -35,7 +43,8 @@ fn main() -> Result<()> {
 fn run_scheme(source: &Source, mut input: &[u8]) -> Result<(Vec<u8>, Outcome)> {
     let mut output = Vec::new();
     let streams = Streams { input: &mut input, output: &mut output, errors: &mut io::stderr() };
-    let outcome = Executable::build(source)?.run(&System::default(), streams, Watch::default())?;
+    let system = System { is_rehearsal: true, ..System::default() };
+    let outcome = Executable::build(source)?.run(&system, streams, Watch::default())?;
     assert_eq!(outcome.status, 0, "{} failed", source.name());
     Ok((output, outcome))
 }
@@ -68,19 +77,39 @@ fn compile_c(name: &str) -> Result<Vec<u8>> {
 
 /// Figures that have no peer.
 fn print_costs() -> Result<()> {
-    let run = |text: &str| run_scheme(&Source::new("cost.scm", text), b"").map(|(_, outcome)| outcome);
-    let churn = |work: &str| format!("(define x 0) (do ((i 0 (+ i 1))) ((= i 30000)) (set! x {work}))");
-    let (with, without) = (run(&churn("(cons i i)"))?, run(&churn("i"))?);
-    println!(
-        "\nT-states of a short-lived pair, with its share of pages and collections: {}",
-        (with.t_states - without.t_states) / 30_000
-    );
+    let run =
+        |text: &str| run_scheme(&Source::new("cost.scm", text), b"").map(|(_, outcome)| outcome.t_states);
+    let turns = |count: u64, work: &str| {
+        run(&format!("(define x 0) (do ((i 0 (+ i 1))) ((= i {count})) (set! x {work})) (if x 0)"))
+    };
+    let consing = |count: u64| Ok::<_, Box<dyn Error>>(turns(count, "(cons i i)")? - turns(count, "i")?);
+    println!("\nT-states of (cons i i) from a free chain: {}", (consing(41)? - consing(1)?) / 40);
+    println!("  with its share of fresh pages and collections: {}", consing(30_000)? / 30_000);
 
-    let full = run_scheme(&Source::read(format!("{CRATES}/zonal-cpm/tests/programs/pairs.scm"))?, b"")?.1;
-    let pause = full.collections.longest_pause;
+    let pairs = Source::read(format!("{CRATES}/zonal-cpm/tests/programs/pairs.scm"))?;
+    let pause = run_scheme(&pairs, b"")?.1.collections.longest_pause;
+    let t_states = pause.as_nanos() / time_at_4_mhz(1).as_nanos();
+    println!("T-states of collecting a full heap, 9,000 pairs live: {t_states} ({pause:.2?} at 4 MHz)");
+
     println!(
-        "T-states of a collection with 9,000 live pairs: {} ({pause:.2?} at 4 MHz)",
-        pause.div_duration_f64(time_at_4_mhz(1))
+        "\n{:<12} {:>6} {:>11} {:>10} {:>11}",
+        "sample", "bytes", "T-states", "s at 4 MHz", "collections"
     );
+    let mut paths = fs::read_dir(format!("{CRATES}/zonal-scheme/samples"))?
+        .map(|entry| Ok(entry?.path()))
+        .collect::<Result<Vec<_>>>()?;
+    paths.retain(|path| path.extension().is_some_and(|extension| extension == "scm"));
+    paths.sort();
+    for path in paths {
+        let source = Source::read(&path)?;
+        let (output, outcome) =
+            run_scheme(&source, &fs::read(path.with_extension("in")).unwrap_or_default())?;
+        assert_eq!(output, fs::read(path.with_extension("out"))?, "{} printed something else", source.name());
+        let (name, bytes) =
+            (path.file_stem().unwrap_or_default().display(), Executable::build(&source)?.bytes().len());
+        let (seconds, collections) =
+            (time_at_4_mhz(outcome.t_states).as_secs_f64(), outcome.collections.count);
+        println!("{name:<12} {bytes:>6} {:>11} {seconds:>10.1} {collections:>11}", outcome.t_states);
+    }
     Ok(())
 }

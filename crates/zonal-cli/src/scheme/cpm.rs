@@ -37,10 +37,7 @@ impl Build {
         let executable = Executable::build(&Source::read(&self.file)?)?;
         let beside = || Path::new(self.file.file_name().unwrap_or_default()).with_extension("com");
         let path = self.output.unwrap_or_else(beside);
-        if path
-            .canonicalize()
-            .is_ok_and(|output| self.file.canonicalize().is_ok_and(|source| source == output))
-        {
+        if same_file::is_same_file(&path, &self.file).unwrap_or(false) {
             return Err(Failure::usage("the program would replace its source: name another file with -o"));
         }
         std::fs::write(&path, executable.bytes())

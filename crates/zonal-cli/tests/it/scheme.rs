@@ -1,5 +1,7 @@
 //! `zonal scheme` on `host` and `64k`.
 
+mod cpm;
+
 use std::fs;
 use std::io::Write;
 use std::process::{Child, Command, Stdio};

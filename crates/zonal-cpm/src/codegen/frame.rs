@@ -5,8 +5,9 @@ use zonal_scheme::ir::Expr;
 use super::Generator;
 use crate::flow::{Kinds, Type};
 
-/// A function may push this many words between checks of the stack, which leave room for it and a callee.
-const UNCHECKED_WORDS: usize = 24;
+/// A function may push this many words between checks of the stack. A check leaves a page, for four such frames
+/// (its own, the arguments of a callee's tail call, that function's and a leaf's), the runtime and an interrupt.
+const UNCHECKED_WORDS: usize = 18;
 /// Integers in this range cannot be taken for the address of an object in the heap.
 const HARMLESS: std::ops::RangeInclusive<i32> = -256..=0x7ff;
 

@@ -4,6 +4,8 @@ use std::io::{self, BufRead, Write};
 
 use super::END_OF_TEXT;
 
+const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
+
 /// What a program's console is connected to.
 pub struct Streams<'io> {
     /// What is typed.
@@ -17,6 +19,7 @@ pub struct Streams<'io> {
 pub(super) struct Console<'io> {
     streams: Streams<'io>,
     is_printing_errors: bool,
+    bytes_read: usize,
     state: State,
 }
 
@@ -31,7 +34,7 @@ enum State {
 
 impl<'io> Console<'io> {
     pub fn new(streams: Streams<'io>) -> Console<'io> {
-        Console { streams, is_printing_errors: false, state: State::Plain }
+        Console { streams, is_printing_errors: false, bytes_read: 0, state: State::Plain }
     }
 
     fn output(&mut self) -> &mut dyn Write {
@@ -66,10 +69,14 @@ impl<'io> Console<'io> {
                 break;
             };
             self.streams.input.consume(1);
+            self.bytes_read += 1;
             match byte {
                 b'\n' => break,
                 b'\r' => {}
                 _ => line.push(byte),
+            }
+            if self.bytes_read == BYTE_ORDER_MARK.len() && line == BYTE_ORDER_MARK {
+                line.clear();
             }
         }
         Ok(line)

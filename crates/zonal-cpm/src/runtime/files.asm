@@ -69,6 +69,9 @@ open_file:
 	ld (hl),a
 	ld a,h
 	ld (open_files),a
+iflinked get_file
+	call skip_byte_order_mark
+endif
 	ld l,h
 	ld h,0
 	ret
@@ -279,6 +282,27 @@ get_file:
 	ld e,(hl)
 	ld a,(de)
 	or a
+	ret
+
+; Passes over the mark that some editors put at the start of UTF-8, if the new file in page H is read as text.
+skip_byte_order_mark:
+	ld l,FILE_MODE
+	ld a,(hl)
+	or a
+	ret nz
+	call get_file.peek
+	ret c
+	xor 0efh
+	ret nz
+	inc e
+	ld a,(de)
+	xor 0bbh
+	ret nz
+	inc e
+	ld a,(de)
+	xor 0bfh
+	ret nz
+	ld (hl),FILE_BUFFER+3
 	ret
 
 ; Writes the byte in L to the file in page E.

@@ -125,6 +125,7 @@ fn what_the_z80_lacks_is_refused_with_its_place() {
         ("(display\n1.5)", "float"),
         ("(display\n40000)", "40000"),
         ("(display (list\n(current-jiffy)))", "clock"),
+        (&format!("(display\n{:?})", "a".repeat(32_768)), "a length of 32768"),
         (&many_captures, "at most 62"),
     ] {
         let error = Executable::build(&Source::new("test.scm", text)).err().expect(text).to_string();

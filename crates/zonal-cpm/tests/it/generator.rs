@@ -23,6 +23,10 @@ const FORMS: &[(char, &[&str])] = &[
             "(abs $I)",
             "(min $I $I)",
             "(- $I)",
+            "(- counter (begin (set! counter $I) $I))",
+            "(let ((?n $I)) (- #0 (begin (set! #0 $I) $I)))",
+            "(let ((?p $P)) (#0 (begin (set! #0 $P) $I)))",
+            "(let ((?p (list $I))) (+ (car #0) (begin (set-car! #0 $I) $I)))",
             "(length $L)",
             "(vector-length $V)",
             "(string-length $S)",
@@ -102,7 +106,14 @@ const FORMS: &[(char, &[&str])] = &[
             "(let ((?s (make-string 2 #\\z))) (string-set! #0 1 (integer->char (+ 65 (modulo $I 26)))) #0)",
         ],
     ),
-    ('R', &["(make-point $I $A)", "(let ((?r $R)) (set-point-x! #0 $I) #0)"]),
+    (
+        'R',
+        &[
+            "(make-point $I $A)",
+            "(let ((?r $R)) (set-point-x! #0 (begin (set! #0 $R) $I)) #0)",
+            "(let ((?r $R)) (set-point-x! #0 $I) #0)",
+        ],
+    ),
     ('P', &["(lambda (?I) ! $I)", "(let ((?n $I)) (lambda (?I) ! (set! #0 (+ #0 #1)) (+ #0 $I)))"]),
     (
         'A',

@@ -91,7 +91,7 @@ fn a_program_too_large_for_memory_says_so() {
     let with_text = |bytes: usize| {
         format!("(display \"{}\") (display \"{}\")", "a".repeat(bytes / 2), "b".repeat(bytes / 2))
     };
-    for bytes in [64_200, 65_400] {
+    for bytes in [64_000, 65_400] {
         let error = Executable::build(&Source::new("large.scm", &with_text(bytes))).err().unwrap();
         assert!(matches!(error, BuildError::TooLarge { .. }), "{error}");
     }

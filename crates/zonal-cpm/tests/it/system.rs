@@ -66,6 +66,23 @@ fn text_files_have_cp_m_line_ends_and_stop_at_ctrl_z() {
 }
 
 #[test]
+fn a_byte_order_mark_is_skipped_in_text_only() {
+    let folder = TempDir::new().unwrap();
+    let executable = build(
+        "(write (read-line)) (write (call-with-input-file \"in\" read-line)) (write (read-u8 (open-binary-input-file \"in\")))",
+    );
+    let system = System { folder: folder.path().into(), ..system() };
+    for (text, printed) in [
+        ("\u{feff}a", "\"a\"\"a\"239"),
+        ("\u{fefc}", "\"\u{fefc}\"\"\u{fefc}\"239"),
+        ("", "#<eof>#<eof>#<eof>"),
+    ] {
+        fs::write(folder.path().join("in"), text).unwrap();
+        assert_eq!(run_on(&executable, &system, text.as_bytes(), WATCHED).printed(), printed);
+    }
+}
+
+#[test]
 fn many_files_stay_open_through_collections() {
     let folder = TempDir::new().unwrap();
     let system = System { folder: folder.path().into(), ..system() };

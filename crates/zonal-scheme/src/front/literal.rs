@@ -32,6 +32,15 @@ impl Compiler {
     /// Converts a datum that bears the labels `own`.
     fn datum(&mut self, datum: &Syntax, own: &[u32], labels: &mut Labels) -> Result<Constant, Error> {
         self.spend(4, datum.place)?;
+        let length = match &datum.kind {
+            Kind::Name(name) => self.names.text(*name).len(),
+            Kind::String(text) => text.len(),
+            Kind::Bytevector(bytes) => bytes.len(),
+            _ => 0,
+        };
+        if self.machine == Machine::Cpm && i16::try_from(length).is_err() {
+            return Err(self.error(datum.place, format!("a length of {length} does not fit machine cpm")));
+        }
         let constant = match &datum.kind {
             Kind::Name(name) => self.symbol(*name),
             Kind::Constant(constant) => {
