@@ -16,9 +16,9 @@ const LEGEND_LINE: f64 = 20.0;
 const LEGEND_COLUMNS: usize = 4;
 
 /// Reds are kept for the three kinds of loss, so no class has one.
-const CLASS_COLOURS: [&str; 10] = [
+const CLASS_COLOURS: [&str; 13] = [
     "#2b6cb0", "#2f9e6e", "#7b5ec7", "#17a5b8", "#7f9c2c", "#1b3a6b", "#b07cc6", "#176552", "#6fa8e8",
-    "#9b8557",
+    "#9b8557", "#4c2a85", "#8fd3b6", "#5c4a1e",
 ];
 const LIVE: &str = "#4a5568";
 const ROUNDING: &str = "#f59e0b";
