@@ -49,7 +49,7 @@ mod text;
 mod value;
 
 pub use self::serde::Serde;
-pub use build::{Builder, Bytes, Decimal, Label, Packed, ToWrit};
+pub use build::{Builder, Bytes, Copies, Decimal, Label, Packed, ToWrit};
 pub use document::Document;
 pub use edit::Edit;
 pub use error::{Error, ErrorKind};

@@ -182,3 +182,19 @@ struct Holding;
 #[cfg(doctest)]
 #[doc = include_str!("../../../docs/shared-memory.md")]
 struct SharedMemory;
+
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/format.md")]
+struct Format;
+
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/migration.md")]
+struct Migration;
+
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/reflection.md")]
+struct Reflection;
+
+#[cfg(all(doctest, feature = "serde"))]
+#[doc = include_str!("../../../docs/from-serde.md")]
+struct FromSerde;

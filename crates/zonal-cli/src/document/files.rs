@@ -6,7 +6,9 @@ use std::path::Path;
 
 use same_file::Handle;
 use zonal::Image;
-use zonal_writ::{Document, Error};
+use zonal::image::{Checksum, Parts};
+use zonal::schema::Schema;
+use zonal_writ::{Document, Error, ErrorKind, Writ};
 
 use super::progress::Progress;
 
@@ -35,18 +37,38 @@ pub fn read_image(path: &Path) -> Result<Image, Error> {
     Image::copy_of(&bytes).map_err(about(path))
 }
 
-/// The validated document in a file.
-pub fn load(path: &Path) -> Result<Document, Error> {
+/// The content of a file.
+#[expect(clippy::large_enum_variant, reason = "there is only one")]
+pub enum Loaded {
+    /// It has been validated.
+    Document(Document),
+    /// It has other types than a document's, and is to be read by reflection.
+    Typed(Image),
+}
+
+/// Whether an image is a document, or too damaged to say what else it is.
+pub fn is_document(image: &[u8]) -> bool {
+    let schema = Parts::of(image, Checksum::Skip).and_then(|parts| Schema::decode(parts.schema));
+    schema.ok().is_none_or(|schema| schema == Schema::of::<Writ>())
+}
+
+pub fn load(path: &Path) -> Result<Loaded, Error> {
     let size =
         fs::metadata(path).ok().filter(|file| file.is_file() && !is_standard(path)).map(|file| file.len());
     let _progress = Progress::of_image("checking", size.unwrap_or(0));
-    if size.is_none() {
-        return Document::from_image(read_image(path)?).map_err(about(path));
+    if size.is_some() {
+        // SAFETY: zonal replaces an image by renaming, and never writes to one. The manual asks the same of others.
+        #[allow(unsafe_code)]
+        match unsafe { Document::map(path) } {
+            Err(error) if error.kind() == ErrorKind::Zone(zonal::ErrorKind::WrongType) => {}
+            mapped => return mapped.map(Loaded::Document),
+        }
     }
-    // SAFETY: zonal replaces an image by renaming, and never writes to one. The manual asks the same of others.
-    #[allow(unsafe_code)]
-    unsafe {
-        Document::map(path)
+    match read_image(path)? {
+        image if is_document(&image) => {
+            Document::from_image(image).map(Loaded::Document).map_err(about(path))
+        }
+        image => Ok(Loaded::Typed(image)),
     }
 }
 

@@ -1,13 +1,16 @@
 //! `zonal check` and `zonal info`.
 
+use std::fmt::Display;
 use std::path::PathBuf;
 
 use clap::Args;
 use zonal::image::{Checksum, Header, Parts, VERSION};
-use zonal::schema::Schema;
+use zonal::reflect::{Reflection, TypeUsage};
+use zonal::schema::{Schema, Shape, Type};
 use zonal_writ::{Document, Error, Kind, Tally, Value, Writ};
 
-use super::files::{about, load, name, read_image};
+use super::files::{Loaded, about, is_document, load, name, read_image};
+use super::typed::Embedded;
 
 #[derive(Args)]
 pub struct Check {
@@ -23,7 +26,9 @@ pub struct Info {
 
 impl Check {
     pub fn execute(self) -> Result<(), Error> {
-        load(&self.file)?;
+        if let Loaded::Typed(image) = load(&self.file)? {
+            checked(&image).map_err(about(&self.file))?;
+        }
         super::print(
             format!("{}: ok\n", name(&self.file).to_string_lossy().replace(char::is_control, "?")).as_bytes(),
         )
@@ -37,24 +42,72 @@ impl Info {
     }
 }
 
-fn describe(image: &[u8]) -> Result<String, Error> {
-    let root = Document::view(image)?;
-    let parts = Parts::of(image, Checksum::Skip)?;
-    let (Header { checksum, len, shared, .. }, schema) = (parts.header, Schema::decode(parts.schema)?);
-    let mut lines = vec![
-        format!("format          {VERSION}"),
-        format!("size            {len} bytes"),
-        format!("checksum        {checksum:08x} (CRC-32, matches)"),
-        format!("shared objects  {shared}"),
-        format!("discipline      {}", schema.discipline),
-        format!("schema          {}", schema.name_of(0)),
-        format!("root            {}", summary(root)),
-        format!("\n{:<16}{:>12}{:>14}{:>8}", "", "count", "bytes", "share"),
-    ];
-    for (part, Tally { count, bytes }) in document_parts(root, &parts) {
-        lines.push(format!("{part:<16}{count:>12}{bytes:>14}{:>7.1}%", 100.0 * bytes as f64 / len as f64));
+/// A typed image, with the Writ values in it validated too.
+fn checked(image: &[u8]) -> Result<Reflection<'_>, Error> {
+    let reflection = Reflection::new(image)?;
+    let is_custom = |ty: &Type| matches!(ty.shape, Shape::Custom { .. });
+    if reflection.zones().any(|zone| zone.schema().types.iter().any(is_custom)) {
+        Embedded::among(reflection.values())?;
     }
-    Ok(lines.join("\n") + "\n")
+    Ok(reflection)
+}
+
+/// A row of the table of bytes: a name, how many there are if that is counted, and their bytes.
+type Row = (String, Option<u64>, u64);
+
+fn describe(image: &[u8]) -> Result<String, Error> {
+    let parts = Parts::of(image, Checksum::Skip)?;
+    let mut rows = vec![
+        ("header".into(), Some(1), Header::SIZE as u64),
+        ("schema".into(), Some(1), parts.schema.len() as u64),
+    ];
+    let content = if is_document(image) {
+        let root = Document::view(image)?;
+        rows.extend(document_rows(root, &parts));
+        format!("schema          {}\nroot            {}\n", Schema::of::<Writ>().name_of(0), summary(root))
+    } else {
+        let reflection = checked(image)?;
+        rows.extend(reflection.usage().into_iter().flat_map(type_rows));
+        let nested = Some(reflection.zones().count() - 1).filter(|&count| count != 0);
+        format!("{}\n{}", line("nested zones", nested), reflection.schema())
+    };
+    let Header { checksum, len, shared, exports, id, .. } = parts.header;
+    let head = [
+        line("format", Some(VERSION)),
+        line("size", Some(format_args!("{len} bytes"))),
+        line("checksum", Some(format_args!("{checksum:08x} (CRC-32, matches)"))),
+        line("zone id", id),
+        line("exports", Some(exports).filter(|&count| count != 0)),
+        line("shared objects", Some(shared)),
+        line("discipline", Some(Schema::decode(parts.schema)?.discipline.escape_debug())),
+    ];
+    Ok(head.concat() + &content + &table(&rows, len))
+}
+
+fn line(label: &str, value: Option<impl Display>) -> String {
+    value.map_or(String::new(), |value| format!("{label:<16}{value}\n"))
+}
+
+fn type_rows(ty: TypeUsage) -> impl Iterator<Item = Row> {
+    let fields = ty.fields.into_iter().map(|field| (format!("  {}", field.name), None, field.bytes));
+    [(ty.name, Some(ty.values), ty.bytes)].into_iter().chain(fields)
+}
+
+fn table(rows: &[Row], total: u64) -> String {
+    let width = rows.iter().map(|row| row.0.chars().count()).fold(16, usize::max).min(60);
+    let row = |(name, count, bytes): &Row| {
+        let (count, share) =
+            (count.map_or(String::new(), |count| count.to_string()), 100.0 * *bytes as f64 / total as f64);
+        format!("{name:<width$}{count:>12}{bytes:>14}{share:>7.1}%\n")
+    };
+    format!(
+        "\n{:<width$}{:>12}{:>14}{:>8}\n{}",
+        "",
+        "count",
+        "bytes",
+        "share",
+        rows.iter().map(row).collect::<String>()
+    )
 }
 
 fn summary(root: &Value) -> String {
@@ -65,13 +118,11 @@ fn summary(root: &Value) -> String {
     }
 }
 
-/// The parts of a document's image that are not empty, which add up to all of it.
-fn document_parts(root: &Value, parts: &Parts<'_>) -> impl Iterator<Item = (&'static str, Tally)> {
-    let (usage, one) = (root.usage(), |bytes: usize| Tally { count: 1, bytes });
+/// The parts of a document's zone that are not empty, which add up to all of it.
+fn document_rows(root: &Value, parts: &Parts<'_>) -> impl Iterator<Item = Row> {
+    let usage = root.usage();
     let mut rows = vec![
-        ("header", one(Header::SIZE)),
-        ("schema", one(parts.schema.len())),
-        ("root", one(size_of::<Writ>())),
+        ("root", Tally { count: 1, bytes: size_of::<Writ>() }),
         ("maps", usage.maps),
         ("arrays", usage.arrays),
         ("packed arrays", usage.packed),
@@ -80,8 +131,9 @@ fn document_parts(root: &Value, parts: &Parts<'_>) -> impl Iterator<Item = (&'st
         ("large numbers", usage.numbers),
         ("shared nodes", usage.shared),
     ];
-    let bytes =
-        rows.iter().fold(parts.header.len as usize, |rest, (_, tally)| rest.saturating_sub(tally.bytes));
+    let bytes = rows.iter().fold(parts.body.len(), |rest, (_, tally)| rest.saturating_sub(tally.bytes));
     rows.push(("key lists", Tally { count: parts.header.shared as usize - usage.shared.count, bytes }));
-    rows.into_iter().filter(|(_, tally)| tally.bytes != 0)
+    rows.into_iter()
+        .filter(|(_, tally)| tally.bytes != 0)
+        .map(|(name, tally)| (name.into(), Some(tally.count as u64), tally.bytes as u64))
 }

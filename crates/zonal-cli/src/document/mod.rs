@@ -6,6 +6,7 @@ mod inspect;
 mod pack;
 mod progress;
 mod show;
+mod typed;
 
 use std::io::{self, Write};
 use std::process::ExitCode;
@@ -69,6 +70,7 @@ pub fn status(outcome: Result<(), Error>) -> ExitCode {
         ErrorKind::Zone(zonal::ErrorKind::NotAnImage) => {
             "\nIf it is JSON, make an image of it with `zonal pack`."
         }
+        ErrorKind::Zone(zonal::ErrorKind::WrongType) => "\n`set` and `remove` edit only Writ documents.",
         ErrorKind::NotJson | ErrorKind::NotATree => "\nAdd `--to writ` for that.",
         _ => "",
     };

@@ -1,12 +1,15 @@
 //! `zonal get` and `zonal dump`.
 
+use std::borrow::Cow;
 use std::io::{self, IsTerminal, Write};
 use std::path::{Path, PathBuf};
 
 use clap::{Args, ValueEnum};
-use zonal_writ::{Error, ErrorKind, Format, Value};
+use zonal::reflect::{self, Reflection};
+use zonal_writ::{Document, Error, ErrorKind, Format, Value};
 
-use super::files::{about, load};
+use super::files::{Loaded, about, load};
+use super::typed::document_of;
 
 #[derive(Args)]
 pub struct Get {
@@ -15,6 +18,9 @@ pub struct Get {
     /// A JSON Pointer, such as /users/0/name. In a key, write ~1 for / and ~0 for ~
     #[arg(value_parser = super::parse_pointer)]
     pointer: String,
+    /// Start from the export with this number, and not from the root
+    #[arg(long, value_name = "NUMBER")]
+    export: Option<u64>,
     #[command(flatten)]
     style: Style,
 }
@@ -23,6 +29,9 @@ pub struct Get {
 pub struct Dump {
     /// The image, or - for standard input
     file: PathBuf,
+    /// Start from the export with this number, and not from the root
+    #[arg(long, value_name = "NUMBER")]
+    export: Option<u64>,
     #[command(flatten)]
     style: Style,
 }
@@ -53,19 +62,53 @@ enum SyntaxName {
 
 impl Get {
     pub fn execute(self) -> Result<(), Error> {
-        show(&self.file, &self.pointer, &self.style)
+        show(&self.file, self.export, &self.pointer, &self.style)
     }
 }
 
 impl Dump {
     pub fn execute(self) -> Result<(), Error> {
-        show(&self.file, "", &self.style)
+        show(&self.file, self.export, "", &self.style)
     }
 }
 
-fn show(file: &Path, pointer: &str, style: &Style) -> Result<(), Error> {
-    let document = load(file)?;
-    let (value, steps) = (document.find(pointer).map_err(about(file))?, zonal_writ::Path::steps(pointer)?);
+/// The root of an image, or one of its exports.
+fn start<'a>(image: &'a Reflection<'_>, export: Option<u64>) -> Result<reflect::Value<'a>, Error> {
+    let Some(wanted) = export else { return Ok(image.root()) };
+    image.exports().find(|export| export.0 == wanted).map(|export| export.1).ok_or_else(|| {
+        let mut numbers: Vec<String> = image.exports().take(40).map(|export| export.0.to_string()).collect();
+        numbers.extend((image.exports().len() > numbers.len()).then(|| "and more".into()));
+        let others = if numbers.is_empty() {
+            String::new()
+        } else {
+            format!("; its exports are {}", numbers.join(", "))
+        };
+        Error::new(ErrorKind::Missing, format_args!("it has no export {wanted}{others}"))
+    })
+}
+
+/// A document of no more of a typed image than `steps` need, and how many of them lead to its root.
+fn part_of(image: &[u8], export: Option<u64>, steps: &[Cow<'_, str>]) -> Result<(Document, usize), Error> {
+    let image = Reflection::new(image)?;
+    let (mut value, mut taken) = (start(&image, export)?, 0);
+    while let Some(part) = steps.get(taken).and_then(|step| value.get(step)) {
+        (value, taken) = (part, taken + 1);
+    }
+    Ok((document_of(value)?, taken))
+}
+
+fn show(file: &Path, export: Option<u64>, pointer: &str, style: &Style) -> Result<(), Error> {
+    let steps = zonal_writ::Path::steps(pointer)?;
+    let under =
+        |steps: &[Cow<'_, str>], error: Error| about(file)(steps.iter().rev().fold(error, Error::under));
+    let (document, taken) = match load(file)? {
+        Loaded::Document(document) if export.is_none() => (document, 0),
+        Loaded::Document(document) => {
+            part_of(&document.zone().try_to_bytes()?, export, &steps).map_err(about(file))?
+        }
+        Loaded::Typed(image) => part_of(&image, export, &steps).map_err(about(file))?,
+    };
+    let value = document.find(&steps[taken..]).map_err(|error| under(&steps[..taken], error))?;
     let output = io::stdout().lock();
     let written = if output.is_terminal() {
         style.write(value, Inert(output), true)
@@ -74,7 +117,7 @@ fn show(file: &Path, pointer: &str, style: &Style) -> Result<(), Error> {
     };
     written.map_err(|error| match error.kind() {
         ErrorKind::Zone(_) => error.in_file("standard output"),
-        _ => about(file)(steps.iter().rev().fold(error, Error::under)),
+        _ => under(&steps, error),
     })
 }
 

@@ -1,3 +1,4 @@
 //! Runs the `zonal` command as a user would.
 
+mod images;
 mod scheme;

@@ -13,14 +13,20 @@ use super::place::New;
 use super::usual_default;
 use crate::generics::{Bounds, Home};
 use crate::model::{Field, Model, Variant};
+use crate::tokens::mentions;
 
 pub fn is_serde(attribute: &Attribute) -> bool {
-    attribute.path().is_ident("serde")
+    attribute.path().is_ident("serde") || is_conditional(attribute)
+}
+
+/// Inside a type, `cfg_attr` reaches this macro unevaluated. The twin gets it as it is.
+fn is_conditional(attribute: &Attribute) -> bool {
+    attribute.path().is_ident("cfg_attr") && mentions(attribute, &|ident| ident == "serde")
 }
 
 /// All that stands in `#[serde(..)]` attributes.
 fn options(attributes: &[Attribute]) -> Result<Vec<Meta>> {
-    let lists = attributes.iter().filter(|attribute| is_serde(attribute));
+    let lists = attributes.iter().filter(|attribute| attribute.path().is_ident("serde"));
     let lists = lists.map(|list| list.parse_args_with(Punctuated::<Meta, Token![,]>::parse_terminated));
     Ok(lists.collect::<Result<Vec<_>>>()?.into_iter().flatten().collect())
 }
@@ -159,7 +165,7 @@ impl Twin<'_> {
             let (member, ty, home, mut options) =
                 (&field.member, &field.ty, &self.model.home, options(&field.serde)?);
             let ty = match &field.tail {
-                Some(_) if crate::tokens::mentions(ty, &|ident| ident == "str") => {
+                Some(_) if mentions(ty, &|ident| ident == "str") => {
                     quote!(__serde::Text<#home>)
                 }
                 Some(element) => quote!(__serde::Tail<#element, #home>),
@@ -170,7 +176,8 @@ impl Twin<'_> {
                 }
             };
             let label = (!variant.is_tuple).then(|| quote!(#member:));
-            Ok(quote!(#[serde(#(#options),*)] #label #ty))
+            let conditional = field.serde.iter().filter(|attribute| is_conditional(attribute));
+            Ok(quote!(#[serde(#(#options),*)] #(#conditional)* #label #ty))
         };
         let fields: Vec<TokenStream> = variant.fields.iter().map(field).collect::<Result<_>>()?;
         Ok(match (variant.is_unit, variant.is_tuple) {

@@ -16,7 +16,7 @@ use crate::{Element, Error, ErrorKind, Number, Writ};
 use arrays::Spill;
 use maps::Shapes;
 pub(crate) use maps::edited_map;
-pub use sources::{Bytes, Decimal, Packed, ToWrit};
+pub use sources::{Bytes, Copies, Decimal, Packed, ToWrit};
 pub(crate) use sources::{place, write_map};
 
 /// Makes one value from calls in the order of its text. It packs arrays of numbers, and gives maps with the same

@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 use std::collections::{BTreeMap, HashMap};
+use std::marker::PhantomData;
 
 use zonal::{Place, Placed, Slot};
 
@@ -73,7 +74,7 @@ sources! {
     (Bytes<'_>) |builder, value| builder.bytes(value.0);
     (Decimal<'_>) |builder, value| builder.decimal(value.0)?;
     [T: Number] (Packed<'_, T>) |builder, value| builder.numbers(value.0);
-    (Value, Writ, Document) |builder, value| Copier { builder, labels: Default::default() }.copy(value, 0)?;
+    (Value, Writ, Document) |builder, value| builder.value_among(value, &mut Copies::default())?;
     [T: ToWrit + ?Sized] (&T, Box<T>) |builder, value| T::write_to(value, builder)?;
     [T: ToWrit] (Option<T>) |builder, value| match value {
         Some(value) => value.write_to(builder)?,
@@ -124,10 +125,20 @@ macro_rules! places {
 }
 places!((), bool, i8, i16, i32, i64, u8, u16, u32, u64, f32, f64, String, Document);
 
+/// The copy that one [`Builder`] has made of each shared node met so far, in values that live for `'v`.
+#[derive(Default)]
+pub struct Copies<'v>(hashbrown::HashMap<usize, Label>, PhantomData<fn(&'v Value) -> &'v Value>);
+
+impl Builder<'_, '_> {
+    /// Adds a deep copy of `value` that keeps what it shares with the values copied before with `copies`.
+    pub fn value_among<'v>(&mut self, value: &'v Value, copies: &mut Copies<'v>) -> Result<(), Error> {
+        Copier { builder: self, labels: &mut copies.0 }.copy(value, 0)
+    }
+}
+
 struct Copier<'b, 'a, 'z> {
     builder: &'b mut Builder<'a, 'z>,
-    /// The copy of each shared node met so far.
-    labels: hashbrown::HashMap<usize, Label>,
+    labels: &'b mut hashbrown::HashMap<usize, Label>,
 }
 
 impl Copier<'_, '_, '_> {

@@ -3,9 +3,11 @@
 use std::fmt;
 
 use serde::de::{self, Deserialize, DeserializeSeed, Deserializer, MapAccess, SeqAccess, Visitor};
+use zonal::Relocatable;
+use zonal::serde::{DeserializeIn, Target};
 
 use crate::graph::deeper;
-use crate::{Builder, Document, Error, ErrorKind, ToWrit};
+use crate::{Builder, Document, Error, ErrorKind, ToWrit, Writ};
 
 /// Adds the one value that a deserializer gives.
 impl<'de> DeserializeSeed<'de> for &mut Builder<'_, '_> {
@@ -18,14 +20,35 @@ impl<'de> DeserializeSeed<'de> for &mut Builder<'_, '_> {
 
 impl<'de> Deserialize<'de> for Document {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Document, D::Error> {
-        let mut failure = None;
-        let built = Document::build(|builder| {
-            builder.deserialize(deserializer).map_err(|error| {
-                failure = Some(error);
-                Error::new(ErrorKind::Mismatch, "the deserializer failed")
-            })
-        });
-        built.map_err(|error| failure.unwrap_or_else(|| de::Error::custom(error)))
+        built_from(deserializer, |events| Document::build(events))
+    }
+}
+
+type Events<'e> = &'e mut dyn FnMut(&mut Builder<'_, '_>) -> Result<(), Error>;
+
+/// What `build` makes of a deserializer's value, or the deserializer's own error.
+fn built_from<'de, D: Deserializer<'de>, R>(
+    deserializer: D,
+    build: impl FnOnce(Events<'_>) -> Result<R, Error>,
+) -> Result<R, D::Error> {
+    let (mut deserializer, mut failure) = (Some(deserializer), None);
+    let built = build(&mut |builder| {
+        builder.deserialize(deserializer.take().expect("a value is built once")).map_err(|error| {
+            failure = Some(error);
+            Error::new(ErrorKind::Mismatch, "the deserializer failed")
+        })
+    });
+    built.map_err(|error| failure.unwrap_or_else(|| de::Error::custom(error)))
+}
+
+/// As a field of a zoned type, it takes any value.
+impl DeserializeIn for Writ {
+    fn deserialize_in<'de, 'z, F: Deserializer<'de>, T: Target<'z, Writ, Relocatable>>(
+        from: F,
+        to: T,
+    ) -> Result<T::Output, F::Error> {
+        let item = built_from(from, |events| Builder::run(to.scope(), events))?;
+        to.put(item)
     }
 }
 

@@ -77,3 +77,18 @@ fn a_view_skips_cycles_that_it_does_not_read() {
     let error = doc.read::<Document>().unwrap_err();
     assert_eq!((error.kind(), &*error.pointer()), (ErrorKind::NotATree, "/parent"));
 }
+
+#[test]
+fn a_writ_field_of_a_zoned_type_takes_any_value() {
+    #[zonal::zoned]
+    #[derive(Serialize, Deserialize)]
+    struct Event {
+        id: u64,
+        details: zonal::Vec<zonal_writ::Writ>,
+    }
+
+    let json = r#"{"id":7,"details":[{"tags":["a long enough text",1.5]},null]}"#;
+    let event: zonal::Zone<Event> = serde_json::from_str(json).unwrap();
+    assert_eq!(event.details[0]["tags"][1], 1.5);
+    assert_eq!(serde_json::to_string(&event).unwrap(), json);
+}

@@ -8,10 +8,10 @@ use super::operations::{Absence, Detour, Id, Object, Old, Operation, Plan, Step,
 use super::output::Output;
 use super::{Arrangement, Keys, Target, numbers, refusal};
 use crate::image::Header;
-use crate::raw::{Descent, Export, SHARED_HEADER, TAIL_HEADER, block_size};
+use crate::raw::{Descent, Export, SHARED_HEADER, TAIL_HEADER, block_size, try_push};
 use crate::reflect::{Kind, Reflection, Value, checked, tag_of};
 use crate::schema::{Scalar, TypeIndex};
-use crate::{Error, Image};
+use crate::{Error, Image, PlaceError};
 
 type Converted<T = ()> = Result<T, Error>;
 
@@ -38,7 +38,7 @@ struct Converter<'a, 'c> {
     plan: &'a Plan<'a>,
     top: &'a Reflection<'a>,
     children: &'c mut Children,
-    output: Output,
+    output: Output<'a>,
     descent: Descent<Run<'a>>,
     /// Each new shared object, by its number.
     queue: Vec<Run<'a>>,
@@ -280,7 +280,7 @@ impl<'a, 'c> Converter<'a, 'c> {
             self.output.word(to, from.word());
             return Ok(());
         };
-        self.output.block(to, tag, &body.bytes[block..][..checked(body.text_block(block)).0])
+        self.output.block(to, tag, &body.bytes[block..], checked(body.text_block(block)).0)
     }
 
     #[inline(always)]
@@ -403,12 +403,13 @@ impl<'a, 'c> Converter<'a, 'c> {
         let number = first + checked(image.body.count(object - SHARED_HEADER));
         let old = || Old::from(Value::object(image, ty, object));
         if number >= self.copies.len() {
+            self.copies.try_reserve(number + 1 - self.copies.len()).map_err(PlaceError::from)?;
             self.copies.resize(number + 1, (0, 0));
         }
         if self.copies[number].0 == 0 {
             let (block, run) = self.allocate(target, old(), SHARED_HEADER)?;
             self.output.number(block, 8, self.queue.len() as u64);
-            self.queue.push(run);
+            try_push(&mut self.queue, run)?;
             self.copies[number] = (block + SHARED_HEADER, target.ty);
         }
         match self.copies[number] {

@@ -5,20 +5,30 @@ use crate::raw::{Export, LIST_HEADER, LONG_HEADER, LONGEST_SHORT, SHORT_HEADER, 
 use crate::schema::PointerForm;
 use crate::{Error, Image, PlaceError};
 
-pub(super) struct Output {
+pub(super) struct Output<'a> {
     image: Image,
     head: usize,
     /// The bytes below it are allocated.
     len: usize,
     pub(super) form: PointerForm,
+    pending: PendingCopy<'a>,
 }
 
-impl Output {
+/// Blocks that follow each other in both images, as strings mostly do, are copied in one go.
+#[derive(Default)]
+struct PendingCopy<'a> {
+    /// From the first of them to the end of their image.
+    from: &'a [u8],
+    to: usize,
+    len: usize,
+}
+
+impl<'a> Output<'a> {
     /// Starts with `head`, and room for a body of `expected` bytes.
-    pub(super) fn new(head: &[u8], form: PointerForm, expected: usize) -> Result<Output, Error> {
+    pub(super) fn new(head: &[u8], form: PointerForm, expected: usize) -> Result<Output<'a>, Error> {
         let mut image = Image::zeroed(head.len() + block_size(expected))?;
         image[..head.len()].copy_from_slice(head);
-        Ok(Output { image, head: head.len(), len: head.len(), form })
+        Ok(Output { image, head: head.len(), len: head.len(), form, pending: PendingCopy::default() })
     }
 
     /// Where the root is.
@@ -37,6 +47,7 @@ impl Output {
             let at = self.alloc(Some(8))?;
             self.number(at, 8, word);
         }
+        self.copy_pending();
         self.image.truncate(self.len);
         let header = Header {
             checksum: 0,
@@ -98,13 +109,25 @@ impl Output {
         self.word(slot, self.form.word(target, slot).wrapping_add(tag));
     }
 
-    /// Points `slot` at a copy of a block that holds no pointer.
+    /// Points `slot` at a copy of the block of `size` bytes that `from` starts with, which holds no pointer.
     #[inline(always)]
-    pub(super) fn block(&mut self, slot: usize, tag: u64, bytes: &[u8]) -> Result<(), Error> {
-        let block = self.alloc(Some(bytes.len()))?;
-        self.bytes(block, bytes);
-        self.point(slot, block, tag);
+    pub(super) fn block(&mut self, slot: usize, tag: u64, from: &'a [u8], size: usize) -> Result<(), Error> {
+        let to = self.alloc(Some(size))?;
+        let PendingCopy { from: start, to: first, len } = self.pending;
+        if to != first + len || from.as_ptr() != start.as_ptr().wrapping_add(len) || size > start.len() - len
+        {
+            self.copy_pending();
+            self.pending = PendingCopy { from, to, len: 0 };
+        }
+        self.pending.len += size;
+        self.point(slot, to, tag);
         Ok(())
+    }
+
+    #[inline(always)]
+    fn copy_pending(&mut self) {
+        let PendingCopy { from, to, len } = self.pending;
+        self.bytes(to, &from[..len]);
     }
 
     /// Writes a string in its smallest form.

@@ -7,7 +7,7 @@ use super::body::{Body, tag_of};
 use super::layout::Layouts;
 use super::{Child, Reflection, malformed};
 use crate::Error;
-use crate::raw::{Descent, LIST_HEADER, SHARED_HEADER, SHORT_HEADER, block_size};
+use crate::raw::{Descent, LIST_HEADER, SHARED_HEADER, SHORT_HEADER, block_size, try_push};
 use crate::schema::{Scalar, Shape, Type, TypeIndex};
 
 /// Values of one type that lie in a row in a claimed block. `tail` is the length of the tail, if there is one.
@@ -25,6 +25,8 @@ struct Checker<'a, 't> {
     body: Body<'a>,
     /// The bytes below it are claimed.
     cursor: usize,
+    /// From here to the cursor lie short strings. Their headers and padding are ASCII, so they are checked as one text.
+    unchecked_text: usize,
     descent: Descent<Run>,
     /// Each shared object met so far, by its number.
     shared: Vec<Run>,
@@ -41,6 +43,7 @@ pub(super) fn check<'a>(reflection: &Reflection<'a>) -> Checked<Vec<Child<'a>>> 
         layouts,
         body: *body,
         cursor: 0,
+        unchecked_text: 0,
         descent: Descent::new(),
         shared: Vec::new(),
         children: Vec::new(),
@@ -68,6 +71,7 @@ pub(super) fn check<'a>(reflection: &Reflection<'a>) -> Checked<Vec<Child<'a>>> 
         next += 1;
         checker.run(object)?;
     }
+    checker.check_text()?;
     ensure(checker.cursor == body.bytes.len(), checker.cursor, "bytes that nothing points at")?;
     ensure(next as u64 == header.shared, 0, "another number of shared objects than its header says")?;
     Ok(checker.children)
@@ -85,10 +89,13 @@ fn ensure(holds: bool, at: usize, otherwise: &str) -> Checked {
 
 #[inline(always)]
 fn ensure_utf8(text: Option<&[u8]>, at: usize) -> Checked {
-    let valid = text.is_some_and(|text| text.is_ascii() || simdutf8::basic::from_utf8(text).is_ok());
+    let valid = text.is_some_and(|text| simdutf8::basic::from_utf8(text).is_ok());
     ensure(valid, at, "text that is not UTF-8")
 }
 
+const HIGH_BITS: u64 = 0x8080_8080_8080_8080;
+
+const NOT_NEXT: &str = "a pointer that does not lead to the next object";
 const PAST_THE_END: &str = "an object that runs past the end";
 
 impl Checker<'_, '_> {
@@ -103,11 +110,21 @@ impl Checker<'_, '_> {
     }
 
     #[inline(always)]
+    fn check_text(&self) -> Checked {
+        let text = &self.body.bytes[self.unchecked_text..self.cursor];
+        let bits = text.as_chunks().0.iter().fold(0, |all, &word| all | u64::from_le_bytes(word));
+        if bits & HIGH_BITS == 0 { Ok(()) } else { ensure_utf8(Some(text), self.unchecked_text) }
+    }
+
+    /// Claims the next block, which is not a short string.
+    #[inline(always)]
     fn claim(&mut self, bytes: Option<usize>) -> Checked<usize> {
+        self.check_text()?;
         let (block, room) = (self.cursor, self.body.bytes.len() - self.cursor);
         let bytes =
             bytes.filter(|&bytes| bytes <= room && room != 0).ok_or_else(|| fail(block, PAST_THE_END))?;
         self.cursor += block_size(bytes);
+        self.unchecked_text = self.cursor;
         Ok(block)
     }
 
@@ -120,7 +137,7 @@ impl Checker<'_, '_> {
     #[inline(always)]
     fn expect_next(&self, word: u64, slot: usize) -> Checked {
         let leads_next = self.body.follow(word, slot) == Some(self.cursor);
-        ensure(leads_next, slot, "a pointer that does not lead to the next object")
+        ensure(leads_next, slot, NOT_NEXT)
     }
 
     fn run(&mut self, Run { ty, at, count, tail }: Run) -> Checked {
@@ -235,25 +252,27 @@ impl Checker<'_, '_> {
     fn text(&mut self, word: u64, slot: usize) -> Checked {
         if word & 1 != 0 {
             ensure(u64::from(word as u8 >> 1) < self.body.form.bytes, slot, "inline text that is too long")?;
-            return if word & 0x8080_8080_8080_8080 == 0 {
+            return if word & HIGH_BITS == 0 {
                 Ok(())
             } else {
                 ensure_utf8(self.body.text(word, slot), slot)
             };
         }
-        self.expect_next(word, slot)?;
-        let block = self.cursor;
+        // The block is found from the word, so that reading it need not wait for the length of the one before.
+        let block = self.body.follow(word, slot).ok_or_else(|| fail(slot, NOT_NEXT))?;
         let (size, text) =
             self.body.text_block(block).ok_or_else(|| fail(block, "text with an impossible length"))?;
+        ensure(block == self.cursor, slot, NOT_NEXT)?;
         if text.start == block + SHORT_HEADER {
             let padding = (block + size).wrapping_sub(text.end);
             ensure(size < 128 * 8 && padding < 8, block, "text with an impossible length")?;
             let last = self.number(block + size - 8, 8)?;
             ensure(last >> 1 >> (63 - 8 * padding) == 0, block, "text that is not padded with zeros")?;
-        } else {
-            ensure(self.number(block, 2)? == 0, block, "text with spare room")?;
+            self.cursor = block + size;
+            return Ok(());
         }
-        self.cursor += size;
+        ensure(self.number(block, 2)? == 0, block, "text with spare room")?;
+        self.claim(Some(size))?;
         ensure_utf8(self.body.bytes.get(text), block)
     }
 
@@ -282,8 +301,7 @@ impl Checker<'_, '_> {
             ensure(number == Some(self.shared.len()), header, "a shared object with the wrong number")?;
             self.claim(Some(SHARED_HEADER))?;
             let object = self.claim_object(ty)?;
-            self.shared.push(object);
-            return Ok(());
+            return Ok(try_push(&mut self.shared, object)?);
         }
         let met = number.and_then(|number| self.shared.get(number));
         let matches = met.is_some_and(|met| met.ty == ty && met.at - self.layouts[ty].start() == object);

@@ -105,6 +105,12 @@ impl<'a> Value<'a> {
         }
     }
 
+    /// This value and all that it reaches, in nested zones too, each once. It does not look into a
+    /// [tagged word](Kind::Custom), or yield the elements of a sequence of scalars.
+    pub fn reached(self) -> impl Iterator<Item = Value<'a>> {
+        reached_from(iter::once(self))
+    }
+
     /// The value that a JSON Pointer such as `/packages/3/name` names, by [`get`](Self::get) at each step.
     pub fn pointer(self, pointer: &str) -> Option<Value<'a>> {
         let mut names = pointer.split('/');
@@ -113,7 +119,34 @@ impl<'a> Value<'a> {
     }
 }
 
+fn reached_from<'a>(roots: impl Iterator<Item = Value<'a>> + 'a) -> impl Iterator<Item = Value<'a>> {
+    let (mut open, mut visited) = (vec![numbered(roots)], hashbrown::HashSet::new());
+    iter::from_fn(move || {
+        loop {
+            let Some((_, value)) = open.last_mut()?.next() else {
+                open.pop();
+                continue;
+            };
+            let kind = value.kind();
+            let is_done = match &kind {
+                Kind::Ref { number, .. } => !visited.insert(*number),
+                Kind::Sequence(elements) => elements.scalars().is_some(),
+                Kind::Text(_) | Kind::Unsigned(_) | Kind::Signed(_) => true,
+                _ => false,
+            };
+            open.extend((!is_done).then(|| kind.children()));
+            return Some(value);
+        }
+    })
+}
+
 impl Reflection<'_> {
+    /// Like [`Value::reached`], from the root and from the exports of every zone. An exported object may come twice.
+    pub fn values(&self) -> impl Iterator<Item = Value<'_>> {
+        let exports = self.zones().flat_map(|zone| zone.exports().map(|export| export.1));
+        reached_from(iter::once(self.root()).chain(exports))
+    }
+
     /// A shortest JSON Pointer to the `ty` at the offset `at` of `image`, which is this zone or one nested in it.
     #[cold]
     pub(crate) fn path_to(&self, image: &Reflection<'_>, ty: TypeIndex, at: usize) -> String {

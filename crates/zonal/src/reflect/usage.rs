@@ -35,8 +35,20 @@ pub struct FieldUsage {
     pub bytes: u64,
 }
 
-/// An index into [`Survey::accounts`]. The first are those of the types themselves.
-type Account = usize;
+/// What the bytes of a value count toward.
+#[derive(Clone, Copy)]
+struct Account {
+    /// Into [`Survey::accounts`]. The first are those of the types themselves.
+    index: usize,
+    /// Whether the value lies behind a tagged word, whose types mean nothing to a user and so get no account.
+    is_hidden: bool,
+}
+
+impl Account {
+    fn at(index: usize) -> Account {
+        Account { index, is_hidden: false }
+    }
+}
 
 /// Values that wait to be counted.
 enum Pending<'a> {
@@ -51,7 +63,7 @@ struct Survey<'a> {
     accounts: Vec<usize>,
     values: Vec<u64>,
     /// The account of each field, by its type, variant and name.
-    fields: BTreeMap<(TypeIndex, &'a str, &'a str), Account>,
+    fields: BTreeMap<(TypeIndex, &'a str, &'a str), usize>,
     visited: Vec<bool>,
     pending: Vec<(Pending<'a>, Account)>,
 }
@@ -102,7 +114,7 @@ impl<'a> Survey<'a> {
         survey.enter_object(image.root(), 0);
         for (_, object) in image.exports() {
             survey.accounts[object.ty] += size_of::<Export>();
-            survey.enter_shared(object);
+            survey.enter_shared(object, Account::at(object.ty));
         }
         while let Some((value, account)) = survey.next() {
             survey.count(value, account);
@@ -110,28 +122,32 @@ impl<'a> Survey<'a> {
         survey
     }
 
-    fn enter_shared(&mut self, object: Value<'a>) {
+    fn enter_shared(&mut self, object: Value<'a>, from: Account) {
         let header = object.at - self.image.layouts[object.ty].start() - SHARED_HEADER;
         if !core::mem::replace(&mut self.visited[checked(self.image.body.count(header))], true) {
-            self.enter_object(object, SHARED_HEADER);
+            if from.is_hidden {
+                self.enter(object, SHARED_HEADER, from)
+            } else {
+                self.enter_object(object, SHARED_HEADER)
+            }
         }
     }
 
     /// The root and shared objects belong to no field, so they count toward their own type.
     fn enter_object(&mut self, object: Value<'a>, header: usize) {
         self.values[object.ty] += u64::from(!has_own_account(object.shape()));
-        self.enter(object, header, object.ty);
+        self.enter(object, header, Account::at(object.ty));
     }
 
     fn enter(&mut self, object: Value<'a>, header: usize, account: Account) {
-        self.accounts[account] +=
+        self.accounts[account.index] +=
             header + block_size(self.image.layouts[object.ty].start() + object.inline_bytes());
         self.pending.push((Pending::One(object), account));
     }
 
     fn transfer(&mut self, value: Value<'a>, from: Account, to: Account) {
-        self.accounts[from] -= value.inline_bytes();
-        self.accounts[to] += value.inline_bytes();
+        self.accounts[from.index] -= value.inline_bytes();
+        self.accounts[to.index] += value.inline_bytes();
     }
 
     fn next(&mut self) -> Option<(Value<'a>, Account)> {
@@ -142,10 +158,11 @@ impl<'a> Survey<'a> {
                 Pending::Elements(elements) => elements.next().map(|value| (value, account)),
                 Pending::Fields(fields, None) => fields.next().map(|(_, value)| (value, account)),
                 &mut Pending::Fields(ref mut fields, Some(variant)) => fields.next().map(|(name, value)| {
-                    let own = *self.fields.entry((account, variant, name)).or_insert(self.accounts.len());
+                    let own =
+                        *self.fields.entry((account.index, variant, name)).or_insert(self.accounts.len());
                     self.accounts.resize(self.accounts.len().max(own + 1), 0);
-                    self.transfer(value, account, own);
-                    (value, own)
+                    self.transfer(value, account, Account::at(own));
+                    (value, Account::at(own))
                 }),
             };
             if next.is_some() {
@@ -157,31 +174,35 @@ impl<'a> Survey<'a> {
 
     /// The value's inline bytes are already in `account`.
     fn count(&mut self, value: Value<'a>, mut account: Account) {
-        let is_itemized = has_own_account(value.shape());
+        let is_itemized = !account.is_hidden && has_own_account(value.shape());
         if is_itemized {
-            self.transfer(value, account, value.ty);
+            self.transfer(value, account, Account::at(value.ty));
             self.values[value.ty] += 1;
-            account = value.ty;
+            account = Account::at(value.ty);
         }
         match value.stored_kind() {
             Kind::Text(_) if *value.shape() == Shape::String => {
                 let block = value.target().map(|block| checked(self.image.body.text_block(block)));
-                self.accounts[account] += block.map_or(0, |(size, _)| size);
+                self.accounts[account.index] += block.map_or(0, |(size, _)| size);
             }
             Kind::Sequence(elements) => {
                 if matches!(value.shape(), Shape::Vec(_)) && value.target().is_some() {
-                    self.accounts[account] += block_size(LIST_HEADER + elements.len() * elements.size());
+                    self.accounts[account.index] +=
+                        block_size(LIST_HEADER + elements.len() * elements.size());
                 }
                 if elements.scalars().is_none() {
                     self.pending.push((Pending::Elements(elements), account));
                 }
             }
-            Kind::Option(Some(inner)) | Kind::Custom { pointer: Some(inner), .. } => {
-                self.count(inner, account)
+            Kind::Option(Some(inner)) => self.count(inner, account),
+            Kind::Custom { pointer: Some(inner), .. } => {
+                self.count(inner, Account { is_hidden: true, ..account })
             }
             Kind::Box(target) => self.enter(target, 0, account),
-            Kind::Ref { target, .. } => self.enter_shared(target),
-            Kind::Nested(root) => self.accounts[account] += LIST_HEADER + root.image.header.body().start,
+            Kind::Ref { target, .. } => self.enter_shared(target, account),
+            Kind::Nested(root) => {
+                self.accounts[account.index] += LIST_HEADER + root.image.header.body().start
+            }
             Kind::Struct(fields) => {
                 self.pending.push((Pending::Fields(fields, is_itemized.then_some("")), account))
             }
@@ -195,7 +216,9 @@ impl<'a> Survey<'a> {
     }
 
     fn add_to(self, totals: &mut Totals) {
-        for (ty, &values) in self.values.iter().enumerate().filter(|&(_, &values)| values != 0) {
+        for (ty, &values) in
+            self.values.iter().enumerate().filter(|&(ty, &values)| values != 0 || self.accounts[ty] != 0)
+        {
             let total = totals.entry(self.image.schema.name_of(ty)).or_default();
             (total.0, total.1) = (total.0 + values, total.1 + self.accounts[ty] as u64);
             for (&(_, variant, name), &account) in self.fields.range((ty, "", "")..(ty + 1, "", "")) {

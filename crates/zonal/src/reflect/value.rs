@@ -1,6 +1,7 @@
 //! A value of a checked image.
 
 use core::fmt;
+use core::hash::{Hash, Hasher};
 use core::ops::Range;
 
 use super::body::{Body, tag_of};
@@ -136,6 +137,10 @@ impl<'a> Value<'a> {
         if let Kind::Struct(_) = stored { self.as_container().unwrap_or(stored) } else { stored }
     }
 
+    fn identity(self) -> (*const Reflection<'a>, TypeIndex, usize, bool) {
+        (self.image, self.ty, self.at, self.is_content)
+    }
+
     fn body(self) -> Body<'a> {
         self.image.body
     }
@@ -215,6 +220,21 @@ impl<'a> Value<'a> {
                 Kind::Custom { name, word: self.word(), pointer }
             }
         }
+    }
+}
+
+/// Values are equal if they are the same one: of one type, at one place in one image.
+impl PartialEq for Value<'_> {
+    fn eq(&self, other: &Self) -> bool {
+        self.identity() == other.identity()
+    }
+}
+
+impl Eq for Value<'_> {}
+
+impl Hash for Value<'_> {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.identity().hash(state);
     }
 }
 

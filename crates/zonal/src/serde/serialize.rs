@@ -79,6 +79,14 @@ fn shared<T, E: Error>(object: usize, content: impl FnOnce() -> Result<T, E>) ->
     written
 }
 
+/// Writes a zone that exists only meanwhile, so that the next may have the same addresses.
+pub(super) fn transient<R>(content: impl FnOnce() -> R) -> R {
+    let outer = SHARING.with_borrow_mut(|sharing| core::mem::take(&mut sharing.open));
+    let written = content();
+    SHARING.with_borrow_mut(|sharing| sharing.open = outer);
+    written
+}
+
 macro_rules! serialize {
     ($([$($generics:tt)*] $ty:ty, |$value:ident, $to:ident| $call:expr;)*) => {$(
         impl<$($generics)*> Serialize for $ty {

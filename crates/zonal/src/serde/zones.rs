@@ -6,7 +6,7 @@ use alloc::string::String;
 use ::serde::de::{Deserialize, Deserializer, Error as _};
 use ::serde::ser::{Error as _, Serialize, Serializer};
 
-use super::serialize::nested;
+use super::serialize::{nested, transient};
 use super::values::deserialize_in;
 use super::{DeserializeIn, Target};
 use crate::{Discipline, Link, Nested, Region, Root, Zone, ZoneId};
@@ -37,7 +37,7 @@ impl<C: Root<Discipline: Region> + Serialize, D: Discipline> Serialize for Neste
     fn serialize<S: Serializer>(&self, to: S) -> Result<S::Ok, S::Error> {
         nested(|| match self.in_place() {
             Some(root) => root.serialize(to),
-            None => self.to_zone().map_err(S::Error::custom)?.serialize(to),
+            None => transient(|| self.to_zone().map_err(S::Error::custom)?.serialize(to)),
         })
     }
 }

@@ -40,7 +40,7 @@ twice! {
     #[serde(rename_all = "kebab-case", deny_unknown_fields)]
     pub struct Project {
         pub full_name: String,
-        #[serde(alias = "stars")]
+        #[cfg_attr(test, serde(alias = "stars"))]
         pub star_count: u32,
         #[serde(default, skip_serializing_if = "Option::is_none")]
         pub home: Option<String>,
