@@ -1,10 +1,15 @@
 //! Runs a plan. It allocates blocks in the order that packing would, since that is the order of an image.
+//!
+//! Inlining is forced only in optimized builds, since in others it would multiply the stack that each level takes.
 
 use alloc::vec::Vec;
 use core::fmt::Display;
 
 use super::nested::Children;
-use super::operations::{Absence, Detour, Id, Object, Old, Operation, Plan, Step, Storage};
+use super::old::Old;
+use super::operations::{
+    Absence, Detour, Id, Object, Operation, Plan, Sequence, Shared, Step, Storage, Variants,
+};
 use super::output::Output;
 use super::{Arrangement, Keys, Target, numbers, refusal};
 use crate::image::Header;
@@ -54,9 +59,13 @@ pub(super) fn zone<'a>(context: Context<'a, '_>, old: &'a Reflection<'a>, head: 
     let mut converter = Converter::new(context, head, bytes + bytes / 4)?;
     converter.root(old.root().into())?;
     let export = |export: Export| {
-        let (ty, target) = (export.ty as usize, plan.exports[&(export.ty as usize)]);
-        let object = converter.shared(old, ty, export.offset as usize, plan.first_shared, target)?;
-        Ok(Export { ty: target.ty as u64, offset: (object - converter.output.root()) as u64, ..export })
+        let shared = plan.exports[&(export.ty as usize)];
+        let object = converter.shared(old, export.offset as usize, shared)?;
+        Ok(Export {
+            ty: shared.target.ty as u64,
+            offset: (object - converter.output.root()) as u64,
+            ..export
+        })
     };
     let exports: Vec<Export> = old.export_table().map(export).collect::<Converted<_>>()?;
     converter.finish(&exports, Some(old.header()))
@@ -88,66 +97,6 @@ pub(super) fn boxes<'a>(
     }
     converter.descent.leave();
     converter.finish(&[], None)
-}
-
-impl<'a> Old<'a> {
-    #[inline(always)]
-    fn offset(self, bytes: usize) -> Old<'a> {
-        Old { at: self.at + bytes, ..self }
-    }
-
-    #[inline(always)]
-    fn number(self, size: usize) -> u64 {
-        checked(self.image.body.number(self.at, size))
-    }
-
-    #[inline(always)]
-    fn word(self) -> u64 {
-        checked(self.image.body.word(self.at)).wrapping_sub(self.tag)
-    }
-
-    /// The block that its word points at.
-    #[inline(always)]
-    fn target(self) -> Option<usize> {
-        self.image.body.follow(self.word(), self.at)
-    }
-
-    fn object(self, ty: TypeIndex, object: usize) -> Old<'a> {
-        Value::object(self.image, ty, object).into()
-    }
-
-    pub(super) fn unboxed(self, ty: TypeIndex) -> Old<'a> {
-        self.object(ty, checked(self.target()))
-    }
-
-    #[inline(always)]
-    fn unwrapped(self, absence: Absence) -> Option<Old<'a>> {
-        match absence {
-            Absence::Never => Some(self),
-            Absence::ZeroWord => (self.word() != 0).then_some(self),
-            Absence::Tag(offset) => (self.number(1) != 0).then(|| self.offset(offset)),
-        }
-    }
-
-    fn text(self, storage: Storage) -> &'a [u8] {
-        let body = self.image.body;
-        if storage == Storage::Tail {
-            &body.bytes[self.at..][..self.tail]
-        } else {
-            checked(body.text(self.word(), self.at))
-        }
-    }
-
-    /// The first element, and how many there are.
-    #[inline(always)]
-    fn elements(self, storage: Storage) -> (Old<'a>, usize) {
-        let (at, len) = match storage {
-            Storage::Block => checked(self.image.body.list(self.word(), self.at)),
-            Storage::Tail => (self.at, self.tail),
-            Storage::Array(len) => (self.at, len),
-        };
-        (Old { at, tag: 0, ..self }, len)
-    }
 }
 
 impl<'a, 'c> Converter<'a, 'c> {
@@ -215,7 +164,7 @@ impl<'a, 'c> Converter<'a, 'c> {
         let (id, old) = self.resolve(id, from)?;
         match &self.plan.operations[id] {
             Operation::Text { from, .. } => Ok(old.text(*from).len()),
-            Operation::Sequence { from, .. } => Ok(old.elements(*from).1),
+            Operation::Sequence(sequence) => Ok(old.elements(sequence.from).1),
             Operation::Record(steps) => {
                 steps.last().map_or(Ok(0), |tail| self.tail_len(tail.operation, old.offset(tail.from)))
             }
@@ -247,7 +196,7 @@ impl<'a, 'c> Converter<'a, 'c> {
     }
 
     /// Fills a block now, or sets it aside exactly when packing would.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn descend(&mut self, nests: bool, run: Run<'a>) -> Converted {
         if !nests {
             return self.run(run);
@@ -261,7 +210,7 @@ impl<'a, 'c> Converter<'a, 'c> {
     }
 
     /// Numbers and strings are most of most images, so they cost no call.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn value(&mut self, id: Id, from: Old<'a>, to: usize) -> Converted {
         match self.plan.operations[id] {
             Operation::Copy(size) => {
@@ -273,7 +222,7 @@ impl<'a, 'c> Converter<'a, 'c> {
         }
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn string(&mut self, from: Old<'a>, to: usize, tag: u64) -> Converted {
         let body = &from.image.body;
         let Some(block) = from.target() else {
@@ -283,7 +232,7 @@ impl<'a, 'c> Converter<'a, 'c> {
         self.output.block(to, tag, &body.bytes[block..], checked(body.text_block(block)).0)
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn steps(&mut self, steps: &[Step], from: Old<'a>, to: usize) -> Converted {
         steps.iter().try_for_each(|step| self.value(step.operation, from.offset(step.from), to + step.to))
     }
@@ -295,76 +244,84 @@ impl<'a, 'c> Converter<'a, 'c> {
             Operation::String => self.string(old, at, tag),
             Operation::Number { from, to } => self.number(id, old, at, from, to),
             Operation::Record(ref steps) => self.steps(steps, old, at),
-            Operation::Text { from, to: Storage::Tail } => {
-                self.output.bytes(at, old.text(from));
-                Ok(())
-            }
-            Operation::Text { from, .. } => self.output.text(at, old.text(from)),
-            Operation::Sequence { from, to, old_size, element } => {
-                let (from, count) = old.elements(from);
-                let run = Run {
-                    operation: element.operation,
-                    from,
-                    to: at,
-                    count,
-                    old_size,
-                    new_size: element.size,
-                };
-                match to {
-                    Storage::Block => {
-                        let to = self.output.list(at, tag, count, element.size)?;
-                        if count == 0 { Ok(()) } else { self.descend(element.pointers, Run { to, ..run }) }
-                    }
-                    Storage::Array(len) if len != count => Err(self.refuse(
-                        id,
-                        old,
-                        format_args!("there are {count} elements for an array of {len}"),
-                    )),
-                    _ => self.run(run),
-                }
-            }
-            Operation::Option { from, to, value } => match (old.unwrapped(from), to) {
-                (None, _) => Ok(()),
-                (Some(old), Absence::Tag(offset)) => {
-                    self.output.number(at, 1, 1);
-                    self.value(value, old, at + offset)
-                }
-                (Some(old), _) => self.value(value, old, at),
-            },
-            Operation::Box(target) => {
-                let (block, run) = self.allocate(target, old, 0)?;
-                self.output.point(at, block, tag);
-                self.descend(target.pointers, run)
-            }
-            Operation::Ref { old: ty, first, target } => {
-                let object = old.image.body.shared_object(checked(old.target()));
-                let object = self.shared(old.image, ty, object, first, target)?;
-                self.output.point(at, object - self.output.form.shared_offset as usize, tag);
-                Ok(())
-            }
-            Operation::Enum { old_tag, new_tag, ref variants } => {
-                let index = checked(old.image.layouts[self.plan.old_types[id]].variant(old.number(old_tag)));
-                let variant = variants[index].as_ref().ok_or_else(|| self.gone_variant(id, old))?;
-                self.output.number(at, new_tag, variant.tag);
-                self.steps(&variant.steps, old, at)
-            }
-            Operation::Tagged(ref arms) => match tag_of(old.word()) {
-                Some((part, tag)) => self.other_value(arms[part], Old { tag, ..old }, at, tag),
-                None => {
-                    self.output.word(at, old.word());
-                    Ok(())
-                }
-            },
+            Operation::Text { from, to } => self.text(old.text(from), at, to),
+            Operation::Sequence(ref sequence) => self.sequence(id, sequence, old, at, tag),
+            Operation::Option { from, to, value } => self.option(old.unwrapped(from), at, to, value),
+            Operation::Box(ref target) => self.boxed(target, old, at, tag),
+            Operation::Ref(ref target) => self.reference(target, old, at, tag),
+            Operation::Enum(ref variants) => self.variant(id, variants, old, at),
+            Operation::Tagged(ref arms) => self.tagged(arms, old, at),
             Operation::Nested(target) => self.nested(old, at, target),
             Operation::Via(..) => {
-                let (id, old) = self.resolve(id, old)?;
-                self.other_value(id, old, at, tag)
+                self.resolve(id, old).and_then(|(id, old)| self.other_value(id, old, at, tag))
             }
             Operation::Arrange { keys, key, .. } if self.plan.alters[key.operation] => {
                 self.arrange(id, old, at, keys, key)
             }
-            Operation::Arrange { index, .. } => self.steps(index.as_slice(), old, at),
+            Operation::Arrange { ref index, .. } => self.steps(index.as_slice(), old, at),
         }
+    }
+
+    fn text(&mut self, text: &[u8], at: usize, storage: Storage) -> Converted {
+        if storage != Storage::Tail {
+            return self.output.text(at, text);
+        }
+        self.output.bytes(at, text);
+        Ok(())
+    }
+
+    #[inline]
+    fn sequence(&mut self, id: Id, sequence: &Sequence, old: Old<'a>, at: usize, tag: u64) -> Converted {
+        let Sequence { from, to, old_size, element } = *sequence;
+        let (from, count) = old.elements(from);
+        let run = Run { operation: element.operation, from, to: at, count, old_size, new_size: element.size };
+        match to {
+            Storage::Block => {
+                let to = self.output.list(at, tag, count, element.size)?;
+                if count == 0 { Ok(()) } else { self.descend(element.pointers, Run { to, ..run }) }
+            }
+            Storage::Array(len) if len != count => {
+                Err(self.refuse(id, old, format_args!("there are {count} elements for an array of {len}")))
+            }
+            _ => self.run(run),
+        }
+    }
+
+    #[inline]
+    fn option(&mut self, old: Option<Old<'a>>, mut at: usize, absence: Absence, value: Id) -> Converted {
+        let Some(old) = old else { return Ok(()) };
+        if let Absence::Tag(offset) = absence {
+            self.output.number(at, 1, 1);
+            at += offset;
+        }
+        self.value(value, old, at)
+    }
+
+    fn boxed(&mut self, target: &Object, old: Old<'a>, at: usize, tag: u64) -> Converted {
+        let (block, run) = self.allocate(*target, old, 0)?;
+        self.output.point(at, block, tag);
+        self.descend(target.pointers, run)
+    }
+
+    fn reference(&mut self, target: &Shared, old: Old<'a>, at: usize, tag: u64) -> Converted {
+        let object = self.shared(old.image, old.image.body.shared_object(checked(old.target())), *target)?;
+        self.output.point(at, object - self.output.form.shared_offset as usize, tag);
+        Ok(())
+    }
+
+    fn variant(&mut self, id: Id, variants: &Variants, old: Old<'a>, at: usize) -> Converted {
+        let index = checked(old.image.layouts[self.plan.old_types[id]].variant(old.number(variants.old_tag)));
+        let variant = variants.new[index].as_ref().ok_or_else(|| self.gone_variant(id, old))?;
+        self.output.number(at, variants.new_tag, variant.tag);
+        self.steps(&variant.steps, old, at)
+    }
+
+    fn tagged(&mut self, arms: &[Id], old: Old<'a>, at: usize) -> Converted {
+        let Some((part, tag)) = tag_of(old.word()) else {
+            self.output.word(at, old.word());
+            return Ok(());
+        };
+        self.other_value(arms[part], Old { tag, ..old }, at, tag)
     }
 
     #[inline]
@@ -391,15 +348,9 @@ impl<'a, 'c> Converter<'a, 'c> {
         )
     }
 
-    /// Where the copy of a shared object lies. Those of its image are numbered from `first`.
-    fn shared(
-        &mut self,
-        image: &'a Reflection<'a>,
-        ty: TypeIndex,
-        object: usize,
-        first: usize,
-        target: Object,
-    ) -> Converted<usize> {
+    /// Where the copy of a shared object lies.
+    fn shared(&mut self, image: &'a Reflection<'a>, object: usize, shared: Shared) -> Converted<usize> {
+        let Shared { old: ty, first, target } = shared;
         let number = first + checked(image.body.count(object - SHARED_HEADER));
         let old = || Old::from(Value::object(image, ty, object));
         if number >= self.copies.len() {

@@ -9,6 +9,7 @@ mod convert;
 mod keys;
 mod nested;
 mod numbers;
+mod old;
 mod operations;
 mod output;
 mod plan;

@@ -3,8 +3,8 @@
 use alloc::collections::BTreeMap;
 use alloc::vec::Vec;
 
+use super::old::Old;
 use super::{Keys, Target};
-use crate::reflect::{Reflection, Value};
 use crate::schema::{PointerForm, Scalar, TypeIndex};
 
 /// An index into [`Plan::operations`].
@@ -18,27 +18,8 @@ pub(super) struct Plan<'a> {
     pub(super) alters: Vec<bool>,
     pub(super) root: Object,
     /// What becomes of the exported objects of each old type.
-    pub(super) exports: BTreeMap<TypeIndex, Object>,
-    /// The number of shared objects in the images of defaults, after which those of the old image are numbered.
-    pub(super) first_shared: usize,
+    pub(super) exports: BTreeMap<TypeIndex, Shared>,
     pub(super) form: PointerForm,
-}
-
-/// An old value: in the image that is migrated, or in that of a default.
-#[derive(Clone, Copy)]
-pub(super) struct Old<'a> {
-    pub(super) image: &'a Reflection<'a>,
-    /// Where it starts; with a tail, that is after the tail's length.
-    pub(super) at: usize,
-    pub(super) tail: usize,
-    /// What its word holds besides the pointer, if it is part of a tagged one.
-    pub(super) tag: u64,
-}
-
-impl<'a> From<Value<'a>> for Old<'a> {
-    fn from(value: Value<'a>) -> Old<'a> {
-        Old { image: value.image, at: value.at, tail: value.tail, tag: value.tag() }
-    }
 }
 
 /// A new value that gets a block, or is an element of one.
@@ -83,6 +64,29 @@ pub(super) struct NewVariant {
     pub(super) steps: Vec<Step>,
 }
 
+/// The sizes of an enum's tag, and the new variant for each old one that still has one.
+pub(super) struct Variants {
+    pub(super) old_tag: usize,
+    pub(super) new_tag: usize,
+    pub(super) new: Vec<Option<NewVariant>>,
+}
+
+pub(super) struct Sequence {
+    pub(super) from: Storage,
+    pub(super) to: Storage,
+    pub(super) old_size: usize,
+    pub(super) element: Object,
+}
+
+/// The shared objects of one old type.
+#[derive(Clone, Copy)]
+pub(super) struct Shared {
+    pub(super) old: TypeIndex,
+    /// Added to their numbers, to tell them from those of the other images.
+    pub(super) first: usize,
+    pub(super) target: Object,
+}
+
 pub(super) enum Operation<'a> {
     /// This many bytes stay as they are.
     Copy(usize),
@@ -96,31 +100,16 @@ pub(super) enum Operation<'a> {
         from: Storage,
         to: Storage,
     },
-    Sequence {
-        from: Storage,
-        to: Storage,
-        old_size: usize,
-        element: Object,
-    },
+    Sequence(Sequence),
     Option {
         from: Absence,
         to: Absence,
         value: Id,
     },
     Box(Object),
-    /// `first` tells the shared objects of each image apart.
-    Ref {
-        old: TypeIndex,
-        first: usize,
-        target: Object,
-    },
+    Ref(Shared),
     Record(Vec<Step>),
-    /// The new variant for each old one that still has one.
-    Enum {
-        old_tag: usize,
-        new_tag: usize,
-        variants: Vec<Option<NewVariant>>,
-    },
+    Enum(Variants),
     /// A tagged word, with the operation for each tag.
     Tagged(Vec<Id>),
     Nested(Target),

@@ -63,7 +63,7 @@ impl<'a> Output<'a> {
     }
 
     /// A block for `bytes` bytes; `None` stands for more than can be counted.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(super) fn alloc(&mut self, bytes: Option<usize>) -> Result<usize, Error> {
         let (block, bytes) = (self.len, bytes.unwrap_or(usize::MAX));
         if bytes >= self.image.len() - block {
@@ -82,13 +82,13 @@ impl<'a> Output<'a> {
         Ok(())
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(super) fn bytes(&mut self, at: usize, bytes: &[u8]) {
         self.image[at..at + bytes.len()].copy_from_slice(bytes);
     }
 
     /// Writes the low `size` bytes of `number`: 0, 1, 2, 4 or 8.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(super) fn number(&mut self, at: usize, size: usize, number: u64) {
         match size {
             8 => self.bytes(at, &number.to_le_bytes()),
@@ -99,18 +99,18 @@ impl<'a> Output<'a> {
         }
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(super) fn word(&mut self, slot: usize, word: u64) {
         if self.form.bytes == 8 { self.number(slot, 8, word) } else { self.number(slot, 4, word) }
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(super) fn point(&mut self, slot: usize, target: usize, tag: u64) {
         self.word(slot, self.form.word(target, slot).wrapping_add(tag));
     }
 
     /// Points `slot` at a copy of the block of `size` bytes that `from` starts with, which holds no pointer.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(super) fn block(&mut self, slot: usize, tag: u64, from: &'a [u8], size: usize) -> Result<(), Error> {
         let to = self.alloc(Some(size))?;
         let PendingCopy { from: start, to: first, len } = self.pending;
@@ -124,7 +124,7 @@ impl<'a> Output<'a> {
         Ok(())
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn copy_pending(&mut self) {
         let PendingCopy { from, to, len } = self.pending;
         self.bytes(to, &from[..len]);
@@ -156,7 +156,7 @@ impl<'a> Output<'a> {
     }
 
     /// Points `slot` at a list of `len` elements of `size` bytes, and tells where they go.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(super) fn list(&mut self, slot: usize, tag: u64, len: usize, size: usize) -> Result<usize, Error> {
         // A word with a tag must point, to keep the tag.
         if len == 0 && tag == 0 {

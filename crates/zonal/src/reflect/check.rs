@@ -1,5 +1,7 @@
 //! Checks the body of an image by its schema. It follows the order of the typed validator, and like that one
 //! claims each byte exactly once.
+//!
+//! Inlining is forced only in optimized builds, since in others it would multiply the stack that each level takes.
 
 use alloc::vec::Vec;
 
@@ -82,12 +84,12 @@ fn fail(at: usize, what: &str) -> Error {
     malformed(format_args!("at byte {at} of its zone it has {what}"))
 }
 
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 fn ensure(holds: bool, at: usize, otherwise: &str) -> Checked {
     if holds { Ok(()) } else { Err(fail(at, otherwise)) }
 }
 
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 fn ensure_utf8(text: Option<&[u8]>, at: usize) -> Checked {
     let valid = text.is_some_and(|text| simdutf8::basic::from_utf8(text).is_ok());
     ensure(valid, at, "text that is not UTF-8")
@@ -99,17 +101,17 @@ const NOT_NEXT: &str = "a pointer that does not lead to the next object";
 const PAST_THE_END: &str = "an object that runs past the end";
 
 impl Checker<'_, '_> {
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn number(&self, at: usize, size: usize) -> Checked<u64> {
         self.body.number(at, size).ok_or_else(|| fail(at, PAST_THE_END))
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn word(&self, slot: usize) -> Checked<u64> {
         self.body.word(slot).ok_or_else(|| fail(slot, PAST_THE_END))
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn check_text(&self) -> Checked {
         let text = &self.body.bytes[self.unchecked_text..self.cursor];
         let bits = text.as_chunks().0.iter().fold(0, |all, &word| all | u64::from_le_bytes(word));
@@ -117,7 +119,7 @@ impl Checker<'_, '_> {
     }
 
     /// Claims the next block, which is not a short string.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn claim(&mut self, bytes: Option<usize>) -> Checked<usize> {
         self.check_text()?;
         let (block, room) = (self.cursor, self.body.bytes.len() - self.cursor);
@@ -134,7 +136,7 @@ impl Checker<'_, '_> {
         Ok(Run { ty, at: self.claim(layout.bytes(tail))? + layout.start(), count: 1, tail })
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn expect_next(&self, word: u64, slot: usize) -> Checked {
         let leads_next = self.body.follow(word, slot) == Some(self.cursor);
         ensure(leads_next, slot, NOT_NEXT)
@@ -149,7 +151,7 @@ impl Checker<'_, '_> {
     }
 
     /// Walks a claimed block now, or sets it aside exactly when packing did.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn descend(&mut self, run: Run) -> Checked {
         if !self.layouts[run.ty].pointers {
             return self.run(run);
@@ -163,7 +165,7 @@ impl Checker<'_, '_> {
     }
 
     /// Strings are most of most images, so they cost no call.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn value(&mut self, ty: TypeIndex, at: usize, tail: usize) -> Checked {
         match self.types[ty].shape {
             Shape::String => self.text(self.word(at)?, at),
@@ -226,7 +228,7 @@ impl Checker<'_, '_> {
         }
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn pointer(&mut self, ty: TypeIndex, word: u64, slot: usize) -> Checked {
         match self.types[ty].shape {
             Shape::String => self.text(word, slot),
@@ -248,7 +250,7 @@ impl Checker<'_, '_> {
         }
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn text(&mut self, word: u64, slot: usize) -> Checked {
         if word & 1 != 0 {
             ensure(u64::from(word as u8 >> 1) < self.body.form.bytes, slot, "inline text that is too long")?;
@@ -277,7 +279,7 @@ impl Checker<'_, '_> {
     }
 
     /// Claims a vector's block. Tells where its elements start, and how many there are.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn claim_list(&mut self, size: usize, word: u64, slot: usize) -> Checked<(usize, usize)> {
         if word == 1 {
             return Ok((0, 0));

@@ -1,5 +1,7 @@
 //! Compiles two schemas to operations, or lists all that stands between them.
 
+mod names;
+
 use alloc::collections::{BTreeMap, BTreeSet, VecDeque};
 use alloc::string::String;
 use alloc::vec::Vec;
@@ -7,11 +9,13 @@ use alloc::{format, vec};
 use core::mem::discriminant;
 
 use super::numbers::is_number;
-use super::operations::{Absence, Detour, Id, NewVariant, Object, Old, Operation, Plan, Step, Storage};
+use super::operations::{
+    Absence, Detour, Id, Object, Operation, Plan, Sequence, Shared, Step, Storage, Variants,
+};
 use super::refusal;
 use crate::Error;
-use crate::reflect::{Layouts, Reflection, checked};
-use crate::schema::{Field, Hint, Hints, Schema, Shape, TypeIndex, Variant};
+use crate::reflect::{Layouts, Reflection};
+use crate::schema::{Field, Hint, Hints, Schema, Shape, TypeIndex};
 
 /// A stored schema can be made to conflict with every type in every way; no real one comes near this.
 const MOST_PROBLEMS: usize = 10_000;
@@ -93,7 +97,6 @@ pub(super) fn make<'a>(
             alters: Vec::new(),
             root: Object::default(),
             exports: BTreeMap::new(),
-            first_shared: shared,
             form: schema.pointer,
         },
         current: 0,
@@ -162,7 +165,7 @@ impl<'a, 'b> Planner<'a, 'b> {
     fn export_as(&mut self, source: Source<'a>, old: TypeIndex, new: TypeIndex) {
         self.sites.push(Site { owner: None, old, new });
         let object = self.object(Request { source, old, new, site: self.sites.len() - 1 });
-        self.plan.exports.insert(old, object);
+        self.plan.exports.insert(old, Shared { old, first: source.first_shared, target: object });
     }
 
     fn finish(mut self) -> Result<Plan<'a>, Error> {
@@ -277,15 +280,19 @@ impl<'a, 'b> Planner<'a, 'b> {
             (
                 &(Vec(old) | Slice(old) | Array { element: old, .. }),
                 &(Vec(new) | Slice(new) | Array { element: new, .. }),
-            ) => Operation::Sequence {
+            ) => Operation::Sequence(Sequence {
                 from: storage(old_shape),
                 to: storage(new_shape),
                 old_size: old_layouts[old].size,
                 element: self.object(pair(old, new)),
-            },
+            }),
             (&Ref(old), &Ref(new)) => {
                 self.ref_targets.extend((source.number == 0).then_some((old, new)));
-                Operation::Ref { old, first: source.first_shared, target: self.object(pair(old, new)) }
+                Operation::Ref(Shared {
+                    old,
+                    first: source.first_shared,
+                    target: self.object(pair(old, new)),
+                })
             }
             (Shape::Nested { .. }, Shape::Nested { .. }) => {
                 self.hints.of(new, "").find_map(|hint| match hint.1 {
@@ -298,8 +305,8 @@ impl<'a, 'b> Planner<'a, 'b> {
                 Enum { tag_bytes: old_tag, variants: old, .. },
                 Enum { tag_bytes: new_tag, variants: new, .. },
             ) => {
-                let variants = self.variants(request, old, new);
-                Operation::Enum { old_tag: *old_tag as usize, new_tag: *new_tag as usize, variants }
+                let new = self.variants(request, old, new);
+                Operation::Enum(Variants { old_tag: *old_tag as usize, new_tag: *new_tag as usize, new })
             }
             (Custom { name: old_name, parts: old }, Custom { name, parts: new })
                 if same_words && old_name == name && old.len() == new.len() =>
@@ -351,101 +358,5 @@ impl<'a, 'b> Planner<'a, 'b> {
             return Some(Operation::Via(Detour::Reorder, self.add(Operation::Record(steps), request.old)));
         }
         Some(Operation::Record(steps))
-    }
-
-    /// For each new name, the index of the old one that it stands for: its own, or else its first alias.
-    fn matched<T>(
-        &self,
-        ty: TypeIndex,
-        variant: &str,
-        old: &[T],
-        new: &[T],
-        name: fn(&T) -> &str,
-    ) -> Vec<Option<usize>> {
-        let indices: BTreeMap<&str, usize> = old.iter().map(name).zip(0..).collect();
-        let find = |wanted: &str| {
-            let mut aliases = self.hints.of(ty, variant).filter_map(|hint| match hint.1 {
-                Hint::Alias(name, alias) if name == wanted => Some(alias),
-                _ => None,
-            });
-            indices.get(wanted).or_else(|| aliases.find_map(|alias| indices.get(alias))).copied()
-        };
-        new.iter().map(name).map(find).collect()
-    }
-
-    fn variants(
-        &mut self,
-        request: Request<'a>,
-        old: &'a [Variant],
-        new: &'b [Variant],
-    ) -> Vec<Option<NewVariant>> {
-        let mut variants: Vec<Option<NewVariant>> = old.iter().map(|_| None).collect();
-        let matched = self.matched(request.new, "", old, new, |variant| &variant.name);
-        self.alter(!matched.iter().flatten().is_sorted());
-        for (Variant { name, tag, fields }, index) in new.iter().zip(matched) {
-            let Some(index) = index else { continue };
-            self.alter(old[index].tag != *tag);
-            variants[index] =
-                Some(NewVariant { tag: *tag, steps: self.fields(request, name, &old[index].fields, fields) });
-        }
-        variants
-    }
-
-    fn fields(
-        &mut self,
-        request: Request<'a>,
-        variant: &'b str,
-        old: &'a [Field],
-        new: &'b [Field],
-    ) -> Vec<Step> {
-        let matched = self.matched(request.new, variant, old, new, |field| &field.name);
-        self.alter(!matched.iter().copied().eq((0..old.len()).map(Some)));
-        for (_, dropped) in old.iter().enumerate().filter(|&(index, _)| !matched.contains(&Some(index))) {
-            self.allow_dropping(request.new, variant, &dropped.name);
-        }
-        let step = |(field, index): (&'b Field, Option<usize>)| {
-            let Some(old) = index.map(|index| &old[index]) else {
-                return self.default(request, variant, field);
-            };
-            self.sites.push(Site {
-                owner: Some((request.new, variant, &field.name)),
-                old: old.ty,
-                new: field.ty,
-            });
-            let operation =
-                self.request(Request { old: old.ty, new: field.ty, site: self.sites.len() - 1, ..request });
-            Some(Step { from: old.offset as usize, to: field.offset as usize, operation })
-        };
-        new.iter().zip(matched).filter_map(step).collect()
-    }
-
-    fn allow_dropping(&mut self, ty: TypeIndex, variant: &str, field: &str) {
-        let mut hints = self.hints.of(ty, variant).chain(self.hints.of(ty, ""));
-        if !hints.any(|hint| matches!(hint.1, Hint::Removed(name) if name == field)) {
-            let (owner, field) = (self.owner_name(ty, variant), field.escape_debug());
-            self.problems.push(format!(
-                "`{owner}.{field}` would be lost: put `#[zoned(removed({field}))]` on `{owner}` to drop it, or \
-                 `#[zoned(alias = \"{field}\")]` on the field that takes its place"
-            ));
-        }
-    }
-
-    fn default(&mut self, request: Request<'a>, variant: &str, field: &Field) -> Option<Step> {
-        let hint = self
-            .hints
-            .of(request.new, variant)
-            .find(|hint| matches!(hint.1, Hint::Added(name, _) if name == field.name));
-        let Some(source) = hint.and_then(|(number, _)| self.sources[number]) else {
-            let (owner, field) = (self.owner_name(request.new, variant), &field.name);
-            self.problems.push(format!(
-                "`{owner}.{field}` is not in the image: put `#[zoned(default)]` or an `alias` on it"
-            ));
-            return None;
-        };
-        let (image, old) = (source.image, checked(source.image.schema().types[0].shape.inner()));
-        let value = self.request(Request { source, old, new: field.ty, ..request });
-        let operation =
-            self.add(Operation::Via(Detour::Default(Old::from(image.root()).unboxed(old)), value), old);
-        Some(Step { from: 0, to: field.offset as usize, operation })
     }
 }
