@@ -285,7 +285,7 @@ fn info_shows_the_types_and_where_the_bytes_go() {
 fn info_counts_a_writ_value_toward_its_field() {
     let info = zonal("info nested.zone").unwrap();
     let notes = info.lines().find_map(|line| line.strip_prefix("  notes ")).unwrap();
-    assert!(notes.trim().starts_with("112 ") && !info.contains("Record"), "{info}");
+    assert!(notes.trim().starts_with("120 ") && !info.contains("Record"), "{info}");
 }
 
 #[test]

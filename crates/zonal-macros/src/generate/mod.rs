@@ -12,7 +12,6 @@ mod zoned;
 use proc_macro2::TokenStream;
 use quote::quote;
 
-use crate::generics::Home;
 use crate::model::Model;
 pub use serde::is_serde;
 
@@ -60,7 +59,7 @@ pub fn all(model: &Model) -> syn::Result<TokenStream> {
 }
 
 /// The place of a type's own default: `Default::default()` if it has that, or else `Empty`.
-fn usual_default(ty: &syn::Type, home: &Home) -> TokenStream {
+fn usual_default(ty: &syn::Type, home: &impl quote::ToTokens) -> TokenStream {
     quote::quote_spanned!(syn::spanned::Spanned::span(ty)=> {
         #[allow(unused_imports)]
         use ::zonal::__generated::{ByDefault as _, ByEmpty as _};

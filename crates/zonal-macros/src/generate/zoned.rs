@@ -7,6 +7,7 @@ use syn::ext::IdentExt;
 use super::{offset_after, start_fields, tag_pointer, usual_default, view};
 use crate::generics::Home;
 use crate::model::{Model, Variant};
+use crate::tokens::mentions;
 
 pub fn impls(model: &Model) -> TokenStream {
     let (ty, home) = (&model.ty, &model.home);
@@ -118,7 +119,7 @@ fn describe(model: &Model) -> TokenStream {
 }
 
 fn hints(model: &Model) -> TokenStream {
-    let (home, mut hints) = (&model.home, TokenStream::new());
+    let mut hints = TokenStream::new();
     let mut add = |variant: &str, hint: TokenStream| {
         hints.extend(quote!(__schema::Describer::hint(__describer, #variant, __schema::Hint::#hint);));
     };
@@ -131,13 +132,24 @@ fn hints(model: &Model) -> TokenStream {
             let (name, ty) = (field.name(), &field.ty);
             field.history.aliases.iter().for_each(|alias| add(&owner, quote!(Alias(#name, #alias))));
             if let Some(place) = &field.history.default {
-                let place = if place.is_empty() { &usual_default(ty, home) } else { place };
+                let home = home_of_default(model, ty);
+                let place = if place.is_empty() { &usual_default(ty, &home) } else { place };
                 add(&owner, quote!(Added(#name, || __schema::default_image::<#ty, #home>(#place))));
             }
         }
     }
     hints.extend(model.hints.iter().map(|add| quote!(#add(__describer);)));
     hints
+}
+
+/// A type that fits any discipline may still have a field that does not, whose places fit only the default one.
+/// Migration converts the value to the discipline at hand.
+fn home_of_default(model: &Model, ty: &syn::Type) -> TokenStream {
+    let is_generic = mentions(ty, &|ident| model.data_parameters().any(|name| name == ident));
+    match model.home {
+        Home::Any if !is_generic => quote!(::zonal::Relocatable),
+        _ => model.home.to_token_stream(),
+    }
 }
 
 fn root(model: &Model) -> TokenStream {

@@ -330,6 +330,18 @@ fn a_default_is_the_types_own_or_any_place() {
     let expected = r#"After { id: 2, port: Port(8080), any: [], map: {}, maybe: None, mirrors: [Mirror("the first mirror", 1)], flags: {0: false, 1: false, 2: false, 3: false, 4: false, 5: true} }"#;
     assert_eq!(format!("{:?}", zone[1]), expected);
     assert!(zone[0].flags[&5]);
+
+    #[zoned]
+    struct WithoutContainers {
+        id: u8,
+        #[zoned(default = NewMirror("a mirror by default", 2))]
+        mirror: Mirror,
+    }
+
+    assert_eq!(
+        migrated::<WithoutContainers>(&Zone::<Before>::new(Before { id: 1 })).mirror.0,
+        "a mirror by default"
+    );
 }
 
 #[zoned]
