@@ -2,6 +2,7 @@
 
 mod array;
 pub mod btree;
+mod default;
 pub(crate) mod key;
 pub mod map;
 mod nested;

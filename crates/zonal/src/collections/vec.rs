@@ -9,7 +9,8 @@ use super::{as_target, heap_value, index_by_position, resolve};
 use crate::error::or_panic;
 use crate::raw::{Access, CopyFrom};
 use crate::{
-    Discipline, Edit, Empty, Heap, Items, Mut, Own, Place, PlaceError, Placed, Slot, Taken, Vec, Zoned, debug,
+    Discipline, Edit, Empty, Heap, InScope, Items, Mut, Own, Place, PlaceError, Placed, Slot, Taken, Vec,
+    Zoned, debug,
 };
 
 index_by_position!([] Vec<T, D>);
@@ -94,6 +95,48 @@ impl<'z, T: Zoned<D>, D: Discipline> Mut<'z, Vec<T, D>, D> {
         self.reverse_from(range.start);
         taken.extend(range.clone().map_while(|_| self.pop()));
         taken.into_iter()
+    }
+
+    /// Like [`split_off`](Self::split_off), but a lack of room is an error and leaves the vector as it was.
+    #[track_caller]
+    pub fn try_split_off(&mut self, index: usize) -> Result<Own<'z, Vec<T, D>, D>, PlaceError> {
+        assert!(index <= self.len(), "cannot split at {index} a vector of {}", self.len());
+        let mut rest = self.scope().try_own::<Vec<T, D>>(Empty)?;
+        rest.try_open(self)?.try_reserve(self.len() - index)?;
+        self.reverse_from(index);
+        for _ in index..self.len() {
+            let element = self.remove(self.len() - 1);
+            rest.open(self).push(element);
+        }
+        Ok(rest)
+    }
+
+    /// Moves the elements from `index` on into a vector of their own.
+    ///
+    /// # Panics
+    ///
+    /// If `index` is past the end.
+    #[track_caller]
+    pub fn split_off(&mut self, index: usize) -> Own<'z, Vec<T, D>, D> {
+        or_panic(self.try_split_off(index))
+    }
+
+    /// Like [`append`](Self::append), but a failure is an error and leaves both vectors as they were.
+    pub fn try_append(&mut self, other: &mut Own<'z, Vec<T, D>, D>) -> Result<(), PlaceError> {
+        let additional = other.try_open(self)?.len();
+        self.try_reserve(additional)?;
+        other.open(self).reverse();
+        while let Some(element) = other.open(self).pop() {
+            self.push(element);
+        }
+        Ok(())
+    }
+
+    /// Moves to the end all elements of `other`, which comes from [`take`](Self::take) or
+    /// [`split_off`](Self::split_off).
+    #[track_caller]
+    pub fn append(&mut self, other: &mut Own<'z, Vec<T, D>, D>) {
+        or_panic(self.try_append(other));
     }
 
     /// Removes every element. The room is kept.
@@ -200,6 +243,11 @@ impl<'z, T: Zoned<D>, D: Discipline> Mut<'z, Vec<T, D>, D> {
         self.dedup_by(T::eq);
     }
 
+    /// Removes each element whose key equals that of the one before it.
+    pub fn dedup_by_key<K: PartialEq>(&mut self, mut key: impl FnMut(&T) -> K) {
+        self.dedup_by(|a, b| key(a) == key(b));
+    }
+
     /// Removes each element for which `same` holds with the last one kept.
     pub fn dedup_by(&mut self, mut same: impl FnMut(&T, &T) -> bool) {
         let mut last = None;
@@ -303,6 +351,22 @@ fn move_to_front<T>(elements: &mut [T], mut keep: impl FnMut(usize, &T) -> bool)
         len += usize::from(is_kept);
     }
     len
+}
+
+/// Appends. A full zone is an error of the kind `OutOfMemory`.
+#[cfg(feature = "std")]
+impl<D: Discipline> std::io::Write for Mut<'_, Vec<u8, D>, D> {
+    #[inline]
+    fn write(&mut self, bytes: &[u8]) -> std::io::Result<usize> {
+        let appended = self.try_extend_from_slice(bytes);
+        appended
+            .map(|()| bytes.len())
+            .map_err(|error| std::io::Error::new(std::io::ErrorKind::OutOfMemory, error))
+    }
+
+    fn flush(&mut self) -> std::io::Result<()> {
+        Ok(())
+    }
 }
 
 impl<T: Zoned<D>, D: Discipline> Deref for Vec<T, D> {

@@ -59,6 +59,54 @@ fn heap_containers_are_ordinary_values() {
 }
 
 #[test]
+fn an_entry_has_a_default() {
+    let mut lists = Zone::<Lists>::new([("old", [1])]);
+    let mut counts = Zone::<zonal::BTreeMap<zonal::String, u32>>::new([("old", 1)]);
+    for key in ["old", "new"] {
+        lists.edit(|z| z.entry(key).or_default().push(2));
+        counts.edit(|z| *z.entry(key).or_default() += 2);
+    }
+    assert_eq!(*lists, BTreeMap::from([("old", vec![1, 2]), ("new", vec![2])]));
+    assert_eq!((counts["old"], counts["new"]), (3, 2));
+}
+
+#[test]
+fn vectors_are_split_and_joined() {
+    let words = ["the first long word", "two", "six", "the last long word"];
+    for index in 0..=words.len() {
+        let mut zone = Zone::<[zonal::Vec<zonal::String>; 2]>::new([words, words]);
+        zone.edit(|z| {
+            let mut rest = z[0].split_off(index);
+            z[1].append(&mut rest);
+            assert!(rest.open(z).is_empty() && z[1][1] == "two" && z[1][2] != "two");
+        });
+        assert_eq!(reopened(&zone)[0], words[..index]);
+        assert_eq!(reopened(&zone)[1], [&words, &words[index..]].concat());
+        zone.edit(|z| z[1].dedup_by_key(|word| word.len()));
+        assert_eq!(zone[1][..3], [words[0], words[1], words[3]]);
+    }
+}
+
+#[test]
+fn a_full_zone_refuses_to_split_join_or_write_and_loses_nothing() {
+    use std::io::{ErrorKind, Write};
+
+    let mut zone = Zone::<[zonal::Vec<u8>; 2]>::new([0..200, 0..200]);
+    zone.edit(|z| write!(z[0], "{}", 42)).unwrap();
+    assert_eq!(zone[0][199..], [199, b'4', b'2']);
+    let before = zone.to_bytes();
+    zone.set_limit(zone.used_bytes());
+    zone.edit(|z| {
+        assert!(z[0].try_split_off(1).is_err());
+        assert_eq!(z[0].write(&[0; 4000]).unwrap_err().kind(), ErrorKind::OutOfMemory);
+        let mut first = z[0].take();
+        assert!(z[1].try_append(&mut first).is_err());
+        z[0].set(first);
+    });
+    assert_eq!(zone.to_bytes(), before);
+}
+
+#[test]
 fn sets_combine() {
     let zone = Zone::<[zonal::HashSet<u8>; 2]>::new([1..7, 5..9]);
     let [a, b] = &*zone;

@@ -164,6 +164,13 @@ impl<T: Zoned<D> + ?Sized, D: Discipline> Deref for ReadOnly<'_, T, D> {
     }
 }
 
+impl<T: Zoned<D> + PartialEq<U> + ?Sized, U: ?Sized, D: Discipline> PartialEq<U> for Mut<'_, T, D> {
+    #[inline]
+    fn eq(&self, other: &U) -> bool {
+        self.as_value() == other
+    }
+}
+
 impl<T: Zoned<D> + fmt::Debug + ?Sized, D: Discipline> fmt::Debug for Mut<'_, T, D> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.as_value().fmt(f)
