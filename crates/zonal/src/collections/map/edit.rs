@@ -27,7 +27,7 @@ impl<'z, K: Zoned<D> + Key, V: Zoned<D>, D: Discipline> Mut<'z, HashMap<K, V, D>
 
     /// Appends an entry whose key is absent, with the hash that the lookup gave.
     #[inline(always)]
-    pub(super) fn append<Q: Key + Place<'z, K, D>>(
+    pub(super) fn add_absent<Q: Key + Place<'z, K, D>>(
         &mut self,
         known_hash: Option<u64>,
         key: Q,
@@ -58,7 +58,7 @@ impl<'z, K: Zoned<D> + Key, V: Zoned<D>, D: Discipline> Mut<'z, HashMap<K, V, D>
             Lookup::Present(position, ..) => {
                 Ok(Some(V::Access::taken(self.at(position).try_replace(value)?)))
             }
-            Lookup::Absent(hash) => self.append(hash, key, value).map(|()| None),
+            Lookup::Absent(hash) => self.add_absent(hash, key, value).map(|()| None),
         }
     }
 

@@ -50,7 +50,7 @@ impl<'a, 'z, K: Zoned<D> + Key, V: Zoned<D>, D: Discipline, Q: Key + Place<'z, K
     pub fn or_try_insert(self, value: impl Place<'z, V, D>) -> Result<&'a mut Edit<'z, V, D>, PlaceError> {
         let position = self.found.unwrap_or(self.map.len());
         if let Err(hash) = self.found {
-            self.map.append(hash, self.key, value)?;
+            self.map.add_absent(hash, self.key, value)?;
         }
         Ok(V::Access::edit(self.map.at(position)))
     }
