@@ -1,6 +1,6 @@
 //! `zonal scheme repl`
 
-use std::io::{self, BufReader, IsTerminal};
+use std::io::{self, BufReader, IsTerminal, Read};
 use std::path::PathBuf;
 use std::process::ExitCode;
 use std::sync::Arc;
@@ -21,6 +21,15 @@ pub struct Repl {
     machine: MachineOptions,
 }
 
+/// The program shares the input with the line editor, so it takes one byte at a time and never reads ahead.
+struct SharedInput;
+
+impl Read for SharedInput {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        io::stdin().take(1).read(buffer)
+    }
+}
+
 impl Repl {
     pub fn execute(self) -> Status {
         let interrupt = Arc::new(AtomicBool::new(false));
@@ -31,9 +40,7 @@ impl Repl {
             let _ = ctrlc::set_handler(move || flag.store(true, Ordering::Relaxed));
         }
         let (arguments, interrupt) = (vec!["zonal".to_owned()], Some(interrupt).filter(|_| is_terminal));
-        // The program shares the input with the line editor, so it must not read ahead.
-        let console =
-            Console { input: Box::new(BufReader::with_capacity(1, io::stdin())), ..Console::default() };
+        let console = Console { input: Box::new(BufReader::new(SharedInput)), ..Console::default() };
         let mut scheme =
             Scheme::with_console(&Options { arguments, interrupt, ..self.machine.options() }, console)?;
         for file in &self.files {
