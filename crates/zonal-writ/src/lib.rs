@@ -28,10 +28,8 @@
 
 #![deny(unsafe_code)]
 
-#[cfg(any(not(target_pointer_width = "64"), target_os = "android"))]
-compile_error!(
-    "a Writ value keeps its kind in the top bits of a pointer, so it needs untagged 64-bit pointers"
-);
+#[cfg(all(target_os = "android", target_pointer_width = "64"))]
+compile_error!("a Writ value keeps its kind in the top bits of a pointer, so it needs untagged pointers");
 
 mod build;
 mod compare;

@@ -188,7 +188,7 @@ impl<O: Observer> Visitor<Slab> for Marker<O> {
     type Stop = Infallible;
 
     #[inline(always)]
-    unsafe fn text(&mut self, slot: *mut u8, tag: usize) -> Result<(), Infallible> {
+    unsafe fn text(&mut self, slot: *mut u8, tag: u64) -> Result<(), Infallible> {
         // SAFETY: the slot is a string's.
         unsafe {
             if let Some(block) = follow::<Slab>(slot, tag) {
@@ -199,7 +199,7 @@ impl<O: Observer> Visitor<Slab> for Marker<O> {
     }
 
     #[inline(always)]
-    unsafe fn list<T: Zoned<Slab>>(&mut self, slot: *mut u8, tag: usize) -> Result<(), Infallible> {
+    unsafe fn list<T: Zoned<Slab>>(&mut self, slot: *mut u8, tag: u64) -> Result<(), Infallible> {
         // SAFETY: the slot is a `Vec<T>`'s.
         unsafe {
             if let Some(block) = follow::<Slab>(slot, tag)
@@ -213,18 +213,14 @@ impl<O: Observer> Visitor<Slab> for Marker<O> {
     }
 
     #[inline(always)]
-    unsafe fn boxed<T: Zoned<Slab> + ?Sized>(&mut self, slot: *mut u8, tag: usize) -> Result<(), Infallible> {
+    unsafe fn boxed<T: Zoned<Slab> + ?Sized>(&mut self, slot: *mut u8, tag: u64) -> Result<(), Infallible> {
         // SAFETY: the slot is a `Box<T>`'s, which always points.
         unsafe { self.object::<T>(follow::<Slab>(slot, tag).unwrap_unchecked()) };
         Ok(())
     }
 
     #[inline(always)]
-    unsafe fn shared<T: Zoned<Slab> + ?Sized>(
-        &mut self,
-        slot: *mut u8,
-        tag: usize,
-    ) -> Result<(), Infallible> {
+    unsafe fn shared<T: Zoned<Slab> + ?Sized>(&mut self, slot: *mut u8, tag: u64) -> Result<(), Infallible> {
         // SAFETY: a shared object has no header here, so it is reached as a boxed one is.
         unsafe { self.boxed::<T>(slot, tag) }
     }

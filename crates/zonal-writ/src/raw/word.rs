@@ -77,8 +77,8 @@ pub(crate) fn head(form: u8, detail: u8) -> u64 {
 
 /// What a pointing word holds besides the distance to its target.
 #[inline(always)]
-pub(crate) fn tag(word: u64) -> usize {
-    (word & !DISTANCE | BIAS) as usize
+pub(crate) fn tag(word: u64) -> u64 {
+    word & !DISTANCE | BIAS
 }
 
 #[inline(always)]

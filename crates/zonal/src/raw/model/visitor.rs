@@ -10,10 +10,9 @@ pub type Hook<T> = fn(&T) -> Result<(), alloc::string::String>;
 
 /// Receives the parts of a value from [`Zoned::walk`].
 ///
-/// A `slot` holds one word. Its `tag` is an even number that was added, wrapping, to the target's address before
-/// it was lowered; it is 0 for every type of this crate, and lets a dynamic value say what it points at. It is
-/// below 8, unless the discipline [reaches](Discipline::REACH) anywhere: then it can lie in the high bits too.
-/// A discipline that scales its pointers may not keep it, so such a value is zoned only under those that do.
+/// A `slot` holds one word. Its `tag` is an even number that was added, wrapping, to the lowered pointer, and does
+/// not make it zero. It is 0 for every type of this crate, and lets a dynamic value say what it points at, in bits
+/// that its discipline leaves unused.
 ///
 /// Each method requires what `walk` requires, and that the part is what the method says.
 #[expect(clippy::missing_safety_doc, reason = "stated once, above")]
@@ -28,16 +27,16 @@ pub trait Visitor<D: Discipline>: Sized {
     const CLEARS_PADDING: bool = false;
 
     /// The word of a [`String`](crate::String).
-    unsafe fn text(&mut self, slot: *mut u8, tag: usize) -> Result<(), Self::Stop>;
+    unsafe fn text(&mut self, slot: *mut u8, tag: u64) -> Result<(), Self::Stop>;
 
     /// The word of a [`Vec<T>`](crate::Vec).
-    unsafe fn list<T: Zoned<D>>(&mut self, slot: *mut u8, tag: usize) -> Result<(), Self::Stop>;
+    unsafe fn list<T: Zoned<D>>(&mut self, slot: *mut u8, tag: u64) -> Result<(), Self::Stop>;
 
     /// The word of a [`Box<T>`](crate::Box).
-    unsafe fn boxed<T: Zoned<D> + ?Sized>(&mut self, slot: *mut u8, tag: usize) -> Result<(), Self::Stop>;
+    unsafe fn boxed<T: Zoned<D> + ?Sized>(&mut self, slot: *mut u8, tag: u64) -> Result<(), Self::Stop>;
 
     /// The word of a [`Ref<T>`](crate::Ref).
-    unsafe fn shared<T: Zoned<D> + ?Sized>(&mut self, slot: *mut u8, tag: usize) -> Result<(), Self::Stop>
+    unsafe fn shared<T: Zoned<D> + ?Sized>(&mut self, slot: *mut u8, tag: u64) -> Result<(), Self::Stop>
     where
         D: Region;
 

@@ -112,7 +112,7 @@ pub unsafe fn read_word<D: Discipline>(slot: *const u8) -> u64 {
 ///
 /// As for [`read_word`].
 #[inline(always)]
-pub unsafe fn follow<D: Discipline>(slot: *const u8, tag: usize) -> Option<*mut u8> {
+pub unsafe fn follow<D: Discipline>(slot: *const u8, tag: u64) -> Option<*mut u8> {
     // SAFETY: by the contract.
     let word = unsafe { read_word::<D>(slot) };
     (word & 1 == 0).then(|| target::<D>(word, slot, tag))
@@ -120,8 +120,8 @@ pub unsafe fn follow<D: Discipline>(slot: *const u8, tag: usize) -> Option<*mut 
 
 /// What the even `word` points at when it is stored at `slot`, less its `tag`.
 #[inline(always)]
-pub fn target<D: Discipline>(word: u64, slot: *const u8, tag: usize) -> *mut u8 {
-    pointer(D::materialize(D::Word::from_bits(word), slot.addr()).wrapping_sub(tag))
+pub fn target<D: Discipline>(word: u64, slot: *const u8, tag: u64) -> *mut u8 {
+    pointer(D::materialize(D::Word::from_bits(word.wrapping_sub(tag)), slot.addr()))
 }
 
 /// Where a value is being written: its bytes go to `at`, and its pointers are lowered as if they lay at
@@ -166,6 +166,17 @@ impl Spot {
     #[inline(always)]
     pub unsafe fn point_at<D: Discipline>(self, target: *const u8) {
         // SAFETY: by the contract.
-        unsafe { self.at.cast::<D::Word>().write(D::lower(target.addr(), self.anchor)) }
+        unsafe { self.point_tagged::<D>(target, 0) }
+    }
+
+    /// Stores a pointer to `target`, plus a [tag](crate::raw::Visitor).
+    ///
+    /// # Safety
+    ///
+    /// As for [`write_word`](Self::write_word).
+    #[inline(always)]
+    pub(crate) unsafe fn point_tagged<D: Discipline>(self, target: *const u8, tag: u64) {
+        // SAFETY: by the contract.
+        unsafe { self.write_word::<D>(D::lower(target.addr(), self.anchor).bits().wrapping_add(tag)) }
     }
 }

@@ -16,7 +16,7 @@ struct Hooks;
 macro_rules! not_followed {
     ($($name:ident [$($generics:tt)*] $(where $region:ident)?;)*) => {$(
         #[inline(always)]
-        unsafe fn $name<$($generics)*>(&mut self, _: *mut u8, _: usize) -> Result<(), String> $(where D: $region)? {
+        unsafe fn $name<$($generics)*>(&mut self, _: *mut u8, _: u64) -> Result<(), String> $(where D: $region)? {
             Ok(())
         }
     )*};

@@ -16,10 +16,10 @@ macro_rules! every_word_alike {
     };
     ($visit:expr; $($name:ident [$($generics:tt)*] $(where $region:ident)?);*) => {$(
         #[inline(always)]
-        unsafe fn $name<$($generics)*>(&mut self, slot: *mut u8, tag: usize) -> Result<(), Self::Stop>
+        unsafe fn $name<$($generics)*>(&mut self, slot: *mut u8, tag: u64) -> Result<(), Self::Stop>
         $(where D: $region)?
         {
-            let visit: unsafe fn(&Self, *mut u8, usize) -> Result<(), Self::Stop> = $visit;
+            let visit: unsafe fn(&Self, *mut u8, u64) -> Result<(), Self::Stop> = $visit;
             // SAFETY: the slot holds a word.
             unsafe { visit(self, slot, tag) }
         }

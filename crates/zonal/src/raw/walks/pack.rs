@@ -360,14 +360,13 @@ impl<D: Region, S: Sink> Packer<'_, D, S> {
 
     /// Long text may have spare room, and may by now fit a smaller form.
     #[inline(never)]
-    unsafe fn long_text(&mut self, from: *mut u8, slot: Spot, tag: usize) -> Result<(), PlaceError> {
+    unsafe fn long_text(&mut self, from: *mut u8, slot: Spot, tag: u64) -> Result<(), PlaceError> {
         // SAFETY: `from` is a string's block, and `slot` the copy of its word.
         unsafe {
             if tag == 0 {
                 return write_text::<D>(text_in(from), slot, |size| self.sink.alloc(size));
             }
-            text_block(text_in(from), |size| self.sink.alloc(size))
-                .map(|to| slot.point_at::<D>(to.wrapping_add(tag)))
+            text_block(text_in(from), |size| self.sink.alloc(size)).map(|to| slot.point_tagged::<D>(to, tag))
         }
     }
 }
@@ -377,7 +376,7 @@ impl<D: Region, S: Sink> Visitor<D> for Packer<'_, D, S> {
     const CLEARS_PADDING: bool = true;
 
     #[inline(always)]
-    unsafe fn text(&mut self, slot: *mut u8, tag: usize) -> Result<(), PlaceError> {
+    unsafe fn text(&mut self, slot: *mut u8, tag: u64) -> Result<(), PlaceError> {
         // SAFETY: the slot is a string's, whose word is already copied.
         unsafe {
             let Some(from) = follow::<D>(slot, tag) else { return Ok(()) };
@@ -388,13 +387,13 @@ impl<D: Region, S: Sink> Visitor<D> for Packer<'_, D, S> {
             let to = self.sink.alloc(size)?;
             core::hint::assert_unchecked(size >= 8);
             copy_bytes(from, to, size);
-            slot.point_at::<D>(to.wrapping_add(tag));
+            slot.point_tagged::<D>(to, tag);
         }
         Ok(())
     }
 
     #[inline(always)]
-    unsafe fn list<T: Zoned<D>>(&mut self, slot: *mut u8, tag: usize) -> Result<(), PlaceError> {
+    unsafe fn list<T: Zoned<D>>(&mut self, slot: *mut u8, tag: u64) -> Result<(), PlaceError> {
         // SAFETY: the slot is a `Vec<T>`'s, whose word is already copied.
         unsafe {
             let Some(from) = follow::<D>(slot, tag) else { return Ok(()) };
@@ -404,29 +403,29 @@ impl<D: Region, S: Sink> Visitor<D> for Packer<'_, D, S> {
                 return Ok(());
             }
             let to = self.sink.alloc(block_size(LIST_HEADER + len * size_of::<T>()))?;
-            self.copy_of(slot).point_at::<D>(to.wrapping_add(tag));
+            self.copy_of(slot).point_tagged::<D>(to, tag);
             self.descend(T::POINTERS, Task { from, to, fill: Self::fill_list::<T> })
         }
     }
 
     #[inline(always)]
-    unsafe fn boxed<T: Zoned<D> + ?Sized>(&mut self, slot: *mut u8, tag: usize) -> Result<(), PlaceError> {
+    unsafe fn boxed<T: Zoned<D> + ?Sized>(&mut self, slot: *mut u8, tag: u64) -> Result<(), PlaceError> {
         // SAFETY: the slot is a `Box<T>`'s, which always points.
         unsafe {
             let from = follow::<D>(slot, tag).unwrap_unchecked();
             let to = self.sink.alloc(block_size(object_bytes::<T>(from)?))?;
-            self.copy_of(slot).point_at::<D>(to.wrapping_add(tag));
+            self.copy_of(slot).point_tagged::<D>(to, tag);
             self.descend(T::POINTERS, Task { from, to, fill: Self::fill_object::<T> })
         }
     }
 
     #[inline(always)]
-    unsafe fn shared<T: Zoned<D> + ?Sized>(&mut self, slot: *mut u8, tag: usize) -> Result<(), PlaceError> {
+    unsafe fn shared<T: Zoned<D> + ?Sized>(&mut self, slot: *mut u8, tag: u64) -> Result<(), PlaceError> {
         // SAFETY: the slot is a `Ref<T>`'s, which always points, at an object that is numbered as said.
         unsafe {
             let from = follow::<D>(slot, tag).unwrap_unchecked().add(shared_offset::<D>());
             let to = self.copy_of_shared::<T>(from)?;
-            self.copy_of(slot).point_at::<D>(to.sub(shared_offset::<D>()).wrapping_add(tag));
+            self.copy_of(slot).point_tagged::<D>(to.sub(shared_offset::<D>()), tag);
         }
         Ok(())
     }

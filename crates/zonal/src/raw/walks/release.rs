@@ -42,7 +42,7 @@ impl<D: Discipline> Releaser<D> {
     unsafe fn visit(
         &mut self,
         slot: *mut u8,
-        tag: usize,
+        tag: u64,
         nests: bool,
         walk: Walk<D>,
     ) -> Result<(), PlaceError> {
@@ -66,13 +66,13 @@ impl<D: Discipline> Visitor<D> for Releaser<D> {
     type Stop = PlaceError;
 
     #[inline]
-    unsafe fn text(&mut self, slot: *mut u8, tag: usize) -> Result<(), PlaceError> {
+    unsafe fn text(&mut self, slot: *mut u8, tag: u64) -> Result<(), PlaceError> {
         // SAFETY: by the contract.
         unsafe { self.visit(slot, tag, false, |_, _| Ok(())) }
     }
 
     #[inline]
-    unsafe fn list<T: Zoned<D>>(&mut self, slot: *mut u8, tag: usize) -> Result<(), PlaceError> {
+    unsafe fn list<T: Zoned<D>>(&mut self, slot: *mut u8, tag: u64) -> Result<(), PlaceError> {
         // SAFETY: by the contract.
         unsafe {
             self.visit(slot, tag, T::POINTERS, |block, releaser| {
@@ -83,12 +83,12 @@ impl<D: Discipline> Visitor<D> for Releaser<D> {
     }
 
     #[inline]
-    unsafe fn boxed<T: Zoned<D> + ?Sized>(&mut self, slot: *mut u8, tag: usize) -> Result<(), PlaceError> {
+    unsafe fn boxed<T: Zoned<D> + ?Sized>(&mut self, slot: *mut u8, tag: u64) -> Result<(), PlaceError> {
         // SAFETY: by the contract.
         unsafe { self.visit(slot, tag, T::POINTERS, T::walk) }
     }
 
-    unsafe fn shared<T: Zoned<D> + ?Sized>(&mut self, _: *mut u8, _: usize) -> Result<(), PlaceError>
+    unsafe fn shared<T: Zoned<D> + ?Sized>(&mut self, _: *mut u8, _: u64) -> Result<(), PlaceError>
     where
         D: Region,
     {

@@ -27,15 +27,16 @@ struct Relocator {
 
 impl Relocator {
     #[inline(always)]
-    unsafe fn word<D: Discipline>(&self, slot: *mut u8, tag: usize) -> Result<(), Infallible> {
+    unsafe fn word<D: Discipline>(&self, slot: *mut u8, tag: u64) -> Result<(), Infallible> {
         // SAFETY: the slot holds a word.
         unsafe {
             let word = read_word::<D>(slot);
             let target =
                 target::<D>(word, ptr::without_provenance(slot.addr().wrapping_add(self.to_old)), tag);
-            let moved = D::lower(target.addr().wrapping_add(tag), slot.addr().wrapping_add(self.to_new));
+            let moved =
+                D::lower(target.addr(), slot.addr().wrapping_add(self.to_new)).bits().wrapping_add(tag);
             // Inline and pointing words alternate at random, so a branch would often be mispredicted.
-            Spot::at(slot).write_word::<D>(select_unpredictable(word & 1 == 0, moved.bits(), word));
+            Spot::at(slot).write_word::<D>(select_unpredictable(word & 1 == 0, moved, word));
         }
         Ok(())
     }

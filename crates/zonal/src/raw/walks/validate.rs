@@ -209,7 +209,7 @@ impl<D: Region> Validator<D> {
 
     /// Checks that `word` at `slot` points at the cursor, and that a word can be read there.
     #[inline(always)]
-    fn expect_next(&mut self, word: u64, slot: *mut u8, tag: usize) -> Result<*mut u8, Rejected> {
+    fn expect_next(&mut self, word: u64, slot: *mut u8, tag: u64) -> Result<*mut u8, Rejected> {
         let block = target::<D>(word, slot, tag);
         let points_next = word & 1 == 0 && word != 0 && block.addr() == self.cursor && self.cursor < self.end;
         self.ensure(points_next, slot.addr(), NOT_NEXT)?;
@@ -262,7 +262,7 @@ impl<D: Region> Validator<D> {
     }
 
     #[inline(never)]
-    fn long_text(&mut self, word: u64, slot: *mut u8, tag: usize) -> Result<(), Rejected> {
+    fn long_text(&mut self, word: u64, slot: *mut u8, tag: u64) -> Result<(), Rejected> {
         let block = self.expect_next(word, slot, tag)?;
         // SAFETY: the header exists, and the text is claimed before it is read.
         unsafe {
@@ -347,7 +347,7 @@ impl<D: Region> Visitor<D> for Validator<D> {
     const VALIDATES: bool = true;
 
     #[inline(always)]
-    unsafe fn text(&mut self, slot: *mut u8, tag: usize) -> Result<(), Rejected> {
+    unsafe fn text(&mut self, slot: *mut u8, tag: u64) -> Result<(), Rejected> {
         // SAFETY: the slot lies in a claimed block; a block's first word is read once it is known to exist, and
         // its last once its size is known to fit.
         unsafe {
@@ -381,7 +381,7 @@ impl<D: Region> Visitor<D> for Validator<D> {
     }
 
     #[inline(always)]
-    unsafe fn list<T: Zoned<D>>(&mut self, slot: *mut u8, tag: usize) -> Result<(), Rejected> {
+    unsafe fn list<T: Zoned<D>>(&mut self, slot: *mut u8, tag: u64) -> Result<(), Rejected> {
         // SAFETY: the slot lies in a claimed block, and the header is read once it is known to exist.
         unsafe {
             let word = read_word::<D>(slot);
@@ -401,7 +401,7 @@ impl<D: Region> Visitor<D> for Validator<D> {
     }
 
     #[inline(always)]
-    unsafe fn boxed<T: Zoned<D> + ?Sized>(&mut self, slot: *mut u8, tag: usize) -> Result<(), Rejected> {
+    unsafe fn boxed<T: Zoned<D> + ?Sized>(&mut self, slot: *mut u8, tag: u64) -> Result<(), Rejected> {
         // SAFETY: the slot lies in a claimed block, and a tail's length is read once it is known to exist.
         unsafe {
             let object = self.expect_next(read_word::<D>(slot), slot, tag)?;
@@ -411,7 +411,7 @@ impl<D: Region> Visitor<D> for Validator<D> {
     }
 
     #[inline(always)]
-    unsafe fn shared<T: Zoned<D> + ?Sized>(&mut self, slot: *mut u8, tag: usize) -> Result<(), Rejected> {
+    unsafe fn shared<T: Zoned<D> + ?Sized>(&mut self, slot: *mut u8, tag: u64) -> Result<(), Rejected> {
         // SAFETY: the slot lies in a claimed block.
         let word = unsafe { read_word::<D>(slot) };
         self.ensure(word & 1 == 0 && word != 0, slot.addr(), "a Ref that is no pointer")?;
