@@ -2,3 +2,4 @@
 
 mod images;
 mod scheme;
+mod version_1;

@@ -108,8 +108,6 @@ pub enum Shape {
         /// `C`. Only the child's own schema says how to read it.
         root: TypeIndex,
     },
-    /// A tagged word, which another crate interprets. An odd or zero word holds no pointer. Any other points at
-    /// an address plus a tag of 0, 2, 4 or 6.
     /// A tagged word of 8 bytes, which another crate interprets. It points if its top two bits are `01`. Then
     /// the next six choose a part, the six after them are the crate's own, and the low 50 hold the stored
     /// pointer plus 2⁴⁹.
