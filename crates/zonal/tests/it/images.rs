@@ -287,3 +287,18 @@ fn a_zone_is_shared_between_threads() {
     });
     assert_eq!(images[0], images[1]);
 }
+
+#[test]
+fn a_forged_index_that_opens_is_still_saved_whole() {
+    let mut image = Zone::<zonal::HashSet<u8>>::new(0..5).to_bytes();
+    // The image ends in the index's one group, whose positions 0 to 4 become others with the same sum.
+    let positions = image.len() - 32;
+    for (slot, position) in [0u32, 1, 3, 3, 3].into_iter().enumerate() {
+        image[positions + 4 * slot..][..4].copy_from_slice(&position.to_le_bytes());
+    }
+    seal(&mut image);
+    let mut zone = Zone::<zonal::HashSet<u8>>::from_bytes(&image).unwrap();
+    assert!(!zone.contains(&4) && zone.edit(|z| z.remove(&0)));
+    let zone = reopened(&zone);
+    assert!(zone.len() == 4 && (1..5).all(|key| zone.contains(&key)));
+}

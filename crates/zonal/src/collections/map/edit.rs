@@ -140,6 +140,12 @@ impl<'z, K: Zoned<D> + Key, V: Zoned<D>, D: Discipline> Mut<'z, HashMap<K, V, D>
         if let (Some(slot), Some(table)) = (slot, self.table()) {
             let moved =
                 (position != last).then(|| table.locate(hash(&self.pairs[last].key, table.seed()), last));
+            if let Some(None) = moved {
+                // Only a forged index lacks a position.
+                let hashes = or_panic(self.hashes(self.seed()));
+                self.refit_index(&hashes);
+                return self.remove_entry(key);
+            }
             self.table_mut().erase(slot);
             if let Some(moved) = moved.flatten() {
                 self.table_mut().repoint(moved, position);

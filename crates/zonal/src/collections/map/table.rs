@@ -162,22 +162,25 @@ impl<B: core::ops::Deref<Target = [u8]>> Table<B> {
         run > 32 && run > 32 + groups.len().isqrt()
     }
 
-    /// Whether the index has the form above, with one slot in use for each of `len` entries.
+    /// Whether the index has the form above, with one slot in use for each of `len` entries, and positions that add
+    /// up as theirs would. A forged index can pass and then miss keys; but every edit keeps all this true, so a zone
+    /// that opened can always be saved and opened again.
     pub(super) fn is_sound(&self, len: usize) -> bool {
         if !(self.0.len() - HEAD).is_multiple_of(GROUP) || len > MOST_ENTRIES {
             return false;
         }
         let count = |bits: u64| ((bits >> 7).wrapping_mul(LOW_BITS) >> 56) as usize;
-        let (mut used, mut empty, mut beyond) = (0, 0, [false; SLOTS]);
+        let (mut used, mut empty, mut sum) = (0, 0, 0u32);
         for group in self.groups() {
             used += count(controls(group) & HIGH_BITS);
             empty += count(empty_slots(group));
-            for (slot, beyond) in beyond.iter_mut().enumerate() {
-                *beyond |= position(group, slot) as u32 >= len.max(1) as u32;
+            for slot in 0..SLOTS {
+                let is_used = i32::from(group[slot] as i8 >> 7) as u32;
+                sum = sum.wrapping_add(position(group, slot) as u32 & is_used);
             }
         }
         used == len
-            && !beyond.contains(&true)
+            && sum == (len as u64 * len.saturating_sub(1) as u64 / 2) as u32
             && self.room() + self.groups().len() * SLOTS - empty == self.capacity()
     }
 }
