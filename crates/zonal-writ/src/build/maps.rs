@@ -9,9 +9,9 @@ use zonal::{PlaceError, Scope};
 
 use super::{Builder, Open};
 use crate::raw::buffer::{KeyStack, Signature};
-use crate::raw::key::same_bytes;
 use crate::raw::store::{Item, Keys};
 use crate::raw::word::LARGEST_RECORD;
+use zonal::raw::same_bytes;
 
 /// A map with more keys is taken to be the only one with those keys.
 const MOST_SHARED_KEYS: usize = 4096;

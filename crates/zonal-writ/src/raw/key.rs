@@ -2,23 +2,8 @@
 
 use std::ptr;
 
-use zonal::raw::little_endian;
+use zonal::raw::{little_endian, same_bytes};
 use zonal::{Digest, Key, Mix, Query, String};
-
-/// Whether `a` and `b` are equal. Up to 32 bytes, two overlapping reads cover each.
-#[inline(always)]
-pub(crate) fn same_bytes(a: &[u8], b: &[u8]) -> bool {
-    #[inline(always)]
-    fn same_ends<const N: usize>(a: &[u8], b: &[u8]) -> bool {
-        a.first_chunk::<N>() == b.first_chunk() && a.last_chunk::<N>() == b.last_chunk()
-    }
-    a.len() == b.len()
-        && match a.len() {
-            8..16 => same_ends::<8>(a, b),
-            16..=32 => same_ends::<16>(a, b),
-            _ => a == b,
-        }
-}
 
 /// A key that is being looked for. A short one is compared as the word that it would be stored as.
 pub(super) struct Sought<'a> {

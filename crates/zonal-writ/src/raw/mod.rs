@@ -3,7 +3,7 @@
 
 pub(crate) mod buffer;
 pub(crate) mod edit;
-pub(crate) mod key;
+mod key;
 pub(crate) mod store;
 pub(crate) mod usage;
 pub(crate) mod value;

@@ -7,7 +7,7 @@ use core::hash::Hasher;
 use rapidhash::v3::{DEFAULT_RAPID_SECRETS, rapidhash_v3_nano_inline};
 use siphasher::sip::SipHasher13;
 
-use crate::raw::RECURSION_LIMIT;
+use crate::raw::{RECURSION_LIMIT, same_bytes};
 use crate::{Box, Discipline, String, Vec, Zoned};
 
 /// A value with a portable hash. `#[zoned]` implements it for a type that derives `Hash`.
@@ -251,21 +251,6 @@ queries! {
     [Q: Query<K>, K] Option<Q> => Option<K>, |query, key| optional_match(query.as_ref(), key.as_ref());
     [Q: Query<K>, K] Option<Q> => crate::Option<K>, |query, key| optional_match(query.as_ref(), key.as_ref());
     [Q: Query<K>, K] crate::Option<Q> => crate::Option<K>, |query, key| optional_match(query.as_ref(), key.as_ref());
-}
-
-/// Most keys are a few words, which a call to `memcmp` would take longer to start on than to compare.
-#[inline(always)]
-fn same_bytes(a: &[u8], b: &[u8]) -> bool {
-    fn same_ends<const N: usize>(a: &[u8], b: &[u8]) -> bool {
-        (a.first_chunk::<N>() == b.first_chunk()) & (a.last_chunk::<N>() == b.last_chunk())
-    }
-    a.len() == b.len()
-        && match a.len() {
-            4..8 => same_ends::<4>(a, b),
-            8..=16 => same_ends::<8>(a, b),
-            17..=32 => same_ends::<16>(a, b),
-            _ => a == b,
-        }
 }
 
 #[inline]

@@ -11,7 +11,7 @@ mod model;
 mod walks;
 mod zones;
 
-pub use blocks::bytes::{copy_bytes, little_endian};
+pub use blocks::bytes::{copy_bytes, little_endian, same_bytes};
 pub use blocks::list::{LIST_HEADER, List};
 pub use blocks::text::{text_block, text_block_size, text_in};
 pub use edit::access::{Access, ByHandle, Direct, Fat};

@@ -1,4 +1,4 @@
-//! Copies of a few bytes, where a call to `memcpy` would cost more than the copy.
+//! Copying and comparing a few bytes, where a call to the C library would cost more than the work.
 
 /// Copies the first and the last `N` of `len` bytes, which is all of them for `N <= len <= 2 * N`.
 #[inline(always)]
@@ -52,4 +52,20 @@ pub fn little_endian(bytes: &[u8]) -> u64 {
     } else {
         0
     }
+}
+
+/// Whether `a` and `b` are equal. Up to 32 bytes, two overlapping reads cover each.
+#[inline(always)]
+pub fn same_bytes(a: &[u8], b: &[u8]) -> bool {
+    #[inline(always)]
+    fn same_ends<const N: usize>(a: &[u8], b: &[u8]) -> bool {
+        (a.first_chunk::<N>() == b.first_chunk()) & (a.last_chunk::<N>() == b.last_chunk())
+    }
+    a.len() == b.len()
+        && match a.len() {
+            4..8 => same_ends::<4>(a, b),
+            8..=16 => same_ends::<8>(a, b),
+            17..=32 => same_ends::<16>(a, b),
+            _ => a == b,
+        }
 }
