@@ -302,3 +302,20 @@ fn a_forged_index_that_opens_is_still_saved_whole() {
     let zone = reopened(&zone);
     assert!(zone.len() == 4 && (1..5).all(|key| zone.contains(&key)));
 }
+
+#[test]
+fn a_byte_that_is_not_utf8_is_found_anywhere_in_any_text() {
+    for len in (1..90).chain([1014, 1015]) {
+        let image = Zone::<zonal::String>::new("~".repeat(len)).to_bytes();
+        let start = image.len() - Parts::of(&image, Checksum::Verify).unwrap().body.len();
+        let text = start
+            + image[start..].windows(len).position(|bytes| bytes.iter().all(|&byte| byte == b'~')).unwrap();
+        for at in text..text + len {
+            let mut changed = image.clone();
+            changed[at] = 0xc3;
+            seal(&mut changed);
+            let error = Zone::<zonal::String>::view(&changed).unwrap_err();
+            assert!(error.to_string().contains("not UTF-8"), "{len}: {error}");
+        }
+    }
+}

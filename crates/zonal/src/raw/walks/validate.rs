@@ -27,6 +27,21 @@ const HIGH_BITS: u64 = 0x8080_8080_8080_8080;
 
 const NOT_NEXT: &str = "a pointer that does not lead to the next object";
 
+/// Whether no byte has its high bit set. Reads overlap, which spares the loop a remainder.
+#[inline(always)]
+fn is_ascii(words: &[u64]) -> bool {
+    let all = match (words.last_chunk::<4>(), words) {
+        (Some(&last), _) => words
+            .as_chunks::<4>()
+            .0
+            .iter()
+            .fold(last, |all, chunk| [0, 1, 2, 3].map(|at| all[at] | chunk[at])),
+        (None, [first, .., last] | [first @ last]) => [*first, words[words.len() / 2], *last, 0],
+        (None, []) => [0; 4],
+    };
+    (all[0] | all[1] | all[2] | all[3]) & HIGH_BITS == 0
+}
+
 /// The walk has ended, and the validator holds the error.
 struct Rejected;
 
@@ -234,11 +249,8 @@ impl<D: Region> Validator<D> {
         let (start, len) = (self.unchecked_text, self.cursor - self.unchecked_text);
         // SAFETY: these are claimed, aligned bytes of the body.
         unsafe {
-            if len <= 1024 {
-                let words = slice::from_raw_parts(pointer(start).cast::<u64>(), len / 8);
-                if words.iter().fold(0, |all, word| all | word) & HIGH_BITS == 0 {
-                    return Ok(());
-                }
+            if len == 0 || (len <= 1024 && is_ascii(slice::from_raw_parts(pointer(start).cast(), len / 8))) {
+                return Ok(());
             }
             self.check_utf8(start, len)
         }
