@@ -24,14 +24,14 @@ const BARS: [[&str; 4]; 14] = [
     ["writ", "memory", "serde_json", "memory"],
     ["writ", "print", "serde_json", "print JSON"],
     ["writ", "edit", "sonic-rs", "open, edit, write"],
-    ["scheme", "time", "gsi", "Scheme: time"],
+    ["writ", "lookup", "flexbuffers", "look up"],
 ];
 
 const ROW: f64 = 24.0;
 
 /// Each doubling of the ratio is as wide.
 fn x_of(ratio: f64) -> f64 {
-    350.0 + 80.0 * ratio.clamp(0.5, 32.0).log2()
+    340.0 + 68.0 * ratio.clamp(0.5, 64.0).log2()
 }
 
 fn label(text: impl Into<String>, x: f64, y: f64, anchor: &str) -> Text {
@@ -52,7 +52,7 @@ fn main() -> Result<(), Box<dyn Error>> {
         20.0,
         "middle",
     ));
-    for ratio in [0.5, 1.0, 2.0, 4.0, 8.0, 16.0, 32.0] {
+    for ratio in [0.5, 1.0, 2.0, 4.0, 8.0, 16.0, 32.0, 64.0] {
         let (x, colour) = (x_of(ratio), if ratio == 1.0 { "#333" } else { "#ddd" });
         chart.append(
             Line::new().set("x1", x).set("x2", x).set("y1", 32).set("y2", bottom).set("stroke", colour),
@@ -82,7 +82,10 @@ fn main() -> Result<(), Box<dyn Error>> {
             );
         }
         chart.append(label(format!("{name}, beside {peer}"), 260.0, y + 4.0, "end"));
-        chart.append(label(format!("{mean:.2}×"), 810.0, y + 4.0, "end").set("font-weight", "bold"));
+        chart.append(
+            label(format!("{mean:.0$}×", if mean < 1.0 { 2 } else { 1 }), 810.0, y + 4.0, "end")
+                .set("font-weight", "bold"),
+        );
     }
     Ok(svg::write(io::stdout(), &chart)?)
 }
