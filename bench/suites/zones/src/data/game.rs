@@ -205,7 +205,6 @@ impl Data for Game {
         owned[self.0.len() / 2].inventory.push(item);
     }
 
-    #[expect(clippy::useless_conversion, reason = "the other side needs it")]
     fn scan_zoned(root: &Self::Zoned) -> u64 {
         use zoned::Quest;
         scan!(root, zoned::Entity, Quest)

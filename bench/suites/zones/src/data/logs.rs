@@ -98,7 +98,6 @@ impl Data for Logs {
         owned[self.0.len() / 2].request.push_str(" (retried)");
     }
 
-    #[expect(clippy::useless_conversion, reason = "the other side needs it")]
     fn scan_zoned(root: &Self::Zoned) -> u64 {
         scan!(root)
     }

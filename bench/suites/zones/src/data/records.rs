@@ -101,7 +101,6 @@ impl Data for Records<'_> {
         owned[self.0.len() / 2].depends.push("a-new-dependency".into());
     }
 
-    #[expect(clippy::useless_conversion, reason = "the other side needs it")]
     fn scan_zoned(root: &Self::Zoned) -> u64 {
         scan!(root)
     }
