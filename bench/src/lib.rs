@@ -1,8 +1,10 @@
-//! What the suites share: their options, interleaved timing and the report.
+//! What the suites share: their options, interleaved timing, their rows and the report.
 
 pub mod debian;
 mod report;
+mod row;
 mod timing;
 
-pub use report::{Options, Report, Unit, geometric_mean};
+pub use report::{Options, Report};
+pub use row::{Row, Series, Unit, geometric_mean};
 pub use timing::race;

@@ -16,11 +16,13 @@ fn main() -> io::Result<ExitCode> {
         eprintln!("usage: SUITE [--data DIR] [--json] [--only TEXT]\nsuites: {}", names.join(", "));
         return Ok(ExitCode::from(2));
     };
-    let status = Command::new(env!("CARGO"))
-        .args(["run", "--release", "--manifest-path"])
-        .arg(manifest)
-        .arg("--")
-        .args(arguments)
-        .status()?;
+    let mut cargo = Command::new(env!("CARGO"));
+    cargo.args(["run", "--release", "--manifest-path"]).arg(&manifest);
+    // The compiler flags that a suite's peers recommend. Both sides get them.
+    let settings = manifest.with_file_name("settings.toml");
+    if settings.is_file() {
+        cargo.arg("--config").arg(settings);
+    }
+    let status = cargo.arg("--").args(arguments).status()?;
     Ok(if status.success() { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }

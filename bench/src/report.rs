@@ -1,10 +1,10 @@
-//! Prints rows as they are measured, then each metric's geometric mean beside its target.
+//! Prints rows as they are measured, then each metric's geometric mean.
 
 use std::path::PathBuf;
 
 use clap::Parser;
 
-use crate::race;
+use crate::{Row, Series, Unit, race};
 
 /// The options of every suite.
 #[derive(Parser)]
@@ -20,48 +20,21 @@ pub struct Options {
     pub only: Option<String>,
 }
 
-/// What a row's two figures count. Less is better in each.
-#[derive(Clone, Copy)]
-pub enum Unit {
-    Seconds,
-    Bytes,
-    Count,
-}
-
-impl Unit {
-    fn show(self, value: f64) -> String {
-        let (smallest, names) = match self {
-            Unit::Seconds => (1e-9, ["ns", "µs", "ms", "s"]),
-            Unit::Bytes => (1.0, ["B", "KB", "MB", "GB"]),
-            Unit::Count => (1.0, ["", "k", "M", "G"]),
-        };
-        let step = (((value / smallest).log10() / 3.0) as i32).clamp(0, 3);
-        format!("{:.2} {}", value / smallest / 1000f64.powi(step), names[step as usize])
-    }
-}
-
-/// The mean that treats twice as good and half as good alike.
-pub fn geometric_mean(ratios: &[f64]) -> f64 {
-    (ratios.iter().map(|ratio| ratio.ln()).sum::<f64>() / ratios.len() as f64).exp()
-}
-
-/// The ratios of one metric beside one peer.
-struct Series {
-    metric: String,
-    peer: String,
-    ratios: Vec<f64>,
-}
-
 /// A suite's results.
 pub struct Report {
     pub options: Options,
-    series: Vec<Series>,
+    rows: Vec<Row>,
 }
 
 impl Report {
     /// Reads the options from the command line.
     pub fn from_arguments() -> Report {
-        Report { options: Options::parse(), series: Vec::new() }
+        Report::new(Options::parse())
+    }
+
+    /// For a suite that has options of its own besides these.
+    pub fn new(options: Options) -> Report {
+        Report { options, rows: Vec::new() }
     }
 
     /// Whether `--only` lets this row through.
@@ -89,13 +62,12 @@ impl Report {
             return;
         }
         let ratio = theirs / ours;
+        let row =
+            Row { metric: metric.into(), input: input.into(), peer: peer.into(), ratio, ours, theirs, unit };
         if self.options.json {
-            println!(
-                "{}",
-                serde_json::json!({ "metric": metric, "input": input, "peer": peer, "ratio": ratio })
-            );
+            println!("{}", serde_json::to_string(&row).expect("a row is text and numbers"));
         } else {
-            if self.series.is_empty() {
+            if self.rows.is_empty() {
                 println!(
                     "{:<18} {:<28} {:>11} {:>11} {:>7}  peer",
                     "metric", "input", "zonal", "peer", "ratio"
@@ -104,28 +76,23 @@ impl Report {
             let (ours, theirs) = (unit.show(ours), unit.show(theirs));
             println!("{metric:<18} {input:<28} {ours:>11} {theirs:>11} {ratio:>7.2}  {peer}");
         }
-        match self.series.iter_mut().find(|series| series.metric == metric && series.peer == peer) {
-            Some(series) => series.ratios.push(ratio),
-            None => {
-                self.series.push(Series { metric: metric.into(), peer: peer.into(), ratios: vec![ratio] })
-            }
-        }
+        self.rows.push(row);
     }
 
-    /// Prints the summary. A target is a metric, a peer and the geometric mean to reach.
-    pub fn finish(self, targets: &[(&str, &str, f64)]) {
+    /// Prints the summary.
+    pub fn finish(self) {
         if self.options.json {
             return;
         }
-        println!("\n{:<18} {:<16} {:>9} {:>7} {:>7}", "metric", "peer", "geo. mean", "worst", "target");
-        for Series { metric, peer, ratios } in &self.series {
-            let mean = geometric_mean(ratios);
-            let worst = ratios.iter().copied().fold(f64::INFINITY, f64::min);
-            let target = targets.iter().find(|target| target.0 == metric && target.1 == peer);
-            let verdict = target.map_or(String::new(), |&(_, _, target)| {
-                format!("{target:>7.2}  {}", if mean >= target { "met" } else { "missed" })
-            });
-            println!("{metric:<18} {peer:<16} {mean:>9.2} {worst:>7.2} {verdict}");
+        println!("\n{:<18} {:<16} {:>9} {:>7}", "metric", "peer", "geo. mean", "worst");
+        for series in Series::of(&self.rows) {
+            println!(
+                "{:<18} {:<16} {:>9.2} {:>7.2}",
+                series.metric,
+                series.peer,
+                series.mean(),
+                series.worst()
+            );
         }
     }
 }

@@ -108,5 +108,5 @@ fn main() {
             report.row(metric, input, "rkyv", Unit::Seconds, (ours - plain, theirs - plain));
         }
     }
-    report.finish(&[("compile", "rkyv", 1.0), ("compile-used", "rkyv", 1.0)]);
+    report.finish();
 }

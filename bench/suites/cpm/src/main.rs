@@ -33,7 +33,7 @@ fn main() -> Result<()> {
         }
     }
     let shows_costs = !report.options.json && report.options.only.is_none();
-    report.finish(&[("time", "sdcc", 0.4)]);
+    report.finish();
     if shows_costs {
         print_costs()?;
     }

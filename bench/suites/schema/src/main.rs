@@ -30,7 +30,7 @@ fn main() {
         run(&mut report, &format!("packages {label}"), "", &some(bytes));
     }
     run(&mut report, "packages 20 KB", "-small", &some(20_000));
-    report.finish(&[("migrate", "rkyv", 1.0), ("json", "serde_json", 1.0)]);
+    report.finish();
 }
 
 fn json_of(value: &impl serde::Serialize) -> String {

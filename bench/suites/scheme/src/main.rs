@@ -99,6 +99,6 @@ fn main() -> io::Result<()> {
         rows(metrics[0], Unit::Seconds, |run| run.seconds);
         rows(metrics[1], Unit::Bytes, |run| run.peak_bytes);
     }
-    report.finish(&[("time", "gsi", 3.0), ("time", "guile-no-jit", 1.0), ("start-up", "guile", 1.0)]);
+    report.finish();
     Ok(())
 }

@@ -28,12 +28,7 @@ fn main() {
         }
     }
     images::run(&mut report);
-    report.finish(&[
-        ("open", "building", 1.0),
-        ("time", "gc-arena", 4.0),
-        ("time", "boehm", 2.0),
-        ("memory", "boehm", 1.3),
-    ]);
+    report.finish();
 }
 
 /// gc-arena at the pacing that runs this input fastest.

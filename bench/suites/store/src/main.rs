@@ -16,5 +16,5 @@ fn main() {
     let packages = debian::parse(&list);
     store::run(&mut report, &packages);
     btree::run(&mut report, &packages);
-    report.finish(&[("update", "rkyv", 30.0), ("btree", "std", 1.0)]);
+    report.finish();
 }

@@ -20,14 +20,7 @@ fn main() {
         reading::run(&mut report, &input, &document.to_bytes());
         edit(&mut report, &input, &document);
     }
-    report.finish(&[
-        ("load", "serde_json", 3.0),
-        ("memory", "serde_json", 4.0),
-        ("print", "serde_json", 1.5),
-        ("lookup", "flexbuffers", 2.5),
-        ("traverse", "flexbuffers", 6.0),
-        ("edit", "sonic-rs", 3.0),
-    ]);
+    report.finish();
 }
 
 fn text(report: &mut Report, input: &Input, document: &Document) {

@@ -32,13 +32,5 @@ fn main() {
     bulk::run(&mut report);
     allocation::run(&mut report);
     containers::run(&mut report, &packages);
-    report.finish(&[
-        ("build", "rkyv", 2.5),
-        ("image", "rkyv", 2.0),
-        ("validate", "rkyv", 2.0),
-        ("edit", "rkyv", 3.0),
-        ("read", "rkyv", 1.0),
-        ("size", "rkyv", 0.8),
-        ("bulk", "memcpy+crc32", 1.0 / 1.2),
-    ]);
+    report.finish();
 }
