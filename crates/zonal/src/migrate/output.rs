@@ -1,7 +1,8 @@
 //! The image that a migration writes, by offset. Bytes that nothing writes are zero.
 
 use crate::image::Header;
-use crate::raw::{Export, LIST_HEADER, LONG_HEADER, LONGEST_SHORT, SHORT_HEADER, block_size, little_endian};
+use crate::raw::codec::{Filling, ShortText, inline_text};
+use crate::raw::{Export, LIST_HEADER, LONG_HEADER, SHORT_HEADER, block_size, little_endian};
 use crate::schema::PointerForm;
 use crate::{Error, Image, PlaceError};
 
@@ -43,7 +44,7 @@ impl<'a> Output<'a> {
         exports: &[Export],
         old: Option<&Header>,
     ) -> Result<Image, Error> {
-        for word in exports.iter().flat_map(|export| [export.number, export.ty, export.offset]) {
+        for word in exports.iter().flat_map(|export| export.words()) {
             let at = self.alloc(Some(8))?;
             self.number(at, 8, word);
         }
@@ -134,13 +135,12 @@ impl<'a> Output<'a> {
     pub(super) fn text(&mut self, slot: usize, text: &[u8]) -> Result<(), Error> {
         let len = text.len();
         if (len as u64) < self.form.bytes {
-            self.word(slot, little_endian(text) << 8 | (len as u64) << 1 | 1);
+            self.word(slot, inline_text(little_endian(text), len));
             return Ok(());
         }
-        let size = block_size(SHORT_HEADER + len);
-        let (start, header) = match len {
-            ..=LONGEST_SHORT => (SHORT_HEADER, ((size / 8) | ((size - len) << 8)) as u64),
-            _ => (LONG_HEADER, (len as u64) << 16),
+        let (start, header) = match ShortText::for_len(len) {
+            Some(short) => (SHORT_HEADER, u16::from_le_bytes(short.header()).into()),
+            None => (LONG_HEADER, Filling::exactly(len).long_text_header()),
         };
         let block = self.alloc(Some(start + len))?;
         self.number(block, start, header);
@@ -164,7 +164,7 @@ impl<'a> Output<'a> {
             return Ok(slot);
         }
         let block = self.alloc(len.checked_mul(size).and_then(|bytes| bytes.checked_add(LIST_HEADER)))?;
-        self.number(block, 8, (len as u64) << 8);
+        self.number(block, 8, Filling::exactly(len).list_header());
         self.point(slot, block, tag);
         Ok(block + LIST_HEADER)
     }

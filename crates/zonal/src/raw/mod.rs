@@ -12,12 +12,13 @@ mod walks;
 mod zones;
 
 pub use blocks::bytes::{copy_bytes, little_endian, same_bytes};
-pub use blocks::list::{LIST_HEADER, List};
-pub use blocks::text::{text_block, text_block_size, text_in};
+pub use blocks::list::List;
+pub use blocks::text::{text_block, text_in};
 pub use edit::access::{Access, ByHandle, Direct, Fat};
 pub use edit::copy::{Copier, CopyFrom};
 pub use edit::fat::ReadOnly;
-pub use model::extent::{Extent, Tail, block_size, object_bytes};
+pub use model::codec::{LIST_HEADER, SHARED_HEADER, block_size, text_block_size};
+pub use model::extent::{Extent, Tail, object_bytes};
 pub use model::option::Optional;
 pub use model::visitor::{Hook, Visitor, try_collect, try_push, walk_elements};
 pub use model::word::{Spot, Word, follow, pointer, read_word, target};
@@ -26,7 +27,7 @@ pub use walks::pack::Compactor;
 pub use zones::exports::Hold;
 pub use zones::memory::Memory;
 pub use zones::opening::{root_of, view};
-pub use zones::state::{SHARED_HEADER, shared_offset};
+pub use zones::state::shared_offset;
 pub use zones::zone::Context;
 
 // For the code that `#[zoned]` generates.
@@ -35,7 +36,8 @@ pub use {
     edit::fat::{field_mut, record_of, with_scope},
     edit::scope::Marker,
     edit::undo::Finished,
-    model::extent::{TAIL_HEADER, tailed},
+    model::codec::TAIL_HEADER,
+    model::extent::tailed,
     model::fields::{Fields, end_of},
 };
 
@@ -45,14 +47,15 @@ pub use crate::__read_only_view as read_only_view;
 pub(crate) use blocks::list_moves::Ranked;
 pub(crate) use blocks::node::{NewNode, Node, Room, Transfer};
 pub(crate) use blocks::pair::{NewPair, Pair};
-pub(crate) use blocks::text::{LONG_HEADER, LONGEST_SHORT, SHORT_HEADER};
 pub(crate) use edit::undo::Unlinked;
+pub(crate) use model::codec::{self, Export, LONG_HEADER, SHORT_HEADER};
 pub(crate) use model::extent::tail_len;
 pub(crate) use model::visitor::{Descent, RECURSION_LIMIT, concerns};
 pub(crate) use public::*;
 pub(crate) use walks::order::is_placed_in_order;
 pub(crate) use walks::relocate::relocate;
-pub(crate) use zones::exports::{Export, Exporter, SharedType, resolve};
+pub(crate) use walks::shared_type::SharedType;
+pub(crate) use zones::exports::{Exporter, resolve};
 pub(crate) use zones::zone::Counts;
 #[cfg(feature = "serde")]
 pub(crate) use {edit::loose, walks::hooks::run_inline_hooks};

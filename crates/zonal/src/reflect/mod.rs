@@ -170,11 +170,7 @@ impl<'a> Reflection<'a> {
     }
 
     pub(crate) fn export_table(&self) -> impl ExactSizeIterator<Item = Export> {
-        let table = &self.image[self.header.body().start + self.body.bytes.len()..];
-        table.as_chunks::<8>().0.as_chunks::<3>().0.iter().map(|words| {
-            let [number, ty, offset] = words.map(u64::from_le_bytes);
-            Export { number, ty, offset }
-        })
+        Export::read_all(&self.image[self.header.body().start + self.body.bytes.len()..])
     }
 
     /// The nested zone whose word is at `slot`.

@@ -10,8 +10,8 @@ use crate::compare::{ByParts, equal_by_parts_of};
 use crate::raw::edit::copy::address_of;
 use crate::raw::model::word::Field;
 use crate::raw::{
-    Copier, CopyFrom, Discipline, Extent, Mut, Own, Place, Placed, Relocatable, Slot, Spot, Unlinked, Zoned,
-    read_word, target,
+    Copier, CopyFrom, Discipline, Extent, Mut, Own, Place, Placed, Relocatable, Slot, Spot, Zoned, read_word,
+    target,
 };
 use crate::schema::Shape;
 
@@ -108,13 +108,9 @@ pub struct Boxed<P>(pub P);
 impl<'z, T: Zoned<D> + ?Sized, P: Place<'z, T, D>, D: Discipline> Place<'z, Box<T, D>, D> for Boxed<P> {
     #[inline(always)]
     fn place<'s>(self, slot: Slot<'s, 'z, Box<T, D>, D>) -> Placed<'s> {
-        let object = slot.ordered_scope().alloc_object::<T>(self.0.tail_len())?.as_ptr();
-        // SAFETY: the object is new, and is linked once it is whole.
+        let object = slot.new_object::<T>(self.0)?.as_ptr();
+        // SAFETY: the object is whole, and belongs to the slot's zone.
         unsafe {
-            let unlinked = Unlinked::<D>::new(object);
-            slot.ordered_scope().fill::<T>(Spot::at(object), self.0)?;
-            core::mem::forget(unlinked);
-            slot.ordered_scope().clear_padding::<T>(object);
             slot.spot().point_at::<D>(object);
             Ok(slot.assume_filled())
         }

@@ -10,7 +10,8 @@ use core::slice;
 use super::owning_word;
 use crate::PlaceError;
 use crate::compare::{ByParts, equal_by_parts_of};
-use crate::raw::model::extent::{bytes_for, clear_end};
+use crate::raw::model::codec::{Filling, LIST_HEADER, bytes_for, capacity_of, class_for};
+use crate::raw::model::extent::clear_end;
 use crate::raw::model::word::{EMPTY, Field};
 use crate::raw::{
     Copier, CopyFrom, Discipline, Finished, Place, Placed, Relocatable, Scope, Slot, Spot, Unlinked, Zoned,
@@ -36,35 +37,9 @@ owning_word!([T: Zoned<D>,] Vec<T, D>, list::<T>, |describer| Shape::Vec(describ
     const EQUAL_BY_PARTS: Option<ByParts<Self>> = equal_by_parts_of!(T, |a, b, comparer, content| comparer.slices(a, b, content));
 );
 
-/// The bytes of a list's header.
-pub const LIST_HEADER: usize = 8;
-
 pub(crate) const fn element_size<T>() -> usize {
     assert!(size_of::<T>() != 0, "zonal stores no zero-sized elements: keep a count in a `u64` instead");
     size_of::<T>()
-}
-
-/// Four capacities to each doubling: 4, 5, 6, 7, 8, 10, 12, and so on.
-#[inline(always)]
-pub(super) fn capacity_of(class: u8) -> usize {
-    ((u64::from(4 | class & 3) << (class >> 2)) >> 3) as usize
-}
-
-/// The least class that holds `count`, for blocks of `element`-byte elements after an 8-byte header; and the
-/// size of such a block.
-#[inline]
-pub(super) fn class_for(count: usize, element: usize) -> Result<(u8, usize), PlaceError> {
-    // A string's header has 48 bits for its length.
-    if count as u64 >= 1 << 47 || count > isize::MAX as usize {
-        return Err(PlaceError::OutOfMemory);
-    }
-    let class = if count <= 4 {
-        [4, 4, 8, 10, 12][count]
-    } else {
-        let bits = (count - 1).ilog2();
-        (4 * bits + 1) as u8 + ((count - 1) >> (bits - 2)) as u8
-    };
-    Ok((class, block_size(bytes_for(LIST_HEADER, element, capacity_of(class))?)))
 }
 
 /// A vector's block with its header decoded.
@@ -87,8 +62,8 @@ impl<T> List<T> {
     #[inline(always)]
     pub unsafe fn in_block(block: *mut u8) -> List<T> {
         // SAFETY: the block starts with its header.
-        let header = unsafe { block.cast::<u64>().read() };
-        List { block, len: (header >> 8) as usize, class: header as u8, element: PhantomData }
+        let Filling { len, class } = Filling::of_list(unsafe { block.cast::<u64>().read() });
+        List { block, len, class, element: PhantomData }
     }
 
     /// # Safety
@@ -161,7 +136,7 @@ impl<T> List<T> {
     pub(super) unsafe fn set_len(&mut self, len: usize) {
         self.len = len;
         // SAFETY: by the contract.
-        unsafe { self.block.cast::<u64>().write((len as u64) << 8 | u64::from(self.class)) };
+        unsafe { self.block.cast::<u64>().write(Filling { len, class: self.class }.list_header()) };
     }
 
     /// The list in a block with room for `additional` more, at least doubled.
@@ -248,7 +223,8 @@ impl<'z, T: Zoned<D>, I: IntoIterator<Item: Place<'z, T, D>>, D: Discipline> Pla
     #[inline]
     fn place<'s>(self, slot: Slot<'s, 'z, Vec<T, D>, D>) -> Placed<'s> {
         let (scope, items) = (slot.ordered_scope(), self.0.into_iter());
-        let (mut room, mut len) = (items.size_hint().0, 0);
+        let hinted = items.size_hint().0;
+        let (mut room, mut len) = (hinted, 0);
         let mut list = if room == 0 { List::NONE } else { List::<T>::allocate(scope, room)? };
         // Apart from `list`, so that where it does nothing the length stays in a register.
         let mut begun = Begun::<T, D>(List { len, ..list }, PhantomData);
@@ -257,17 +233,15 @@ impl<'z, T: Zoned<D>, I: IntoIterator<Item: Place<'z, T, D>>, D: Discipline> Pla
         unsafe {
             for item in items {
                 if len == room {
-                    scope.leave_order();
                     list.len = len;
                     list = list.grown(scope, 1)?;
                     (room, begun.0.block) = (list.capacity(), list.block);
                 }
-                scope.fill::<T>(Spot::at(list.element(len)), item)?;
-                scope.clear_padding::<T>(list.element(len));
+                scope.fill_whole::<T>(list.element(len), item)?;
                 len += 1;
                 begun.0.len = len;
             }
-            if len < room {
+            if len != hinted {
                 scope.leave_order();
             }
             if room != 0 {

@@ -1,10 +1,7 @@
 //! The string: one word, in one of three forms.
 //!
-//! - *Inline*: the first byte is `len << 1 | 1`, and the text follows within the word.
-//! - *Short*: a block of a byte that counts its 8-byte words, a byte that is `8 * words - len`, the text, and
-//!   zeros. Both header bytes are ASCII, so neighbouring short blocks validate as one run of UTF-8.
-//! - *Long*: a block with the header `len << 16 | class << 8`, whose first byte is 0, and the text. Its class
-//!   gives spare room, as a vector's does.
+//! Text that fits the word beside its length is *inline*. Any other is in a block, which is *short* or *long*; only a
+//! long one can have spare room. The [codec](crate::raw::model::codec) has their bits.
 
 use core::ptr;
 use core::{slice, str};
@@ -12,6 +9,7 @@ use core::{slice, str};
 use super::bytes::{copy_bytes, little_endian};
 use super::owning_word;
 use crate::PlaceError;
+use crate::raw::model::codec::{Filling, LONG_HEADER, SHORT_HEADER, ShortText, inline_len, inline_text};
 use crate::raw::model::word::Field;
 use crate::raw::{Copier, CopyFrom, Discipline, Relocatable, Spot, Zoned, block_size, read_word, target};
 use crate::schema::Shape;
@@ -29,10 +27,6 @@ pub struct String<D: Discipline = Relocatable>(Field<D, Self>);
 
 owning_word!([] String<D>, text, |_| Shape::String, const AS_TEXT: Option<fn(&Self) -> &str> = Some(Self::as_str););
 
-pub(crate) const SHORT_HEADER: usize = 2;
-pub(crate) const LONG_HEADER: usize = 8;
-pub(crate) const LONGEST_SHORT: usize = 127 * 8 - SHORT_HEADER;
-
 pub(crate) const fn longest_inline<D: Discipline>() -> usize {
     size_of::<D::Word>() - 1
 }
@@ -44,8 +38,8 @@ pub(crate) const fn longest_inline<D: Discipline>() -> usize {
 /// The block's first byte is readable.
 #[inline(always)]
 pub(crate) unsafe fn short_size(block: *const u8) -> usize {
-    // SAFETY: by the contract.
-    usize::from(unsafe { block.read() }) * 8
+    // SAFETY: the caller vouches for this byte.
+    ShortText::of([unsafe { block.read() }, 0]).size
 }
 
 /// The text in a string's block.
@@ -57,9 +51,9 @@ pub(crate) unsafe fn short_size(block: *const u8) -> usize {
 pub unsafe fn text_in<'a>(block: *const u8) -> &'a str {
     // SAFETY: the header gives the extent of the text, which is UTF-8.
     unsafe {
-        let (start, len) = match short_size(block) {
-            0 => (LONG_HEADER, (block.cast::<u64>().read() >> 16) as usize),
-            size => (SHORT_HEADER, size - usize::from(block.add(1).read())),
+        let (start, len) = match ShortText::of(block.cast::<[u8; 2]>().read()) {
+            ShortText { size: 0, .. } => (LONG_HEADER, Filling::of_long_text(block.cast::<u64>().read()).len),
+            short => (SHORT_HEADER, short.len()),
         };
         str::from_utf8_unchecked(slice::from_raw_parts(block.add(start), len))
     }
@@ -73,8 +67,8 @@ pub unsafe fn text_in<'a>(block: *const u8) -> &'a str {
 #[inline(always)]
 pub(super) unsafe fn write_short_header(block: *mut u8, len: usize) {
     let size = block_size(SHORT_HEADER + len);
-    // SAFETY: by the contract.
-    unsafe { block.cast::<[u8; 2]>().write([(size / 8) as u8, (size - len) as u8]) };
+    // SAFETY: a block has at least 8 bytes.
+    unsafe { block.cast::<[u8; 2]>().write(ShortText { size, slack: size - len }.header()) };
 }
 
 /// Writes `text` into a new block with no spare room, which it returns. `alloc` gets a multiple of 8.
@@ -88,21 +82,16 @@ pub unsafe fn text_block(
     alloc: impl FnOnce(usize) -> Result<*mut u8, PlaceError>,
 ) -> Result<*mut u8, PlaceError> {
     let len = text.len();
-    // SAFETY: by the contract.
+    // SAFETY: `alloc` gives a block of the size asked for, which includes the header.
     unsafe {
-        if len <= LONGEST_SHORT {
+        if ShortText::for_len(len).is_some() {
             fill_block(text, SHORT_HEADER, alloc).inspect(|&block| write_short_header(block, len))
         } else {
             core::hint::cold_path();
             fill_block(text, LONG_HEADER, alloc)
-                .inspect(|block| block.cast::<u64>().write((len as u64) << 16))
+                .inspect(|block| block.cast::<u64>().write(Filling::exactly(len).long_text_header()))
         }
     }
-}
-
-/// The size of the block that [`text_block`] makes for `len` bytes.
-pub const fn text_block_size(len: usize) -> usize {
-    block_size(len + if len <= LONGEST_SHORT { SHORT_HEADER } else { LONG_HEADER })
 }
 
 /// A new block with `text` after room for a header, and zeros after that.
@@ -133,10 +122,10 @@ pub(crate) unsafe fn write_text<D: Discipline>(
     to: Spot,
     alloc: impl FnOnce(usize) -> Result<*mut u8, PlaceError>,
 ) -> Result<(), PlaceError> {
-    // SAFETY: by the contract.
+    // SAFETY: the word is writable, and the block from `alloc` is within its reach.
     unsafe {
         if text.len() <= longest_inline::<D>() {
-            to.write_word::<D>(little_endian(text.as_bytes()) << 8 | (text.len() as u64) << 1 | 1);
+            to.write_word::<D>(inline_text(little_endian(text.as_bytes()), text.len()));
         } else {
             to.point_at::<D>(text_block(text, alloc)?);
         }
@@ -157,7 +146,7 @@ impl<D: Discipline> String<D> {
             if word & 1 == 0 {
                 return text_in(target::<D>(word, slot, 0));
             }
-            str::from_utf8_unchecked(slice::from_raw_parts(slot.add(1), usize::from(word as u8 >> 1)))
+            str::from_utf8_unchecked(slice::from_raw_parts(slot.add(1), inline_len(word)))
         }
     }
 }
@@ -169,9 +158,8 @@ macro_rules! copy_from_texts {
         unsafe impl<'z, D: Discipline, $($generics)*> CopyFrom<'z, $source, D> for String<D> {
             #[inline(always)]
             unsafe fn copy_from(source: &$source, to: Spot, copier: &mut Copier<'_, 'z, D>) -> Result<(), PlaceError> {
-                let scope = copier.ordered_scope();
-                // SAFETY: by the contract; the block comes from the same zone.
-                unsafe { write_text::<D>(source, to, |size| Ok(scope.alloc(size)?.as_ptr())) }
+                // SAFETY: `to` is a word of the copier's zone, from which the block comes.
+                unsafe { write_text::<D>(source, to, |size| copier.alloc(size)) }
             }
         }
     )*};

@@ -4,9 +4,9 @@ use core::ops::Range;
 use core::ptr::NonNull;
 
 use super::bytes::copy_bytes;
-use super::list::{capacity_of, class_for};
-use super::text::{LONG_HEADER, SHORT_HEADER, String, longest_inline, short_size, write_short_header};
+use super::text::{String, longest_inline, short_size, write_short_header};
 use crate::PlaceError;
+use crate::raw::model::codec::{Filling, LONG_HEADER, SHORT_HEADER, class_for};
 use crate::raw::{Discipline, InScope, Mut, Spot, block_size, follow};
 
 /// Where a string's text is.
@@ -31,7 +31,7 @@ struct Room {
 unsafe fn set_long_len(block: *mut u8, len: usize) {
     let header = block.cast::<u64>();
     // SAFETY: by the contract.
-    unsafe { header.write((len as u64) << 16 | header.read() & 0xffff) };
+    unsafe { header.write(Filling { len, ..Filling::of_long_text(header.read()) }.long_text_header()) };
 }
 
 impl<D: Discipline> Mut<'_, String<D>, D> {
@@ -48,8 +48,7 @@ impl<D: Discipline> Mut<'_, String<D>, D> {
             };
             match short_size(block) {
                 0 => {
-                    let header = block.cast::<u64>().read();
-                    let capacity = capacity_of((header >> 8) as u8).max((header >> 16) as usize);
+                    let capacity = Filling::of_long_text(block.cast::<u64>().read()).capacity();
                     Room { form: Form::Long(block), text: block.add(LONG_HEADER), capacity }
                 }
                 size => Room {
@@ -79,7 +78,7 @@ impl<D: Discipline> Mut<'_, String<D>, D> {
                 }
                 block
             };
-            block.cast::<u64>().write((len as u64) << 16 | u64::from(class) << 8);
+            block.cast::<u64>().write(Filling { len, class }.long_text_header());
             Spot::at(self.raw_address()).point_at::<D>(block);
         }
         Ok(self.room())
@@ -104,7 +103,7 @@ impl<D: Discipline> Mut<'_, String<D>, D> {
         // SAFETY: the block starts with its header, and the text is copied only into spare room.
         unsafe {
             let header = block.cast::<u64>();
-            let len = (header.read() >> 16) as usize;
+            let len = Filling::of_long_text(header.read()).len;
             if text.len() > capacity - len {
                 return self.append_by_splicing(text);
             }

@@ -111,6 +111,12 @@ impl<'a, 'z, D: Discipline> Copier<'a, 'z, D> {
         self.scope
     }
 
+    /// An uninitialized block for `bytes` bytes of the value that is being written.
+    #[inline(always)]
+    pub(crate) fn alloc(&self, bytes: usize) -> Result<*mut u8, PlaceError> {
+        self.scope.alloc(bytes).map(NonNull::as_ptr)
+    }
+
     /// Runs the task now, or later if the copy is already deep.
     #[inline(always)]
     unsafe fn descend(&mut self, task: Task<'z, D>) -> Result<(), PlaceError> {

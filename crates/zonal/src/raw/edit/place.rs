@@ -1,6 +1,7 @@
 //! Writing values into slots.
 
 use core::marker::PhantomData;
+use core::ptr::NonNull;
 
 use crate::PlaceError;
 use crate::raw::{Discipline, Relocatable, Scope, Spot, Zoned};
@@ -114,6 +115,30 @@ impl<'s, 'z, T: Zoned<D> + ?Sized, D: Discipline> Slot<'s, 'z, T, D> {
     #[inline(always)]
     pub(crate) fn ordered_scope(&self) -> &'s Scope<'z, D> {
         self.scope
+    }
+
+    /// Fills an inline part of the value: a field, an element, or what an option holds.
+    ///
+    /// # Safety
+    ///
+    /// `to` is the spot of an `F` within this slot.
+    #[inline(always)]
+    pub(crate) unsafe fn fill_part<F: Zoned<D>>(
+        &self,
+        to: Spot,
+        place: impl Place<'z, F, D>,
+    ) -> Result<(), PlaceError> {
+        // SAFETY: a part of a slot is writable, unreachable and in reach of the zone, as the slot is.
+        unsafe { self.scope.fill(to, place) }
+    }
+
+    /// Makes an object for the value to own, and tells where it is.
+    #[inline(always)]
+    pub(crate) fn new_object<O: Zoned<D> + ?Sized>(
+        &self,
+        place: impl Place<'z, O, D>,
+    ) -> Result<NonNull<u8>, PlaceError> {
+        self.scope.new_object(place)
     }
 
     /// Where the value goes.

@@ -7,7 +7,9 @@ use core::ptr::{self, NonNull};
 
 use crate::PlaceError;
 use crate::error::or_panic;
-use crate::raw::model::extent::{bytes_for, clear_end};
+use crate::raw::edit::undo::Unlinked;
+use crate::raw::model::codec::bytes_for;
+use crate::raw::model::extent::clear_end;
 use crate::raw::zones::state::State;
 use crate::raw::{
     Discipline, Extent, Handle, Import, Own, Place, Ref, Region, Relocatable, Slot, Spot, Zoned, block_size,
@@ -131,6 +133,37 @@ impl<'z, D: Discipline> Scope<'z, D> {
     ) -> Result<(), PlaceError> {
         // SAFETY: by the contract.
         place.place(unsafe { Slot::new(spot, self) }).map(drop)
+    }
+
+    /// Like [`fill`](Self::fill), for a value that is no part of another: an object, or an element of a list.
+    ///
+    /// # Safety
+    ///
+    /// As for `fill`, with `at` as the spot.
+    #[inline(always)]
+    pub(crate) unsafe fn fill_whole<T: Zoned<D> + ?Sized>(
+        &self,
+        at: *mut u8,
+        place: impl Place<'z, T, D>,
+    ) -> Result<(), PlaceError> {
+        // SAFETY: the spot is as `fill` needs it, and after that it holds a `T`.
+        unsafe { self.fill(Spot::at(at), place).map(|()| self.clear_padding::<T>(at)) }
+    }
+
+    /// A new, whole object that nothing owns yet: a zone's root, or that of a box.
+    #[inline(always)]
+    pub(crate) fn new_object<T: Zoned<D> + ?Sized>(
+        &self,
+        place: impl Place<'z, T, D>,
+    ) -> Result<NonNull<u8>, PlaceError> {
+        let object = self.alloc_object::<T>(place.tail_len())?;
+        // SAFETY: the object is new, so nothing reaches it, and it was allocated for this tail.
+        unsafe {
+            let unlinked = Unlinked::<D>::new(object.as_ptr());
+            self.fill_whole::<T>(object.as_ptr(), place)?;
+            core::mem::forget(unlinked);
+        }
+        Ok(object)
     }
 
     /// Like [`add`](Self::add), but a failure is an error.

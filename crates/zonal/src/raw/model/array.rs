@@ -50,7 +50,7 @@ impl<'z, T: Zoned<D>, P: Place<'z, T, D>, D: Discipline, const N: usize> Place<'
         let mut finished = Finished::<T> { first: slot.spot().at.cast(), len: 0 };
         for (index, element) in self.into_iter().enumerate() {
             // SAFETY: `index < N`.
-            unsafe { slot.ordered_scope().fill(slot.spot().offset(index * size_of::<T>()), element)? };
+            unsafe { slot.fill_part(slot.spot().offset(index * size_of::<T>()), element)? };
             finished.len += 1;
         }
         core::mem::forget(finished);

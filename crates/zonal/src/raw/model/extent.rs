@@ -3,14 +3,12 @@
 
 use core::ptr;
 
+use super::codec::{TAIL_HEADER, block_size, bytes_for, saturate};
 use crate::PlaceError;
 use crate::raw::{
     Copier, CopyFrom, Discipline, Fields, ReadOnly, Region, Spot, Visitor, Zoned, walk_elements, with_scope,
 };
 use crate::schema::{Describer, Shape};
-
-/// The bytes of the length that precedes a record with a tail.
-pub const TAIL_HEADER: usize = 8;
 
 /// How large the values of a type are. Every sized type has it.
 ///
@@ -59,7 +57,7 @@ unsafe impl<T> Extent for T {
 #[inline(always)]
 pub(crate) unsafe fn tail_len(object: *const u8) -> usize {
     // SAFETY: by the contract.
-    usize::try_from(unsafe { object.cast::<u64>().read() }).unwrap_or(usize::MAX)
+    saturate(unsafe { object.cast::<u64>().read() })
 }
 
 /// The record with a tail at `object`, as a slice pointer to be cast to the record's type.
@@ -73,13 +71,6 @@ pub unsafe fn tailed<E>(object: *mut u8) -> *mut [E] {
     unsafe { ptr::slice_from_raw_parts_mut(object.add(TAIL_HEADER).cast(), tail_len(object)) }
 }
 
-/// The bytes of `count` elements after `fixed` bytes, if a block can be that large.
-#[inline(always)]
-pub(crate) fn bytes_for(fixed: usize, element: usize, count: usize) -> Result<usize, PlaceError> {
-    let most = (isize::MAX as usize - 16 - fixed).checked_div(element).unwrap_or(usize::MAX);
-    if count <= most { Ok(fixed + element * count) } else { Err(PlaceError::OutOfMemory) }
-}
-
 /// The bytes that the object at `object` fills.
 ///
 /// # Safety
@@ -89,12 +80,6 @@ pub(crate) fn bytes_for(fixed: usize, element: usize, count: usize) -> Result<us
 pub unsafe fn object_bytes<T: Extent + ?Sized>(object: *const u8) -> Result<usize, PlaceError> {
     // SAFETY: by the contract.
     if T::ELEMENT == 0 { Ok(T::FIXED) } else { bytes_for(T::FIXED, T::ELEMENT, unsafe { tail_len(object) }) }
-}
-
-/// The size of the block for `bytes` bytes of content.
-#[inline(always)]
-pub const fn block_size(bytes: usize) -> usize {
-    if bytes == 0 { 8 } else { (bytes + 7) & !7 }
 }
 
 /// Zeroes what `bytes` of content, a multiple of `unit`, will leave of a block.

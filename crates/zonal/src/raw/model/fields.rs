@@ -94,7 +94,7 @@ impl Fields {
         place: P,
     ) -> Result<(), PlaceError> {
         // SAFETY: by the module's contract.
-        unsafe { record.ordered_scope().fill(self.skip::<F>(), place) }
+        unsafe { record.fill_part(self.skip::<F>(), place) }
     }
 
     /// Takes charge of the field that was just filled, until the whole record is.

@@ -1,6 +1,7 @@
 //! The traits of the model, and the types that are zoned without a block of their own.
 
 pub(crate) mod array;
+pub(crate) mod codec;
 pub(crate) mod discipline;
 pub(crate) mod extent;
 pub(crate) mod fields;

@@ -139,7 +139,7 @@ macro_rules! options {
                 unsafe {
                     let to = <$option<T> as Optional<D>>::mark(slot.spot(), self.is_some());
                     if let Some(value) = self {
-                        slot.ordered_scope().fill::<T>(to, value)?;
+                        slot.fill_part::<T>(to, value)?;
                     }
                     Ok(slot.assume_filled())
                 }

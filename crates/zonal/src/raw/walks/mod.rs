@@ -7,6 +7,7 @@ pub(crate) mod order;
 pub(crate) mod owned;
 pub(crate) mod pack;
 pub(crate) mod relocate;
+pub(crate) mod shared_type;
 pub(crate) mod validate;
 
 /// The four pointer methods of a visitor that treats every word the same, and follows none.

@@ -11,12 +11,13 @@ use core::cell::LazyCell;
 use core::slice;
 
 use crate::PlaceError;
+use crate::raw::Export;
 use crate::raw::blocks::bytes::copy_bytes;
 use crate::raw::blocks::text::{short_size, write_text};
 use crate::raw::model::extent::clear_end;
 use crate::raw::model::visitor::{Descent, try_push};
 use crate::raw::model::word::EMPTY;
-use crate::raw::zones::exports::{Export, shared_type};
+use crate::raw::walks::shared_type::shared_type;
 use crate::raw::zones::memory::Allocation;
 use crate::raw::zones::state::{State, header_number};
 use crate::raw::{
@@ -136,14 +137,14 @@ impl<D: Region> Compactor<'_, '_, D> {
 type Copied = Result<*mut u8, PlaceError>;
 
 /// How to copy a shared object whose type is known only at run time, for each sink.
-pub(crate) struct Kind<D: Region> {
+pub(crate) struct SharedCopy<D: Region> {
     flat: unsafe fn(&mut Packer<'_, D, Flat>, *mut u8) -> Copied,
     live: unsafe fn(&mut Packer<'_, D, &mut State<D>>, *mut u8) -> Copied,
 }
 
-impl<D: Region> Kind<D> {
-    pub(crate) fn of<T: Zoned<D> + ?Sized>() -> Kind<D> {
-        Kind {
+impl<D: Region> SharedCopy<D> {
+    pub(crate) fn of<T: Zoned<D> + ?Sized>() -> SharedCopy<D> {
+        SharedCopy {
             // SAFETY: whoever calls either vouches that the object is a shared `T`.
             flat: |packer, object| unsafe { packer.copy_of_shared::<T>(object) },
             live: |packer, object| {
@@ -226,7 +227,7 @@ impl<D: Region> Source<'_, D> {
         self,
         sink: S,
         listed: Option<&mut Vec<usize>>,
-        copy_shared: impl Fn(&Kind<D>, &mut Packer<'_, D, S>, *mut u8) -> Result<*mut u8, PlaceError>,
+        copy_shared: impl Fn(&SharedCopy<D>, &mut Packer<'_, D, S>, *mut u8) -> Result<*mut u8, PlaceError>,
         more_roots: impl FnOnce(&mut Packer<'_, D, S>) -> Result<(), PlaceError>,
     ) -> Result<(*mut u8, Vec<Export>, S), PlaceError> {
         let Source { root, numbering, exports } = self;

@@ -1,35 +1,24 @@
 //! The table through which links find a zone's objects.
 //!
 //! An export keeps its object alive, whether or not the root reaches it. So every walk of a whole zone visits the
-//! exports after the root, by the [`SharedType`] that the schema lists for each.
+//! exports after the root, by the [`SharedType`](crate::raw::SharedType) that the schema lists for each.
 
 use alloc::borrow::Cow;
 use alloc::boxed::Box;
 use alloc::vec::Vec;
-use core::any::{Any, TypeId};
+use core::any::TypeId;
 use core::ptr::NonNull;
 
 use crate::link::Address;
-use crate::raw::walks::{pack, validate};
+use crate::raw::walks::shared_type::shared_type;
 use crate::raw::{
-    Editor, Extent, Handle, InScope, Region, Root, Zone, Zoned, pointer, try_collect, try_push,
+    Editor, Export, Extent, Handle, InScope, Region, Root, Zone, Zoned, pointer, try_collect, try_push,
 };
 use crate::schema::described;
 use crate::{Link, LinkError, PlaceError, ZoneId};
 
 /// Keeps an object from being collected until it is dropped. See [`Region::hold`].
 pub type Hold = Box<dyn Send + Sync>;
-
-/// An export as an image stores it, after the zone's last block.
-#[derive(Clone, Copy)]
-#[repr(C)]
-pub(crate) struct Export {
-    pub(crate) number: u64,
-    /// The index of the object's type in the schema.
-    pub(crate) ty: u64,
-    /// The object's distance from the root.
-    pub(crate) offset: u64,
-}
 
 impl Export {
     pub(crate) fn object(&self, root: *const u8) -> *mut u8 {
@@ -43,35 +32,6 @@ impl Export {
         // SAFETY: the bytes are aligned, and any are an `Export`.
         (blocks, unsafe { core::slice::from_raw_parts(table.as_ptr().cast(), count) })
     }
-}
-
-/// What the walks need for a type that a `Ref` points at, when they know it only by its index in the schema.
-pub(crate) struct SharedType<D: Region> {
-    pub(crate) validation: validate::Kind<D>,
-    pub(crate) packing: pack::Kind<D>,
-    hold: unsafe fn(&mut D::Context, NonNull<u8>) -> Holding,
-}
-
-type Holding = Result<Option<Hold>, PlaceError>;
-
-impl<D: Region> SharedType<D> {
-    pub(crate) fn of<T: Zoned<D> + ?Sized>() -> Box<dyn Any + Send + Sync> {
-        Box::new(SharedType::<D> {
-            validation: validate::Kind::of::<T>(),
-            packing: pack::Kind::of::<T>(),
-            hold: D::hold::<T>,
-        })
-    }
-}
-
-/// The type at index `ty` in the schema of `T`, if it is that of shared objects.
-pub(crate) fn shared_type<T: Root<Discipline: Region>>(
-    ty: u64,
-) -> Option<&'static SharedType<T::Discipline>> {
-    described::<T>()
-        .shared_types
-        .get(&(usize::try_from(ty).ok()?, TypeId::of::<T::Discipline>()))?
-        .downcast_ref()
 }
 
 /// A zone's identity and its exports.
@@ -180,7 +140,7 @@ fn typed<T: Root<Discipline: Region>>(
     wanted: TypeId,
 ) -> Result<NonNull<u8>, LinkError> {
     let export = export.ok_or(LinkError::Withdrawn)?;
-    shared_type::<T>(export.ty).filter(|ty| ty.validation.id == wanted).ok_or(LinkError::WrongType)?;
+    shared_type::<T>(export.ty).filter(|ty| ty.id == wanted).ok_or(LinkError::WrongType)?;
     NonNull::new(export.object(root)).ok_or(LinkError::Withdrawn)
 }
 
@@ -254,8 +214,7 @@ impl<'z, T: Root<Discipline = D>, D: Region> Editor<'z, T> {
         if let Some(export) = known.map_err(LinkError::Place)? {
             return Ok(Link::at(Address { zone, export }));
         }
-        let is_of_object =
-            |ty: &u64| shared_type::<T>(*ty).is_some_and(|ty| ty.validation.id == TypeId::of::<U>());
+        let is_of_object = |ty: &u64| shared_type::<T>(*ty).is_some_and(|ty| ty.id == TypeId::of::<U>());
         let mut types = described::<T>().shared_types.keys().map(|&(ty, _)| ty as u64);
         let ty = types.find(is_of_object).ok_or(LinkError::UnknownType)?;
         let number = state.exports.next;

@@ -3,14 +3,14 @@
 use alloc::vec::Vec;
 use core::ptr::NonNull;
 
-use super::exports::{Export, Exports};
+use super::exports::Exports;
 use super::state::State;
 use super::zone::{Counts, Packed};
 use crate::image::{Checksum, Header, Parts};
 use crate::raw::walks::landing::Landing;
 use crate::raw::walks::pack::{Numbering, Source};
 use crate::raw::walks::validate::validate;
-use crate::raw::{Context, Memory, Region, Root, Viewable, Zone, pointer, try_collect};
+use crate::raw::{Context, Export, Memory, Region, Root, Viewable, Zone, pointer, try_collect};
 use crate::{Error, ErrorKind, PlaceError};
 
 impl<T: Root<Discipline = D>, D: Region> Zone<T> {
@@ -76,7 +76,6 @@ impl<T: Root<Discipline = D>, D: Region> Zone<T> {
         // SAFETY: by the contract.
         unsafe { self.set_root(root) };
         self.state.exports = self.identity();
-        self.state.in_order = false;
         self.state.compacted = len;
         self.packed = Some(Packed { len, counts, unpack: Self::list_objects });
         self.list_shared(table.unwrap_or_default());

@@ -4,12 +4,12 @@ use alloc::vec::Vec;
 use core::ptr::NonNull;
 use core::slice;
 
-use super::exports::{Export, Exports};
+use super::exports::Exports;
 use super::state::State;
 use super::zone::Counts;
 use crate::PlaceError;
 use crate::raw::walks::pack::{Flat, Numbering, Sink, Source};
-use crate::raw::{Context, Image, Memory, Region, Root, SHARED_HEADER, Zone, try_collect};
+use crate::raw::{Context, Export, Image, Memory, Region, Root, SHARED_HEADER, Zone, try_collect};
 use crate::schema::described;
 
 impl<T: Root<Discipline = D>, D: Region> Zone<T> {

@@ -5,11 +5,7 @@ use core::ptr::{self, NonNull};
 
 use super::exports::Exports;
 use crate::PlaceError;
-use crate::raw::{Discipline, Region, Scope, pointer};
-
-/// The bytes of the number that precedes a shared object: always in an image, and in a live zone unless the
-/// region numbers objects itself.
-pub const SHARED_HEADER: usize = 8;
+use crate::raw::{Discipline, Region, SHARED_HEADER, Scope, pointer};
 
 /// How far past the target of a [`Ref`](crate::Ref) its object lies. A `Ref` points at the header where there
 /// is one, so that an object's pointer to itself is not zero.

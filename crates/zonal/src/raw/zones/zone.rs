@@ -5,7 +5,7 @@ use core::ops::Deref;
 use core::ptr::NonNull;
 
 use super::state::State;
-use crate::raw::{Discipline, Editor, Placed, Root, Slot, Spot, Unlinked, with};
+use crate::raw::{Discipline, Editor, Placed, Root, Slot, with};
 use crate::{Error, PlaceError};
 
 /// A region of memory that holds a root `T` and all that it reaches. It dereferences to the root.
@@ -81,12 +81,7 @@ impl<T: Root> Zone<T> {
         state.in_order = true;
         // SAFETY: the closure accepts any brand, and the block is the root only once it is whole.
         unsafe {
-            let scope = state.scope();
-            let block = scope.alloc_object::<T>(0)?;
-            let unlinked = Unlinked::<T::Discipline>::new(block.as_ptr());
-            scope.fill(Spot::at(block.as_ptr()), with(|slot| root(slot)))?;
-            core::mem::forget(unlinked);
-            scope.clear_padding::<T>(block.as_ptr());
+            let block = state.scope().new_object::<T>(with(|slot| root(slot)))?;
             Ok(Zone::from_parts(block, state))
         }
     }

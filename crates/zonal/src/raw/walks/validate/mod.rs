@@ -18,9 +18,9 @@ use core::{mem, ptr};
 use super::landing::Landing;
 use crate::image::{Checksum, Parts};
 
-use crate::raw::model::extent::bytes_for;
+use crate::raw::model::codec::bytes_for;
 use crate::raw::model::visitor::{Descent, try_push};
-use crate::raw::zones::exports::shared_type;
+use crate::raw::walks::shared_type::shared_type;
 use crate::raw::zones::state::header_number;
 use crate::raw::{
     Counts, Export, Extent, Hook, LIST_HEADER, List, Region, Root, SHARED_HEADER, Visitor, Zoned, block_size,
@@ -34,15 +34,15 @@ struct Rejected;
 type Walk<D> = unsafe fn(*mut u8, &mut Validator<D>) -> Result<(), Rejected>;
 
 /// The type of a shared object.
-pub(crate) struct Kind<D: Region> {
+pub(crate) struct SharedCheck<D: Region> {
     pub(crate) id: TypeId,
     walk: Walk<D>,
     refer: unsafe fn(&mut Validator<D>, *mut u8, usize) -> Result<usize, Rejected>,
 }
 
-impl<D: Region> Kind<D> {
-    pub(crate) const fn of<T: Zoned<D> + ?Sized>() -> Kind<D> {
-        Kind { id: TypeId::of::<T>(), walk: T::walk, refer: Validator::refer::<T> }
+impl<D: Region> SharedCheck<D> {
+    pub(crate) const fn of<T: Zoned<D> + ?Sized>() -> SharedCheck<D> {
+        SharedCheck { id: TypeId::of::<T>(), walk: T::walk, refer: Validator::refer::<T> }
     }
 }
 
@@ -98,7 +98,7 @@ struct Validator<D: Region> {
     landing: *mut Landing<D>,
     shift: usize,
     /// Each shared object met so far, by its number.
-    shared: Vec<(usize, &'static Kind<D>)>,
+    shared: Vec<(usize, &'static SharedCheck<D>)>,
     later: Later,
     error: Option<Error>,
 }
@@ -142,7 +142,7 @@ impl<D: Region> Validator<D> {
         next_export: u64,
         later: &mut Later,
         landing: Option<&mut Landing<D>>,
-    ) -> Result<Vec<(usize, &'static Kind<D>)>, Error> {
+    ) -> Result<Vec<(usize, &'static SharedCheck<D>)>, Error> {
         let start = body.as_ptr().expose_provenance();
         assert!(start.is_multiple_of(8) && body.len().is_multiple_of(8));
         let (blocks, exports) = Export::split_off(body, counts.exports);
@@ -312,7 +312,10 @@ impl<D: Region> Validator<D> {
 
     /// Claims the shared object whose header is at the cursor, and returns its number.
     #[inline]
-    fn claim_shared<T: Zoned<D> + ?Sized>(&mut self, kind: &'static Kind<D>) -> Result<usize, Rejected> {
+    fn claim_shared<T: Zoned<D> + ?Sized>(
+        &mut self,
+        kind: &'static SharedCheck<D>,
+    ) -> Result<usize, Rejected> {
         let object = pointer(self.cursor + SHARED_HEADER);
         self.ensure(self.end - self.cursor > SHARED_HEADER, self.cursor, "an object that runs past the end")?;
         // SAFETY: the header and the object's first word are readable.
@@ -336,7 +339,7 @@ impl<D: Region> Validator<D> {
     /// where the reference to it lies. Returns its number.
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn refer<T: Zoned<D> + ?Sized>(&mut self, object: *mut u8, from: usize) -> Result<usize, Rejected> {
-        let kind: &'static Kind<D> = const { &Kind::of::<T>() };
+        let kind: &'static SharedCheck<D> = const { &SharedCheck::of::<T>() };
         let header = object.addr().wrapping_sub(SHARED_HEADER);
         if header == self.cursor {
             return self.claim_shared::<T>(kind);
@@ -345,7 +348,7 @@ impl<D: Region> Validator<D> {
         // SAFETY: the header is read only from aligned, claimed bytes.
         let number = if claimed { (unsafe { header_number(object) }) as usize } else { usize::MAX };
         let met = self.shared.get(number);
-        let same = |known: &Kind<D>| ptr::eq(known, kind) || known.id == kind.id;
+        let same = |known: &SharedCheck<D>| ptr::eq(known, kind) || known.id == kind.id;
         let matches = met.is_some_and(|&(address, known)| address == object.addr() && same(known));
         self.ensure(matches, from, "a Ref that leads to no shared object of its type").map(|()| number)
     }

@@ -3,8 +3,8 @@
 use core::slice;
 
 use super::{Rejected, Validator};
-use crate::raw::blocks::text::{LONG_HEADER, SHORT_HEADER, longest_inline, short_size};
-use crate::raw::model::extent::bytes_for;
+use crate::raw::blocks::text::{longest_inline, short_size};
+use crate::raw::model::codec::{LONG_HEADER, SHORT_HEADER, bytes_for};
 use crate::raw::{Region, pointer, read_word, target};
 
 const HIGH_BITS: u64 = 0x8080_8080_8080_8080;
