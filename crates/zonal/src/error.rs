@@ -76,6 +76,11 @@ pub enum ErrorKind {
     /// Reading or writing failed.
     #[cfg(feature = "std")]
     Io(std::io::ErrorKind),
+    /// Another writer has changed the file since it was read, and saving would lose that change. Nothing was written.
+    Conflict,
+    /// The change was written but could not be synced, so a crash may or may not undo it. After any other error a
+    /// file is as it was.
+    OutcomeUnknown,
 }
 
 /// Why an image could not be read or written.
@@ -134,6 +139,7 @@ impl From<Error> for std::io::Error {
         let kind = match error.kind() {
             ErrorKind::Io(kind) => kind,
             ErrorKind::Place(PlaceError::OutOfMemory) => std::io::ErrorKind::OutOfMemory,
+            ErrorKind::Conflict | ErrorKind::OutcomeUnknown => std::io::ErrorKind::Other,
             _ => std::io::ErrorKind::InvalidData,
         };
         std::io::Error::new(kind, error)

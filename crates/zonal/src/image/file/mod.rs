@@ -1,11 +1,17 @@
 //! Images in files and streams.
 
-use std::fs::{self, File};
+mod draft;
+mod replace;
+mod system;
+mod turn;
+
+use std::fs::File;
 use std::io::{self, Read, Write};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use super::Header;
-use crate::{Error, Image, Region, Root, Zone};
+use crate::{Error, ErrorKind, Image, Region, Root, Zone};
+pub(crate) use turn::{OpenFile, Turn};
 
 pub(crate) fn open_for_reading(path: &Path) -> io::Result<File> {
     let file = File::open(path)?;
@@ -40,62 +46,22 @@ pub fn read_image(mut source: impl Read, available: Option<u64>) -> Result<Image
     Ok(image)
 }
 
-/// Replaces a file so that after a crash or a full disk it holds the old bytes or the new ones, whole. It keeps
-/// the file's permissions and, where the system allows, its owner and group; and it writes through a symbolic link.
+/// Replaces or creates a file so that after a crash or a full disk it holds the old bytes or the new ones, whole. It
+/// waits for other writers, keeps who may use the file, and writes through a symbolic link.
 pub fn write_file(path: &Path, bytes: &[u8]) -> Result<(), Error> {
-    replace(path, bytes).map_err(|error| Error::from(error).in_file(path))
+    write_with(path, |mut file| Ok(file.write_all(bytes)?)).map_err(|error| error.in_file(path))
 }
 
-fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
-    let existing = match fs::metadata(path) {
-        Ok(metadata) if !metadata.is_file() => return Err(io::Error::other("not a regular file")),
-        Ok(metadata) if metadata.permissions().readonly() => {
-            return Err(io::ErrorKind::PermissionDenied.into());
-        }
-        Ok(metadata) => Some(metadata),
-        Err(error) if error.kind() == io::ErrorKind::NotFound => None,
-        Err(error) => return Err(error),
-    };
-    let path = std::path::absolute(through_links(path))?;
-    let folder = path.parent().ok_or(io::ErrorKind::InvalidInput)?;
-    let mut builder = tempfile::Builder::new();
-    // A new file gets the usual mode less the umask. One that replaces another is private until it has that one's.
-    #[cfg(unix)]
-    if existing.is_none() {
-        builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o666));
+/// Replaces or creates the file at `path`. `write` is called again, with an empty file, if another writer creates
+/// the file first.
+fn write_with(path: &Path, mut write: impl FnMut(&File) -> Result<(), Error>) -> Result<(), Error> {
+    if let Some(mut turn) = Turn::take_if_present(path)? {
+        return turn.replace(write).map(drop);
     }
-    // The library's message would name the temporary file, which the user never sees.
-    let temporary = builder.prefix(".zonal-").tempfile_in(folder).map_err(|error| error.kind())?;
-    if let Some(metadata) = existing {
-        #[cfg(unix)]
-        keep_ownership(temporary.as_file(), &metadata);
-        temporary.as_file().set_permissions(metadata.permissions())?;
+    match Turn::create(path, &mut write) {
+        Err(error) if error.kind() == ErrorKind::Conflict => Turn::take(path)?.replace(write).map(drop),
+        created => created.map(drop),
     }
-    temporary.as_file().write_all(bytes)?;
-    temporary.as_file().sync_all()?;
-    temporary.persist(&path)?;
-    // The rename is durable only once the folder is. Windows cannot open a folder this way.
-    #[cfg(unix)]
-    File::open(folder)?.sync_all()?;
-    Ok(())
-}
-
-/// Only root may give a file away, and others may choose only among their own groups, so this does what it may.
-#[cfg(unix)]
-fn keep_ownership(file: &File, old: &fs::Metadata) {
-    use std::os::unix::fs::{MetadataExt, fchown};
-
-    let _ = fchown(file, Some(old.uid()), Some(old.gid())).or_else(|_| fchown(file, None, Some(old.gid())));
-}
-
-/// The file that `path` leads to, which need not exist. The caller has ruled out a loop of links.
-fn through_links(path: &Path) -> PathBuf {
-    let mut path = path.to_path_buf();
-    while let Ok(target) = fs::read_link(&path) {
-        path.pop();
-        path.push(target);
-    }
-    path
 }
 
 impl<T: Root<Discipline: Region>> Zone<T> {

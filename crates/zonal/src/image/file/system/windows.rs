@@ -1,0 +1,104 @@
+//! Files on Windows. A `File` there is opened for synchronous calls, and lets others read, write and delete it.
+
+use core::ptr::null_mut;
+use std::fs::File;
+use std::io;
+use std::os::windows::fs::OpenOptionsExt;
+use std::os::windows::io::AsRawHandle;
+use std::path::Path;
+
+use windows_sys::Win32::Foundation::{GENERIC_READ, GENERIC_WRITE, LocalFree};
+use windows_sys::Win32::Security::Authorization::{GetSecurityInfo, SE_FILE_OBJECT};
+use windows_sys::Win32::Security::{DACL_SECURITY_INFORMATION, SetKernelObjectSecurity};
+use windows_sys::Win32::Storage::FileSystem::{
+    LOCKFILE_EXCLUSIVE_LOCK, LOCKFILE_FAIL_IMMEDIATELY, LockFileEx, UnlockFile, WRITE_DAC,
+};
+use windows_sys::Win32::System::IO::OVERLAPPED;
+
+/// Tells a file from all others that exist at the same time. A later file may get the id of one that is gone.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) struct FileId {
+    volume: u64,
+    index: u64,
+}
+
+impl FileId {
+    pub(crate) fn of(file: &File) -> io::Result<FileId> {
+        let information = winapi_util::file::information(file)?;
+        Ok(FileId { volume: information.volume_serial_number(), index: information.file_index() })
+    }
+
+    pub(crate) fn at(path: &Path) -> io::Result<FileId> {
+        FileId::of(&File::options().access_mode(0).open(path)?)
+    }
+}
+
+/// Nobody else can read the bytes that a lock covers, and std's lock covers them all. This one is on a byte that no
+/// file reaches, whose offset has these two halves.
+const LOCKED_BYTE: (u32, u32) = (0, 0x3fff_ffff);
+
+fn outcome(succeeded: i32) -> io::Result<()> {
+    if succeeded != 0 { Ok(()) } else { Err(io::Error::last_os_error()) }
+}
+
+fn lock_with(file: &File, flags: u32) -> io::Result<()> {
+    let mut start = OVERLAPPED::default();
+    (start.Anonymous.Anonymous.Offset, start.Anonymous.Anonymous.OffsetHigh) = LOCKED_BYTE;
+    // SAFETY: the handle is open while `file` is borrowed. It is synchronous, so the system has done with `start`
+    // when the call returns.
+    outcome(unsafe { LockFileEx(file.as_raw_handle(), LOCKFILE_EXCLUSIVE_LOCK | flags, 0, 1, 0, &mut start) })
+}
+
+pub(crate) fn lock(file: &File) -> io::Result<()> {
+    lock_with(file, 0)
+}
+
+pub(crate) fn try_lock(file: &File) -> bool {
+    lock_with(file, LOCKFILE_FAIL_IMMEDIATELY).is_ok()
+}
+
+pub(crate) fn unlock(file: &File) -> io::Result<()> {
+    // SAFETY: the handle is open while `file` is borrowed, and the call takes no pointer.
+    outcome(unsafe { UnlockFile(file.as_raw_handle(), LOCKED_BYTE.0, LOCKED_BYTE.1, 1, 0) })
+}
+
+pub(crate) fn count_names(file: &File) -> io::Result<u64> {
+    Ok(winapi_util::file::information(file)?.number_of_links())
+}
+
+/// Fails if `name` exists. Windows has no modes: the file inherits its folder's ACL, and is opened to be given another.
+pub(crate) fn create_named(name: &Path, _mode: u32) -> io::Result<File> {
+    File::options().write(true).create_new(true).access_mode(GENERIC_READ | GENERIC_WRITE | WRITE_DAC).open(name)
+}
+
+/// Gives `new` the ACL of `old`.
+pub(crate) fn copy_access(old: &File, new: &File) -> io::Result<()> {
+    let (part, mut descriptor) = (DACL_SECURITY_INFORMATION, null_mut());
+    // SAFETY: the handle is open while `old` is borrowed, and each output but the descriptor may be null.
+    let status = unsafe {
+        let handle = old.as_raw_handle();
+        GetSecurityInfo(handle, SE_FILE_OBJECT, part, null_mut(), null_mut(), null_mut(), null_mut(), &mut descriptor)
+    };
+    if status != 0 {
+        return Err(io::Error::from_raw_os_error(status as i32));
+    }
+    // SAFETY: the call succeeded, so `descriptor` is a whole one, which is ours to free and is not used afterwards.
+    unsafe {
+        let copied = outcome(SetKernelObjectSecurity(new.as_raw_handle(), part, descriptor));
+        LocalFree(descriptor);
+        copied
+    }
+}
+
+/// Windows syncs no folder. It records a rename with the file, which is synced after it.
+pub(crate) struct Folder;
+
+impl Folder {
+    pub(crate) fn open(_path: &Path) -> io::Result<Folder> {
+        Ok(Folder)
+    }
+
+    pub(crate) fn sync(&self) -> io::Result<()> {
+        Ok(())
+    }
+}
