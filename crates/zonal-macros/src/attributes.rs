@@ -13,6 +13,8 @@ pub struct Options {
     pub removed: Vec<LitStr>,
     /// A function that adds hints of its own to the schema. Only zonal's containers need one.
     pub hints: Option<Path>,
+    /// A parameter that no invariant concerns, so that a copy may convert it. Only zonal's maps name one.
+    pub converts: Option<Ident>,
 }
 
 impl Parse for Options {
@@ -28,6 +30,7 @@ impl Parse for Options {
                     "name" => options.name = Some(equals().and_then(|_| input.parse())?),
                     "validate" => options.validate = Some(equals().and_then(|_| input.parse())?),
                     "removed" => options.removed.extend(crate::migration::removed_names(input)?),
+                    "converts" => options.converts = Some(equals().and_then(|_| input.parse())?),
                     "hints" => options.hints = Some(equals().and_then(|_| input.parse())?),
                     _ => {
                         return Err(Error::new(

@@ -22,6 +22,7 @@ pub struct Model {
     pub schema_name: String,
     pub validate: Option<Path>,
     pub hints: Option<Path>,
+    pub converts: Option<Ident>,
     /// The fields that may be dropped, from any variant.
     pub removed: Vec<LitStr>,
     pub home: Home,
@@ -77,6 +78,7 @@ impl Model {
             derives: Derives::take(&mut item.attrs)?,
             validate: options.validate,
             hints: options.hints,
+            converts: options.converts,
             removed: options.removed,
             item,
             ty,

@@ -96,6 +96,8 @@ impl PartialEq for Value {
 
 impl Eq for Value {}
 
+impl zonal::raw::EqualByParts for Writ {}
+
 /// A hash looks this deep, which is how it ends in a cycle and yet agrees with equality.
 const HASHED_DEPTH: u8 = 32;
 

@@ -71,7 +71,6 @@ mod zone;
 pub use collections::btree::{self, BTreeMap, BTreeSet, OrdQuery};
 pub use collections::key::{Digest, Key, Mix, Query};
 pub use collections::map::{self, HashMap};
-pub use collections::option::Option;
 pub use collections::set::HashSet;
 pub use error::{Error, ErrorKind, PlaceError};
 pub use link::{Link, LinkError, ZoneId, Zones};
@@ -156,10 +155,16 @@ pub mod __generated {
 
     pub use crate::collections::key::std_hash;
     pub use crate::compare::{
-        Both, ByParts, Comparer, Declared, Deep, Equality, Order, Step, StepDeclared, StepLeaf, StepThrough,
-        Through, compare,
+        CompareParts, Compared, Comparer, EqualParts, Equality, FieldPair, FirstChoice, LastChoice,
+        ParametersByParts, PartialOrder, SecondChoice, TotalOrder, WholeParameters, compare,
     };
     pub use crate::schema::hints::{ByDefault, ByEmpty, Usual};
     #[cfg(feature = "serde")]
     pub use crate::serde::derived as serde;
+}
+
+/// What zonal's other crates share with this one. It may change in any release.
+#[doc(hidden)]
+pub mod __shared {
+    pub use crate::compare::UnionFind;
 }

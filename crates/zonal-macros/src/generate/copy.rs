@@ -1,11 +1,22 @@
 //! `CopyFrom`, which makes `&value` a place, and the value itself as a place.
 
 use proc_macro2::TokenStream;
-use quote::quote;
+use quote::{ToTokens, quote};
+use syn::Visibility;
 
 use super::{start_fields, write_tag};
 use crate::generics::Home;
 use crate::model::Model;
+
+/// Whether some values that its fields could hold are not values of the type: it has a hook, or a field that those
+/// who can name the type cannot set.
+fn keeps_invariant(model: &Model) -> bool {
+    let is_hidden = |visibility: &Visibility| {
+        !matches!(visibility, Visibility::Public(_))
+            && visibility.to_token_stream().to_string() != model.item.vis.to_token_stream().to_string()
+    };
+    model.validate.is_some() || model.fields().any(|field| is_hidden(&field.visibility))
+}
 
 pub fn impls(model: &Model) -> TokenStream {
     let (ty, home) = (&model.ty, &model.home);
@@ -24,12 +35,27 @@ pub fn impls(model: &Model) -> TokenStream {
             .collect(),
     };
     // A zoned type is known to copy from itself, and saying so twice would be ambiguous.
-    let predicates = copied.into_iter().filter(|ty| source.differs(ty)).map(|ty| {
+    let changing: Vec<TokenStream> = copied.into_iter().filter(|ty| source.differs(ty)).collect();
+    let predicates = changing.iter().map(|ty| {
         let copies = copies(ty.clone());
         quote!(#ty: #copies)
     });
     let bounds = model.under_home(bounds).require(predicates);
     let from = source.of(ty);
+    let converts = |ty: &TokenStream| {
+        let copies = copies(ty.clone());
+        quote!(<#ty as #copies>::CONVERTS)
+    };
+    let any_converts = changing.iter().map(converts);
+    let refusal = keeps_invariant(model).then(|| {
+        let guarded = changing.iter().filter(|ty| model.converts.as_ref().is_none_or(|free| *free != ty.to_string()));
+        let message = format!(
+            "this copy would convert what a `{}` holds to another type, and could break its invariant: build the new one from the old one's content, as with `Items(old.iter())`",
+            model.item.ident
+        );
+        let guarded = guarded.map(converts);
+        quote!(const { ::core::assert!(!(false #(| #guarded)*), #message) };)
+    });
 
     let arms = model.variants.iter().enumerate().map(|(index, variant)| {
         let ((pattern, names), tag) = (model.pattern(variant, "field"), write_tag(model, index));
@@ -43,7 +69,7 @@ pub fn impls(model: &Model) -> TokenStream {
         quote!(#pattern => { #tag #(#steps)* })
     });
     let bitwise = model.fields().map(|field| {
-        let (ty, copies) = (&field.ty, copies(quote::ToTokens::to_token_stream(&field.ty)));
+        let (ty, copies) = (&field.ty, copies(field.ty.to_token_stream()));
         quote!(<#ty as #copies>::BITWISE)
     });
     let tail_len = model.tail().map(|_| {
@@ -66,6 +92,7 @@ pub fn impls(model: &Model) -> TokenStream {
     quote! {
         unsafe #header {
             const BITWISE: ::core::primitive::bool = true #(& #bitwise)*;
+            const CONVERTS: ::core::primitive::bool = false #(| #any_converts)*;
             #tail_len
 
             #[inline]
@@ -74,6 +101,7 @@ pub fn impls(model: &Model) -> TokenStream {
                 __to: __raw::Spot,
                 __copier: &mut __raw::Copier<'_, '__z, #home>,
             ) -> __Result<(), ::zonal::PlaceError> {
+                #refusal
                 #start
                 unsafe { match __source { #(#arms)* } }
                 __Result::Ok(())

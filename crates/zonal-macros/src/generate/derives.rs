@@ -18,15 +18,17 @@ pub fn replaced(model: &Model) -> Vec<&'static str> {
     comparisons.chain(model.has_discipline_parameter().then_some("Clone")).collect()
 }
 
-/// The item of `Zoned` that names the derived `==`. A generic type has that only for some of its arguments.
-pub fn equal_by_parts(model: &Model) -> Option<TokenStream> {
+/// `EqualByParts`, which names the derived `==` if it can. A generic type has that only for some of its arguments.
+fn equal_by_parts(model: &Model) -> TokenStream {
     let is_known = model.derives.has("PartialEq") && nests(model) && model.data_parameters().next().is_none();
-    let deep = quote!(::zonal::__generated::Deep<_, ::zonal::__generated::Through>);
-    let item = quote! {
-        const EQUAL_BY_PARTS: ::core::option::Option<::zonal::__generated::ByParts<Self>> =
-            ::core::option::Option::Some(<Self as #deep>::compare);
-    };
-    is_known.then_some(item)
+    let by_parts = quote!(::zonal::__generated::CompareParts<_, ::zonal::__generated::ParametersByParts>);
+    let item = is_known.then_some(quote! {
+        const EQUAL_PARTS: ::core::option::Option<::zonal::__generated::EqualParts<Self>> =
+            ::core::option::Option::Some(<Self as #by_parts>::compare_parts);
+    });
+    let ty = &model.ty;
+    let header = model.declared().implement(quote!(), quote!(::zonal::raw::EqualByParts for #ty));
+    quote!(#header { #item })
 }
 
 /// The definition's bounds, with `bound` on each data parameter.
@@ -41,11 +43,11 @@ pub fn impls(model: &Model) -> TokenStream {
         let header = bounded(model, bound).implement(quote!(), quote!(#name for #ty));
         quote!(#[automatically_derived] #header { #[inline] #items })
     };
-    let order = quote!(::zonal::__generated::compare::<Self, ::zonal::__generated::Order>(self, __other));
-    let mut impls = TokenStream::new();
+    let order = |mode: TokenStream| quote!(::zonal::__generated::compare::<Self, ::zonal::__generated::#mode>(self, __other));
+    let mut impls = equal_by_parts(model);
     if writes("PartialEq") {
         let name = quote!(::core::cmp::PartialEq);
-        impls.extend(deep(model, quote!(Equality), name.clone()));
+        impls.extend(compare_parts(model, quote!(Equality), name.clone()));
         impls.extend(std_impl(
             name.clone(),
             name,
@@ -57,17 +59,17 @@ pub fn impls(model: &Model) -> TokenStream {
             },
         ));
     }
-    if writes("PartialOrd") || writes("Ord") {
-        impls.extend(deep(model, quote!(Order), quote!(::core::cmp::PartialOrd)));
-    }
     if writes("PartialOrd") {
-        let name = quote!(::core::cmp::PartialOrd);
+        let (name, order) = (quote!(::core::cmp::PartialOrd), order(quote!(PartialOrder)));
+        impls.extend(compare_parts(model, quote!(PartialOrder), name.clone()));
         impls.extend(std_impl(name.clone(), name, quote! {
             fn partial_cmp(&self, __other: &Self) -> ::core::option::Option<::core::cmp::Ordering> { #order }
         }));
     }
     if writes("Ord") {
         let (name, types) = (quote!(::core::cmp::Ord), model.fields().map(|field| &field.ty));
+        let order = order(quote!(TotalOrder));
+        impls.extend(compare_parts(model, quote!(TotalOrder), name.clone()));
         impls.extend(std_impl(
             name.clone(),
             name,
@@ -105,39 +107,40 @@ fn tag_of(model: &Model, value: TokenStream) -> Option<TokenStream> {
     model.tag.as_ref().map(|_| quote!(match #value { #(#name #paths { .. } => __TAGS[#indices],)* }))
 }
 
-fn deep(model: &Model, mode: TokenStream, bound: TokenStream) -> TokenStream {
+fn compare_parts(model: &Model, mode: TokenStream, bound: TokenStream) -> TokenStream {
     let (ty, mode) = (&model.ty, quote!(::zonal::__generated::#mode));
     let arms = model.variants.iter().map(|variant| {
         let ((left, lefts), (right, rights)) =
             (model.pattern(variant, "left"), model.pattern(variant, "right"));
         quote!((#left, #right) => {
-            #((&&&::zonal::__generated::Both(#lefts, #rights, __mode)).step(__comparer)?;)*
+            #((&&&::zonal::__generated::FieldPair(#lefts, #rights, __mode)).compare_field(__comparer)?;)*
             __Result::Ok(())
         })
     });
     let others =
         tag_of(model, quote!(self)).zip(tag_of(model, quote!(__other))).filter(|_| model.variants.len() > 1);
-    let others = others.map(|(left, right)| quote!(_ => __comparer.ranks((#left).into(), (#right).into()),));
-    let in_way = |way: TokenStream| quote!(::zonal::__generated::Deep<#mode, #way>);
+    let others =
+        others.map(|(left, right)| quote!(_ => __comparer.numbers((#left).into(), (#right).into()),));
+    let in_way = |way: TokenStream| quote!(::zonal::__generated::CompareParts<#mode, #way>);
     let ways = if model.data_parameters().next().is_none() {
         vec![(model.declared().parameter(quote!(__Way)), in_way(quote!(__Way)))]
     } else {
-        let through = in_way(quote!(::zonal::__generated::Through));
+        let through = in_way(quote!(::zonal::__generated::ParametersByParts));
         vec![
             (bounded(model, quote!(#bound + #through)), through),
-            (bounded(model, bound), in_way(quote!(::zonal::__generated::Declared))),
+            (bounded(model, bound), in_way(quote!(::zonal::__generated::WholeParameters))),
         ]
     };
     let headers = ways.iter().map(|(bounds, deep)| bounds.implement(quote!(), quote!(#deep for #ty)));
     let items = quote! {
         {
             #[inline]
-            fn compare<'__a>(
+            fn compare_parts<'__a>(
                 &'__a self,
                 __other: &'__a Self,
                 __comparer: &mut ::zonal::__generated::Comparer<'__a, #mode>,
-            ) -> ::zonal::__generated::Step {
-                use ::zonal::__generated::{StepDeclared as _, StepLeaf as _, StepThrough as _};
+            ) -> ::zonal::__generated::Compared {
+                use ::zonal::__generated::{FirstChoice as _, LastChoice as _, SecondChoice as _};
                 let __mode = ::core::marker::PhantomData::<#mode>;
                 match (self, __other) { #(#arms)* #others }
             }

@@ -15,12 +15,10 @@ pub fn impls(model: &Model) -> TokenStream {
     let (constants, view, walk, describe) =
         (constants(model), view::items_of_zoned(model), walk(model), describe(model));
     let (hints, root, extent) = (hints(model), root(model), extent(model));
-    let by_parts = super::derives::equal_by_parts(model);
     let no_drop = model.declared().implement(quote!(), quote!(ZonedTypesCannotImplementDrop for #ty));
     quote! {
         unsafe #header {
             #constants
-            #by_parts
             #view
 
             #[inline]

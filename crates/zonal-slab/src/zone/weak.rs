@@ -50,6 +50,8 @@ impl<T: Zoned<Slab> + ?Sized> fmt::Debug for Weak<T> {
     }
 }
 
+impl<T: Zoned<Slab> + ?Sized> zonal::raw::EqualByParts for Weak<T> {}
+
 // SAFETY: one word, which is zero or a `Ref`, and which the walk reports as weak.
 unsafe impl<T: Zoned<Slab> + ?Sized> Zoned<Slab> for Weak<T> {
     const POINTERS: bool = true;

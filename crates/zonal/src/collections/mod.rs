@@ -2,16 +2,18 @@
 
 mod array;
 pub mod btree;
+mod comparisons;
 mod entry;
 pub(crate) mod key;
 pub mod map;
 mod map_methods;
 mod nested;
-pub(crate) mod option;
+mod option;
 mod pointers;
 pub(crate) mod set;
 mod set_methods;
-pub(crate) mod sources;
+mod sources;
+mod std_copies;
 mod string;
 mod vec;
 

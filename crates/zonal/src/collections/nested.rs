@@ -3,7 +3,6 @@
 use core::fmt;
 use core::ops::Deref;
 
-use crate::compare::{Comparer, Deep, Equality, Step};
 use crate::error::or_panic;
 use crate::image::{Checksum, seal};
 use crate::{
@@ -75,9 +74,3 @@ impl<C: Root<Discipline: Region> + PartialEq, D: Discipline> PartialEq for Neste
 }
 
 impl<C: Root<Discipline: Region> + Eq, D: Discipline> Eq for Nested<C, D> {}
-
-impl<C: Root<Discipline: Viewable> + Deep<Equality, W>, D: Discipline, W> Deep<Equality, W> for Nested<C, D> {
-    fn compare<'a>(&'a self, other: &'a Self, comparer: &mut Comparer<'a, Equality>) -> Step {
-        comparer.deep::<C, W>(self, other)
-    }
-}

@@ -1,40 +1,12 @@
-//! An option with a fixed layout, and editing both kinds of option.
+//! The methods of zonal's option, and editing both kinds of option.
 
 use core::option::Option as StdOption;
 
 use crate::error::or_panic;
 use crate::raw::{Access, NonZeroWord};
-use crate::{Discipline, Edit, Mut, Place, PlaceError, Placed, Slot, Taken, Zoned};
-
-/// An optional value of any zoned type. Std's `Option` has a fixed layout only around one pointer, so it serves
-/// for zonal's `String`, `Vec`, `Box` and `Ref`, and this serves for the rest. It is placed from std's.
-///
-/// ```
-/// let mut zone = zonal::Zone::<zonal::Option<u32>>::new(Some(7));
-/// assert_eq!(zone.get(), Some(7));
-/// assert_eq!(zone.edit(|number| number.take()), Some(7));
-/// assert!(zone.is_none());
-/// ```
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
-#[repr(u8)]
-pub enum Option<T> {
-    /// No value.
-    #[default]
-    None = 0,
-    /// A value.
-    Some(T) = 1,
-}
+use crate::{Discipline, Edit, Mut, Option, Place, PlaceError, Placed, Slot, Taken, Zoned};
 
 impl<T> Option<T> {
-    /// The value as std's option, with all its methods.
-    #[inline(always)]
-    pub const fn as_ref(&self) -> StdOption<&T> {
-        match self {
-            Option::None => None,
-            Option::Some(value) => Some(value),
-        }
-    }
-
     /// The value as a slice of one element, or of none.
     #[inline(always)]
     pub fn as_slice(&self) -> &[T] {
@@ -48,12 +20,6 @@ impl<T> Option<T> {
         T: Copy,
     {
         self.as_ref().copied()
-    }
-
-    /// Whether there is a value.
-    #[inline(always)]
-    pub const fn is_some(&self) -> bool {
-        self.as_ref().is_some()
     }
 
     /// Whether there is none.

@@ -43,10 +43,12 @@ pub use {
 
 #[doc(inline)]
 pub use crate::__read_only_view as read_only_view;
+pub use crate::compare::EqualByParts;
 
 pub(crate) use blocks::list_moves::Ranked;
 pub(crate) use blocks::node::{NewNode, Node, Room, Transfer};
 pub(crate) use blocks::pair::{NewPair, Pair};
+pub(crate) use edit::safe_macros::{copy_by_placing, field_reader};
 pub(crate) use edit::undo::Unlinked;
 pub(crate) use model::codec::{self, Export, LONG_HEADER, SHORT_HEADER};
 pub(crate) use model::extent::tail_len;
@@ -75,6 +77,7 @@ pub(crate) mod public {
     pub use super::edit::place::{Empty, Filled, Place, Placed, Slot, with};
     pub use super::edit::scope::{InScope, Scope};
     pub use super::model::discipline::{Discipline, Region, Viewable};
+    pub use super::model::option::Option;
     pub use super::model::zoned::{Root, Zoned};
     pub use super::zones::arena::Arena;
     pub use super::zones::heap::Heap;

@@ -8,13 +8,22 @@ use super::path::{CAPACITY, Path};
 use super::search::{Cursor, Found};
 use super::{BTreeMap, NewBTreeMap, OrdQuery};
 
-use crate::raw::{Access, NewNode, NewPair, Pair};
+use crate::raw::{Access, NewNode, NewPair, Node, Pair, field_reader};
 use crate::{Discipline, Edit, Empty, Items, Mut, Own, Place, PlaceError, Placed, Slot, Taken, Zoned};
 
 /// A key and its value, taken out of their map.
 type TakenEntry<'z, K, V, D> = (Taken<'z, K, D>, Taken<'z, V, D>);
 
 impl<'z, K: Zoned<D> + Ord, V: Zoned<D>, D: Discipline> Mut<'z, BTreeMap<K, V, D>, D> {
+    field_reader!(fn read_root(BTreeMap<K, V, D>, root) -> Node<K, V, D>);
+
+    /// The value of `key` as a shared fat reference.
+    #[inline]
+    pub(super) fn value_of<Q: OrdQuery<K> + ?Sized>(&self, key: &Q) -> Option<&Mut<'z, V, D>> {
+        let Found { node, index, is_present, .. } = self.read_root().find(key);
+        is_present.then(|| node.read_pairs().element(index).read_value())
+    }
+
     #[inline(always)]
     pub(super) fn value_at(&mut self, path: Path) -> &mut Mut<'z, V, D> {
         self.root_mut().descend(path.steps, path.level).pairs_mut().at(path.index()).value_mut()

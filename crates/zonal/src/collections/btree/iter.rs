@@ -17,7 +17,7 @@ pub(super) struct Span {
 }
 
 /// Neighbours within one node, with the path of the first. There is at least one.
-type Run<'a, K, V> = (Path, &'a [Pair<K, V>]);
+type Stretch<'a, K, V> = (Path, &'a [Pair<K, V>]);
 
 impl Span {
     pub(super) const ALL: Span = Span { start: Gap::START, end: Gap::END };
@@ -43,7 +43,7 @@ impl Span {
     pub(super) fn pop_first<'a, K: Zoned<D>, V: Zoned<D>, D: Discipline>(
         &mut self,
         root: &'a Node<K, V, D>,
-    ) -> Option<Run<'a, K, V>> {
+    ) -> Option<Stretch<'a, K, V>> {
         let Span { mut start, end } = *self;
         if start >= end {
             return None;
@@ -72,7 +72,7 @@ impl Span {
     pub(super) fn pop_last<'a, K: Zoned<D>, V: Zoned<D>, D: Discipline>(
         &mut self,
         root: &'a Node<K, V, D>,
-    ) -> Option<Run<'a, K, V>> {
+    ) -> Option<Stretch<'a, K, V>> {
         let Span { start, mut end } = *self;
         let (mut node, mut level, mut above) = (root, 0, None);
         let stop = loop {

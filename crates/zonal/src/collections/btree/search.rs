@@ -4,8 +4,8 @@ use core::cmp::Ordering;
 
 use super::OrdQuery;
 use super::path::{Gap, LEVELS, Path};
-use crate::raw::{Node, Pair};
-use crate::{Discipline, Mut, Zoned};
+use crate::raw::{Node, Pair, field_reader};
+use crate::{Discipline, Mut, Vec, Zoned};
 
 /// The index of `key` among `pairs`, or where it would go.
 #[inline(always)]
@@ -106,6 +106,23 @@ impl<K: Zoned<D>, V: Zoned<D>, D: Discipline> Cursor<K, V, D> for &Node<K, V, D>
     #[inline(always)]
     fn into_child(self, index: usize) -> Self {
         &self.children[index]
+    }
+}
+
+impl<'z, K: Zoned<D>, V: Zoned<D>, D: Discipline> Mut<'z, Node<K, V, D>, D> {
+    field_reader!(pub(super) fn read_pairs(Node<K, V, D>, pairs) -> Vec<Pair<K, V>, D>);
+    field_reader!(fn read_children(Node<K, V, D>, children) -> Vec<Node<K, V, D>, D>);
+}
+
+impl<K: Zoned<D>, V: Zoned<D>, D: Discipline> Cursor<K, V, D> for &Mut<'_, Node<K, V, D>, D> {
+    #[inline(always)]
+    fn node(&self) -> &Node<K, V, D> {
+        self.as_value()
+    }
+
+    #[inline(always)]
+    fn into_child(self, index: usize) -> Self {
+        self.read_children().element(index)
     }
 }
 

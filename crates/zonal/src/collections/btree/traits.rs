@@ -8,7 +8,7 @@ use core::hash::{Hash, Hasher};
 use super::{BTreeMap, BTreeSet, Iter, OrdQuery};
 use crate::collections::map_methods::map_methods;
 use crate::collections::sources::Collection;
-use crate::compare::{Comparer, Deep, Equality, Leaf, Step};
+use crate::compare::{Comparer, Equality};
 use crate::{Discipline, Zoned};
 
 map_methods!(BTreeMap, Ord, OrdQuery, Iter<'a, K, V, D>);
@@ -38,7 +38,7 @@ macro_rules! equal_to {
 }
 
 equal_to! {
-    [Q: Zoned<E> + Ord, E: Discipline] [W: Zoned<E>] BTreeMap<Q, W, E>, BTreeSet<Q, E>, Comparer::equal::<V, W, D>;
+    [Q: Zoned<E> + Ord, E: Discipline] [W: Zoned<E>] BTreeMap<Q, W, E>, BTreeSet<Q, E>, Comparer::equal::<V, W>;
     [Q] [W] std_collections::BTreeMap<Q, W>, std_collections::BTreeSet<Q>,
         |_: &mut Comparer<'_, Equality>, a: &V, b: &W| a == b;
 }
@@ -72,22 +72,3 @@ macro_rules! as_entries {
 
 as_entries!(BTreeMap<K, V, D>, V);
 as_entries!(BTreeSet<K, D>);
-
-impl<K: Zoned<D> + Ord + Leaf<M>, V: Zoned<D> + Deep<M, W>, D: Discipline, M, W> Deep<M, W>
-    for BTreeMap<K, V, D>
-{
-    fn compare<'a>(&'a self, other: &'a Self, comparer: &mut Comparer<'a, M>) -> Step {
-        for (own, others) in self.iter().zip(other) {
-            comparer.leaf(own.0, others.0)?;
-            comparer.deep::<V, W>(own.1, others.1)?;
-        }
-        comparer.ranks(self.count.into(), other.count.into())
-    }
-}
-
-impl<K: Zoned<D> + Ord + Deep<M, W>, D: Discipline, M, W> Deep<M, W> for BTreeSet<K, D> {
-    fn compare<'a>(&'a self, other: &'a Self, comparer: &mut Comparer<'a, M>) -> Step {
-        self.iter().zip(other).try_for_each(|(own, others)| comparer.deep::<K, W>(own, others))?;
-        comparer.ranks(self.map.count.into(), other.map.count.into())
-    }
-}

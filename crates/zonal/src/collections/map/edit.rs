@@ -5,10 +5,20 @@ use alloc::vec::Vec as StdVec;
 use super::{HashMap, Lookup};
 use crate::collections::key::hash;
 use crate::error::or_panic;
-use crate::raw::{Access, NewPair};
-use crate::{Discipline, Edit, Empty, Items, Key, Mut, Place, PlaceError, Placed, Query, Slot, Taken, Zoned};
+use crate::raw::{Access, NewPair, Pair, field_reader};
+use crate::{
+    Discipline, Edit, Empty, Items, Key, Mut, Place, PlaceError, Placed, Query, Slot, Taken, Vec, Zoned,
+};
 
 impl<'z, K: Zoned<D> + Key, V: Zoned<D>, D: Discipline> Mut<'z, HashMap<K, V, D>, D> {
+    field_reader!(fn read_pairs(HashMap<K, V, D>, pairs) -> Vec<Pair<K, V>, D>);
+
+    /// The value of `key` as a shared fat reference.
+    #[inline]
+    pub(super) fn value_of<Q: Query<K> + ?Sized>(&self, key: &Q) -> Option<&Mut<'z, V, D>> {
+        self.get_full(key).map(|(position, ..)| self.read_pairs().element(position).read_value())
+    }
+
     /// Like [`reserve`](Self::reserve), but a failure is an error.
     pub fn try_reserve(&mut self, additional: usize) -> Result<(), PlaceError> {
         self.len_after(additional)?;

@@ -11,7 +11,7 @@ use table::{Found, Table};
 
 use super::key::hash;
 use super::map_methods::map_methods;
-use crate::compare::{Comparer, Deep, Equality, Step};
+use crate::compare::Comparer;
 use crate::raw::Pair;
 use crate::{Discipline, Key, Query, Relocatable, Vec, Zoned};
 pub use stored::HashMap;
@@ -36,7 +36,7 @@ mod stored {
     /// assert_eq!(zone["be"], 2);
     /// assert_eq!(format!("{zone:?}"), r#"{"to": 2, "be": 2, "or": 1, "not": 1}"#);
     /// ```
-    #[zoned(name = "zonal::HashMap", validate = Self::check_index, hints = super::rekey::hint::<K, D>)]
+    #[zoned(name = "zonal::HashMap", converts = V, validate = Self::check_index, hints = super::rekey::hint::<K, D>)]
     pub struct HashMap<K: Key, V, D: Discipline = Relocatable> {
         pub(super) pairs: Vec<Pair<K, V>, D>,
         /// A [`Table`] of the pairs' positions. It may be empty while there are only a few.
@@ -197,22 +197,11 @@ where
     fn eq(&self, other: &HashMap<Q, W, E>) -> bool {
         let mut comparer = Comparer::new();
         self.len() == other.len()
-            && other
-                .iter()
-                .all(|(key, value)| self.get(key).is_some_and(|own| comparer.equal::<V, W, D>(own, value)))
+            && other.iter().all(|(key, value)| self.get(key).is_some_and(|own| comparer.equal(own, value)))
     }
 }
 
 impl<K: Zoned<D> + Query<K>, V: Zoned<D> + Eq, D: Discipline> Eq for HashMap<K, V, D> {}
-
-impl<K: Zoned<D> + Query<K>, V: Zoned<D> + Deep<Equality, W>, D: Discipline, W> Deep<Equality, W>
-    for HashMap<K, V, D>
-{
-    fn compare<'a>(&'a self, other: &'a Self, comparer: &mut Comparer<'a, Equality>) -> Step {
-        comparer.ranks(self.len() as i128, other.len() as i128)?;
-        self.iter().try_for_each(|(key, value)| comparer.deep::<V, W>(value, other.get(key).ok_or(None)?))
-    }
-}
 
 impl<'z, K: Zoned<D> + Key, V: Zoned<D>, D: Discipline> Place<'z, HashMap<K, V, D>, D> for Empty {
     #[inline]

@@ -1,9 +1,10 @@
 //! Changing the order of a vector's elements. Those that hold pointers are sorted by reference, then moved once.
 
+use core::any::{Any, TypeId};
 use core::cmp::Ordering;
 
 use crate::raw::{Ranked, little_endian};
-use crate::{Discipline, Mut, Vec, Zoned};
+use crate::{Discipline, Mut, String, Vec, Zoned};
 
 impl<T: Zoned<D>, D: Discipline> Mut<'_, Vec<T, D>, D> {
     /// Moves the last `count` elements to the front.
@@ -32,7 +33,7 @@ impl<T: Zoned<D>, D: Discipline> Mut<'_, Vec<T, D>, D> {
         T: Ord,
     {
         // Equal texts cannot be told apart.
-        if T::AS_TEXT.is_some() { self.sort_unstable() } else { self.sort_by(T::cmp) }
+        if is_string::<T, D>() { self.sort_unstable() } else { self.sort_by(T::cmp) }
     }
 
     /// Sorts the elements by a key, keeping the order of equal ones.
@@ -56,7 +57,7 @@ impl<T: Zoned<D>, D: Discipline> Mut<'_, Vec<T, D>, D> {
     where
         T: Ord,
     {
-        if T::AS_TEXT.is_none() {
+        if !is_string::<T, D>() {
             self.sort_unstable_by(T::cmp);
         } else if !self.is_sorted() {
             self.reorder(|_| 0, |texts| sort_texts::<T, D>(texts, 0));
@@ -81,6 +82,17 @@ impl<T: Zoned<D>, D: Discipline> Mut<'_, Vec<T, D>, D> {
     }
 }
 
+/// Whether the elements are strings, which have a faster sort of their own. It is known at compile time.
+#[inline]
+fn is_string<T: Any, D: Discipline>() -> bool {
+    TypeId::of::<T>() == TypeId::of::<String<D>>()
+}
+
+#[inline]
+fn text_of<D: Discipline>(element: &impl Any) -> &str {
+    <dyn Any>::downcast_ref::<String<D>>(element).expect("only strings are sorted as texts")
+}
+
 /// How many bytes of a text one key holds.
 const CHUNK: usize = 7;
 
@@ -99,11 +111,10 @@ fn chunk(text: &str, start: usize) -> u64 {
 
 /// Sorts texts that agree before `start`, a chunk at a time: numbers compare without a branch or a cache miss.
 fn sort_texts<T: Zoned<D>, D: Discipline>(texts: &mut [Ranked<'_, u64, T>], start: usize) {
-    let Some(text_of) = T::AS_TEXT else { return };
     if start > MOST_CHUNKED {
-        return texts.sort_unstable_by_key(|text| text_of(text.element()));
+        return texts.sort_unstable_by_key(|text| text_of::<D>(text.element()));
     }
-    texts.iter_mut().for_each(|text| text.key = chunk(text_of(text.element()), start));
+    texts.iter_mut().for_each(|text| text.key = chunk(text_of::<D>(text.element()), start));
     texts.sort_unstable_by_key(|text| text.key);
     for tied in texts.chunk_by_mut(|a, b| a.key == b.key) {
         if tied.len() > 1 && usize::from(tied[0].key as u8) > CHUNK {

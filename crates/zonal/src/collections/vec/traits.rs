@@ -117,11 +117,11 @@ impl<T: Zoned<D> + PartialEq<U>, U: Zoned<E>, D: Discipline, E: Discipline> Part
 {
     #[inline]
     fn eq(&self, other: &Vec<U, E>) -> bool {
-        if T::EQUAL_BY_PARTS.is_none() {
+        if T::EQUAL_PARTS.is_none() {
             return self[..] == other[..];
         }
         let mut comparer = Comparer::new();
-        self.len() == other.len() && self.iter().zip(other).all(|(a, b)| comparer.equal::<T, U, D>(a, b))
+        self.len() == other.len() && self.iter().zip(other).all(|(a, b)| comparer.equal(a, b))
     }
 }
 

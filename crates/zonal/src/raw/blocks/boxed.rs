@@ -6,7 +6,6 @@ use core::ptr::{self, NonNull};
 
 use super::owning_word;
 use crate::PlaceError;
-use crate::compare::{ByParts, equal_by_parts_of};
 use crate::raw::edit::copy::address_of;
 use crate::raw::model::word::Field;
 use crate::raw::{
@@ -34,9 +33,7 @@ pub struct Box<T: Zoned<D> + ?Sized, D: Discipline = Relocatable>(
     PhantomData<fn() -> *const T>,
 );
 
-owning_word!([T: Zoned<D> + ?Sized,] Box<T, D>, boxed::<T>, |describer| Shape::Box(describer.type_of::<T, D>()),
-    const EQUAL_BY_PARTS: Option<ByParts<Self>> = equal_by_parts_of!(T, |a, b, comparer, content| content(a, b, comparer));
-);
+owning_word!([T: Zoned<D> + ?Sized,] Box<T, D>, boxed::<T>, |describer| Shape::Box(describer.type_of::<T, D>()));
 
 impl<T: Zoned<D> + ?Sized, D: Discipline> Box<T, D> {
     const VALID: bool = true;
@@ -123,6 +120,8 @@ where
     T: Zoned<D> + CopyFrom<'z, S, D> + ?Sized,
     S: Zoned<E> + ?Sized,
 {
+    const CONVERTS: bool = <T as CopyFrom<'z, S, D>>::CONVERTS;
+
     #[inline]
     unsafe fn copy_from(
         source: &Box<S, E>,
@@ -138,6 +137,8 @@ where
 unsafe impl<'z, T: Zoned<D> + CopyFrom<'z, S, D>, S, D: Discipline> CopyFrom<'z, alloc::boxed::Box<S>, D>
     for Box<T, D>
 {
+    const CONVERTS: bool = <T as CopyFrom<'z, S, D>>::CONVERTS;
+
     #[inline]
     unsafe fn copy_from(
         source: &alloc::boxed::Box<S>,

@@ -9,7 +9,6 @@ use core::slice;
 
 use super::owning_word;
 use crate::PlaceError;
-use crate::compare::{ByParts, equal_by_parts_of};
 use crate::raw::model::codec::{Filling, LIST_HEADER, bytes_for, capacity_of, class_for};
 use crate::raw::model::extent::clear_end;
 use crate::raw::model::word::{EMPTY, Field};
@@ -33,9 +32,7 @@ use crate::schema::Shape;
 #[repr(transparent)]
 pub struct Vec<T: Zoned<D>, D: Discipline = Relocatable>(Field<D, Self>, PhantomData<fn() -> T>);
 
-owning_word!([T: Zoned<D>,] Vec<T, D>, list::<T>, |describer| Shape::Vec(describer.type_of::<T, D>()),
-    const EQUAL_BY_PARTS: Option<ByParts<Self>> = equal_by_parts_of!(T, |a, b, comparer, content| comparer.slices(a, b, content));
-);
+owning_word!([T: Zoned<D>,] Vec<T, D>, list::<T>, |describer| Shape::Vec(describer.type_of::<T, D>()));
 
 pub(crate) const fn element_size<T>() -> usize {
     assert!(size_of::<T>() != 0, "zonal stores no zero-sized elements: keep a count in a `u64` instead");
@@ -268,11 +265,13 @@ impl<T, D: Discipline> Drop for Begun<T, D> {
 
 /// Everything that can be seen as a slice is copied as one.
 macro_rules! copy_from_slices {
-    ($([$($generics:tt)*] $source:ty;)*) => {$(
+    ($([$($generics:tt)*] $source:ty, converts: $converts:literal;)*) => {$(
         // SAFETY: the copier fills every element of the new block.
         unsafe impl<'z, T: Zoned<D> + CopyFrom<'z, S, D>, D: Discipline, $($generics)*> CopyFrom<'z, $source, D>
             for Vec<T, D>
         {
+            const CONVERTS: bool = $converts | <T as CopyFrom<'z, S, D>>::CONVERTS;
+
             #[inline]
             unsafe fn copy_from(source: &$source, to: Spot, copier: &mut Copier<'_, 'z, D>) -> Result<(), PlaceError> {
                 let source: &[S] = source;
@@ -292,9 +291,9 @@ macro_rules! copy_from_slices {
 }
 
 copy_from_slices! {
-    [S] [S];
-    [S, const N: usize] [S; N];
-    [S] alloc::vec::Vec<S>;
-    [S] alloc::boxed::Box<[S]>;
-    [S: Zoned<E>, E: Discipline] Vec<S, E>;
+    [S] [S], converts: true;
+    [S, const N: usize] [S; N], converts: true;
+    [S] alloc::vec::Vec<S>, converts: false;
+    [S] alloc::boxed::Box<[S]>, converts: false;
+    [S: Zoned<E>, E: Discipline] Vec<S, E>, converts: false;
 }

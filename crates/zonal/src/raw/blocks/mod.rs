@@ -14,7 +14,7 @@ pub(crate) mod text_edit;
 
 /// The traits that every owning container of one word has.
 macro_rules! owning_word {
-    ([$($generics:tt)*] $ty:ty, $visit:ident $(::<$t:ty>)?, |$describer:pat_param| $describe:expr $(, $more:item)*) => {
+    ([$($generics:tt)*] $ty:ty, $visit:ident $(::<$t:ty>)?, |$describer:pat_param| $describe:expr) => {
         // SAFETY: one word, which the walk reports as what it is.
         unsafe impl<$($generics)* D: Discipline> Zoned<D> for $ty {
             const POINTERS: bool = Self::VALID;
@@ -22,8 +22,6 @@ macro_rules! owning_word {
             const PADDED: bool = false;
             type Access = $crate::raw::Fat;
             $crate::raw::read_only_view!(D);
-
-            $($more)*
 
             #[inline(always)]
             unsafe fn walk<V: $crate::raw::Visitor<D>>(at: *mut u8, visitor: &mut V) -> Result<(), V::Stop> {

@@ -2,18 +2,19 @@
 
 use core::mem::offset_of;
 use core::ops::Range;
-use core::ptr;
+
+use zonal_macros::zoned;
 
 use super::list::List;
 use super::list_moves::transfer;
 use crate::raw::{Discipline, Mut, Pair, Place, Placed, Slot, Vec, Zoned};
-use crate::{BTreeMap, OrdQuery, zoned};
 
+// Its fields are `pub` since it keeps no invariant itself. Its name is not exported.
 #[zoned(name = "zonal::BTreeNode")]
 pub struct Node<K, V, D: Discipline> {
-    pub(crate) pairs: Vec<Pair<K, V>, D>,
+    pub pairs: Vec<Pair<K, V>, D>,
     /// None in a leaf, and otherwise one more than there are pairs.
-    pub(crate) children: Vec<Node<K, V, D>, D>,
+    pub children: Vec<Node<K, V, D>, D>,
 }
 
 /// The place of an empty vector with room for this many elements.
@@ -56,19 +57,11 @@ impl<K: Zoned<D>, V: Zoned<D>, D: Discipline> Mut<'_, Vec<Node<K, V, D>, D>, D> 
     /// A node has a `Vec<T, D>` at the offset `field`.
     unsafe fn transfer<T: Zoned<D>>(&mut self, field: usize, Transfer { from, range, to, at }: Transfer) {
         assert!(from != to);
-        // SAFETY: by the contract, and the two vectors differ.
+        // SAFETY: the caller names a field that is such a vector. `element` checks that both siblings exist, and
+        // they differ, so these are two vectors of one zone, which `self` borrows exclusively.
         unsafe {
             let list = |sibling: usize| List::<T>::of::<D>(self.element(sibling).raw_address().add(field));
             transfer::<T, D>(list(from), range, list(to), at);
         }
-    }
-}
-
-impl<'z, K: Zoned<D> + Ord, V: Zoned<D>, D: Discipline> Mut<'z, BTreeMap<K, V, D>, D> {
-    /// The value of `key` as a shared fat reference, which no generated accessor gives.
-    #[inline]
-    pub(crate) fn value_of<Q: OrdQuery<K> + ?Sized>(&self, key: &Q) -> Option<&Mut<'z, V, D>> {
-        // SAFETY: the value is part of this map.
-        self.as_value().get(key).map(|value| unsafe { &*self.raw_part(ptr::from_ref(value).addr()) })
     }
 }

@@ -2,23 +2,16 @@
 
 use core::mem::offset_of;
 
-use crate::raw::walks::owned::holds_no_ref;
-use crate::raw::{Access, Discipline, Edit, Mut, Own, Zoned};
-use crate::{HashMap, Key, Query, zoned};
+use zonal_macros::zoned;
 
+use crate::raw::walks::owned::holds_no_ref;
+use crate::raw::{Access, Discipline, Edit, Mut, Own, Zoned, field_reader};
+
+// Its fields are `pub` since it keeps no invariant itself. Its name is not exported.
 #[zoned(name = "zonal::Pair")]
 pub struct Pair<K, V> {
-    pub(crate) key: K,
-    pub(crate) value: V,
-}
-
-impl<'z, K: Zoned<D> + Key, V: Zoned<D>, D: Discipline> Mut<'z, HashMap<K, V, D>, D> {
-    /// The value of `key` as a shared fat reference, which no generated accessor gives.
-    #[inline]
-    pub(crate) fn value_of<Q: Query<K> + ?Sized>(&self, key: &Q) -> Option<&Mut<'z, V, D>> {
-        // SAFETY: the value is part of this map.
-        self.as_value().get(key).map(|value| unsafe { &*self.raw_part(core::ptr::from_ref(value).addr()) })
-    }
+    pub key: K,
+    pub value: V,
 }
 
 impl<'z, K: Zoned<D>, V: Zoned<D>, D: Discipline> Own<'z, Pair<K, V>, D> {
@@ -33,6 +26,8 @@ impl<'z, K: Zoned<D>, V: Zoned<D>, D: Discipline> Own<'z, Pair<K, V>, D> {
 }
 
 impl<'z, K: Zoned<D>, V: Zoned<D>, D: Discipline> Mut<'z, Pair<K, V>, D> {
+    field_reader!(pub(crate) fn read_value(Pair<K, V>, value) -> V);
+
     /// Edits the value, given the key.
     #[inline(always)]
     pub(crate) fn edit_with_key(&mut self, edit: impl FnOnce(&K, &mut Edit<'z, V, D>)) {

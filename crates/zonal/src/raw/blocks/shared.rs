@@ -7,7 +7,6 @@ use core::ops::Deref;
 use core::ptr::{self, NonNull};
 
 use crate::PlaceError;
-use crate::compare::{ByParts, equal_by_parts_of};
 use crate::raw::edit::scope::Brand;
 use crate::raw::model::word::{Field, Release};
 use crate::raw::{
@@ -69,8 +68,6 @@ unsafe impl<T: Zoned<D> + ?Sized, D: Region> Zoned<D> for Ref<T, D> {
     const POINTERS: bool = true;
     const CHECKED: bool = false;
     const PADDED: bool = false;
-    const EQUAL_BY_PARTS: Option<ByParts<Self>> =
-        equal_by_parts_of!(T, |a, b, comparer, content| comparer.shared(a, b, content));
     type Access = ByHandle;
     read_only_view!(D);
 
@@ -113,6 +110,8 @@ where
     T: Zoned<D> + CopyFrom<'z, S, D> + ?Sized,
     S: Zoned<E> + ?Sized,
 {
+    const CONVERTS: bool = <T as CopyFrom<'z, S, D>>::CONVERTS;
+
     #[inline]
     unsafe fn copy_from(
         source: &Ref<S, E>,

@@ -25,7 +25,7 @@ use crate::schema::Shape;
 #[repr(transparent)]
 pub struct String<D: Discipline = Relocatable>(Field<D, Self>);
 
-owning_word!([] String<D>, text, |_| Shape::String, const AS_TEXT: Option<fn(&Self) -> &str> = Some(Self::as_str););
+owning_word!([] String<D>, text, |_| Shape::String);
 
 pub(crate) const fn longest_inline<D: Discipline>() -> usize {
     size_of::<D::Word>() - 1

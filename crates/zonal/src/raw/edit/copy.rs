@@ -20,6 +20,11 @@ pub unsafe trait CopyFrom<'z, S: ?Sized, D: Discipline> {
     /// Whether `S` is `Self` and holds no pointer, so that copying the bytes does it.
     const BITWISE: bool = false;
 
+    /// Whether the copy is another kind of value than its source, as a set made from an array is, and so may compare
+    /// or hash differently. The same type under another discipline is not, nor is zonal's form of std's string, vector,
+    /// box or option. A type that keeps an invariant of its own refuses such a copy of its parameters.
+    const CONVERTS: bool = false;
+
     /// The length of the copy's tail, if `Self` ends in one.
     #[inline(always)]
     fn source_tail_len(_source: &S) -> usize {
@@ -36,6 +41,8 @@ pub unsafe trait CopyFrom<'z, S: ?Sized, D: Discipline> {
 
 // SAFETY: what a borrowed reference refers to is borrowed as long.
 unsafe impl<'z, T: CopyFrom<'z, S, D> + ?Sized, S: ?Sized, D: Discipline> CopyFrom<'z, &S, D> for T {
+    const CONVERTS: bool = <T as CopyFrom<'z, S, D>>::CONVERTS;
+
     #[inline(always)]
     fn source_tail_len(source: &&S) -> usize {
         <T as CopyFrom<'z, S, D>>::source_tail_len(source)

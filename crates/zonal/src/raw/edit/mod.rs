@@ -1,7 +1,6 @@
 //! The references and places through which a zone is changed.
 
 pub(crate) mod access;
-mod borrowed;
 pub(crate) mod copy;
 pub(crate) mod editor;
 pub(crate) mod fat;
@@ -9,5 +8,6 @@ pub(crate) mod fat;
 pub(crate) mod loose;
 pub(crate) mod own;
 pub(crate) mod place;
+pub(crate) mod safe_macros;
 pub(crate) mod scope;
 pub(crate) mod undo;

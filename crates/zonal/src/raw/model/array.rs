@@ -36,6 +36,7 @@ impl<T: Root, const N: usize> Root for [T; N] {
 // SAFETY: it writes every element.
 unsafe impl<'z, T: CopyFrom<'z, S, D>, S, D: Discipline, const N: usize> CopyFrom<'z, [S; N], D> for [T; N] {
     const BITWISE: bool = T::BITWISE;
+    const CONVERTS: bool = T::CONVERTS;
 
     #[inline(always)]
     unsafe fn copy_from(source: &[S; N], to: Spot, copier: &mut Copier<'_, 'z, D>) -> Result<(), PlaceError> {

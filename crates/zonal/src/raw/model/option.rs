@@ -2,13 +2,48 @@
 
 use core::option::Option as StdOption;
 
-use crate::compare::{ByParts, equal_by_parts_of};
+use crate::PlaceError;
 use crate::raw::{
     Copier, CopyFrom, Discipline, Empty, Fat, Fields, Mut, NonZeroWord, Own, Place, Placed, Region, Root,
     Slot, Spot, Visitor, Zoned, read_only_view, read_word,
 };
 use crate::schema::{Describer, Shape};
-use crate::{Option, PlaceError};
+
+/// An optional value of any zoned type. Std's `Option` has a fixed layout only around one pointer, so it serves
+/// for zonal's `String`, `Vec`, `Box` and `Ref`, and this serves for the rest. It is placed from std's.
+///
+/// ```
+/// let mut zone = zonal::Zone::<zonal::Option<u32>>::new(Some(7));
+/// assert_eq!(zone.get(), Some(7));
+/// assert_eq!(zone.edit(|number| number.take()), Some(7));
+/// assert!(zone.is_none());
+/// ```
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[repr(u8)]
+pub enum Option<T> {
+    /// No value.
+    #[default]
+    None = 0,
+    /// A value.
+    Some(T) = 1,
+}
+
+impl<T> Option<T> {
+    /// The value as std's option, with all its methods.
+    #[inline(always)]
+    pub const fn as_ref(&self) -> StdOption<&T> {
+        match self {
+            Option::None => None,
+            Option::Some(value) => Some(value),
+        }
+    }
+
+    /// Whether there is a value.
+    #[inline(always)]
+    pub const fn is_some(&self) -> bool {
+        self.as_ref().is_some()
+    }
+}
 
 /// The layout of one kind of option.
 ///
@@ -71,8 +106,6 @@ unsafe impl<T: NonZeroWord<D>, D: Discipline> Zoned<D> for StdOption<T> {
     const POINTERS: bool = T::POINTERS;
     const CHECKED: bool = false;
     const PADDED: bool = false;
-    const EQUAL_BY_PARTS: StdOption<ByParts<Self>> =
-        equal_by_parts_of!(T, |a, b, comparer, content| comparer.slices(a.as_slice(), b.as_slice(), content));
     type Access = Fat;
     read_only_view!(D);
 
@@ -95,8 +128,6 @@ unsafe impl<T: Zoned<D>, D: Discipline> Zoned<D> for Option<T> {
     const POINTERS: bool = T::POINTERS;
     const CHECKED: bool = true;
     const PADDED: bool = true;
-    const EQUAL_BY_PARTS: StdOption<ByParts<Self>> =
-        equal_by_parts_of!(T, |a, b, comparer, content| comparer.slices(a.as_slice(), b.as_slice(), content));
     type Access = Fat;
     read_only_view!(D);
 
@@ -159,6 +190,8 @@ macro_rules! options {
         where
             T: $bound<D> + CopyFrom<'z, S, D>,
         {
+            const CONVERTS: bool = <T as CopyFrom<'z, S, D>>::CONVERTS;
+
             #[inline(always)]
             unsafe fn copy_from(
                 source: &$source<S>,

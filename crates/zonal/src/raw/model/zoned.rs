@@ -1,6 +1,6 @@
 //! What it takes for a type to live in a zone.
 
-use crate::compare::ByParts;
+use crate::compare::EqualByParts;
 use crate::raw::{Access, CopyFrom, Discipline, Extent, Region, Visitor};
 use crate::schema::{Describer, Shape};
 
@@ -18,7 +18,7 @@ use crate::schema::{Describer, Shape};
     note = "put `#[zoned]` on your own types; `#[zoned(in Slab)]` or a `D: Discipline` parameter chooses the discipline, and all fields must share it"
 )]
 pub unsafe trait Zoned<D: Discipline>:
-    Extent + for<'z> CopyFrom<'z, Self, D> + Send + Sync + 'static
+    Extent + for<'z> CopyFrom<'z, Self, D> + EqualByParts + Send + Sync + 'static
 {
     /// Whether its inline bytes can hold a pointer.
     const POINTERS: bool;
@@ -28,14 +28,6 @@ pub unsafe trait Zoned<D: Discipline>:
 
     /// Whether some inline bytes can be padding.
     const PADDED: bool;
-
-    /// For a type that orders as a text does: that text, by which it sorts faster.
-    #[doc(hidden)]
-    const AS_TEXT: Option<fn(&Self) -> &str> = None;
-
-    /// For a type whose `==` goes part by part: that comparison, so that a container can make one of all its elements'.
-    #[doc(hidden)]
-    const EQUAL_BY_PARTS: Option<ByParts<Self>> = None;
 
     /// How containers hand it out.
     type Access: Access<Self, D>
