@@ -24,7 +24,7 @@ pub use model::visitor::{Hook, Visitor, try_collect, try_push, walk_elements};
 pub use model::word::{Spot, Word, follow, pointer, read_word, target};
 pub use model::zoned::NonZeroWord;
 pub use walks::pack::Compactor;
-pub use zones::exports::Hold;
+pub use zones::export_table::Hold;
 pub use zones::memory::Memory;
 pub use zones::opening::{root_of, view};
 pub use zones::state::shared_offset;

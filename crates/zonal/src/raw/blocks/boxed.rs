@@ -78,7 +78,7 @@ impl<'z, T: Zoned<D> + ?Sized, D: Discipline> Mut<'z, Box<T, D>, D> {
     #[expect(clippy::should_implement_trait, reason = "`AsMut` would hide the containers' own `as_mut`")]
     pub fn as_mut(&mut self) -> &mut Mut<'z, T, D> {
         // SAFETY: the object is part of this box, which stays borrowed.
-        unsafe { &mut *self.raw_part(self.as_value().object().addr()) }
+        unsafe { self.open_object(self.as_value().object()) }
     }
 }
 

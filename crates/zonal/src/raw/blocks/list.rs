@@ -1,12 +1,14 @@
 //! The vector: one word, which is [`EMPTY`] or points at a header followed by the elements.
 //!
 //! The header is `len << 8 | class`. The block has room for `max(len, capacity_of(class))` elements, so a block
-//! with no spare room, as every block of an image is, has class 0.
+//! with no spare room, as every block of an image is, has class 0. If it then shrinks, it
+//! [notes its room](super::list_room).
 
 use core::marker::PhantomData;
 use core::ptr::{self, NonNull};
 use core::slice;
 
+use super::list_room::{NOTED, read_note};
 use super::owning_word;
 use crate::PlaceError;
 use crate::raw::model::codec::{Filling, LIST_HEADER, bytes_for, capacity_of, class_for};
@@ -44,7 +46,7 @@ pub struct List<T> {
     /// Null if there is no block; the other fields are then 0.
     block: *mut u8,
     pub(super) len: usize,
-    class: u8,
+    pub(super) class: u8,
     element: PhantomData<T>,
 }
 
@@ -104,26 +106,19 @@ impl<T> List<T> {
         self.block.wrapping_add(LIST_HEADER + index * size_of::<T>())
     }
 
+    /// Whether its class shows that there is room for another element. There may be room though this says no.
     #[inline(always)]
     pub(super) fn has_room(&self) -> bool {
         self.len < capacity_of(self.class)
     }
 
     #[inline(always)]
-    pub(super) fn capacity(&self) -> usize {
+    pub(crate) fn capacity(&self) -> usize {
+        if self.class == NOTED {
+            // SAFETY: a list of this class has a note after its elements.
+            return self.len + unsafe { read_note(self.element(self.len)) };
+        }
         self.len.max(capacity_of(self.class))
-    }
-
-    /// Adds to the length in the header, which is quicker than making the header anew.
-    ///
-    /// # Safety
-    ///
-    /// As for [`set_len`](Self::set_len).
-    #[inline(always)]
-    pub(super) unsafe fn add_to_len(self, change: i64) {
-        let header = self.block.cast::<u64>();
-        // SAFETY: by the contract.
-        unsafe { header.write(header.read().wrapping_add_signed(change << 8)) };
     }
 
     /// # Safety
@@ -158,12 +153,7 @@ impl<T> List<T> {
         // are lowered again if the block has moved.
         unsafe {
             let block = match NonNull::new(self.block) {
-                Some(old) => D::resize(
-                    &mut *scope.context(),
-                    old,
-                    block_size(LIST_HEADER + self.capacity() * element),
-                    size,
-                )?,
+                Some(old) => scope.resize(old, block_size(LIST_HEADER + self.capacity() * element), size)?,
                 None => scope.alloc(size)?,
             };
             let mut grown = List { block: block.as_ptr(), class, ..List::NONE };

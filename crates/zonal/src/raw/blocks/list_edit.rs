@@ -1,9 +1,11 @@
 //! The few edits of a vector that touch memory. No user code runs while elements are half moved.
 
+use core::ops::Range;
 use core::ptr;
 use core::slice;
 
 use super::list::{List, Vec};
+use super::list_room::Resizing;
 use crate::PlaceError;
 use crate::raw::{CopyFrom, Discipline, InScope, Mut, Own, Place, Spot, Zoned, relocate};
 
@@ -39,13 +41,17 @@ impl<'z, T: Zoned<D>, D: Discipline> Mut<'z, Vec<T, D>, D> {
     pub fn try_push(&mut self, element: impl Place<'z, T, D>) -> Result<(), PlaceError> {
         let mut list = self.list();
         if !list.has_room() {
-            list = self.grow(1)?;
+            core::hint::cold_path();
+            self.try_reserve(1)?;
+            list = self.list();
         }
+        let len = list.len;
         // SAFETY: the element is built in spare room, and counted once it is whole. The place cannot change
         // the vector, which is borrowed.
         unsafe {
-            self.scope().fill(Spot::at(list.element(list.len)), element)?;
-            list.add_to_len(1);
+            let mut resizing = Resizing::begin(list, self.scope(), len..len + 1);
+            self.scope().fill(Spot::at(resizing.list.element(len)), element)?;
+            resizing.list.len = len + 1;
         }
         Ok(())
     }
@@ -56,33 +62,29 @@ impl<'z, T: Zoned<D>, D: Discipline> Mut<'z, Vec<T, D>, D> {
         &mut self,
         elements: impl IntoIterator<Item: Place<'z, T, D>>,
     ) -> Result<(), PlaceError> {
-        /// Counts in a register, and writes the header once, also after a panic.
-        struct Counted<T>(List<T>);
-
-        impl<T> Drop for Counted<T> {
-            #[inline(always)]
-            fn drop(&mut self) {
-                // SAFETY: there is a block, and that many elements are written.
-                unsafe { self.0.set_len(self.0.len) }
-            }
-        }
+        /// Beyond what the iterator promises, room is opened this many elements at a time: a transaction saves it all.
+        const BATCH: usize = 256;
 
         let mut elements = elements.into_iter();
         let mut room = elements.size_hint().0;
         self.try_reserve(room)?;
         loop {
             if room != 0 {
-                let mut counted = Counted(self.list());
+                let len = self.len();
+                // SAFETY: there is room for that many elements, so there is a block.
+                let mut resizing = unsafe { Resizing::begin(self.list(), self.scope(), len..len + room) };
                 for _ in 0..room {
                     let Some(element) = elements.next() else { return Ok(()) };
-                    // SAFETY: as in `try_push`; there is room for that many elements.
-                    unsafe { self.scope().fill(Spot::at(counted.0.element(counted.0.len)), element)? };
-                    counted.0.len += 1;
+                    // SAFETY: the element is built in spare room, and counted once it is whole.
+                    unsafe {
+                        self.scope().fill(Spot::at(resizing.list.element(resizing.list.len)), element)?
+                    };
+                    resizing.list.len += 1;
                 }
             }
             let Some(element) = elements.next() else { return Ok(()) };
             self.try_push(element)?;
-            room = self.capacity() - self.len();
+            room = (self.capacity() - self.len()).min(BATCH);
         }
     }
 
@@ -96,11 +98,13 @@ impl<'z, T: Zoned<D>, D: Discipline> Mut<'z, Vec<T, D>, D> {
         if !<T as CopyFrom<'z, S, D>>::BITWISE || elements.is_empty() {
             return elements.iter().try_for_each(|element| self.try_push(element));
         }
-        let mut list = self.list();
+        let added = self.len()..self.len() + elements.len();
         // SAFETY: there is room, and these elements are their bytes.
         unsafe {
-            list.element(list.len).copy_from_nonoverlapping(elements.as_ptr().cast(), size_of_val(elements));
-            list.set_len(list.len + elements.len());
+            let mut resizing = Resizing::begin(self.list(), self.scope(), added.clone());
+            let to = resizing.list.element(added.start);
+            to.copy_from_nonoverlapping(elements.as_ptr().cast(), size_of_val(elements));
+            resizing.list.len = added.end;
         }
         Ok(())
     }
@@ -109,12 +113,13 @@ impl<'z, T: Zoned<D>, D: Discipline> Mut<'z, Vec<T, D>, D> {
     #[inline(always)]
     pub(crate) fn remove_own(&mut self, index: usize) -> Option<Own<'z, T, D>> {
         let list = self.list();
-        let behind = list.len.checked_sub(index)?.checked_sub(1)?;
+        let last = list.len.checked_sub(1).filter(|&last| index <= last)?;
         // SAFETY: the element exists, and its spot is overwritten or falls off the end.
         unsafe {
+            let Resizing { list, .. } = &mut Resizing::begin(list, self.scope(), index..last);
             let element = Own::read(list.element(index));
-            move_elements::<T, D>(list.element(index + 1), list.element(index), behind);
-            list.add_to_len(-1);
+            move_elements::<T, D>(list.element(index + 1), list.element(index), last - index);
+            list.len = last;
             Some(element)
         }
     }
@@ -126,9 +131,11 @@ impl<'z, T: Zoned<D>, D: Discipline> Mut<'z, Vec<T, D>, D> {
         let last = list.len.checked_sub(1).filter(|&last| index <= last)?;
         // SAFETY: both elements exist, and the last one's spot falls off the end.
         unsafe {
+            self.open_elements(&list, index..index + 1);
+            let Resizing { list, .. } = &mut Resizing::begin(list, self.scope(), last..last);
             let element = Own::read(list.element(index));
             move_elements::<T, D>(list.element(last), list.element(index), 1);
-            list.add_to_len(-1);
+            list.len = last;
             Some(element)
         }
     }
@@ -136,8 +143,8 @@ impl<'z, T: Zoned<D>, D: Discipline> Mut<'z, Vec<T, D>, D> {
     /// Moves the last element to `index`, and those from there on up.
     #[inline]
     pub(crate) fn move_last_to(&mut self, index: usize) {
-        let list = self.list();
-        assert!(index < list.len);
+        assert!(index < self.len());
+        let list = self.open_range(index..self.len());
         let (last, hole) = (list.element(list.len - 1), list.element(index));
         // SAFETY: all lie within the elements, and each value ends up in exactly one spot.
         unsafe {
@@ -156,7 +163,7 @@ impl<'z, T: Zoned<D>, D: Discipline> Mut<'z, Vec<T, D>, D> {
     #[inline]
     #[track_caller]
     pub fn swap(&mut self, a: usize, b: usize) {
-        let (a, b) = (self.element(a).raw_address(), self.element(b).raw_address());
+        let (a, b) = (self.at(a).raw_address(), self.at(b).raw_address());
         // SAFETY: both are elements, and their pointers are lowered again for where they went.
         unsafe {
             ptr::swap(a.cast::<T>(), b.cast());
@@ -168,15 +175,29 @@ impl<'z, T: Zoned<D>, D: Discipline> Mut<'z, Vec<T, D>, D> {
     /// Drops the elements from `len` on. The room is kept.
     #[inline]
     pub fn truncate(&mut self, len: usize) {
-        let mut list = self.list();
-        let old_len = list.len;
-        if len < old_len {
-            // SAFETY: the dropped elements are valid, and no longer counted.
+        let list = self.list();
+        if len < list.len {
+            // SAFETY: the dropped elements are valid, and are then not counted. No zoned type's drop can panic.
             unsafe {
-                list.set_len(len);
-                ptr::slice_from_raw_parts_mut(list.element(len).cast::<T>(), old_len - len).drop_in_place();
+                let Resizing { list, .. } = &mut Resizing::begin(list, self.scope(), len..len);
+                ptr::slice_from_raw_parts_mut(list.element(len).cast::<T>(), list.len - len).drop_in_place();
+                list.len = len;
             }
         }
+    }
+
+    /// The list, with the elements in `range` announced.
+    ///
+    /// # Panics
+    ///
+    /// If there are no such elements.
+    #[inline(always)]
+    #[track_caller]
+    pub(super) fn open_range(&mut self, range: Range<usize>) -> List<T> {
+        let (list, _) = (self.list(), &self.as_value().as_slice()[range.clone()]);
+        // SAFETY: these are elements of this vector's list.
+        unsafe { self.open_elements(&list, range) };
+        list
     }
 
     #[inline(always)]
@@ -194,14 +215,18 @@ impl<'z, T: Zoned<D>, D: Discipline> Mut<'z, Vec<T, D>, D> {
     #[inline(always)]
     #[track_caller]
     pub fn at(&mut self, index: usize) -> &mut Mut<'z, T, D> {
+        let (list, element) = (self.list(), self.element(index).raw_address());
         // SAFETY: the element is part of this vector, which stays borrowed.
-        unsafe { &mut *self.raw_part(self.element(index).raw_address().addr()) }
+        unsafe {
+            self.open_elements(&list, index..index + 1);
+            &mut *self.raw_part(element.addr())
+        }
     }
 
     /// Opens each element in turn. The header is read once, which lets a loop over numbers be vectorized.
     #[inline(always)]
     pub(crate) fn each(&mut self, mut edit: impl FnMut(&mut Mut<'z, T, D>)) {
-        let list = self.list();
+        let list = self.open_range(0..self.len());
         for index in 0..list.len {
             // SAFETY: the element is part of this vector, which stays borrowed and so keeps its block.
             edit(unsafe { &mut *self.raw_part(list.element(index).addr()) });
@@ -211,9 +236,39 @@ impl<'z, T: Zoned<D>, D: Discipline> Mut<'z, Vec<T, D>, D> {
     /// The elements as a plain slice, if they hold no pointer.
     #[inline(always)]
     pub(crate) fn pointer_free(&mut self) -> Option<&mut [T]> {
-        let list = self.list();
-        // SAFETY: such elements mean the same anywhere, and nothing can be reached through them.
-        (!T::POINTERS).then(|| unsafe { slice::from_raw_parts_mut(list.element(0).cast(), list.len) })
+        self.pointer_free_range(0..self.len())
+    }
+
+    #[inline(always)]
+    #[track_caller]
+    fn pointer_free_range(&mut self, range: Range<usize>) -> Option<&mut [T]> {
+        if T::POINTERS {
+            return None;
+        }
+        let first = self.open_range(range.clone()).element(range.start);
+        // SAFETY: the elements exist. They mean the same anywhere, and nothing can be reached through them.
+        Some(unsafe { slice::from_raw_parts_mut(first.cast(), range.len()) })
+    }
+
+    /// Some `Copy` elements as a plain slice. In a [transaction](crate::Zone::transact) it costs only those, where
+    /// [`as_mut_slice`](Self::as_mut_slice) costs the whole vector.
+    ///
+    /// ```
+    /// let mut zone = zonal::Zone::<zonal::Vec<u8>>::new([0; 5]);
+    /// zone.edit(|z| z.slice_mut(1..3).fill(7));
+    /// assert_eq!(*zone, [0, 7, 7, 0, 0]);
+    /// ```
+    ///
+    /// # Panics
+    ///
+    /// If the range is not within the vector.
+    #[inline(always)]
+    #[track_caller]
+    pub fn slice_mut(&mut self, range: Range<usize>) -> &mut [T]
+    where
+        T: Copy,
+    {
+        self.pointer_free_range(range).expect("a `Copy` type holds no pointer")
     }
 }
 

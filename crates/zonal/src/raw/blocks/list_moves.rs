@@ -7,19 +7,21 @@ use core::{ptr, slice};
 
 use super::list::{List, Vec};
 use super::list_edit::move_elements;
+use super::list_room::Resizing;
 use crate::PlaceError;
-use crate::raw::{Access, Discipline, Empty, InScope, Mut, Own, Spot, Taken, Zoned, relocate};
+use crate::raw::{Access, Discipline, Empty, InScope, Mut, Own, Scope, Spot, Taken, Zoned, relocate};
 
 /// Moves the elements of `source` in `range` to `target`, where they are inserted before the one `at`.
 ///
 /// # Safety
 ///
-/// They are two different vectors of one zone, and may be written.
+/// They are two different vectors of the zone of `scope`, and may be written.
 #[inline]
 pub(super) unsafe fn transfer<T: Zoned<D>, D: Discipline>(
-    mut source: List<T>,
+    scope: &Scope<'_, D>,
+    source: List<T>,
     range: Range<usize>,
-    mut target: List<T>,
+    target: List<T>,
     at: usize,
 ) {
     if range.is_empty() {
@@ -29,11 +31,14 @@ pub(super) unsafe fn transfer<T: Zoned<D>, D: Discipline>(
     assert!(range.end <= source.len && at <= target.len && count <= target.capacity() - target.len);
     // SAFETY: the elements exist and fit, so both vectors have a block. Each then lies in exactly one counted spot.
     unsafe {
+        let (shortened, lengthened) = (range.start..source.len - count, at..target.len + count);
+        let Resizing { list: source, .. } = &mut Resizing::begin(source, scope, shortened);
+        let Resizing { list: target, .. } = &mut Resizing::begin(target, scope, lengthened);
         move_elements::<T, D>(target.element(at), target.element(at + count), target.len - at);
         move_elements::<T, D>(source.element(range.start), target.element(at), count);
         move_elements::<T, D>(source.element(range.end), source.element(range.start), source.len - range.end);
-        source.set_len(source.len - count);
-        target.set_len(target.len + count);
+        source.len -= count;
+        target.len += count;
     }
 }
 
@@ -54,16 +59,18 @@ impl<'z, T: Zoned<D>, D: Discipline> Mut<'z, Vec<T, D>, D> {
     /// Removes the elements in `range`, and returns them.
     #[track_caller]
     pub(crate) fn take_range(&mut self, range: Range<usize>) -> StdVec<Taken<'z, T, D>> {
-        let (mut list, count) = (self.list(), self.as_slice()[range.clone()].len());
+        let (list, count) = (self.list(), self.as_slice()[range.clone()].len());
         let mut taken = StdVec::with_capacity(count);
         if count != 0 {
             let len = list.len;
             // SAFETY: the elements exist. They are not counted while they move, so a panic could only leak them.
             unsafe {
-                list.set_len(range.start);
+                let Resizing { list, .. } =
+                    &mut Resizing::begin(list, self.scope(), range.start..len - count);
+                list.len = range.start;
                 taken.extend(range.clone().map(|index| T::Access::taken(Own::read(list.element(index)))));
                 move_elements::<T, D>(list.element(range.end), list.element(range.start), len - range.end);
-                list.set_len(len - count);
+                list.len = len - count;
             }
         }
         taken
@@ -77,7 +84,7 @@ impl<'z, T: Zoned<D>, D: Discipline> Mut<'z, Vec<T, D>, D> {
         let target = rest.try_open(self)?;
         target.try_reserve(self.len() - index)?;
         // SAFETY: the new vector is another of this zone.
-        unsafe { transfer::<T, D>(self.list(), index..self.len(), target.list(), 0) };
+        unsafe { transfer::<T, D>(self.scope(), self.list(), index..self.len(), target.list(), 0) };
         Ok(rest)
     }
 
@@ -87,7 +94,7 @@ impl<'z, T: Zoned<D>, D: Discipline> Mut<'z, Vec<T, D>, D> {
         let all = 0..source.len;
         self.try_reserve(source.len)?;
         // SAFETY: both are borrowed exclusively, and the brand shows that they are of one zone.
-        unsafe { transfer::<T, D>(source, all, self.list(), self.len()) };
+        unsafe { transfer::<T, D>(self.scope(), source, all, self.list(), self.len()) };
         Ok(())
     }
 
@@ -98,8 +105,8 @@ impl<'z, T: Zoned<D>, D: Discipline> Mut<'z, Vec<T, D>, D> {
     /// If there are fewer.
     #[track_caller]
     pub fn rotate_left(&mut self, count: usize) {
-        let list = self.list();
-        assert!(count <= list.len, "cannot rotate by {count} a vector of {}", list.len);
+        assert!(count <= self.len(), "cannot rotate by {count} a vector of {}", self.len());
+        let list = self.open_range(0..self.len());
         let rest = list.len - count;
         // SAFETY: the two runs change places, and their pointers are lowered again for where they went.
         unsafe {
@@ -113,11 +120,12 @@ impl<'z, T: Zoned<D>, D: Discipline> Mut<'z, Vec<T, D>, D> {
     /// and one that panics leaves it as it was.
     #[inline]
     pub(crate) fn retain_marked(&mut self, marks: &[bool]) {
-        let mut list = self.list();
+        let list = self.list();
         assert!(marks.len() == list.len);
         let Some(mut kept) = marks.iter().position(|&is_kept| !is_kept) else { return };
         // SAFETY: `kept <= index < len`. Each element is moved to the gap or dropped, and the gap is then cut off.
         unsafe {
+            let Resizing { list, .. } = &mut Resizing::begin(list, self.scope(), kept..marks.len());
             for (index, &is_kept) in (kept..).zip(&marks[kept..]) {
                 // Moving a small element in vain costs less than a branch on its mark.
                 if is_kept || (size_of::<T>() <= 16 && !needs_drop::<T>()) {
@@ -127,7 +135,7 @@ impl<'z, T: Zoned<D>, D: Discipline> Mut<'z, Vec<T, D>, D> {
                 }
                 kept += usize::from(is_kept);
             }
-            list.set_len(kept);
+            list.len = kept;
         }
     }
 
@@ -146,7 +154,8 @@ impl<'z, T: Zoned<D>, D: Discipline> Mut<'z, Vec<T, D>, D> {
             return;
         }
         // Loads that do not wait for each other make this faster than following the permutation's cycles.
-        let (list, mut aside) = (self.list(), StdVec::<T>::with_capacity(sources.len()));
+        let (list, mut aside) =
+            (self.open_range(0..sources.len()), StdVec::<T>::with_capacity(sources.len()));
         // SAFETY: each element is copied aside once, lowered for its new spot, and copied there. `aside` stays empty.
         unsafe {
             for (index, source) in sources.into_iter().enumerate() {

@@ -7,7 +7,7 @@ use zonal_macros::zoned;
 
 use super::list::List;
 use super::list_moves::transfer;
-use crate::raw::{Discipline, Mut, Pair, Place, Placed, Slot, Vec, Zoned};
+use crate::raw::{Discipline, InScope, Mut, Pair, Place, Placed, Slot, Vec, Zoned};
 
 // Its fields are `pub` since it keeps no invariant itself. Its name is not exported.
 #[zoned(name = "zonal::BTreeNode")]
@@ -61,7 +61,7 @@ impl<K: Zoned<D>, V: Zoned<D>, D: Discipline> Mut<'_, Vec<Node<K, V, D>, D>, D> 
         // they differ, so these are two vectors of one zone, which `self` borrows exclusively.
         unsafe {
             let list = |sibling: usize| List::<T>::of::<D>(self.element(sibling).raw_address().add(field));
-            transfer::<T, D>(list(from), range, list(to), at);
+            transfer::<T, D>(self.scope(), list(from), range, list(to), at);
         }
     }
 }

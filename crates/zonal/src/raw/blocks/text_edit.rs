@@ -60,6 +60,26 @@ impl<D: Discipline> Mut<'_, String<D>, D> {
         }
     }
 
+    /// Announces a change to the length, and to the bytes of the text in `changed`.
+    ///
+    /// # Safety
+    ///
+    /// `form` is this string's, there is room for those bytes, and the caller writes them all.
+    #[inline(always)]
+    unsafe fn announce(&self, form: Form, changed: Range<usize>) {
+        // SAFETY: these bytes lie in the block. All of a short block is always initialized.
+        unsafe {
+            match form {
+                Form::Inline => {}
+                Form::Short(block) => self.scope().announce_text(block, 0..short_size(block)),
+                Form::Long(block) => {
+                    self.scope().announce_text(block, 0..LONG_HEADER);
+                    self.scope().announce_text(block, LONG_HEADER + changed.start..LONG_HEADER + changed.end);
+                }
+            }
+        }
+    }
+
     /// Moves the text to a long block with room for `needed` bytes, which is more than it has.
     #[cold]
     fn grow(&mut self, needed: usize) -> Result<Room, PlaceError> {
@@ -69,7 +89,7 @@ impl<D: Discipline> Mut<'_, String<D>, D> {
         unsafe {
             let block = if let Form::Long(old) = room.form {
                 let old_size = block_size(LONG_HEADER + room.capacity);
-                D::resize(&mut *self.scope().context(), NonNull::new_unchecked(old), old_size, size)?.as_ptr()
+                self.scope().resize(NonNull::new_unchecked(old), old_size, size)?.as_ptr()
             } else {
                 let block = self.scope().alloc(size)?.as_ptr();
                 copy_bytes(room.text, block.add(LONG_HEADER), len);
@@ -107,6 +127,7 @@ impl<D: Discipline> Mut<'_, String<D>, D> {
             if text.len() > capacity - len {
                 return self.append_by_splicing(text);
             }
+            self.announce(Form::Long(block), len..len + text.len());
             header.write(header.read() + ((text.len() as u64) << 16));
             copy_bytes(text.as_ptr(), start.add(len), text.len());
         }
@@ -125,7 +146,10 @@ impl<D: Discipline> Mut<'_, String<D>, D> {
         match self.room().form {
             Form::Long(block) if self.is_char_boundary(len) => {
                 // SAFETY: the block starts with its header, and that much of its text is UTF-8.
-                unsafe { set_long_len(block, len) }
+                unsafe {
+                    self.announce(Form::Long(block), len..len);
+                    set_long_len(block, len);
+                }
             }
             _ => self.replace_range(len.min(self.len()).., ""),
         }
@@ -148,7 +172,8 @@ impl<D: Discipline> Mut<'_, String<D>, D> {
         // SAFETY: there is room for the result, which joins UTF-8 at character boundaries. `text` lies
         // elsewhere, since the string is borrowed exclusively.
         unsafe {
-            if range.end < len {
+            self.announce(room.form, range.start..if removed == text.len() { range.end } else { new_len });
+            if range.end < len && removed != text.len() {
                 room.text.add(range.start + text.len()).copy_from(room.text.add(range.end), len - range.end);
             }
             copy_bytes(text.as_ptr(), room.text.add(range.start), text.len());

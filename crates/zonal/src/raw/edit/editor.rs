@@ -32,7 +32,8 @@ macro_rules! scope_calls {
 impl<'z, T: Root> Editor<'z, T> {
     /// # Safety
     ///
-    /// `root` is the root of the zone of `scope`, to which the editor gets exclusive access.
+    /// `root` is the root of the zone of `scope`, to which the editor gets exclusive access. If the scope is
+    /// watched, the root has been announced.
     #[inline(always)]
     pub(crate) unsafe fn new(root: *mut u8, scope: &Scope<'z, T::Discipline>) -> Editor<'z, T> {
         Editor { root: Mut::from_raw(root.addr(), scope.raw_address()), brand: PhantomData }
@@ -66,7 +67,7 @@ impl<'z, T: Root> Deref for Editor<'z, T> {
 impl<'z, T: Root> DerefMut for Editor<'z, T> {
     #[inline(always)]
     fn deref_mut(&mut self) -> &mut Mut<'z, T> {
-        // SAFETY: as above.
+        // SAFETY: the root is live during the edit, and the editor is the only way into the zone.
         unsafe { &mut *self.root }
     }
 }
@@ -93,8 +94,8 @@ impl<'z, T: Root<Discipline = D>, U: Zoned<D> + ?Sized, D: Region> IndexMut<Hand
 {
     #[inline(always)]
     fn index_mut(&mut self, handle: Handle<'z, U, D>) -> &mut Mut<'z, U, D> {
-        // SAFETY: as above.
-        unsafe { &mut *self.raw_part(handle.as_raw().addr().get()) }
+        // SAFETY: the brand shows that the object is live, and the editor is the only way into the zone.
+        unsafe { self.open_object(handle.as_raw().as_ptr()) }
     }
 }
 

@@ -55,7 +55,8 @@ impl<'z, T: Zoned<D> + ?Sized, D: Discipline> Mut<'z, T, D> {
         with_scope(pointer(address), scope) as _
     }
 
-    /// The fat pointer for the value at `address` in the same zone.
+    /// The fat pointer for the value at `address` in the same zone. It may be written only if it lies within the
+    /// inline bytes of a value that is open: see [`open_object`](Self::open_object) for any other.
     #[inline(always)]
     pub fn raw_part<P: Zoned<D> + ?Sized>(&self, address: usize) -> *mut Mut<'z, P, D> {
         Mut::from_raw(address, self.scope.len())
@@ -118,8 +119,11 @@ impl<'z, T: Zoned<D>, D: Discipline> Mut<'z, T, D> {
     pub fn try_set(&mut self, place: impl Place<'z, T, D>) -> Result<(), PlaceError> {
         let (mut old, anchor) = self.try_replace(place)?.into_parts();
         let old = Spot { at: ptr::from_mut(&mut old).cast(), anchor };
-        // SAFETY: nothing else borrows the context, and the old value had no other owner.
-        unsafe { D::overwritten::<T>(&mut *self.scope().context(), old) };
+        // A transaction may go back to the old value.
+        if !self.scope().is_watched() {
+            // SAFETY: nothing else borrows the context, and the old value had no other owner.
+            unsafe { D::overwritten::<T>(&mut *self.scope().context(), old) };
+        }
         Ok(())
     }
 

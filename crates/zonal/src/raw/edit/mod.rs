@@ -1,9 +1,11 @@
 //! The references and places through which a zone is changed.
 
 pub(crate) mod access;
+pub(crate) mod barrier;
 pub(crate) mod copy;
 pub(crate) mod editor;
 pub(crate) mod fat;
+mod journal;
 #[cfg(feature = "serde")]
 pub(crate) mod loose;
 pub(crate) mod own;

@@ -22,6 +22,9 @@ pub(crate) type Brand<'z, T, D> = PhantomData<(*mut &'z (), *mut T, *mut D)>;
 /// Set in the address of the state, which is even, by a fat reference into an [`Own`].
 pub(super) const DETACHED: usize = 1;
 
+/// Set in the address of the state during a transaction, for the [barrier](super::barrier).
+const WATCHED: usize = 2;
+
 /// The zero-sized head of a fat reference. Its markers stop the compiler from assuming that the reference is
 /// the only way to the memory behind it, which a cycle of `Ref`s would make untrue.
 #[repr(C)]
@@ -50,7 +53,7 @@ impl<'z, D: Discipline> InScope<'z, D> for Scope<'z, D> {
 impl<'z, D: Discipline> Scope<'z, D> {
     /// # Safety
     ///
-    /// `address` is the exposed address of the state of the edit `'z`, with or without [`DETACHED`], and nothing
+    /// `address` is the exposed address of the state of the edit `'z`, with or without its marks, and nothing
     /// reachable in the zone is changed during `'a`.
     #[inline(always)]
     pub(crate) unsafe fn at<'a>(address: usize) -> &'a Scope<'z, D> {
@@ -66,7 +69,19 @@ impl<'z, D: Discipline> Scope<'z, D> {
     /// Borrowed only for one call at a time, never while a place or callback runs.
     #[inline(always)]
     pub(crate) fn state(&self) -> *mut State<D> {
-        pointer(self.raw_address() & !DETACHED).cast()
+        pointer(self.raw_address() & !(DETACHED | WATCHED)).cast()
+    }
+
+    /// The same scope, for a transaction: the state must have a watch for as long as it is used.
+    #[inline(always)]
+    pub(crate) fn watched(&self) -> &Scope<'z, D> {
+        // SAFETY: this is the same state, for the same borrow.
+        unsafe { Scope::at(self.raw_address() | WATCHED) }
+    }
+
+    #[inline(always)]
+    pub(crate) fn is_watched(&self) -> bool {
+        self.raw_address() & WATCHED != 0
     }
 
     /// The zone's allocator, for the crate that defines the discipline. It must not be borrowed across another

@@ -97,6 +97,7 @@ pub unsafe trait Discipline: Copy + Debug + Default + Ord + Hash + Send + Sync +
 /// - [`lower`](Discipline::lower) gives the same word when slot and target move by the same multiple of 8.
 /// - If [`NUMBERS_OBJECTS`](Self::NUMBERS_OBJECTS) is set: `lower` also works for a target equal to its slot,
 ///   [`number`](Self::number) is as it describes, and the discipline neither adopts nor is [`Viewable`].
+/// - It does not override [`free`](Discipline::free): a transaction may go back to any block.
 /// - Each other method that it overrides is as it describes.
 #[diagnostic::on_unimplemented(
     message = "a `{Self}` zone has no shared objects and no images",
@@ -163,6 +164,24 @@ pub unsafe trait Region: Discipline {
     ) -> Result<Option<Hold>, PlaceError> {
         Ok(None)
     }
+
+    /// Runs as a [transaction](crate::Zone::transact) begins, after [`before_edit`](Discipline::before_edit). Until it
+    /// ends, the zone only calls [`alloc`](Discipline::alloc) for memory.
+    fn begin_transaction(_context: &mut Self::Context) {}
+
+    /// Whether the block at `address` is known to have been allocated in the open transaction. Its old bytes are then
+    /// not saved.
+    fn is_new(_context: &Self::Context, _address: usize) -> bool {
+        false
+    }
+
+    /// Runs as a transaction ends. Unless it is `kept`, its blocks are garbage that may point at live ones: a region
+    /// that has roots of its own must drop those that were made meanwhile.
+    ///
+    /// # Safety
+    ///
+    /// Unless it is `kept`, the zone reaches no block that was allocated since the transaction began.
+    unsafe fn end_transaction(_context: &mut Self::Context, _kept: bool) {}
 
     /// Where the blocks start, if they follow each other with no gap in the order of allocation and so make up the
     /// [used](Self::used) bytes. A freshly built zone is then saved by copying them.

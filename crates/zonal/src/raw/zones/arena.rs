@@ -42,6 +42,17 @@ pub struct Arena {
     adopted: Option<Memory>,
     /// The size of the caller's buffer at `start`, if the arena is in one. It then has no memory of its own.
     lent: Option<usize>,
+    /// Where it stood when the latest transaction began.
+    mark: Mark,
+}
+
+#[derive(Clone, Copy)]
+struct Mark {
+    cursor: usize,
+    /// How many segments of its own the arena had.
+    segments: usize,
+    used_before: usize,
+    next_segment: usize,
 }
 
 impl Arena {
@@ -64,6 +75,7 @@ impl Arena {
             large: Vec::new(),
             adopted: None,
             lent: None,
+            mark: Mark { cursor: 0, segments: 0, used_before: 0, next_segment: 0 },
         }
     }
 
@@ -228,6 +240,50 @@ impl Arena {
         self.cursor = self.start;
         self.set_limit(self.limit);
         poison(self.start, self.last_segment.size());
+    }
+
+    fn segments(&self) -> usize {
+        self.earlier_segments.len() + usize::from(self.last_segment.size() != 0)
+    }
+
+    pub(super) fn set_mark(&mut self) {
+        let Arena { cursor, used_before, next_segment, .. } = *self;
+        self.mark = Mark { cursor, segments: self.segments(), used_before, next_segment };
+    }
+
+    /// Whether the block at `address` was allocated since the mark was set.
+    pub(super) fn is_past_mark(&self, address: usize) -> bool {
+        let Mark { cursor, segments, .. } = self.mark;
+        if self.segments() == segments {
+            return (cursor..self.cursor).contains(&address);
+        }
+        let end_of = |segment: &Allocation| segment.start().addr() + segment.size();
+        let (until_mark, later) = self.earlier_segments.split_at(segments);
+        (self.start..self.cursor).contains(&address)
+            || later.iter().rev().any(|segment| (segment.start().addr()..end_of(segment)).contains(&address))
+            || until_mark.last().is_some_and(|marked| (cursor..end_of(marked)).contains(&address))
+    }
+
+    /// Takes back every block that was allocated since the mark was set.
+    ///
+    /// # Safety
+    ///
+    /// None of them is used again, and no block has been resized since.
+    pub(super) unsafe fn go_back_to_mark(&mut self) {
+        let Mark { cursor, segments, used_before, next_segment } = self.mark;
+        if self.lent.is_some() {
+            // SAFETY: these bytes lie in the buffer, and no block that is still used does.
+            unsafe { pointer(cursor).write_bytes(0, self.cursor - cursor) };
+        } else {
+            if self.segments() != segments {
+                self.earlier_segments.truncate(segments);
+                self.last_segment = self.earlier_segments.pop().unwrap_or(Allocation::NONE);
+                self.start = if segments == 0 { 0 } else { self.last_segment.start().addr() };
+            }
+            poison(cursor, self.start + self.last_segment.size() - cursor);
+        }
+        (self.cursor, self.used_before, self.next_segment) = (cursor, used_before, next_segment);
+        self.set_limit(self.limit);
     }
 
     /// Forgets every block, and keeps room for as much again in one segment.

@@ -1,129 +1,21 @@
-//! The table through which links find a zone's objects.
+//! Exporting objects, and following links to them.
 //!
 //! An export keeps its object alive, whether or not the root reaches it. So every walk of a whole zone visits the
 //! exports after the root, by the [`SharedType`](crate::raw::SharedType) that the schema lists for each.
 
 use alloc::borrow::Cow;
-use alloc::boxed::Box;
-use alloc::vec::Vec;
 use core::any::TypeId;
 use core::ptr::NonNull;
 
+pub(crate) use super::export_table::Exports;
+use super::export_table::position;
 use crate::link::Address;
 use crate::raw::walks::shared_type::shared_type;
-use crate::raw::{
-    Editor, Export, Extent, Handle, InScope, Region, Root, Zone, Zoned, pointer, try_collect, try_push,
-};
+use crate::raw::{Editor, Export, Extent, Handle, InScope, Region, Root, Zone, Zoned, try_collect};
 use crate::schema::described;
 use crate::{Link, LinkError, PlaceError, ZoneId};
 
-/// Keeps an object from being collected until it is dropped. See [`Region::hold`].
-pub type Hold = Box<dyn Send + Sync>;
-
-impl Export {
-    pub(crate) fn object(&self, root: *const u8) -> *mut u8 {
-        pointer(root.addr().wrapping_add(self.offset as usize))
-    }
-
-    /// Splits the body of an image into its blocks and its `count` exports.
-    pub(crate) fn split_off(body: &[u8], count: usize) -> (&[u8], &[Export]) {
-        let (blocks, table) = body.split_at(body.len() - count * size_of::<Export>());
-        assert!(table.as_ptr().cast::<Export>().is_aligned());
-        // SAFETY: the bytes are aligned, and any are an `Export`.
-        (blocks, unsafe { core::slice::from_raw_parts(table.as_ptr().cast(), count) })
-    }
-}
-
-/// A zone's identity and its exports.
-#[derive(Default)]
-pub(crate) struct Exports {
-    pub(crate) id: Option<ZoneId>,
-    /// Above every number ever given out.
-    pub(crate) next: u64,
-    /// Absent if there are none, and while the zone is packed: they are then read from its image.
-    live: Option<Box<Live>>,
-}
-
-#[derive(Default)]
-struct Live {
-    /// In order of number. A withdrawn export stays, with the type [`WITHDRAWN`], until half of all are.
-    entries: Vec<(Export, Option<Hold>)>,
-    withdrawn: usize,
-    /// The number for each offset. Only exporting needs it, so it is filled then.
-    numbers: hashbrown::HashMap<u64, u64>,
-}
-
-const WITHDRAWN: u64 = u64::MAX;
-
-/// Where the export with this number is. Numbers rise by one, so unless some were withdrawn it takes no search.
-#[inline]
-fn position<E>(entries: &[E], number: u64, number_of: impl Fn(&E) -> u64) -> Option<usize> {
-    let guess = usize::try_from(number.wrapping_sub(number_of(entries.first()?))).ok();
-    guess
-        .filter(|&guess| entries.get(guess).is_some_and(|entry| number_of(entry) == number))
-        .or_else(|| entries.binary_search_by_key(&number, number_of).ok())
-}
-
-impl Live {
-    fn position(&self, number: u64) -> Option<usize> {
-        position(&self.entries, number, |entry| entry.0.number)
-            .filter(|&at| self.entries[at].0.ty != WITHDRAWN)
-    }
-
-    fn exports(entries: &[(Export, Option<Hold>)]) -> impl Iterator<Item = Export> {
-        entries.iter().map(|entry| entry.0).filter(|export| export.ty != WITHDRAWN)
-    }
-
-    /// The number of the export at `offset`. If there is none, `numbers` has room for it.
-    fn number_at(&mut self, offset: u64) -> Result<Option<u64>, PlaceError> {
-        let unlisted = if self.numbers.is_empty() { &self.entries[..] } else { &[] };
-        self.numbers.try_reserve(unlisted.len() + 1).map_err(|_| PlaceError::OutOfMemory)?;
-        for export in Live::exports(unlisted) {
-            self.numbers.insert(export.offset, export.number);
-        }
-        Ok(self.numbers.get(&offset).copied())
-    }
-
-    fn withdraw(&mut self, number: u64) {
-        let Some(at) = self.position(number) else { return };
-        let (export, hold) = &mut self.entries[at];
-        (export.ty, *hold) = (WITHDRAWN, None);
-        self.numbers.remove(&export.offset);
-        self.withdrawn += 1;
-        if 2 * self.withdrawn > self.entries.len() {
-            self.entries.retain(|entry| entry.0.ty != WITHDRAWN);
-            self.withdrawn = 0;
-        }
-    }
-}
-
 impl Exports {
-    /// The same identity, for a copy of the zone that has yet to be given its exports.
-    pub(crate) fn new(id: Option<ZoneId>, next: u64) -> Exports {
-        Exports { id, next, live: None }
-    }
-
-    fn get(&self, number: u64) -> Option<Export> {
-        let live = self.live.as_ref()?;
-        live.position(number).map(|at| live.entries[at].0)
-    }
-
-    /// # Safety
-    ///
-    /// `export` names a live shared object, and its type, in the zone of `T` with this root and context.
-    /// Its number is above all others.
-    pub(super) unsafe fn insert<T: Root<Discipline = D>, D: Region>(
-        &mut self,
-        export: Export,
-        root: *const u8,
-        context: &mut D::Context,
-    ) -> Result<(), PlaceError> {
-        let ty = shared_type::<T>(export.ty).expect("an export has a shared type");
-        // SAFETY: by the contract.
-        let hold = unsafe { (ty.hold)(context, NonNull::new_unchecked(export.object(root)))? };
-        try_push(&mut self.live.get_or_insert_default().entries, (export, hold))
-    }
-
     fn check_zone(&self, address: Address) -> Result<(), LinkError> {
         if self.id.is_some_and(|id| id.get() == address.zone) {
             Ok(())
@@ -190,10 +82,9 @@ impl<T: Root<Discipline: Region>> Zone<T> {
 
     /// The exports in order of number.
     pub(super) fn export_table(&self) -> Result<Cow<'_, [Export]>, PlaceError> {
-        Ok(match (self.packed_exports(), &self.state.exports.live) {
-            (Some(table), _) => Cow::Borrowed(table),
-            (None, Some(live)) => try_collect(Live::exports(&live.entries))?.into(),
-            (None, None) => Cow::Borrowed(&[]),
+        Ok(match self.packed_exports() {
+            Some(table) => Cow::Borrowed(table),
+            None => try_collect(self.state.exports.all())?.into(),
         })
     }
 }
@@ -210,7 +101,7 @@ impl<'z, T: Root<Discipline = D>, D: Region> Editor<'z, T> {
         let state = unsafe { &mut *self.scope().state() };
         let zone = state.exports.id.ok_or(LinkError::NoId)?.get();
         let offset = object.as_raw().addr().get().wrapping_sub(root.addr()) as u64;
-        let known = state.exports.live.get_or_insert_default().number_at(offset);
+        let known = state.exports.number_at(offset, state.file_body.contains(&object.as_raw().addr().get()));
         if let Some(export) = known.map_err(LinkError::Place)? {
             return Ok(Link::at(Address { zone, export }));
         }
@@ -222,7 +113,6 @@ impl<'z, T: Root<Discipline = D>, D: Region> Editor<'z, T> {
         // SAFETY: the handle's brand shows that this is a shared `U` of this zone.
         unsafe { state.exports.insert::<T, D>(Export { number, ty, offset }, root, &mut state.context) }
             .map_err(LinkError::Place)?;
-        state.exports.live.get_or_insert_default().numbers.insert(offset, number);
         Ok(Link::at(Address { zone, export: number }))
     }
 
@@ -242,9 +132,9 @@ impl<'z, T: Root<Discipline = D>, D: Region> Editor<'z, T> {
     pub fn withdraw<U: Zoned<D> + ?Sized>(&mut self, link: Link<U>) -> Result<Handle<'z, U, D>, LinkError> {
         let object = self.follow(link)?;
         // SAFETY: nothing else borrows the state.
-        if let Some(live) = unsafe { &mut (*self.scope().state()).exports.live } {
-            live.withdraw(link.address().export);
-        }
+        let exports = unsafe { &mut (*self.scope().state()).exports };
+        let export = exports.get(link.address().export).ok_or(LinkError::Withdrawn)?;
+        exports.withdraw(export).map_err(LinkError::Place)?;
         Ok(object)
     }
 }

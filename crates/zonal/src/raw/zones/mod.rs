@@ -2,6 +2,7 @@
 
 pub(crate) mod arena;
 mod buffer;
+pub(crate) mod export_table;
 pub(crate) mod exports;
 pub(crate) mod heap;
 pub(crate) mod held;
@@ -12,4 +13,5 @@ pub(crate) mod opening;
 pub(crate) mod packing;
 pub(crate) mod relocatable;
 pub(crate) mod state;
+pub(crate) mod transaction;
 pub(crate) mod zone;

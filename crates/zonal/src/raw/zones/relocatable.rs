@@ -65,6 +65,21 @@ unsafe impl Region for Relocatable {
         arena.sole_segment()
     }
 
+    fn begin_transaction(arena: &mut Arena) {
+        arena.set_mark();
+    }
+
+    fn is_new(arena: &Arena, address: usize) -> bool {
+        arena.is_past_mark(address)
+    }
+
+    unsafe fn end_transaction(arena: &mut Arena, kept: bool) {
+        if !kept {
+            // SAFETY: the zone reaches no block that was allocated since the mark.
+            unsafe { arena.go_back_to_mark() };
+        }
+    }
+
     fn context_like(arena: &Arena) -> Result<Arena, PlaceError> {
         Ok(arena.like())
     }

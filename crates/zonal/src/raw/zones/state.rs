@@ -1,10 +1,13 @@
 //! What a zone keeps beside its objects, and how a shared object is told from any other address.
 
 use alloc::vec::Vec;
+use core::ops::Range;
 use core::ptr::{self, NonNull};
 
 use super::exports::Exports;
 use crate::PlaceError;
+use crate::raw::codec::SCATTERED_BIT;
+use crate::raw::edit::barrier::Watch;
 use crate::raw::{Discipline, Region, SHARED_HEADER, Scope, pointer};
 
 /// How far past the target of a [`Ref`](crate::Ref) its object lies. A `Ref` points at the header where there
@@ -24,10 +27,18 @@ pub(crate) unsafe fn header_number(object: *const u8) -> u64 {
     unsafe { pointer(object.addr() - SHARED_HEADER).cast::<u64>().read() }
 }
 
+/// It is aligned so that its address has low bits to spare, for the marks of a [`Scope`].
+#[repr(align(4))]
 pub(crate) struct State<D: Discipline> {
     pub(crate) context: D::Context,
-    /// The address of each shared object, by the number in its header.
+    /// The address of each shared object outside `file_body`, by the number in its header less `first_shared`.
     pub(crate) shared: Vec<usize>,
+    /// The addresses of the body of a live file, if the zone lives in one. Its objects are not listed, so that opening
+    /// it need not walk them. They have the numbers below `first_shared`.
+    pub(crate) file_body: Range<usize>,
+    pub(crate) first_shared: usize,
+    /// Present during a transaction.
+    pub(crate) watch: Option<Watch<D>>,
     pub(crate) exports: Exports,
     /// Whether the zone is still [as one place built it](crate::raw::walks::order).
     pub(crate) in_order: bool,
@@ -38,7 +49,16 @@ pub(crate) struct State<D: Discipline> {
 impl<D: Discipline> State<D> {
     #[inline]
     pub(crate) fn new(context: D::Context) -> State<D> {
-        State { context, shared: Vec::new(), exports: Exports::default(), in_order: false, compacted: 0 }
+        State {
+            context,
+            shared: Vec::new(),
+            file_body: 0..0,
+            first_shared: 0,
+            watch: None,
+            exports: Exports::default(),
+            in_order: false,
+            compacted: 0,
+        }
     }
 
     /// # Safety
@@ -65,15 +85,15 @@ impl<D: Region> State<D> {
                 return D::alloc(&mut self.context, size);
             }
             let header = D::alloc(&mut self.context, SHARED_HEADER + size)?;
-            header.cast::<u64>().write(self.shared.len() as u64);
+            header.cast::<u64>().write((self.first_shared + self.shared.len()) as u64);
             header.add(SHARED_HEADER)
         };
         crate::raw::model::visitor::try_push(&mut self.shared, object.addr().get())?;
         Ok(object)
     }
 
-    /// Whether a shared object belongs to this zone. A range of addresses would not do: an image in one of the
-    /// zone's byte vectors lies in that range too.
+    /// Whether a shared object belongs to this zone. A range of addresses alone would not do: an image in one of
+    /// the zone's byte vectors lies in that range too. But no object of an image has the [`SCATTERED_BIT`].
     ///
     /// # Safety
     ///
@@ -84,6 +104,10 @@ impl<D: Region> State<D> {
             return D::number(&self.context, object.addr()).is_some();
         }
         // SAFETY: shared objects of this discipline have headers.
-        self.shared.get(unsafe { header_number(object) } as usize) == Some(&object.addr())
+        let header = unsafe { pointer(object.addr() - SHARED_HEADER).cast::<u64>().read() };
+        if header & SCATTERED_BIT != 0 {
+            return self.file_body.contains(&object.addr());
+        }
+        self.shared.get((header as usize).wrapping_sub(self.first_shared)) == Some(&object.addr())
     }
 }

@@ -87,22 +87,26 @@ impl<T: Root> Zone<T> {
     }
 
     /// Opens the zone for editing, and returns what the closure returns. If the closure fails or panics, the zone
-    /// is valid and keeps the changes made so far.
+    /// is valid and keeps the changes made so far; [`transact`](Self::transact) undoes them.
     ///
     /// # Panics
     ///
     /// If this is the first edit of an opened or compacted zone, and there is no memory to list its exports.
     #[inline(always)]
     pub fn edit<R>(&mut self, edit: impl for<'z> FnOnce(&mut Editor<'z, T>) -> R) -> R {
+        self.prepare_for_edit();
+        // SAFETY: the zone is borrowed exclusively, and the closure accepts any brand.
+        edit(&mut unsafe { Editor::new(self.root.0.as_ptr(), self.state.scope()) })
+    }
+
+    #[inline(always)]
+    pub(super) fn prepare_for_edit(&mut self) {
         if self.packed.is_some() {
             self.unpack();
         }
         self.state.in_order = false;
-        // SAFETY: the zone is borrowed exclusively, and the closure accepts any brand.
-        unsafe {
-            T::Discipline::before_edit::<T>(&mut self.state.context, self.root.0);
-            edit(&mut Editor::new(self.root.0.as_ptr(), self.state.scope()))
-        }
+        // SAFETY: the root is a valid block of this context, and borrowing the zone shows that no handle exists.
+        unsafe { T::Discipline::before_edit::<T>(&mut self.state.context, self.root.0) };
     }
 
     #[cold]
