@@ -131,17 +131,69 @@ impl Document {
 
     /// Like [`to_bytes`](Self::to_bytes), but a failure is an error.
     pub fn try_to_bytes(&self) -> Result<Image, Error> {
+        self.with_zone_to_write(Zone::try_to_bytes)
+    }
+
+    /// Writes the image to a file, atomically and durably. As for [`Zone::save`], it is a conflict if the document
+    /// was opened from this file and another writer has changed it since.
+    pub fn save(&self, path: impl AsRef<FilePath>) -> Result<(), Error> {
+        self.with_zone_to_write(|zone| self.zone.origin().save(zone, path))
+    }
+
+    /// Like [`save`](Self::save), but whatever other writers have done to the file is lost.
+    ///
+    /// ```
+    /// use zonal_writ::{Document, writ};
+    ///
+    /// # let folder = tempfile::tempdir()?;
+    /// # let path = folder.path().join("config.zone");
+    /// writ!({ port: 80 }).save(&path)?;
+    /// let before = Document::open(&path)?;
+    /// writ!({ port: 8080 }).save(&path)?;
+    /// assert!(before.save(&path).is_err());
+    /// before.overwrite(&path)?;
+    /// assert_eq!(Document::open(&path)?["port"], 80);
+    /// # Ok::<(), zonal_writ::Error>(())
+    /// ```
+    pub fn overwrite(&self, path: impl AsRef<FilePath>) -> Result<(), Error> {
+        self.with_zone_to_write(|zone| self.zone.origin().overwrite(zone, path))
+    }
+
+    /// Waits for other writers, then opens the file, edits it and saves it, so that no update is lost. If the closure
+    /// returns `Err` or panics, the file stays as it was.
+    ///
+    /// ```
+    /// use zonal_writ::{Document, writ};
+    ///
+    /// # let folder = tempfile::tempdir()?;
+    /// # let path = folder.path().join("config.zone");
+    /// writ!({ hosts: [] }).save(&path)?;
+    /// Document::update(&path, |config| config.push("/hosts", "alpha"))?;
+    /// assert_eq!(Document::open(&path)?["hosts"][0], "alpha");
+    /// # Ok::<(), zonal_writ::Error>(())
+    /// ```
+    pub fn update<R, E: From<Error>>(
+        path: impl AsRef<FilePath>,
+        edit: impl FnOnce(&mut Document) -> Result<R, E>,
+    ) -> Result<R, E> {
+        let update = zonal::image::Update::begin(&path).map_err(Error::from)?;
+        let mut document = Document::open(&path)?;
+        let result = edit(&mut document)?;
+        document.with_zone_to_write(|zone| update.save(zone))?;
+        Ok(result)
+    }
+
+    /// Calls `write` with the zone whose image is the document's.
+    fn with_zone_to_write<R>(
+        &self,
+        write: impl FnOnce(&Zone<Writ>) -> Result<R, zonal::Error>,
+    ) -> Result<R, Error> {
         // Edits unpack arrays, expand dense blocks and give maps keys of their own. After many, building
         // anew pays for itself.
         if self.grown > self.settled / 4 {
-            return Ok(self.rebuilt()?.zone.try_to_bytes()?);
+            return Ok(write(&self.rebuilt()?.zone)?);
         }
-        Ok(self.zone.try_to_bytes()?)
-    }
-
-    /// Writes the image to a file, atomically and durably.
-    pub fn save(&self, path: impl AsRef<FilePath>) -> Result<(), Error> {
-        Ok(zonal::image::write_file(path.as_ref(), &self.try_to_bytes()?)?)
+        Ok(write(&self.zone)?)
     }
 
     fn rebuilt(&self) -> Result<Document, Error> {
@@ -153,6 +205,7 @@ impl Document {
     pub fn compact(&mut self) -> Result<(), Error> {
         let mut zone = self.rebuilt()?.zone;
         zone.try_compact()?;
+        zone.set_origin(self.zone.origin().clone());
         *self = zone.into();
         Ok(())
     }

@@ -140,8 +140,9 @@ impl<T: Root<Discipline: Region>> Zone<T> {
     /// changed, and one that is already current costs no more than `open`.
     #[cfg(feature = "std")]
     pub fn migrate(path: impl AsRef<std::path::Path>) -> Result<Zone<T>, Error> {
-        let path = path.as_ref();
-        Zone::migrate_image(crate::image::read_file(path)?).map_err(|error| error.in_file(path))
+        use crate::image::file::{open_with, read_image};
+
+        open_with(path.as_ref(), |file, len| Zone::migrate_image(read_image(file, len)?))
     }
 
     /// Like [`from_bytes`](Self::from_bytes), but the image may have been written with older types.

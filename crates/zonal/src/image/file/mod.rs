@@ -1,29 +1,37 @@
 //! Images in files and streams.
+//!
+//! An image in a file is never written to: a writer takes its [turn](turn), fills a [draft](draft) and
+//! [renames](replace) that over the file. So readers need no lock, and may map it.
 
 mod draft;
+mod origin;
 mod replace;
 mod system;
 mod turn;
+mod zones;
 
-use std::fs::File;
+use std::fs::{File, Metadata};
 use std::io::{self, Read, Write};
 use std::path::Path;
 
 use super::Header;
-use crate::{Error, ErrorKind, Image, Region, Root, Zone};
+use crate::{Error, Image};
+pub use origin::Origin;
+pub(crate) use origin::open_with;
 pub(crate) use turn::{OpenFile, Turn};
+pub use zones::Update;
 
-pub(crate) fn open_for_reading(path: &Path) -> io::Result<File> {
+pub(crate) fn open_for_reading(path: &Path) -> io::Result<(File, Metadata)> {
     let file = File::open(path)?;
-    if file.metadata()?.is_dir() { Err(io::ErrorKind::IsADirectory.into()) } else { Ok(file) }
+    let metadata = file.metadata()?;
+    if metadata.is_dir() { Err(io::ErrorKind::IsADirectory.into()) } else { Ok((file, metadata)) }
 }
 
 /// Reads the image in a file, of any type, checking only its signature, version and length. A file that is no
 /// image is refused after its first bytes.
 pub fn read_file(path: &Path) -> Result<Image, Error> {
     let read = || {
-        let file = open_for_reading(path)?;
-        let metadata = file.metadata()?;
+        let (file, metadata) = open_for_reading(path)?;
         read_image(file, metadata.is_file().then_some(metadata.len()))
     };
     read().map_err(|error| error.in_file(path))
@@ -49,42 +57,5 @@ pub fn read_image(mut source: impl Read, available: Option<u64>) -> Result<Image
 /// Replaces or creates a file so that after a crash or a full disk it holds the old bytes or the new ones, whole. It
 /// waits for other writers, keeps who may use the file, and writes through a symbolic link.
 pub fn write_file(path: &Path, bytes: &[u8]) -> Result<(), Error> {
-    write_with(path, |mut file| Ok(file.write_all(bytes)?)).map_err(|error| error.in_file(path))
-}
-
-/// Replaces or creates the file at `path`. `write` is called again, with an empty file, if another writer creates
-/// the file first.
-fn write_with(path: &Path, mut write: impl FnMut(&File) -> Result<(), Error>) -> Result<(), Error> {
-    if let Some(mut turn) = Turn::take_if_present(path)? {
-        return turn.replace(write).map(drop);
-    }
-    match Turn::create(path, &mut write) {
-        Err(error) if error.kind() == ErrorKind::Conflict => Turn::take(path)?.replace(write).map(drop),
-        created => created.map(drop),
-    }
-}
-
-impl<T: Root<Discipline: Region>> Zone<T> {
-    /// Reads and validates a file. Editing the zone does not change it.
-    pub fn open(path: impl AsRef<Path>) -> Result<Zone<T>, Error> {
-        let path = path.as_ref();
-        Zone::from_image(read_file(path)?).map_err(|error| error.in_file(path))
-    }
-
-    /// Reads and validates one image from a stream, and leaves what follows it unread.
-    pub fn read_from(source: impl Read) -> Result<Zone<T>, Error> {
-        Zone::from_image(read_image(source, None)?)
-    }
-
-    /// Writes the zone's image to a file, atomically and durably: after a crash or a full disk the old file or
-    /// the new one is there, whole.
-    pub fn save(&self, path: impl AsRef<Path>) -> Result<(), Error> {
-        write_file(path.as_ref(), &self.try_to_bytes()?)
-    }
-
-    /// Writes the zone's image to a stream, and flushes it.
-    pub fn write_to(&self, mut sink: impl Write) -> Result<(), Error> {
-        sink.write_all(&self.try_to_bytes()?)?;
-        Ok(sink.flush()?)
-    }
+    Origin::default().write(path, origin::IfChanged::Overwrite, &|mut file| Ok(file.write_all(bytes)?))
 }

@@ -150,19 +150,20 @@ impl<T: Root<Discipline = D>, D: Region> Zone<T> {
 
     /// A compacted copy, in an allocator with the same settings.
     pub fn try_clone(&self) -> Result<Zone<T>, PlaceError> {
-        if const { D::ADOPTS } {
+        let clone = if const { D::ADOPTS } {
             let ((body, counts, table), context) = (self.to_body()?, D::context_like(&self.state.context)?);
             // SAFETY: the body was just packed from this zone.
             unsafe { Zone::adopting(body, counts, Some(table), self.identity(), context) }
         } else {
             self.copy(false)
-        }
+        };
+        Ok(clone?.with_origin_of(self))
     }
 
     /// Like [`compact`](Self::compact), but a failure is an error and leaves the zone as it was.
     pub fn try_compact(&mut self) -> Result<(), PlaceError> {
         if const { !D::ADOPTS } {
-            *self = self.copy(true)?;
+            *self = self.copy(true)?.with_origin_of(self);
         } else if self.packed.is_none() {
             let (body, counts, table) = self.to_body()?;
             let len = body.bytes().len();

@@ -17,6 +17,8 @@ pub struct Zone<T: Root> {
     pub(super) state: State<T::Discipline>,
     /// Present while the zone's bytes, from the root on, are still exactly the body of its image.
     pub(super) packed: Option<Packed<T>>,
+    #[cfg(feature = "std")]
+    pub(crate) origin: crate::image::Origin,
 }
 
 pub(super) struct Packed<T: Root> {
@@ -59,7 +61,13 @@ impl<T: Root> Zone<T> {
     ///
     /// `root` is a block of the state's context that holds a valid `T`.
     pub(super) unsafe fn from_parts(root: NonNull<u8>, state: State<T::Discipline>) -> Zone<T> {
-        Zone { root: RootBlock(root, PhantomData), state, packed: None }
+        Zone {
+            root: RootBlock(root, PhantomData),
+            state,
+            packed: None,
+            #[cfg(feature = "std")]
+            origin: Default::default(),
+        }
     }
 
     /// Points the zone at another root, forgetting the old one.
@@ -137,6 +145,14 @@ impl<T: Root> Zone<T> {
     #[inline]
     pub unsafe fn context_mut(&mut self) -> &mut Context<T> {
         &mut self.state.context
+    }
+
+    /// Makes this copy of `zone` count as opened from the same file.
+    #[cfg_attr(not(feature = "std"), expect(unused_mut, unused_variables))]
+    pub(super) fn with_origin_of(mut self, zone: &Zone<T>) -> Zone<T> {
+        #[cfg(feature = "std")]
+        self.set_origin(zone.origin.clone());
+        self
     }
 
     pub(super) fn into_context(self) -> Context<T> {

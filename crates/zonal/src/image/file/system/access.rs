@@ -41,7 +41,7 @@ pub(crate) fn copy_access(old: &File, new: &File) -> io::Result<()> {
     if matters_who_owns(&before, &after, acl.is_some()) {
         let acl = Acl::of(before.mode(), acl.as_deref()).handed_over(&before, &after);
         // Setting an ACL sets the mode too.
-        return acl.set_on(new).map_err(cannot_keep("owner and group, or an ACL in their place"));
+        return acl.and_then(|acl| acl.set_on(new)).map_err(cannot_keep("owner and group, or an ACL in their place"));
     }
     if let Some(acl) = acl {
         new.set_xattr(ACL, &acl).map_err(cannot_keep("ACL"))?;
@@ -104,7 +104,8 @@ impl Acl {
         // In the mode of a file with an ACL, the group's bits are the mask.
         let [owner, mask, other] = rights_in(mode);
         let mut entries = BTreeMap::from([(Acl::GROUP, mask)]);
-        let stored = attribute.and_then(|bytes| bytes.strip_prefix(&Acl::VERSION)).unwrap_or_default();
+        // Linux does not look at an ACL whose mask is empty.
+        let stored = attribute.filter(|_| mask != 0).and_then(|bytes| bytes.strip_prefix(&Acl::VERSION)).unwrap_or_default();
         for entry in stored.as_chunks().0.iter().map(|&entry| u64::from_le_bytes(entry)) {
             entries.insert((entry as u16, (entry >> 32) as u32), (entry >> 16) as u16 & mask);
         }
@@ -113,7 +114,7 @@ impl Acl {
         Acl(entries)
     }
 
-    fn handed_over(mut self, before: &Metadata, after: &Metadata) -> Acl {
+    fn handed_over(mut self, before: &Metadata, after: &Metadata) -> io::Result<Acl> {
         if before.uid() != after.uid() {
             self.0.insert((Acl::NAMED_USER, before.uid()), self.0[&Acl::OWNER]);
             // The new owner has the old file open for both.
@@ -121,12 +122,15 @@ impl Acl {
         }
         if before.gid() != after.gid() {
             *self.0.entry((Acl::NAMED_GROUP, before.gid())).or_default() |= self.0[&Acl::GROUP];
-            // The new group's members counted as others, or as members of any of the named groups.
-            let groups = self.0.iter().filter(|((tag, _), _)| *tag == Acl::NAMED_GROUP);
-            let least = groups.fold(self.0[&Acl::OTHER], |least, (_, rights)| least & rights);
-            self.0.insert(Acl::GROUP, least);
+            // The new group's members counted as others. If some group has less than others have, no entry suits
+            // both those of them who are in it and those who are not.
+            let other = self.0[&Acl::OTHER];
+            if self.0.iter().any(|(&(tag, _), rights)| tag == Acl::NAMED_GROUP && rights & other != other) {
+                return Err(io::ErrorKind::PermissionDenied.into());
+            }
+            self.0.insert(Acl::GROUP, other);
         }
-        self
+        Ok(self)
     }
 
     fn set_on(mut self, file: &File) -> io::Result<()> {

@@ -1,5 +1,9 @@
 //! Saving and opening files and streams.
 
+#[cfg(target_os = "linux")]
+mod access;
+mod writers;
+
 use std::{fs, io};
 
 use zonal::{ErrorKind, Zone};

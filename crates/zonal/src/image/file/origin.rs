@@ -1,0 +1,233 @@
+//! Which file a zone was opened from, and what that held, so that saving over it cannot lose another writer's update.
+//!
+//! Invariant: the stamp is taken before the file is read, and is compared and renewed only under the file's turn.
+//! The file is not kept open, so a program may hold any number of zones.
+
+use std::boxed::Box;
+use std::fs::{File, Metadata};
+use std::io::{self, Read, Seek};
+use std::path::{Path, PathBuf};
+use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::time::SystemTime;
+
+use super::{Turn, open_for_reading};
+use crate::image::Header;
+use crate::{Error, ErrorKind, Region, Root, Zone};
+
+/// What tells one state of a file from another. Its inode's number does not, since the file after next gets it again.
+#[derive(Clone, Copy, Debug)]
+struct Stamp {
+    /// The file's first bytes, among which an image has its length and its checksum.
+    head: [u8; Header::SIZE],
+    modified: Option<SystemTime>,
+    created: Option<SystemTime>,
+}
+
+impl Stamp {
+    /// Reads from the file's position, which is its start.
+    fn read(file: &File, metadata: &Metadata) -> io::Result<Stamp> {
+        let mut head = [0; Header::SIZE];
+        let len = metadata.len().min(Header::SIZE as u64) as usize;
+        { file }.read_exact(&mut head[..len])?;
+        Ok(Stamp { head, modified: metadata.modified().ok(), created: metadata.created().ok() })
+    }
+
+    fn of(mut file: &File) -> io::Result<Stamp> {
+        file.rewind()?;
+        Stamp::read(file, &file.metadata()?)
+    }
+
+    /// A replacement changes both times, which catches it even if the checksums agree. `touch` changes only one, and
+    /// an overlay file system only the other, when it copies a file up.
+    fn matches(&self, other: &Stamp) -> bool {
+        self.head == other.head
+            && (self.modified == other.modified || (self.created.is_some() && self.created == other.created))
+    }
+}
+
+#[derive(Debug)]
+struct Record {
+    /// It is absolute, and is resolved when saving, so that all spellings of it agree.
+    path: PathBuf,
+    stamp: Mutex<Stamp>,
+}
+
+impl Record {
+    fn stamp(&self) -> MutexGuard<'_, Stamp> {
+        self.stamp.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn is_of(&self, turn: &Turn) -> bool {
+        turn.file().is_at(&self.path).unwrap_or(false)
+    }
+}
+
+/// The file that a zone was opened from, if any, as it then was. [`Zone::save`] checks it.
+///
+/// A program that builds a new zone out of an opened one can save that with the same check. A clone is on its own:
+/// once it has saved, it is another writer.
+///
+/// ```
+/// use zonal::{ErrorKind, Zone};
+///
+/// # let folder = tempfile::tempdir()?;
+/// # let path = folder.path().join("count.zone");
+/// Zone::<u8>::new(1).save(&path)?;
+/// let opened = Zone::<u8>::open(&path)?;
+/// let mut wider = Zone::<u64>::new(u64::from(*opened));
+/// wider.set_origin(opened.origin().clone());
+///
+/// Zone::<u8>::new(2).save(&path)?;
+/// assert_eq!(wider.save(&path).unwrap_err().kind(), ErrorKind::Conflict);
+/// # Ok::<(), zonal::Error>(())
+/// ```
+#[derive(Debug, Default)]
+pub struct Origin(Option<Box<Record>>);
+
+impl Clone for Origin {
+    fn clone(&self) -> Origin {
+        self.0.as_ref().map_or(Origin(None), |record| Origin::at(record.path.clone(), *record.stamp()))
+    }
+}
+
+impl Origin {
+    fn at(path: PathBuf, stamp: Stamp) -> Origin {
+        Origin(Some(Box::new(Record { path, stamp: Mutex::new(stamp) })))
+    }
+
+    /// Saves `zone` as [`Zone::save`] would if this were its origin.
+    ///
+    /// ```
+    /// use zonal::Zone;
+    ///
+    /// # let folder = tempfile::tempdir()?;
+    /// # let path = folder.path().join("count.zone");
+    /// Zone::<u8>::new(1).save(&path)?;
+    /// let opened = Zone::<u8>::open(&path)?;
+    /// opened.origin().save(&Zone::<u8>::new(*opened + 1), &path)?;
+    /// assert_eq!(*Zone::<u8>::open(&path)?, 2);
+    /// # Ok::<(), zonal::Error>(())
+    /// ```
+    pub fn save<T: Root<Discipline: Region>>(
+        &self,
+        zone: &Zone<T>,
+        path: impl AsRef<Path>,
+    ) -> Result<(), Error> {
+        self.write(path.as_ref(), IfChanged::Refuse, &|file| zone.write_image_to(file))
+    }
+
+    /// Saves `zone` as [`Zone::overwrite`] would if this were its origin.
+    ///
+    /// ```
+    /// use zonal::Zone;
+    ///
+    /// # let folder = tempfile::tempdir()?;
+    /// # let path = folder.path().join("count.zone");
+    /// Zone::<u8>::new(1).save(&path)?;
+    /// let opened = Zone::<u8>::open(&path)?;
+    /// Zone::<u8>::new(2).save(&path)?;
+    /// opened.origin().overwrite(&Zone::<u8>::new(3), &path)?;
+    /// assert_eq!(*Zone::<u8>::open(&path)?, 3);
+    /// # Ok::<(), zonal::Error>(())
+    /// ```
+    pub fn overwrite<T: Root<Discipline: Region>>(
+        &self,
+        zone: &Zone<T>,
+        path: impl AsRef<Path>,
+    ) -> Result<(), Error> {
+        self.write(path.as_ref(), IfChanged::Overwrite, &|file| zone.write_image_to(file))
+    }
+
+    /// Replaces or creates the file at `path`. `fill` is called again, with an empty file, if another writer creates
+    /// the file first.
+    pub(super) fn write(&self, path: &Path, if_changed: IfChanged, fill: &Fill<'_>) -> Result<(), Error> {
+        let write = || {
+            let turn = match Turn::take_if_present(path)? {
+                Some(turn) => turn,
+                None => match self.create(path, fill) {
+                    Err(error) if error.kind() == ErrorKind::Conflict => Turn::take(path)?,
+                    created => return created,
+                },
+            };
+            self.replace(turn, if_changed, fill)
+        };
+        write().map_err(|error| error.in_file(path))
+    }
+
+    pub(super) fn create(&self, path: &Path, fill: &Fill<'_>) -> Result<(), Error> {
+        let mut stamp = None;
+        let turn = Turn::create(path, stamping(fill, &mut stamp))?;
+        self.renew(&turn, stamp);
+        Ok(())
+    }
+
+    pub(super) fn replace(
+        &self,
+        mut turn: Turn,
+        if_changed: IfChanged,
+        fill: &Fill<'_>,
+    ) -> Result<(), Error> {
+        if let (IfChanged::Refuse, Some(record)) = (if_changed, &self.0)
+            && record.is_of(&turn)
+            && !record.stamp().matches(&Stamp::of(turn.file())?)
+        {
+            let message = "another writer has changed the file since it was opened, and saving would undo that: \
+                           open it again, use `update` to take turns, or `overwrite` it";
+            return Err(Error::new(ErrorKind::Conflict, message));
+        }
+        let (old, mut stamp) = (turn.file().clone(), None);
+        let outcome = turn.replace(stamping(fill, &mut stamp));
+        // An unknown outcome has replaced the file too, and trying again is then no conflict.
+        if *turn.file() != old {
+            self.renew(&turn, stamp);
+        }
+        outcome.map(drop)
+    }
+
+    fn renew(&self, turn: &Turn, stamp: Option<Stamp>) {
+        if let (Some(record), Some(stamp)) = (&self.0, stamp)
+            && record.is_of(turn)
+        {
+            *record.stamp() = stamp;
+        }
+    }
+}
+
+/// Writes the content of a new file.
+pub(super) type Fill<'a> = dyn Fn(&File) -> Result<(), Error> + 'a;
+
+/// What to do about a file that has changed since it was opened.
+#[derive(Clone, Copy)]
+pub(super) enum IfChanged {
+    Refuse,
+    Overwrite,
+}
+
+/// Takes the new file's stamp before it has its name, when a failure still changes nothing.
+fn stamping(fill: &Fill<'_>, stamp: &mut Option<Stamp>) -> impl FnOnce(&File) -> Result<(), Error> {
+    move |file| {
+        fill(file)?;
+        *stamp = Some(Stamp::of(file)?);
+        Ok(())
+    }
+}
+
+/// The zone that `open` makes of the file at `path`, with that as its origin. `open` is also given the file's
+/// length, unless it is a stream. An error names the path.
+pub(crate) fn open_with<T: Root>(
+    path: &Path,
+    open: impl FnOnce(&File, Option<u64>) -> Result<Zone<T>, Error>,
+) -> Result<Zone<T>, Error> {
+    let opened = || {
+        let (mut file, metadata) = open_for_reading(path)?;
+        if !metadata.is_file() {
+            return open(&file, None);
+        }
+        let origin = Origin::at(std::path::absolute(path)?, Stamp::read(&file, &metadata)?);
+        file.rewind()?;
+        let mut zone = open(&file, Some(metadata.len()))?;
+        zone.set_origin(origin);
+        Ok(zone)
+    };
+    opened().map_err(|error| error.in_file(path))
+}
