@@ -17,7 +17,7 @@ use zonal_scheme::{Error, ErrorKind, Machine, Options};
 #[derive(Subcommand)]
 pub enum Command {
     /// Run a program
-    Run(run::Run),
+    Run(run::RunCommand),
     /// Compile a program for CP/M 2.2 on a Z80
     Build(cpm::Build),
     /// Evaluate what you type

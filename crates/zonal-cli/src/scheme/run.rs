@@ -9,7 +9,7 @@ use zonal_scheme::{Console, Machine, Options, Outcome, Report, Source};
 use super::{Failure, Invocation, MachineOptions, Status, complain, cpm, exit_code};
 
 #[derive(Args)]
-pub struct Run {
+pub struct RunCommand {
     #[command(flatten)]
     invocation: Invocation,
     #[command(flatten)]
@@ -38,7 +38,7 @@ fn svg_path(text: &str) -> Result<PathBuf, &'static str> {
     if is_svg { Ok(path) } else { Err("the map's name must end in .svg") }
 }
 
-impl Run {
+impl RunCommand {
     pub fn execute(self) -> Status {
         let options = Options {
             arguments: self.invocation.command_line(),

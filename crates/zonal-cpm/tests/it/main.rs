@@ -13,7 +13,7 @@ use zonal_scheme::Source;
 const WATCHED: Watch = Watch { heap: true, collect_always: false };
 const STRESSED: Watch = Watch { heap: true, collect_always: true };
 
-struct Run {
+struct Transcript {
     output: String,
     errors: String,
     outcome: Outcome,
@@ -27,19 +27,19 @@ fn system() -> System {
     System { t_state_limit: 2_000_000_000, ..System::default() }
 }
 
-fn run_on(executable: &Executable, system: &System, mut input: &[u8], watch: Watch) -> Run {
+fn run_on(executable: &Executable, system: &System, mut input: &[u8], watch: Watch) -> Transcript {
     let (mut output, mut errors) = (Vec::new(), Vec::new());
     let streams = Streams { input: &mut input, output: &mut output, errors: &mut errors };
     let outcome = executable.run(system, streams, watch).unwrap();
     let [output, errors] = [output, errors].map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
-    Run { output, errors, outcome }
+    Transcript { output, errors, outcome }
 }
 
-fn run(text: &str) -> Run {
+fn run(text: &str) -> Transcript {
     run_on(&build(text), &system(), b"", WATCHED)
 }
 
-impl Run {
+impl Transcript {
     /// The output of a run that must have gone well.
     #[track_caller]
     fn printed(self) -> String {

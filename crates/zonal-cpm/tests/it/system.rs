@@ -5,12 +5,12 @@ use std::fs;
 use tempfile::TempDir;
 use zonal_cpm::System;
 
-use crate::{Run, STRESSED, WATCHED, build, run, run_on, system};
+use crate::{STRESSED, Transcript, WATCHED, build, run, run_on, system};
 
 const SHOW_LINES: &str = "
     (define (show port) (let ((line (read-line port))) (write line) (unless (eof-object? line) (show port))))";
 
-fn run_in(folder: &TempDir, disk_room: u64, text: &str) -> Run {
+fn run_in(folder: &TempDir, disk_room: u64, text: &str) -> Transcript {
     run_on(&build(text), &System { folder: folder.path().into(), disk_room, ..system() }, b"", WATCHED)
 }
 

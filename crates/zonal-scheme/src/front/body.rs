@@ -6,7 +6,7 @@ use std::path::Path;
 use super::Compiler;
 use super::ast::{Ast, Lambda, TopId, VariableId};
 use super::scope::{Meaning, ScopeId, Special};
-use super::syntax::{Kind, Name, Place, Syntax};
+use super::syntax::{Datum, Name, Place, Syntax};
 use crate::ir::Constant;
 use crate::{Error, Source};
 
@@ -47,7 +47,7 @@ impl Compiler {
     }
 
     fn include(&mut self, file: &Syntax, fold_case: bool) -> Result<Vec<Syntax>, Error> {
-        let Kind::String(name) = &file.kind else {
+        let Datum::String(name) = &file.datum else {
             return Err(self.malformed(file, "a file's name as a string"));
         };
         self.includes += 1;
@@ -97,7 +97,7 @@ impl Compiler {
                     Item::Definition(name, value)
                 }
                 (Some(Meaning::Special(Special::DefineSyntax)), items) => {
-                    let Some([_, Syntax { kind: Kind::Name(name), .. }, rules]) = items else {
+                    let Some([_, Syntax { datum: Datum::Name(name), .. }, rules]) = items else {
                         return Err(self.malformed(&form, "(define-syntax keyword (syntax-rules ...))"));
                     };
                     Item::Macro(*name, self.transformer(*name, rules, scope)?)
@@ -112,10 +112,10 @@ impl Compiler {
     /// The name and the value of a `define` form.
     pub(super) fn definition(&mut self, form: &Syntax) -> Result<(Name, Syntax), Error> {
         match form.items() {
-            Some([_, Syntax { kind: Kind::Name(name), .. }, value]) => return Ok((*name, value.clone())),
+            Some([_, Syntax { datum: Datum::Name(name), .. }, value]) => return Ok((*name, value.clone())),
             Some([_, header, body @ ..]) if !body.is_empty() => {
-                if let ([Syntax { kind: Kind::Name(name), .. }, formals @ ..], rest) = header.split() {
-                    let lambda = Syntax::new(Kind::Name(self.library_name("lambda")), form.place);
+                if let ([Syntax { datum: Datum::Name(name), .. }, formals @ ..], rest) = header.split() {
+                    let lambda = Syntax::new(Datum::Name(self.library_name("lambda")), form.place);
                     let formals = Syntax::dotted(formals.to_vec(), rest.cloned(), header.place);
                     return Ok((*name, Syntax::list([&[lambda, formals], body].concat(), form.place)));
                 }

@@ -3,7 +3,7 @@
 use super::Compiler;
 use super::ast::{Ast, Lambda, Top, TopId, Variable, VariableId};
 use super::scope::{Meaning, ScopeId, Special};
-use super::syntax::{Kind, Name, Place, Syntax};
+use super::syntax::{Datum, Name, Place, Syntax};
 use crate::Error;
 use crate::ir::{Constant, Fault, MAX_NESTING};
 
@@ -12,14 +12,14 @@ impl Compiler {
         self.spend(4, form.place)?;
         self.nested(1, form.place, |this| {
             let form = this.expand_head(form.clone(), scope)?;
-            match &form.kind {
-                Kind::Name(name) => this.reference(*name, form.place, scope),
-                Kind::List(items) if !items.is_empty() => this.combination(&form, items, scope),
-                Kind::List(_) => {
+            match &form.datum {
+                Datum::Name(name) => this.reference(*name, form.place, scope),
+                Datum::List(items) if !items.is_empty() => this.combination(&form, items, scope),
+                Datum::List(_) => {
                     Err(this.error(form.place, "`()` is no expression: write `'()` for the empty list"))
                 }
-                Kind::Dotted(_) => Err(this.malformed(&form, "a list without a dot")),
-                Kind::Labelled(..) | Kind::Label(_) => {
+                Datum::Dotted(_) => Err(this.malformed(&form, "a list without a dot")),
+                Datum::Labelled(..) | Datum::Label(_) => {
                     Err(this.error(form.place, "a datum label may stand only in quoted data"))
                 }
                 _ => Ok(Ast::Quote(form)),
@@ -158,7 +158,7 @@ impl Compiler {
                 let last = choices.pop().unwrap_or(Ast::Constant(Constant::Boolean(false)));
                 Ok(choices.into_iter().rfold(last, |rest, first| Ast::Or(Box::new([first, rest]))))
             }
-            (Special::Set, [Syntax { kind: Kind::Name(name), .. }, value]) => {
+            (Special::Set, [Syntax { datum: Datum::Name(name), .. }, value]) => {
                 self.assign(*name, value, place, scope)
             }
             (Special::Begin | Special::CondExpand | Special::Include | Special::IncludeFolded, _) => {
@@ -169,7 +169,7 @@ impl Compiler {
                 let inner = self.new_scope(scope);
                 let home = if special == Special::LetSyntax { scope } else { inner };
                 for binding in bindings.items().unwrap_or(std::slice::from_ref(bindings)) {
-                    let Some([Syntax { kind: Kind::Name(name), .. }, rules]) = binding.items() else {
+                    let Some([Syntax { datum: Datum::Name(name), .. }, rules]) = binding.items() else {
                         return Err(self.malformed(binding, "(keyword (syntax-rules ...))"));
                     };
                     let meaning = self.transformer(*name, rules, home)?;
@@ -177,7 +177,7 @@ impl Compiler {
                 }
                 self.body(body, place, inner)
             }
-            (Special::SyntaxError, [Syntax { kind: Kind::String(message), .. }, irritants @ ..]) => {
+            (Special::SyntaxError, [Syntax { datum: Datum::String(message), .. }, irritants @ ..]) => {
                 let irritants = irritants.iter().map(|irritant| format!(" {}", self.names.show(irritant)));
                 Err(self.error(place, format!("{message}{}", irritants.collect::<String>())))
             }
@@ -222,7 +222,7 @@ impl Compiler {
                 Ok(Ast::IfUsed(self.names.symbol(flag), Box::new(arms)))
             }
             (Special::IfString, _, [subject, yes, no]) => {
-                self.expand(if matches!(subject.kind, Kind::String(_)) { yes } else { no }, scope)
+                self.expand(if matches!(subject.datum, Datum::String(_)) { yes } else { no }, scope)
             }
             (Special::Position, Some(_), [_, list]) => {
                 let position = list.split().0.iter().position(|item| item.name() == first);
@@ -232,7 +232,7 @@ impl Compiler {
             }
             (Special::NewType, Some(name), [_]) => {
                 let name = self.names.text(name).trim_start_matches('<').trim_end_matches('>');
-                let name = Ast::Quote(Syntax::new(Kind::String(name.into()), place));
+                let name = Ast::Quote(Syntax::new(Datum::String(name.into()), place));
                 if self.lambda_depth == 0 {
                     Ok(name)
                 } else {
@@ -241,7 +241,7 @@ impl Compiler {
             }
             (Special::Features, _, []) => {
                 let features =
-                    self.features().map(|text| Syntax::new(Kind::Name(self.names.intern(text)), place));
+                    self.features().map(|text| Syntax::new(Datum::Name(self.names.intern(text)), place));
                 Ok(Ast::Quote(Syntax::list(features.collect::<Vec<_>>(), place)))
             }
             (Special::Eof, _, []) => Ok(Ast::Constant(Constant::Eof)),

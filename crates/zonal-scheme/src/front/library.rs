@@ -15,7 +15,7 @@ use std::rc::Rc;
 use super::Compiler;
 use super::rules::Macro;
 use super::scope::{KEYWORDS, Meaning, SPECIALS, ScopeId};
-use super::syntax::{Kind, Name, Place, Syntax};
+use super::syntax::{Datum, Name, Place, Syntax};
 use crate::{Error, Machine, Source};
 
 macro_rules! files {
@@ -59,26 +59,27 @@ impl Compiler {
             let Some([keyword, first, rest @ ..]) = form.items() else {
                 return Err(self.malformed(form, "a definition"));
             };
-            match (self.names.word(keyword), &first.kind, rest) {
+            match (self.names.word(keyword), &first.datum, rest) {
                 (Some("define"), ..) => {
                     let (name, value) = self.definition(form)?;
                     let top = self.new_top(ScopeId::LIBRARY, name);
                     self.tops[top.0].unexpanded = Some(value);
                 }
-                (Some("define-syntax"), Kind::Name(name), [rules]) => {
+                (Some("define-syntax"), Datum::Name(name), [rules]) => {
                     let meaning = self.transformer(*name, rules, ScopeId::LIBRARY)?;
                     self.bind(ScopeId::LIBRARY, *name, meaning);
                 }
-                (Some("define-inline"), Kind::Name(name), clauses) => {
+                (Some("define-inline"), Datum::Name(name), clauses) => {
                     self.define_inline(*name, clauses, form.place)
                 }
                 (Some("define-inline"), _, [body])
-                    if let ([Syntax { kind: Kind::Name(name), .. }, formals @ ..], None) = first.split() =>
+                    if let ([Syntax { datum: Datum::Name(name), .. }, formals @ ..], None) =
+                        first.split() =>
                 {
                     let clause = Syntax::list([Syntax::list(formals, form.place), body.clone()], form.place);
                     self.define_inline(*name, &[clause], form.place);
                 }
-                (Some("define-missing"), Kind::String(reason), names) => {
+                (Some("define-missing"), Datum::String(reason), names) => {
                     for name in names.iter().filter_map(Syntax::name) {
                         self.bind(ScopeId::LIBRARY, name, Meaning::Missing(reason.clone()));
                     }
@@ -110,7 +111,7 @@ impl Compiler {
             [only] => ("lambda", only.split().0),
             clauses => ("case-lambda", clauses),
         };
-        let keyword = Syntax::new(Kind::Name(self.names.intern(keyword)), place);
+        let keyword = Syntax::new(Datum::Name(self.names.intern(keyword)), place);
         let (scope, top) = (ScopeId::LIBRARY, self.new_top(ScopeId::LIBRARY, name));
         self.tops[top.0].unexpanded = Some(Syntax::list([&[keyword], operands].concat(), place));
         self.tops[top.0].inline =
@@ -154,7 +155,7 @@ impl Compiler {
 
     /// The names that an import set gives, each with the library's own name for it.
     fn import_set(&mut self, set: &Syntax) -> Result<Vec<(Name, Name)>, Error> {
-        let Some([keyword, inner @ Syntax { kind: Kind::List(_), .. }, operands @ ..]) = set.items() else {
+        let Some([keyword, inner @ Syntax { datum: Datum::List(_), .. }, operands @ ..]) = set.items() else {
             let unknown = || format!("no library {}: only R7RS-small's exist", self.names.show(set));
             let names = self.exports(set).ok_or_else(|| self.error(set.place, unknown()))?;
             return Ok(names.iter().map(|&name| (name, name)).collect());
@@ -174,7 +175,7 @@ impl Compiler {
                     names.remove(find(self, &names, name)?);
                 }
             }
-            (Some("prefix"), [Syntax { kind: Kind::Name(prefix), .. }]) => {
+            (Some("prefix"), [Syntax { datum: Datum::Name(prefix), .. }]) => {
                 for (name, _) in &mut names {
                     *name =
                         self.names.intern(&format!("{}{}", self.names.text(*prefix), self.names.text(*name)));
@@ -183,7 +184,7 @@ impl Compiler {
             (Some("rename"), _) => {
                 let before = names.clone();
                 for pair in operands {
-                    let Some([old, Syntax { kind: Kind::Name(new), .. }]) = pair.items() else {
+                    let Some([old, Syntax { datum: Datum::Name(new), .. }]) = pair.items() else {
                         return Err(self.malformed(pair, "(old-name new-name)"));
                     };
                     names[find(self, &before, old)?].0 = *new;

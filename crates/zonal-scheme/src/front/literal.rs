@@ -3,15 +3,15 @@
 use rustc_hash::FxHashMap;
 
 use super::Compiler;
-use super::syntax::{Kind, Name, Syntax};
+use super::syntax::{Datum, Name, Syntax};
 use crate::ir::{Constant, Literal, LiteralId};
 use crate::{Error, Machine};
 
 type Labels = FxHashMap<u32, Constant>;
 
 impl Compiler {
-    pub(super) fn constant(&mut self, datum: &Syntax) -> Result<Constant, Error> {
-        self.datum(datum, &[], &mut Labels::default())
+    pub(super) fn constant(&mut self, form: &Syntax) -> Result<Constant, Error> {
+        self.datum(form, &[], &mut Labels::default())
     }
 
     pub(super) fn symbol(&mut self, name: Name) -> Constant {
@@ -30,45 +30,45 @@ impl Compiler {
     }
 
     /// Converts a datum that bears the labels `own`.
-    fn datum(&mut self, datum: &Syntax, own: &[u32], labels: &mut Labels) -> Result<Constant, Error> {
-        self.spend(4, datum.place)?;
-        let length = match &datum.kind {
-            Kind::Name(name) => self.names.text(*name).len(),
-            Kind::String(text) => text.len(),
-            Kind::Bytevector(bytes) => bytes.len(),
+    fn datum(&mut self, form: &Syntax, own: &[u32], labels: &mut Labels) -> Result<Constant, Error> {
+        self.spend(4, form.place)?;
+        let length = match &form.datum {
+            Datum::Name(name) => self.names.text(*name).len(),
+            Datum::String(text) => text.len(),
+            Datum::Bytevector(bytes) => bytes.len(),
             _ => 0,
         };
         if self.machine == Machine::Cpm && i16::try_from(length).is_err() {
-            return Err(self.error(datum.place, format!("a length of {length} does not fit machine cpm")));
+            return Err(self.error(form.place, format!("a length of {length} does not fit machine cpm")));
         }
-        let constant = match &datum.kind {
-            Kind::Name(name) => self.symbol(*name),
-            Kind::Constant(constant) => {
-                self.fit(*constant).map_err(|message| self.error(datum.place, message))?
+        let constant = match &form.datum {
+            Datum::Name(name) => self.symbol(*name),
+            Datum::Constant(constant) => {
+                self.fit(*constant).map_err(|message| self.error(form.place, message))?
             }
-            Kind::Unsupported(message) => return Err(self.error(datum.place, *message)),
-            Kind::String(text) => self.add_literal(Literal::String(self.machine.encode(text))),
-            Kind::Bytevector(bytes) => self.add_literal(Literal::Bytevector(bytes.to_vec())),
-            Kind::Labelled(label, inner) => return self.datum(inner, &[own, &[*label]].concat(), labels),
-            Kind::Label(label) => *(labels.get(label)).ok_or_else(|| {
-                self.error(datum.place, format!("the label #{label}= is not defined before this"))
+            Datum::Unsupported(message) => return Err(self.error(form.place, *message)),
+            Datum::String(text) => self.add_literal(Literal::String(self.machine.encode(text))),
+            Datum::Bytevector(bytes) => self.add_literal(Literal::Bytevector(bytes.to_vec())),
+            Datum::Labelled(label, inner) => return self.datum(inner, &[own, &[*label]].concat(), labels),
+            Datum::Label(label) => *(labels.get(label)).ok_or_else(|| {
+                self.error(form.place, format!("the label #{label}= is not defined before this"))
             })?,
-            Kind::List(items) if items.is_empty() => Constant::Null,
-            Kind::List(_) | Kind::Dotted(_) | Kind::Vector(_) => return self.container(datum, own, labels),
+            Datum::List(items) if items.is_empty() => Constant::Null,
+            Datum::List(_) | Datum::Dotted(_) | Datum::Vector(_) => return self.container(form, own, labels),
         };
         labels.extend(own.iter().map(|&label| (label, constant)));
         Ok(constant)
     }
 
     /// A container takes its place in the table first, since its elements may point back at it.
-    fn container(&mut self, datum: &Syntax, own: &[u32], labels: &mut Labels) -> Result<Constant, Error> {
+    fn container(&mut self, form: &Syntax, own: &[u32], labels: &mut Labels) -> Result<Constant, Error> {
         let index = self.program.literals.len();
         let constant = self.add_literal(Literal::Vector(Vec::new()));
         labels.extend(own.iter().map(|&label| (label, constant)));
         let (items, tail) =
-            if let Kind::Vector(items) = &datum.kind { (&**items, None) } else { datum.split() };
+            if let Datum::Vector(items) = &form.datum { (&**items, None) } else { form.split() };
         let items = items.iter().map(|item| self.datum(item, &[], labels)).collect::<Result<Vec<_>, _>>()?;
-        self.program.literals[index] = if let Kind::Vector(_) = datum.kind {
+        self.program.literals[index] = if let Datum::Vector(_) = form.datum {
             Literal::Vector(items)
         } else {
             let tail = tail.map_or(Ok(Constant::Null), |tail| self.datum(tail, &[], labels))?;

@@ -2,15 +2,15 @@
 
 use std::num::IntErrorKind;
 
-use super::syntax::Kind;
+use super::syntax::Datum;
 use crate::ir::Constant;
 
-const BIGNUM: Kind = Kind::Unsupported("bignums are not supported: an integer must fit 64 bits");
-const RATIONAL: Kind = Kind::Unsupported("exact rationals are not supported: write a float, or use `/`");
-const COMPLEX: Kind = Kind::Unsupported("complex numbers are not supported");
+const BIGNUM: Datum = Datum::Unsupported("bignums are not supported: an integer must fit 64 bits");
+const RATIONAL: Datum = Datum::Unsupported("exact rationals are not supported: write a float, or use `/`");
+const COMPLEX: Datum = Datum::Unsupported("complex numbers are not supported");
 
 /// The number that a token spells, if it spells one.
-pub fn parse(token: &str) -> Option<Kind> {
+pub fn parse(token: &str) -> Option<Datum> {
     if !token.starts_with(|c: char| c.is_ascii_digit() || matches!(c, '+' | '-' | '.' | '#')) {
         return None;
     }
@@ -31,9 +31,9 @@ pub fn parse(token: &str) -> Option<Kind> {
     real(digits, radix, exact).or_else(|| is_complex(digits, radix).then_some(COMPLEX))
 }
 
-fn real(digits: &str, radix: u32, exact: Option<bool>) -> Option<Kind> {
+fn real(digits: &str, radix: u32, exact: Option<bool>) -> Option<Datum> {
     let integer = |value: i64| {
-        Kind::Constant(if exact == Some(false) {
+        Datum::Constant(if exact == Some(false) {
             Constant::Float(value as f64)
         } else {
             Constant::Integer(value)
@@ -45,7 +45,7 @@ fn real(digits: &str, radix: u32, exact: Option<bool>) -> Option<Kind> {
         }
         return Some(match (i64::from_str_radix(above, radix), i64::from_str_radix(below, radix)) {
             (Ok(above), Ok(below)) if exact == Some(false) => {
-                Kind::Constant(Constant::Float(above as f64 / below as f64))
+                Datum::Constant(Constant::Float(above as f64 / below as f64))
             }
             (Ok(above), Ok(below)) if above.checked_rem(below) == Some(0) => integer(above / below),
             _ => RATIONAL,
@@ -65,7 +65,7 @@ fn real(digits: &str, radix: u32, exact: Option<bool>) -> Option<Kind> {
         Some(true) if value.abs() >= 2f64.powi(63) => BIGNUM,
         Some(true) if value.fract() != 0.0 => RATIONAL,
         Some(true) => integer(value as i64),
-        _ => Kind::Constant(Constant::Float(value)),
+        _ => Datum::Constant(Constant::Float(value)),
     })
 }
 

@@ -3,7 +3,7 @@
 use super::Compiler;
 use super::ast::Ast;
 use super::scope::{Meaning, ScopeId, Special};
-use super::syntax::{Kind, Place, Syntax};
+use super::syntax::{Datum, Place, Syntax};
 use crate::Error;
 use crate::ir::Primitive;
 
@@ -22,13 +22,13 @@ impl Compiler {
     ) -> Result<Ast, Error> {
         let place = template.place;
         self.spend(1, place)?;
-        self.nested(1, place, |this| match &template.kind {
-            Kind::List(_) | Kind::Dotted(_) => this.quasi_list(template.split(), place, level, scope),
-            Kind::Vector(items) => {
+        self.nested(1, place, |this| match &template.datum {
+            Datum::List(_) | Datum::Dotted(_) => this.quasi_list(template.split(), place, level, scope),
+            Datum::Vector(items) => {
                 let pieces = this.pieces(items, level, scope)?;
                 match this.assemble(pieces, Ast::Quote(Syntax::list([], place)), place)? {
-                    Ast::Quote(Syntax { kind: Kind::List(items), .. }) => {
-                        Ok(Ast::Quote(Syntax::new(Kind::Vector(items), place)))
+                    Ast::Quote(Syntax { datum: Datum::List(items), .. }) => {
+                        Ok(Ast::Quote(Syntax::new(Datum::Vector(items), place)))
                     }
                     list => this.call_library("list->vector", vec![list], place),
                 }

@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use super::number;
-use super::syntax::{Kind, Names, Place, Syntax};
+use super::syntax::{Datum, Names, Place, Syntax};
 use crate::ir::{Constant, MAX_NESTING};
 use crate::{Error, ErrorKind, Source};
 
@@ -199,14 +199,14 @@ impl<'a> Reader<'a> {
             _ if self.eat("@") => "unquote-splicing",
             _ => "unquote",
         };
-        let keyword = Syntax::new(Kind::Name(self.names.intern(word)), place);
+        let keyword = Syntax::new(Datum::Name(self.names.intern(word)), place);
         Ok(Syntax::list([keyword, self.datum(place)?], place))
     }
 
-    fn atom(&mut self, first: char, place: Place) -> Result<Kind, Error> {
+    fn atom(&mut self, first: char, place: Place) -> Result<Datum, Error> {
         match first {
-            '"' => return Ok(Kind::String(self.quoted(place, '"')?.into())),
-            '|' => return self.quoted(place, '|').map(|text| Kind::Name(self.names.intern(&text))),
+            '"' => return Ok(Datum::String(self.quoted(place, '"')?.into())),
+            '|' => return self.quoted(place, '|').map(|text| Datum::Name(self.names.intern(&text))),
             '#' => return self.hash(place),
             '\x1a' => return self.fail(place, "text follows a Ctrl-Z, which may only end a file"),
             '“' | '”' | '„' | '‘' | '’' => {
@@ -218,7 +218,7 @@ impl<'a> Reader<'a> {
             "" => self.fail(place, format!("unexpected character U+{:04X}", u32::from(first))),
             "." => self.fail(place, "unexpected `.`"),
             token => Ok(number::parse(token).unwrap_or_else(|| {
-                Kind::Name(match self.fold_case {
+                Datum::Name(match self.fold_case {
                     true => self.names.intern(&token.to_lowercase()),
                     false => self.names.intern(token),
                 })
@@ -226,25 +226,25 @@ impl<'a> Reader<'a> {
         }
     }
 
-    fn hash(&mut self, place: Place) -> Result<Kind, Error> {
+    fn hash(&mut self, place: Place) -> Result<Datum, Error> {
         if self.eat("#\\") {
-            return self.character(place).map(|c| Kind::Constant(Constant::Character(c.into())));
+            return self.character(place).map(|c| Datum::Constant(Constant::Character(c.into())));
         }
         if self.rest[1..].starts_with(|c: char| c.is_ascii_digit()) {
             return self.label(place);
         }
         let token = self.take_until(is_delimiter);
         match token.to_ascii_lowercase().as_str() {
-            "#t" | "#true" => Ok(Kind::Constant(Constant::Boolean(true))),
-            "#f" | "#false" => Ok(Kind::Constant(Constant::Boolean(false))),
-            "#" if self.rest.starts_with('(') => self.elements(place).map(Kind::Vector),
+            "#t" | "#true" => Ok(Datum::Constant(Constant::Boolean(true))),
+            "#f" | "#false" => Ok(Datum::Constant(Constant::Boolean(false))),
+            "#" if self.rest.starts_with('(') => self.elements(place).map(Datum::Vector),
             "#u8" if self.rest.starts_with('(') => {
                 let elements = self.elements(place)?;
-                let bytes = elements.iter().map(|element| match element.kind {
-                    Kind::Constant(Constant::Integer(byte @ 0..=255)) => Ok(byte as u8),
+                let bytes = elements.iter().map(|element| match element.datum {
+                    Datum::Constant(Constant::Integer(byte @ 0..=255)) => Ok(byte as u8),
                     _ => self.fail(element.place, "a bytevector holds integers from 0 to 255"),
                 });
-                bytes.collect::<Result<_, _>>().map(Kind::Bytevector)
+                bytes.collect::<Result<_, _>>().map(Datum::Bytevector)
             }
             _ => {
                 number::parse(token).map_or_else(|| self.fail(place, format!("unknown syntax `{token}`")), Ok)
@@ -253,18 +253,18 @@ impl<'a> Reader<'a> {
     }
 
     fn elements(&mut self, place: Place) -> Result<Rc<[Syntax]>, Error> {
-        match self.list(place)?.kind {
-            Kind::List(items) => Ok(items),
+        match self.list(place)?.datum {
+            Datum::List(items) => Ok(items),
             _ => self.fail(place, "a vector cannot hold a dot"),
         }
     }
 
-    fn label(&mut self, place: Place) -> Result<Kind, Error> {
+    fn label(&mut self, place: Place) -> Result<Datum, Error> {
         self.has_labels = true;
         self.next();
         match (self.take_until(|c| !c.is_ascii_digit()).parse(), self.next()) {
-            (Ok(label), Some('=')) => Ok(Kind::Labelled(label, Rc::new(self.datum(place)?))),
-            (Ok(label), Some('#')) => Ok(Kind::Label(label)),
+            (Ok(label), Some('=')) => Ok(Datum::Labelled(label, Rc::new(self.datum(place)?))),
+            (Ok(label), Some('#')) => Ok(Datum::Label(label)),
             _ => self.fail(place, "a datum label is `#n=` or `#n#`"),
         }
     }

@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 
 use super::Compiler;
 use super::scope::{Meaning, ScopeId, Special};
-use super::syntax::{Kind, Name, Names, Place, Syntax};
+use super::syntax::{Datum, Name, Names, Place, Syntax};
 use crate::Error;
 use crate::ir::MAX_NESTING;
 
@@ -34,9 +34,9 @@ impl Macro {
     /// The identifiers of a pattern or template, other than literals and ellipses, each with the number of
     /// ellipses that follow it or a form around it.
     fn identifiers(&self, names: &Names, form: &Syntax, depth: usize, found: &mut Vec<(Name, usize)>) {
-        match &form.kind {
-            Kind::Name(name) if !self.literals.contains(name) => found.push((*name, depth)),
-            Kind::List(items) | Kind::Dotted(items) | Kind::Vector(items) => {
+        match &form.datum {
+            Datum::Name(name) if !self.literals.contains(name) => found.push((*name, depth)),
+            Datum::List(items) | Datum::Dotted(items) | Datum::Vector(items) => {
                 let mut ellipses = 0;
                 for item in items.iter().rev() {
                     if self.is_ellipsis(names, item) {
@@ -161,25 +161,27 @@ impl Use<'_> {
 
     fn matches(&self, pattern: &Syntax, form: &Syntax, matches: &mut Matches) -> bool {
         self.count(1);
-        match (&pattern.kind, &form.kind) {
-            (Kind::Name(literal), _) if self.definition.literals.contains(literal) => {
+        match (&pattern.datum, &form.datum) {
+            (Datum::Name(literal), _) if self.definition.literals.contains(literal) => {
                 form.name().is_some_and(|name| {
                     self.compiler.same_meaning((name, self.scope), (*literal, self.definition.scope))
                 })
             }
-            (Kind::Name(name), _) => {
+            (Datum::Name(name), _) => {
                 if &**self.compiler.names.text(*name) != "_" {
                     matches.insert(*name, Match::One(form.clone()));
                 }
                 true
             }
-            (Kind::List(_) | Kind::Dotted(_), _) => self.match_items(pattern.split(), form.split(), matches),
-            (Kind::Vector(patterns), Kind::Vector(forms)) => {
+            (Datum::List(_) | Datum::Dotted(_), _) => {
+                self.match_items(pattern.split(), form.split(), matches)
+            }
+            (Datum::Vector(patterns), Datum::Vector(forms)) => {
                 self.match_items((patterns, None), (forms, None), matches)
             }
-            (Kind::Constant(a), Kind::Constant(b)) => a == b,
-            (Kind::String(a), Kind::String(b)) => a == b,
-            (Kind::Bytevector(a), Kind::Bytevector(b)) => a == b,
+            (Datum::Constant(a), Datum::Constant(b)) => a == b,
+            (Datum::String(a), Datum::String(b)) => a == b,
+            (Datum::Bytevector(a), Datum::Bytevector(b)) => a == b,
             _ => false,
         }
     }
@@ -237,8 +239,8 @@ impl Use<'_> {
         self.compiler.spend(1, self.place)?;
         // An error inside a library macro is reported where the user wrote the macro's use.
         let place = if self.definition.scope == ScopeId::LIBRARY { self.place } else { template.place };
-        let filled = match &template.kind {
-            Kind::Name(name) => match matches.get(name) {
+        let filled = match &template.datum {
+            Datum::Name(name) => match matches.get(name) {
                 Some(Match::One(form)) => form.clone(),
                 Some(Match::Many { .. }) => {
                     let name = self.compiler.names.text(*name);
@@ -248,21 +250,21 @@ impl Use<'_> {
                 }
                 None => {
                     let rename = || self.compiler.names.rename(*name, self.definition.scope);
-                    Syntax::new(Kind::Name(*self.renamed.entry(*name).or_insert_with(rename)), place)
+                    Syntax::new(Datum::Name(*self.renamed.entry(*name).or_insert_with(rename)), place)
                 }
             },
-            Kind::List(items) if ellipses && items.len() == 2 && self.is_ellipsis(&items[0]) => {
+            Datum::List(items) if ellipses && items.len() == 2 && self.is_ellipsis(&items[0]) => {
                 self.fill(&items[1], matches, false)?
             }
-            Kind::List(_) | Kind::Dotted(_) => {
+            Datum::List(_) | Datum::Dotted(_) => {
                 let (items, tail) = template.split();
                 let items = self.fill_items(items, matches, ellipses)?;
                 let tail = tail.map(|tail| self.fill(tail, matches, ellipses)).transpose()?;
                 self.count(tail.as_ref().map_or(0, |tail| tail.split().0.len()));
                 Syntax::dotted(items, tail, place)
             }
-            Kind::Vector(items) => {
-                Syntax::new(Kind::Vector(self.fill_items(items, matches, ellipses)?.into()), place)
+            Datum::Vector(items) => {
+                Syntax::new(Datum::Vector(self.fill_items(items, matches, ellipses)?.into()), place)
             }
             _ => Syntax { place, ..template.clone() },
         };

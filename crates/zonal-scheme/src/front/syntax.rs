@@ -85,18 +85,18 @@ impl Names {
     }
 
     fn show_into(&self, syntax: &Syntax, text: &mut String) {
-        let (open, items) = match &syntax.kind {
-            Kind::List(items) | Kind::Dotted(items) => ("(", items),
-            Kind::Vector(items) => ("#(", items),
-            Kind::Name(name) => return text.push_str(self.text(*name)),
+        let (open, items) = match &syntax.datum {
+            Datum::List(items) | Datum::Dotted(items) => ("(", items),
+            Datum::Vector(items) => ("#(", items),
+            Datum::Name(name) => return text.push_str(self.text(*name)),
             atom => {
                 let _ = match atom {
-                    Kind::Constant(Constant::Integer(value)) => write!(text, "{value}"),
-                    Kind::Constant(Constant::Float(value)) => write!(text, "{value:?}"),
-                    Kind::Constant(Constant::Boolean(value)) => {
+                    Datum::Constant(Constant::Integer(value)) => write!(text, "{value}"),
+                    Datum::Constant(Constant::Float(value)) => write!(text, "{value:?}"),
+                    Datum::Constant(Constant::Boolean(value)) => {
                         write!(text, "#{}", if *value { 't' } else { 'f' })
                     }
-                    Kind::String(string) => write!(text, "{string:?}"),
+                    Datum::String(string) => write!(text, "{string:?}"),
                     _ => write!(text, "…"),
                 };
                 return;
@@ -104,7 +104,7 @@ impl Names {
         };
         text.push_str(open);
         for (index, item) in items.iter().enumerate() {
-            let is_tail = matches!(syntax.kind, Kind::Dotted(_)) && index + 1 == items.len();
+            let is_tail = matches!(syntax.datum, Datum::Dotted(_)) && index + 1 == items.len();
             text.push_str(if is_tail { " . " } else { &" "[..index.min(1)] });
             if text.len() > 60 {
                 text.push('…');
@@ -127,14 +127,14 @@ pub struct Place {
 
 #[derive(Clone, Debug)]
 pub struct Syntax {
-    pub kind: Kind,
+    pub datum: Datum,
     pub place: Place,
     /// How deep it nests, which bounds every recursion over it.
     pub depth: u32,
 }
 
 #[derive(Clone, Debug)]
-pub enum Kind {
+pub enum Datum {
     Name(Name),
     Constant(Constant),
     String(Rc<str>),
@@ -152,19 +152,19 @@ pub enum Kind {
 }
 
 impl Syntax {
-    pub fn new(kind: Kind, place: Place) -> Syntax {
-        let depth = match &kind {
-            Kind::List(items) | Kind::Dotted(items) | Kind::Vector(items) => {
+    pub fn new(datum: Datum, place: Place) -> Syntax {
+        let depth = match &datum {
+            Datum::List(items) | Datum::Dotted(items) | Datum::Vector(items) => {
                 1 + items.iter().map(|item| item.depth).max().unwrap_or(0)
             }
-            Kind::Labelled(_, datum) => 1 + datum.depth,
+            Datum::Labelled(_, datum) => 1 + datum.depth,
             _ => 0,
         };
-        Syntax { kind, place, depth }
+        Syntax { datum, place, depth }
     }
 
     pub fn list(items: impl Into<Rc<[Syntax]>>, place: Place) -> Syntax {
-        Syntax::new(Kind::List(items.into()), place)
+        Syntax::new(Datum::List(items.into()), place)
     }
 
     /// `(items... . tail)`, in its simplest spelling.
@@ -173,40 +173,42 @@ impl Syntax {
         if items.is_empty() {
             return tail;
         }
-        match &tail.kind {
-            Kind::List(more) | Kind::Dotted(more) => items.extend_from_slice(more),
+        match &tail.datum {
+            Datum::List(more) | Datum::Dotted(more) => items.extend_from_slice(more),
             _ => items.push(tail.clone()),
         }
-        let kind = if matches!(tail.kind, Kind::List(_)) { Kind::List } else { Kind::Dotted };
-        Syntax::new(kind(items.into()), place)
+        let shape = if matches!(tail.datum, Datum::List(_)) { Datum::List } else { Datum::Dotted };
+        Syntax::new(shape(items.into()), place)
     }
 
     /// The number of forms in it, counted no further than `limit`. Macros can make that exponential.
     pub fn weight(&self, limit: usize) -> usize {
-        let (Kind::List(items) | Kind::Dotted(items) | Kind::Vector(items)) = &self.kind else { return 1 };
+        let (Datum::List(items) | Datum::Dotted(items) | Datum::Vector(items)) = &self.datum else {
+            return 1;
+        };
         items.iter().fold(1, |sum, item| if sum > limit { sum } else { sum + item.weight(limit - sum) })
     }
 
     pub fn name(&self) -> Option<Name> {
-        match self.kind {
-            Kind::Name(name) => Some(name),
+        match self.datum {
+            Datum::Name(name) => Some(name),
             _ => None,
         }
     }
 
     /// The items of a proper list.
     pub fn items(&self) -> Option<&[Syntax]> {
-        match &self.kind {
-            Kind::List(items) => Some(items),
+        match &self.datum {
+            Datum::List(items) => Some(items),
             _ => None,
         }
     }
 
     /// The items, and what follows the dot. An atom is all tail.
     pub fn split(&self) -> (&[Syntax], Option<&Syntax>) {
-        match &self.kind {
-            Kind::List(items) => (items, None),
-            Kind::Dotted(items) => (&items[..items.len() - 1], items.last()),
+        match &self.datum {
+            Datum::List(items) => (items, None),
+            Datum::Dotted(items) => (&items[..items.len() - 1], items.last()),
             _ => (&[], Some(self)),
         }
     }

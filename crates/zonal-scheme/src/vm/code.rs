@@ -18,6 +18,12 @@ impl Reg {
         Reg((2 * slot) as u16)
     }
 
+    /// The register this many slots above.
+    #[inline(always)]
+    pub fn after(self, slots: u16) -> Reg {
+        Reg(self.0 + 2 * slots)
+    }
+
     pub fn slot(self) -> usize {
         usize::from(self.0) / 2
     }

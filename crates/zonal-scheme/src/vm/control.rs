@@ -40,8 +40,7 @@ impl<G: Model> Vm<G> {
                     Err(error) => break Err(error),
                 },
             }
-            let (code, globals) = (&self.code, &mut self.globals);
-            fast::run(&code.ops, &code.entries, &mut self.heap, &mut self.stack, globals, &mut self.fuel);
+            fast::run(&self.code, &mut self.heap, &mut self.stack, &mut self.globals, &mut self.fuel);
             outcome = self.step(program);
             if self.reserve_spent_at.is_some() {
                 self.restore_reserve();
