@@ -3,7 +3,10 @@
 #![deny(unsafe_code)]
 
 mod document;
+#[allow(unsafe_code)]
+mod memory;
 mod scheme;
+mod terminal;
 
 use std::process::ExitCode;
 
@@ -46,7 +49,21 @@ enum Command {
 }
 
 fn main() -> ExitCode {
-    match Arguments::parse().command {
+    memory::guarding_stacks(|| execute(arguments().command))
+}
+
+/// Clap quotes a faulty argument as it is, among escapes of its own for colours. So the message that is shown comes
+/// from parsing the arguments again, made inert.
+fn arguments() -> Arguments {
+    Arguments::try_parse().unwrap_or_else(|error| {
+        let inert =
+            std::env::args_os().map(|argument| terminal::inert(&argument.to_string_lossy()).into_owned());
+        Arguments::try_parse_from(inert).err().unwrap_or_else(|| clap::Error::new(error.kind())).exit()
+    })
+}
+
+fn execute(command: Command) -> ExitCode {
+    match command {
         Command::Document(command) => command.execute(),
         Command::Scheme(command) => command.execute(),
         Command::Completions { shell } => {

@@ -140,6 +140,150 @@ fn a_failure_names_its_cause_and_leaves_the_target_alone() {
 }
 
 #[test]
+fn pack_replaces_only_an_image_and_never_with_nothing() {
+    let folder = Folder::new();
+    let before = folder.read("doc");
+    folder.write("notes.json", "[1]");
+    folder.fails("pack users.json -o notes.json", 1, "notes.json: it exists and is not an image");
+    folder.fails("pack - -o notes.json", 1, "--force");
+    for (syntax, nothing) in
+        [("jsonl", ""), ("jsonl", "\u{feff} \r\n\n"), ("json", " "), ("writ", "// none\n")]
+    {
+        let output = folder.run(&format!("pack - --from {syntax} -o doc"), nothing.as_bytes());
+        assert_eq!(output.status.code(), Some(1), "{output:?}");
+    }
+    assert_eq!((folder.read("doc"), folder.read("notes.json")), (before.clone(), b"[1]".into()));
+
+    folder.write("empty", "");
+    folder.write("cut", &before[..20]);
+    for target in ["empty", "cut", "notes.json --force"] {
+        folder.ok(&format!("pack users.json -o {target}"));
+        assert_eq!(folder.read(target.trim_end_matches(" --force")), before);
+    }
+    folder.ok("pack - --from jsonl -o new");
+    folder.ok("pack - --from jsonl -o doc --force");
+    assert!(folder.run("pack - -o cut", b"[]").status.success());
+    assert_eq!(["new", "doc", "cut"].map(|name| folder.ok(&format!("dump {name}"))), ["[]"; 3]);
+}
+
+#[test]
+fn a_value_may_start_with_a_dash() {
+    let folder = Folder::new();
+    for (value, stored) in [("-1e-5", -1e-5), ("-2.5E+3", -2500.0), ("-- -3", -3.0)] {
+        folder.ok(&format!("set doc /v {value}"));
+        assert_eq!(folder.ok("get doc /v").parse(), Ok(stored));
+    }
+    for value in ["--string -x", "-x --string", "-s -x"] {
+        folder.ok(&format!("set doc /v {value}"));
+        assert_eq!(folder.ok("get doc /v --raw"), "-x");
+    }
+    folder.fails("set doc /v --strnig x", 2, "Usage");
+}
+
+#[test]
+fn a_file_of_another_kind_is_named() {
+    let folder = Folder::new();
+    let kinds: [(&[u8], &str); 6] = [
+        (b"\x1f\x8b\x08", "compressed with gzip"),
+        (b"\x28\xb5\x2f\xfd", "compressed with zstd"),
+        (b"\xfd7zXZ\0", "compressed with xz"),
+        (b"BZh91AY&SY", "compressed with bzip2"),
+        (b"PK\x03\x04", "zip archive"),
+        (b"redb\x1a\n\xa9\r\n", "zonal store"),
+    ];
+    for (signature, name) in kinds {
+        let bytes = [signature, &[0; 100]].concat();
+        folder.write("odd", &bytes);
+        for line in ["pack odd -o new", "get odd /a", "dump odd", "check odd", "info odd", "set odd /a 1"] {
+            folder.fails(line, 1, name);
+        }
+        for line in ["pack - -o new", "dump -"] {
+            assert!(String::from_utf8(folder.run(line, &bytes).stderr).unwrap().contains(name));
+        }
+    }
+    // A tar archive has this word at this offset.
+    folder.write("text.json", format!("\"{}ustar\"", "a".repeat(256)));
+    folder.ok("pack text.json -o new");
+}
+
+#[test]
+fn an_argument_that_is_quoted_in_an_error_stays_text() {
+    let folder = Folder::new();
+    let lines =
+        ["get doc @", "get doc /@", "get @ /a", "get doc /a --@", "dump doc --to @", "@", "set doc /a @"];
+    for line in lines.into_iter().chain(["scheme run a --heap @", "pack users.json -o @/a"]) {
+        let mut command = folder.command(&line.replace('@', "\u{1b}]0;X\u{7}\u{9b}\u{202e}"));
+        // With colours on, as on a terminal, clap strips nothing.
+        let message = String::from_utf8(command.env("CLICOLOR_FORCE", "1").output().unwrap().stderr).unwrap();
+        let acts = message.contains("\u{1b}]") || message.contains(['\u{7}', '\u{9b}', '\u{202e}']);
+        assert!(message.contains("error") && !acts, "{line}: {message:?}");
+    }
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn short_of_memory_a_command_ends_with_an_error() {
+    let folder = Folder::new();
+    folder.write("wide.json", format!("[\"{}\"]", "x".repeat(2 << 20)));
+    folder.write("deep.json", "[".repeat(20_000) + &"]".repeat(20_000));
+    folder.write("deep.scm", format!("(display {}0{})", "(- ".repeat(500), ")".repeat(500)));
+    let run = |line: &str, megabytes: usize| {
+        let script = format!("ulimit -v {}; exec \"$0\" {line} >/dev/null", megabytes << 10);
+        let mut shell = Command::new("sh");
+        shell.args(["-c", &script, env!("CARGO_BIN_EXE_zonal")]).current_dir(&folder.0).output().unwrap()
+    };
+    // Under the least limits the system cannot load the program.
+    let least = (1..).find(|&megabytes| run("--version", megabytes).status.code() == Some(1)).unwrap();
+    let documents =
+        ["pack wide.json -o wide", "pack deep.json -o deep", "dump wide", "dump deep", "info deep"];
+    for line in documents.into_iter().chain(["set wide /- 1", "check deep", "scheme run --heap 1M deep.scm"])
+    {
+        let succeeds = |megabytes: usize| {
+            let output = run(line, megabytes);
+            let says_so = String::from_utf8_lossy(&output.stderr).contains("memory");
+            assert!(
+                output.status.success() || (output.status.code() == Some(1) && says_so),
+                "{line}: {output:?}"
+            );
+            output.status.success()
+        };
+        assert!(!succeeds(least) && (least..1000).step_by(3).any(succeeds), "{line}");
+    }
+}
+
+#[test]
+fn the_command_waits_for_an_update_by_the_library() {
+    let folder = Folder::new();
+    let update = zonal_writ::Document::update(folder.0.path().join("doc"), |document| {
+        let mut command = folder.command("set doc /by_command 1").spawn()?;
+        std::thread::sleep(std::time::Duration::from_millis(200));
+        assert_eq!(command.try_wait()?, None);
+        assert_eq!(folder.ok("dump doc"), USERS, "a reader does not wait");
+        document.set("/by_library", 2).map(|()| command)
+    });
+    assert!(update.unwrap().wait().unwrap().success());
+    assert_eq!([folder.ok("get doc /by_command"), folder.ok("get doc /by_library")], ["1", "2"]);
+}
+
+#[test]
+fn a_document_does_not_undo_an_edit_by_the_command() {
+    let folder = Folder::new();
+    let path = folder.0.path().join("doc");
+    let mut document = zonal_writ::Document::open(&path).unwrap();
+    for round in 0..3 {
+        // So much growth makes a save build the document anew.
+        document.set("/long", "x".repeat(1000 << round)).unwrap();
+        document.save(&path).unwrap();
+        document.save(&path).unwrap();
+        document.compact().unwrap();
+    }
+    folder.ok("set doc /long 1");
+    let conflict = zonal_writ::ErrorKind::Zone(zonal::ErrorKind::Conflict);
+    assert_eq!(document.clone().save(&path).unwrap_err().kind(), conflict);
+    assert_eq!(folder.ok("get doc /long"), "1");
+}
+
+#[test]
 fn edits_at_the_same_time_are_all_kept() {
     let folder = Folder::new();
     let writers: Vec<_> =

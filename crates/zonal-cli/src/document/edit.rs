@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use clap::Args;
 use zonal_writ::{Document, Error, Syntax};
 
-use super::files::{Lock, about};
+use super::files::{about, explained, is_standard, size_of_file};
 use super::progress::Progress;
 
 #[derive(Args)]
@@ -17,7 +17,7 @@ pub struct Set {
     #[arg(value_parser = super::parse_pointer)]
     pointer: String,
     /// JSON or Writ text, or - to read that from standard input
-    #[arg(allow_negative_numbers = true)]
+    #[arg(allow_hyphen_values = true)]
     value: String,
     /// Take VALUE as a string, just as it is
     #[arg(short, long)]
@@ -61,13 +61,11 @@ impl Remove {
     }
 }
 
-/// Holds the file's lock from reading it to replacing it.
 fn edit(file: &Path, change: impl FnOnce(&mut Document) -> Result<(), Error>) -> Result<(), Error> {
-    let in_file = |error: Error| error.in_file(file);
-    let mut lock = Lock::take(file).map_err(|error| in_file(error.into()))?;
-    let image = lock.read().map_err(in_file)?;
-    let _progress = Progress::of_image("editing", image.len() as u64);
-    let mut document = Document::from_image(image).map_err(in_file)?;
-    change(&mut document).map_err(in_file)?;
-    document.save(file)
+    if is_standard(file) {
+        return Err(about(file)(io::Error::other("an edit needs a file to save to")));
+    }
+    let _progress = Progress::of_image("editing", size_of_file(file).unwrap_or(0));
+    Document::update(file, |document| change(document).map_err(about(file)))
+        .map_err(|error| explained(error, file))
 }

@@ -1,15 +1,15 @@
-//! Reading images, and keeping two writers of one file apart.
+//! Reading the files that the command is given.
 
 use std::fs::{self, File};
 use std::io::{self, Read};
 use std::path::Path;
 
-use same_file::Handle;
 use zonal::Image;
 use zonal::image::{Checksum, Parts};
 use zonal::schema::Schema;
 use zonal_writ::{Document, Error, ErrorKind, Writ};
 
+use super::foreign;
 use super::progress::Progress;
 
 /// Whether `path` stands for standard input or output.
@@ -27,15 +27,57 @@ pub fn about<E: Into<Error>>(path: &Path) -> impl Fn(E) -> Error {
     move |error| error.into().in_file(name(path))
 }
 
+/// The length of a regular file. Any other input can be read only once.
+pub fn size_of_file(path: &Path) -> Option<u64> {
+    fs::metadata(path).ok().filter(|file| file.is_file() && !is_standard(path)).map(|file| file.len())
+}
+
+pub fn open(path: &Path) -> io::Result<Box<dyn Read>> {
+    Ok(if is_standard(path) { Box::new(io::stdin()) } else { Box::new(File::open(path)?) })
+}
+
+/// Reads the first bytes, which tell what kind of file it is.
+pub fn read_head(source: impl Read) -> io::Result<Vec<u8>> {
+    let mut head = Vec::new();
+    source.take(foreign::HEAD).read_to_end(&mut head)?;
+    Ok(head)
+}
+
+/// Refuses a compressed file, a store and the like by name.
+pub fn refuse_foreign(head: &[u8]) -> io::Result<()> {
+    foreign::describe(head).map_or(Ok(()), |description| Err(io::Error::other(description)))
+}
+
+/// Says what the regular file at `path` is, in an error that says only that it is no image.
+pub fn explained(error: Error, path: &Path) -> Error {
+    let refusal = || refuse_foreign(&read_head(File::open(path).ok()?).ok()?).err();
+    match error.kind() {
+        ErrorKind::Zone(zonal::ErrorKind::NotAnImage) => refusal().map_or(error, about(path)),
+        _ => error,
+    }
+}
+
 /// The bytes of an image, of which only the header has been checked.
 pub fn read_image(path: &Path) -> Result<Image, Error> {
-    if !is_standard(path) {
-        return Ok(zonal::image::read_file(path)?);
+    match size_of_file(path) {
+        Some(_) => zonal::image::read_file(path).map_err(|error| explained(error.into(), path)),
+        None => read_stream(path).map_err(about(path)),
     }
-    let image = zonal::image::read_image(io::stdin(), None).map_err(about(path))?;
-    match io::stdin().read(&mut [0]).map_err(about(path))? {
+}
+
+fn read_stream(path: &Path) -> Result<Image, Error> {
+    let mut source = open(path)?;
+    let head = read_head(&mut source)?;
+    let mut source = head.chain(source);
+    let image = zonal::image::read_image(&mut source, None).or_else(|error| {
+        if error.kind() == zonal::ErrorKind::NotAnImage {
+            refuse_foreign(&head)?;
+        }
+        Err(error)
+    })?;
+    match source.read(&mut [0])? {
         0 => Ok(image),
-        _ => Err(about(path)(io::Error::other("more bytes follow the image"))),
+        _ => Err(io::Error::other("more bytes follow the image").into()),
     }
 }
 
@@ -55,15 +97,14 @@ pub fn is_document(image: &[u8]) -> bool {
 }
 
 pub fn load(path: &Path) -> Result<Loaded, Error> {
-    let size =
-        fs::metadata(path).ok().filter(|file| file.is_file() && !is_standard(path)).map(|file| file.len());
+    let size = size_of_file(path);
     let _progress = Progress::of_image("checking", size.unwrap_or(0));
     if size.is_some() {
         // SAFETY: zonal replaces an image by renaming, and never writes to one. The manual asks the same of others.
         #[allow(unsafe_code)]
         match unsafe { Document::map(path) } {
             Err(error) if error.kind() == ErrorKind::Zone(zonal::ErrorKind::WrongType) => {}
-            mapped => return mapped.map(Loaded::Document),
+            mapped => return mapped.map(Loaded::Document).map_err(|error| explained(error, path)),
         }
     }
     match read_image(path)? {
@@ -71,32 +112,5 @@ pub fn load(path: &Path) -> Result<Loaded, Error> {
             Document::from_image(image).map(Loaded::Document).map_err(about(path))
         }
         image => Ok(Loaded::Typed(image)),
-    }
-}
-
-/// The right to replace a file, which is given up when this is dropped.
-pub struct Lock(Handle);
-
-impl Lock {
-    /// Waits for the file at `path`.
-    pub fn take(path: &Path) -> io::Result<Lock> {
-        loop {
-            if !fs::metadata(path)?.is_file() {
-                return Err(io::Error::other("not a regular file"));
-            }
-            let file = File::options().read(true).write(true).open(path)?;
-            file.lock()?;
-            // The writer that we waited for has put a new file at the path, and then that one must be locked.
-            let locked = Handle::from_file(file)?;
-            if locked == Handle::from_path(path)? {
-                return Ok(Lock(locked));
-            }
-        }
-    }
-
-    /// Reads through the lock's own handle, as Windows lets no other do.
-    pub fn read(&mut self) -> Result<Image, Error> {
-        let len = self.0.as_file().metadata()?.len();
-        Ok(zonal::image::read_image(self.0.as_file_mut(), Some(len))?)
     }
 }

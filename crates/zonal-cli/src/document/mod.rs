@@ -2,17 +2,20 @@
 
 mod edit;
 mod files;
+mod foreign;
 mod inspect;
 mod pack;
 mod progress;
 mod show;
 mod typed;
 
-use std::io::{self, Write};
+use std::io::{self, IsTerminal, Write};
 use std::process::ExitCode;
 
 use clap::Subcommand;
 use zonal_writ::{Error, ErrorKind};
+
+use crate::terminal::Inert;
 
 #[derive(Subcommand)]
 pub enum Command {
@@ -75,14 +78,19 @@ pub fn status(outcome: Result<(), Error>) -> ExitCode {
         _ => "",
     };
     // With no way to complain, the status still tells.
-    let _ = writeln!(io::stderr(), "error: {error}{hint}");
+    let _ = writeln!(Inert(io::stderr()), "error: {error}{hint}");
     ExitCode::FAILURE
 }
 
 /// Writes to standard output, where `println!` would panic on a closed pipe.
 pub fn print(bytes: &[u8]) -> Result<(), Error> {
     let mut output = io::stdout().lock();
-    Ok(output.write_all(bytes).and_then(|()| output.flush())?)
+    if output.is_terminal() {
+        Inert(&mut output).write_all(bytes)?
+    } else {
+        output.write_all(bytes)?
+    }
+    Ok(output.flush()?)
 }
 
 /// Makes a malformed pointer a fault of usage, found before any file is read.

@@ -6,9 +6,11 @@ use std::path::{Path, PathBuf};
 
 use clap::{Args, ValueEnum};
 use same_file::Handle;
+use zonal::ErrorKind;
+use zonal::image::Header;
 use zonal_writ::{Document, Error, Syntax};
 
-use super::files::{Lock, about, is_standard};
+use super::files::{about, is_standard, open, read_head, refuse_foreign, size_of_file};
 use super::progress::Progress;
 
 #[derive(Args)]
@@ -22,6 +24,9 @@ pub struct Pack {
     /// The syntax of the text [default: by its extension, otherwise json]
     #[arg(long, value_enum, ignore_case = true, value_name = "SYNTAX")]
     from: Option<SyntaxName>,
+    /// Replace OUT even if it is not an image, or if the input is empty
+    #[arg(short, long)]
+    force: bool,
 }
 
 /// Each name is also an extension.
@@ -38,37 +43,48 @@ enum SyntaxName {
 
 impl Pack {
     pub fn execute(self) -> Result<(), Error> {
-        self.check_output().map_err(|error| Error::from(error).in_file(&self.output))?;
+        self.check_output(None).map_err(about_output(&self.output))?;
         let document = self.parse().map_err(about(&self.input))?;
+        // Reading a pipe can take any time, so the output may have changed.
+        self.check_output(Some(&document)).map_err(about_output(&self.output))?;
         let _progress = Progress::of_image("writing", document.zone().used_bytes() as u64);
         if is_standard(&self.output) {
             return super::print(&document.try_to_bytes()?);
         }
-        // An edit that is under way must not put the old content back afterwards.
-        let _lock = self
-            .output
-            .exists()
-            .then(|| Lock::take(&self.output))
-            .transpose()
-            .map_err(about(&self.output))?;
         document.save(&self.output)
     }
 
-    fn check_output(&self) -> io::Result<()> {
-        let input = || if is_standard(&self.input) { Handle::stdin() } else { file_handle(&self.input) };
-        if is_standard(&self.output) {
-            return if io::stdout().is_terminal() {
-                Err(io::Error::other("an image is not for a terminal"))
+    /// Refuses to destroy what a slip would destroy. An empty file, as `mktemp` makes, has nothing to lose.
+    fn check_output(&self, document: Option<&Document>) -> io::Result<()> {
+        if is_standard(&self.output) && io::stdout().is_terminal() {
+            return Err(io::Error::other("an image is not for a terminal"));
+        }
+        if self.force || size_of_file(&self.output).is_none_or(|size| size == 0) {
+            return Ok(());
+        }
+        let head = read_head(File::open(&self.output)?)?;
+        let reason = if Header::read(&head).is_err_and(|error| error.kind() == ErrorKind::NotAnImage) {
+            if self.reads_its_output() {
+                "the image would replace its own text"
             } else {
-                Ok(())
-            };
-        }
-        match (file_handle(&self.output), input()) {
-            (Ok(output), Ok(input)) if output == input => {
-                Err(io::Error::other("the image would replace its own text"))
+                "it exists and is not an image"
             }
-            _ => Ok(()),
-        }
+        } else if document.is_some_and(|document| self.is_nothing(document)) {
+            "the input is empty, as it is when a command before this one has failed"
+        } else {
+            return Ok(());
+        };
+        Err(io::Error::other(format!("{reason}; add `--force` to replace it all the same")))
+    }
+
+    fn reads_its_output(&self) -> bool {
+        let input = if is_standard(&self.input) { Handle::stdin() } else { file_handle(&self.input) };
+        matches!((input, file_handle(&self.output)), (Ok(input), Ok(output)) if input == output)
+    }
+
+    /// In the other syntaxes, text without a value is an error.
+    fn is_nothing(&self, document: &Document) -> bool {
+        self.syntax() == Syntax::JsonLines && document.as_array().is_some_and(|lines| lines.is_empty())
     }
 
     fn syntax(&self) -> Syntax {
@@ -82,23 +98,26 @@ impl Pack {
 
     /// The text is freed before the image is made, so that no more than two of text, zone and image are held.
     fn parse(&self) -> Result<Document, Error> {
-        let mut text = Vec::new();
-        if is_standard(&self.input) {
-            io::stdin().read_to_end(&mut text)?;
-        } else {
-            let file = File::open(&self.input)?;
-            let size = file.metadata()?.len();
-            text.try_reserve_exact(size as usize).map_err(io::Error::from)?;
-            Progress::of_text("reading", size).0.wrap_read(file).read_to_end(&mut text)?;
-        }
-        if zonal::image::Header::read(&text).is_ok() {
+        let (mut source, size) = (open(&self.input)?, size_of_file(&self.input).unwrap_or(0));
+        let mut text = read_head(&mut source)?;
+        if Header::read(&text).is_ok() {
             return Err(io::Error::other("it is an image already: `zonal dump` prints it as text").into());
         }
+        let unless_text = refuse_foreign(&text);
+        text.reserve_exact((size as usize).saturating_sub(text.len()));
+        Progress::of_text("reading", size).0.wrap_read(source).read_to_end(&mut text)?;
         let Progress(bar) = Progress::of_text("parsing", text.len() as u64);
         Document::parse_with_progress(&text, self.syntax(), |done| {
             bar.set_position((done * text.len() as f64) as u64)
         })
+        // Text can have a format's signature by chance, so that counts only once parsing has failed.
+        .map_err(|error| unless_text.map_or_else(Error::from, |()| error))
     }
+}
+
+fn about_output(path: &Path) -> impl Fn(io::Error) -> Error {
+    let name = if is_standard(path) { Path::new("standard output") } else { path };
+    move |error| Error::from(error).in_file(name)
 }
 
 /// Only of a regular file, since opening a named pipe would disturb its writer.

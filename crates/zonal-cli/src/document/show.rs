@@ -10,6 +10,7 @@ use zonal_writ::{Document, Error, ErrorKind, Format, Value};
 
 use super::files::{Loaded, about, load};
 use super::typed::document_of;
+use crate::terminal::Inert;
 
 #[derive(Args)]
 pub struct Get {
@@ -134,28 +135,6 @@ impl Style {
             None => value.write(&mut output, format)?,
         }
         Ok(output.write_all(b"\n").and_then(|()| output.flush())?)
-    }
-}
-
-/// Escapes what a terminal would act on and JSON allows bare. Each write is whole characters.
-struct Inert<W>(W);
-
-impl<W: Write> Write for Inert<W> {
-    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        let mut shown = Vec::with_capacity(bytes.len());
-        for character in String::from_utf8_lossy(bytes).chars() {
-            let reorders = matches!(character, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
-            if reorders || character.is_control() && !matches!(character, '\n' | '\t') {
-                write!(shown, "\\u{:04x}", u32::from(character))?;
-            } else {
-                shown.extend_from_slice(character.encode_utf8(&mut [0; 4]).as_bytes());
-            }
-        }
-        self.0.write_all(&shown).map(|()| bytes.len())
-    }
-
-    fn flush(&mut self) -> io::Result<()> {
-        self.0.flush()
     }
 }
 
