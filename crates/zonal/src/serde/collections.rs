@@ -1,4 +1,5 @@
-//! Deserializes sequences, maps and sets.
+//! Deserializes sequences, maps and sets. Each is built in the zone as its elements arrive, and gives the errors
+//! that serde gives for std's.
 
 use core::fmt::{self, Formatter};
 
@@ -6,6 +7,7 @@ use ::serde::de::value::SeqDeserializer;
 use ::serde::de::{Deserialize, DeserializeOwned, Deserializer, Error, MapAccess, SeqAccess, Visitor};
 
 use super::derived::Tail;
+use super::reading::unplaced;
 use super::values::{deserialize_in, deserialize_on_heap};
 use super::{DeserializeIn, Seed, Target, on_heap};
 use crate::{
@@ -41,19 +43,19 @@ deserialize_on_heap! {
 impl<'z, V: Zoned<D>, D: Discipline> Target<'z, V, D> for &mut Mut<'z, Vec<V, D>, D> {
     type Output = ();
 
-    #[inline(always)]
+    #[inline]
     fn scope(&self) -> &Scope<'z, D> {
         InScope::scope(&**self)
     }
 
-    #[inline(always)]
+    #[inline]
     fn try_put(self, value: impl Place<'z, V, D>) -> Result<(), PlaceError> {
         self.try_push(value)
     }
 }
 
 /// Fills a collection that starts empty, and gives it to `to`.
-#[inline(always)]
+#[inline]
 fn collect<'z, C: Zoned<D>, D: Discipline, T: Target<'z, C, D>, E: Error>(
     to: T,
     fill: impl FnOnce(&mut Mut<'z, C, D>, &Scope<'z, D>) -> Result<(), E>,
@@ -61,8 +63,8 @@ fn collect<'z, C: Zoned<D>, D: Discipline, T: Target<'z, C, D>, E: Error>(
 where
     Empty: Place<'z, C, D>,
 {
-    let mut collection = to.scope().try_own::<C>(Empty).map_err(E::custom)?;
-    fill(collection.try_open(to.scope()).map_err(E::custom)?, to.scope())?;
+    let mut collection = to.scope().try_own::<C>(Empty).map_err(unplaced)?;
+    fill(collection.try_open(to.scope()).map_err(unplaced)?, to.scope())?;
     to.put(collection)
 }
 
@@ -79,7 +81,7 @@ impl<'de, 'z, V: DeserializeIn<D>, D: Discipline, T: Target<'z, Vec<V, D>, D>> V
     fn visit_seq<A: SeqAccess<'de>>(self, mut elements: A) -> Result<T::Output, A::Error> {
         collect(self.0, |vec, _| {
             if let Some(len) = elements.size_hint() {
-                vec.try_reserve(len.min(MOST_RESERVED / size_of::<V>())).map_err(Error::custom)?;
+                vec.try_reserve(len.min(MOST_RESERVED / size_of::<V>())).map_err(unplaced)?;
             }
             while elements.next_element_seed(Seed::<V, D, _>::new(&mut *vec))?.is_some() {}
             Ok(())
@@ -97,7 +99,7 @@ impl<'de, 'z, V: DeserializeIn<D>, D: Discipline, T: Target<'z, [V; N], D>, cons
     type Value = T::Output;
 
     fn expecting(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        write!(f, "an array of length {N}")
+        if N == 0 { f.write_str("an empty array") } else { write!(f, "an array of length {N}") }
     }
 
     #[inline]
@@ -129,8 +131,8 @@ macro_rules! keyed_visitors {
                 collect(self.0, |map, scope| {
                     while let Some(mut key) = entries.next_key_seed(Seed::<K, D, _>::new(scope))? {
                         let value = entries.next_value_seed(Seed::<V, D, _>::new(scope))?;
-                        let key: &K = key.try_open(scope).map_err(Error::custom)?.as_value();
-                        map.try_insert(key, value).map_err(Error::custom)?;
+                        let key: &K = key.try_open(scope).map_err(unplaced)?.as_value();
+                        map.try_insert(key, value).map_err(unplaced)?;
                     }
                     Ok(())
                 })
@@ -151,8 +153,8 @@ macro_rules! keyed_visitors {
             fn visit_seq<A: SeqAccess<'de>>(self, mut keys: A) -> Result<T::Output, A::Error> {
                 collect(self.0, |set, scope| {
                     while let Some(mut key) = keys.next_element_seed(Seed::<K, D, _>::new(scope))? {
-                        let key: &K = key.try_open(scope).map_err(Error::custom)?.as_value();
-                        set.try_insert(key).map_err(Error::custom)?;
+                        let key: &K = key.try_open(scope).map_err(unplaced)?.as_value();
+                        set.try_insert(key).map_err(unplaced)?;
                     }
                     Ok(())
                 })

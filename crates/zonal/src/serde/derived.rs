@@ -13,38 +13,70 @@ pub use ::serde::ser::Serialize;
 
 use ::serde::de::Error;
 
-use super::DEEPEST;
+use super::reading::{read_in, unplaced};
 pub use super::{DeserializeIn, Target, on_heap};
-use crate::raw::loose::lend;
 pub use crate::raw::loose::{Loose, Receipt};
 use crate::raw::{Hook, run_inline_hooks};
 use crate::{Box, Boxed, Discipline, Own, Place, Placed, Scope, Slot, Zoned};
 
 impl<'de, T: DeserializeIn<D>, D: Discipline> Deserialize<'de> for Loose<T, D> {
-    #[inline(always)]
+    #[inline]
     fn deserialize<F: Deserializer<'de>>(from: F) -> Result<Self, F::Error> {
         Loose::build(|scope| T::deserialize_in(from, scope).map(Ok))
     }
 }
 
 /// Reads the twin of a type.
-#[inline(always)]
+#[inline]
 pub fn twin<'de, 'z, W: Deserialize<'de>, D: Discipline, F: Deserializer<'de>>(
     from: F,
     scope: &Scope<'z, D>,
 ) -> (Result<W, F::Error>, Receipt<'z, D>) {
-    lend(scope, |depth| match depth {
-        DEEPEST.. => Err(Error::custom(format_args!("the input nests more than {DEEPEST} deep"))),
-        _ => W::deserialize(from),
-    })
+    read_in(from, scope, 1)
 }
+
+/// std's containers, which the generated code cannot name in a crate without std.
+pub mod on_std {
+    pub use alloc::boxed::Box;
+    pub use alloc::string::String;
+    pub use alloc::vec::Vec;
+    pub use core::option::Option;
+    pub use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+}
+
+/// Settles the type `P` that a field's function returns, if the function is generic in it, as `serde_bytes`'s is.
+///
+/// The generated code calls `Returned::<Std, _>::of(&place).prefer_std()`, where `Std` is the field's type in std's
+/// containers. Method lookup tries the inherent method first, which makes an open `P` be `Std`. If `P` is already some
+/// other type, it goes on to [`AnyReturned`].
+pub struct Returned<Std: ?Sized, P: ?Sized>(PhantomData<(*const Std, *const P)>);
+
+impl<Std: ?Sized, P: ?Sized> Returned<Std, P> {
+    /// Takes `P` from the place.
+    pub fn of(_place: &P) -> Self {
+        Returned(PhantomData)
+    }
+}
+
+impl<Std: ?Sized> Returned<Std, Std> {
+    /// Only its type matters.
+    pub fn prefer_std(&self) {}
+}
+
+/// The second choice for [`Returned`].
+pub trait AnyReturned {
+    /// Only its type matters.
+    fn prefer_std(&self) {}
+}
+
+impl<Std: ?Sized, P: ?Sized> AnyReturned for Returned<Std, P> {}
 
 fn invalid<V: ?Sized, E: Error>(why: impl Display) -> E {
     E::custom(format_args!("an invalid `{}`: {why}", core::any::type_name::<V>()))
 }
 
 /// Reads a type that holds no pointer with its own `Deserialize`.
-#[inline(always)]
+#[inline]
 pub fn plain<'de, 'z, V, D: Discipline, F: Deserializer<'de>, T: Target<'z, V, D>>(
     from: F,
     to: T,
@@ -69,7 +101,14 @@ pub type Tail<V, D> = Waiting<Vec<V>, D>;
 
 impl<'de, C: Deserialize<'de>, D> Deserialize<'de> for Waiting<C, D> {
     fn deserialize<F: Deserializer<'de>>(from: F) -> Result<Self, F::Error> {
-        C::deserialize(from).map(|content| Waiting(content, PhantomData))
+        C::deserialize(from).map(Waiting::new)
+    }
+}
+
+impl<C, D> Waiting<C, D> {
+    /// A tail that a field's function has made.
+    pub fn new(content: C) -> Self {
+        Waiting(content, PhantomData)
     }
 }
 
@@ -94,8 +133,8 @@ pub fn put_valid<'z, V: Zoned<D>, D: Discipline, T: Target<'z, V, D>, E: Error>(
     value: impl Place<'z, V, D>,
     hook: Hook<V>,
 ) -> Result<T::Output, E> {
-    let mut value = to.scope().try_own(value).map_err(E::custom)?;
-    hook(value.try_open(to.scope()).map_err(E::custom)?.as_value()).map_err(invalid::<V, _>)?;
+    let mut value = to.scope().try_own(value).map_err(unplaced)?;
+    hook(value.try_open(to.scope()).map_err(unplaced)?.as_value()).map_err(invalid::<V, _>)?;
     to.put(value)
 }
 
@@ -106,8 +145,8 @@ pub fn put_valid_tailed<'z, V: Zoned<D> + ?Sized, D: Discipline, T: Target<'z, V
     hook: Hook<V>,
 ) -> Result<T::Output, E> {
     let tail_len = value.tail_len();
-    let mut boxed = to.scope().try_own::<Box<V, D>>(Boxed(value)).map_err(E::custom)?;
-    hook(boxed.try_open(to.scope()).map_err(E::custom)?.as_value()).map_err(invalid::<V, _>)?;
+    let mut boxed = to.scope().try_own::<Box<V, D>>(Boxed(value)).map_err(unplaced)?;
+    hook(boxed.try_open(to.scope()).map_err(unplaced)?.as_value()).map_err(invalid::<V, _>)?;
     to.put(Unboxed { boxed, tail_len })
 }
 

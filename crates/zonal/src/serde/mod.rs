@@ -23,6 +23,8 @@
 mod collections;
 #[doc(hidden)]
 pub mod derived;
+mod expansion;
+mod reading;
 mod serialize;
 mod values;
 mod zones;
@@ -36,6 +38,8 @@ use crate::{
     Discipline, Filled, Heap, InScope, Own, Place, PlaceError, Placed, Relocatable, Root, Scope, Slot, Zone,
     Zoned,
 };
+#[doc(hidden)]
+pub use expansion::{Entered, Expansion, NotATree};
 
 /// How deep values may nest, since serde recurses: in structs and enums when deserializing, and in boxes, `Ref`s
 /// and collections when serializing.
@@ -88,9 +92,9 @@ pub trait Target<'z, T: ?Sized, D: Discipline>: Sized {
     fn try_put(self, value: impl Place<'z, T, D>) -> Result<Self::Output, PlaceError>;
 
     /// Like [`try_put`](Self::try_put), with a deserializer's error.
-    #[inline(always)]
+    #[inline]
     fn put<E: Error>(self, value: impl Place<'z, T, D>) -> Result<Self::Output, E> {
-        self.try_put(value).map_err(E::custom)
+        self.try_put(value).map_err(reading::unplaced)
     }
 }
 
@@ -101,7 +105,7 @@ impl<'s, 'z, T: Zoned<D> + ?Sized, D: Discipline> Target<'z, T, D> for Slot<'s, 
         Slot::scope(self)
     }
 
-    #[inline(always)]
+    #[inline]
     fn try_put(self, value: impl Place<'z, T, D>) -> Placed<'s> {
         value.place(self)
     }
@@ -111,12 +115,12 @@ impl<'s, 'z, T: Zoned<D> + ?Sized, D: Discipline> Target<'z, T, D> for Slot<'s, 
 impl<'z, T: Zoned<D>, D: Discipline> Target<'z, T, D> for &Scope<'z, D> {
     type Output = Own<'z, T, D>;
 
-    #[inline(always)]
+    #[inline]
     fn scope(&self) -> &Scope<'z, D> {
         self
     }
 
-    #[inline(always)]
+    #[inline]
     fn try_put(self, value: impl Place<'z, T, D>) -> Result<Own<'z, T, D>, PlaceError> {
         self.try_own(value)
     }
@@ -126,7 +130,7 @@ impl<'z, T: Zoned<D>, D: Discipline> Target<'z, T, D> for &Scope<'z, D> {
 struct Seed<'z, V: ?Sized, D, T>(T, PhantomData<(&'z (), *const V, D)>);
 
 impl<V: ?Sized, D, T> Seed<'_, V, D, T> {
-    #[inline(always)]
+    #[inline]
     fn new(target: T) -> Self {
         Seed(target, PhantomData)
     }
@@ -137,7 +141,7 @@ impl<'de, 'z, V: DeserializeIn<D> + ?Sized, D: Discipline, T: Target<'z, V, D>> 
 {
     type Value = T::Output;
 
-    #[inline(always)]
+    #[inline]
     fn deserialize<F: Deserializer<'de>>(self, from: F) -> Result<T::Output, F::Error> {
         V::deserialize_in(from, self.0)
     }
@@ -182,13 +186,13 @@ impl<T: Root + DeserializeIn<T::Discipline>> Zone<T> {
     ) -> Result<Zone<T>, F::Error> {
         let mut error = None;
         let zone = Zone::try_build_in(context, |slot| aside(T::deserialize_in(from, slot), &mut error));
-        zone.map_err(|cause| error.unwrap_or_else(|| Error::custom(cause)))
+        zone.map_err(|cause| error.unwrap_or_else(|| reading::unplaced(cause)))
     }
 }
 
 impl<'de, T: Root + DeserializeIn<T::Discipline>> Deserialize<'de> for Zone<T> {
     fn deserialize<F: Deserializer<'de>>(from: F) -> Result<Zone<T>, F::Error> {
-        Zone::deserialize_with(T::Discipline::context().map_err(Error::custom)?, from)
+        Zone::deserialize_with(T::Discipline::context().map_err(reading::unplaced)?, from)
     }
 }
 
@@ -205,5 +209,5 @@ impl<'de, 'z, T: DeserializeIn<Heap>, F: Deserializer<'de>> Place<'z, T, Heap> f
 #[doc(hidden)]
 pub fn on_heap<'de, T: DeserializeIn<Heap>, F: Deserializer<'de>>(from: F) -> Result<T, F::Error> {
     let mut error = None;
-    Heap::try_build(Read(from, &mut error)).map_err(|cause| error.unwrap_or_else(|| Error::custom(cause)))
+    Heap::try_build(Read(from, &mut error)).map_err(|cause| error.unwrap_or_else(|| reading::unplaced(cause)))
 }

@@ -5,17 +5,17 @@ use core::option::Option as StdOption;
 
 use ::serde::de::{Deserialize, Deserializer, Error, Unexpected, Visitor};
 
+use super::reading::read_in;
 use super::{DeserializeIn, Seed, Target, on_heap};
 use crate::raw::NonZeroWord;
-use crate::{
-    Box, Boxed, Discipline, Empty, Heap, Option, Place, PlaceError, Ref, Region, Scope, String, Zoned,
-};
+use crate::raw::loose::{Claimed, Loose};
+use crate::{Box, Boxed, Discipline, Heap, Option, Place, PlaceError, Ref, Region, Scope, String, Zoned};
 
 /// Implements [`DeserializeIn`] for each type, given the call that does it.
 macro_rules! deserialize_in {
     ($([$($generics:tt)*] $ty:ty, |$from:ident, $to:ident| $call:expr;)*) => {$(
         impl<$($generics)*> DeserializeIn<D> for $ty {
-            #[inline(always)]
+            #[inline]
             fn deserialize_in<'de, 'z, F: Deserializer<'de>, T: Target<'z, Self, D>>(
                 $from: F,
                 $to: T,
@@ -47,11 +47,13 @@ macro_rules! scalars {
 scalars!((), bool, char, u8, u16, u32, u64, i8, i16, i32, i64, f32, f64);
 
 deserialize_in! {
-    [D: Discipline] str, |from, to| from.deserialize_str(Seed::<Self, D, T>::new(to));
-    [D: Discipline] String<D>, |from, to| from.deserialize_str(Seed::<Self, D, T>::new(to));
+    // Not `deserialize_str`, which some formats refuse for text that is longer than their buffer.
+    [D: Discipline] str, |from, to| from.deserialize_string(Seed::<Self, D, T>::new(to));
+    [D: Discipline] String<D>, |from, to| from.deserialize_string(Seed::<Self, D, T>::new(to));
     [V: DeserializeIn<D> + NonZeroWord<D>, D: Discipline] StdOption<V>,
-        |from, to| from.deserialize_option(Seed::<Self, D, T>::new(to));
-    [V: DeserializeIn<D>, D: Discipline] Option<V>, |from, to| from.deserialize_option(Seed::<Self, D, T>::new(to));
+        |from, to| read_option::<V, D, F>(from, to.scope()).and_then(|option| to.put(option));
+    [V: DeserializeIn<D>, D: Discipline] Option<V>,
+        |from, to| read_option::<V, D, F>(from, to.scope()).and_then(|option| to.put(option));
     [V: DeserializeIn<D> + ?Sized, D: Discipline] Box<V, D>, |from, to| V::deserialize_in(from, InBox(to));
     [V: DeserializeIn<D> + ?Sized, D: Region] Ref<V, D>, |from, to| V::deserialize_in(from, InShared(to));
 }
@@ -91,65 +93,45 @@ macro_rules! text_visitors {
 }
 text_visitors!(str, String<D>);
 
-/// Defines targets that wrap the value, and hand it on to another target.
-macro_rules! wrappers {
-    ($($name:ident [$($generics:tt)*] $outer:ty, |$to:ident, $value:ident| $wrapped:expr;)*) => {$(
-        struct $name<T>(T);
-
-        impl<'z, $($generics)*, T: Target<'z, $outer, D>> Target<'z, V, D> for $name<T> {
-            type Output = T::Output;
-
-            #[inline(always)]
-            fn scope(&self) -> &Scope<'z, D> {
-                self.0.scope()
-            }
-
-            #[inline(always)]
-            fn try_put(self, $value: impl Place<'z, V, D>) -> Result<T::Output, PlaceError> {
-                let $to = self.0;
-                let wrapped = $wrapped;
-                $to.try_put(wrapped)
-            }
-        }
-    )*};
+/// Reads an option with serde's code for std's, since only that can read a flattened one.
+#[inline]
+fn read_option<'de, 'z, V: DeserializeIn<D>, D: Discipline, F: Deserializer<'de>>(
+    from: F,
+    scope: &Scope<'z, D>,
+) -> Result<StdOption<Claimed<'z, V, D>>, F::Error> {
+    let (option, receipt) = read_in::<StdOption<Loose<V, D>>, D, F>(from, scope, 0);
+    Ok(option?.map(|value| receipt.claim(value)))
 }
 
-wrappers! {
-    InBox [V: Zoned<D> + ?Sized, D: Discipline] Box<V, D>, |to, value| Boxed(value);
-    InShared [V: Zoned<D> + ?Sized, D: Region] Ref<V, D>, |to, value| to.scope().try_add(value)?;
-    InStdOption [V: NonZeroWord<D>, D: Discipline] StdOption<V>, |to, value| Some(value);
-    InOption [V: Zoned<D>, D: Discipline] Option<V>, |to, value| Some(value);
+/// The content of a box, whose target is `T`.
+struct InBox<T>(T);
+
+impl<'z, V: Zoned<D> + ?Sized, D: Discipline, T: Target<'z, Box<V, D>, D>> Target<'z, V, D> for InBox<T> {
+    type Output = T::Output;
+
+    fn scope(&self) -> &Scope<'z, D> {
+        self.0.scope()
+    }
+
+    #[inline]
+    fn try_put(self, value: impl Place<'z, V, D>) -> Result<T::Output, PlaceError> {
+        self.0.try_put(Boxed(value))
+    }
 }
 
-macro_rules! option_visitors {
-    ($($option:ident where V: $bound:ident, $some:ident;)*) => {$(
-        impl<'de, 'z, V: DeserializeIn<D> + $bound<D>, D: Discipline, T: Target<'z, $option<V>, D>> Visitor<'de>
-            for Seed<'z, $option<V>, D, T>
-        {
-            type Value = T::Output;
+/// The object of a `Ref`, whose target is `T`.
+struct InShared<T>(T);
 
-            fn expecting(&self, f: &mut Formatter<'_>) -> fmt::Result {
-                f.write_str("an option")
-            }
+impl<'z, V: Zoned<D> + ?Sized, D: Region, T: Target<'z, Ref<V, D>, D>> Target<'z, V, D> for InShared<T> {
+    type Output = T::Output;
 
-            #[inline]
-            fn visit_none<E: Error>(self) -> Result<T::Output, E> {
-                self.0.put(Empty)
-            }
+    fn scope(&self) -> &Scope<'z, D> {
+        self.0.scope()
+    }
 
-            fn visit_unit<E: Error>(self) -> Result<T::Output, E> {
-                self.visit_none()
-            }
-
-            #[inline]
-            fn visit_some<F: Deserializer<'de>>(self, from: F) -> Result<T::Output, F::Error> {
-                V::deserialize_in(from, $some(self.0))
-            }
-        }
-    )*};
-}
-
-option_visitors! {
-    StdOption where V: NonZeroWord, InStdOption;
-    Option where V: Zoned, InOption;
+    #[inline]
+    fn try_put(self, value: impl Place<'z, V, D>) -> Result<T::Output, PlaceError> {
+        let object = self.0.scope().try_add(value)?;
+        self.0.try_put(object)
+    }
 }

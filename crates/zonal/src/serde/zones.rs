@@ -35,7 +35,7 @@ impl<'de, V: ?Sized> Deserialize<'de> for Link<V> {
 
 impl<C: Root<Discipline: Region> + Serialize, D: Discipline> Serialize for Nested<C, D> {
     fn serialize<S: Serializer>(&self, to: S) -> Result<S::Ok, S::Error> {
-        nested(|| match self.in_place() {
+        nested(size_of::<C>(), || match self.in_place() {
             Some(root) => root.serialize(to),
             None => transient(|| self.to_zone().map_err(S::Error::custom)?.serialize(to)),
         })

@@ -264,7 +264,7 @@ fn chain(len: usize, width: usize) -> Zone<Node> {
 fn what_a_tree_cannot_say_is_an_error() {
     let error = |zone: &Zone<Node>| serde_json::to_writer(std::io::sink(), zone).unwrap_err().to_string();
     assert!(error(&chain(100_000, 1)).contains("nests more than 256 deep"));
-    assert!(error(&chain(60, 2)).contains("would multiply its size"));
+    assert!(error(&chain(60, 2)).contains("over 1,000 times as large"));
     let mut cycle = chain(1, 1);
     cycle.edit(|z| {
         let node = z.handle(&z.0[0]);

@@ -1,5 +1,8 @@
 //! Lets code that takes no context build values in a zone. serde's derived code is such code, so the zone is
 //! lent to it through a thread-local.
+//!
+//! Such code cannot carry the zone's brand, the lifetime `'z` that keeps two zones' values apart. A serial number stands
+//! in for it. Invariant: a [`Loose`] value is usable only through the [`Receipt`] of the loan during which it was built.
 
 use core::any::TypeId;
 use core::cell::Cell;
@@ -14,7 +17,6 @@ struct Lent {
     scope: usize,
     /// No two loans of a thread have the same.
     serial: u64,
-    depth: u32,
 }
 
 std::thread_local! {
@@ -44,24 +46,23 @@ pub struct Receipt<'z, D> {
     brand: super::scope::Brand<'z, (), D>,
 }
 
-/// Lends the zone while `borrower` runs, which is told how many loans it is within.
-#[inline(always)]
+/// Lends the zone while `borrower` runs.
+#[inline]
 pub(crate) fn lend<'z, D: Discipline, R>(
     scope: &Scope<'z, D>,
-    borrower: impl FnOnce(u32) -> R,
+    borrower: impl FnOnce() -> R,
 ) -> (R, Receipt<'z, D>) {
     let serial = LOANS.replace(LOANS.get() + 1);
-    let before = Restore(LENT.get());
-    let depth = before.0.map_or(0, |lent| lent.depth + 1);
-    LENT.set(Some(Lent { discipline: TypeId::of::<D>(), scope: scope.raw_address(), serial, depth }));
-    (borrower(depth), Receipt { serial, brand: core::marker::PhantomData })
+    let lent = Lent { discipline: TypeId::of::<D>(), scope: scope.raw_address(), serial };
+    let _before = Restore(LENT.replace(Some(lent)));
+    (borrower(), Receipt { serial, brand: core::marker::PhantomData })
 }
 
 impl<T: Zoned<D>, D: Discipline> Loose<T, D> {
     /// # Panics
     ///
     /// If no zone of this discipline is lent.
-    #[inline(always)]
+    #[inline]
     pub(crate) fn build<E>(
         build: impl for<'z> FnOnce(&Scope<'z, D>) -> Result<Result<Own<'z, T, D>, PlaceError>, E>,
     ) -> Result<Loose<T, D>, E> {
@@ -86,7 +87,7 @@ impl<'z, D: Discipline> Receipt<'z, D> {
     /// # Panics
     ///
     /// If the value was built during another loan.
-    #[inline(always)]
+    #[inline]
     pub fn claim<T: Zoned<D>>(&self, loose: Loose<T, D>) -> Claimed<'z, T, D> {
         assert!(loose.serial == self.serial, "a value was deserialized into another zone");
         Claimed(loose.value.map(|own| {
@@ -98,7 +99,7 @@ impl<'z, D: Discipline> Receipt<'z, D> {
 }
 
 impl<'z, T: Zoned<D>, D: Discipline> Place<'z, T, D> for Claimed<'z, T, D> {
-    #[inline(always)]
+    #[inline]
     fn place<'s>(self, slot: Slot<'s, 'z, T, D>) -> Placed<'s> {
         slot.put(self.0?)
     }
