@@ -35,9 +35,10 @@ fn main() -> Result<(), Error> {
     office.edit(|z| {
         z.desk_mut().edit(|desk| {
             let document = desk.open_mut()[0].handle();
-            desk[document].edit(|document| document.lines_mut().push("We agreed."))
+            desk[document]
+                .edit(|document| document.lines_mut().try_push("We agreed.").map_err(zonal::Error::from))
         })
-    })??;
+    })?;
 
     // One image holds the whole tree, and validating it validates every child.
     let office = Zone::<Office>::from_bytes(&office.to_bytes())?;

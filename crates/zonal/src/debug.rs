@@ -9,6 +9,7 @@ const DEPTH_LIMIT: u32 = 100;
 #[cfg(feature = "std")]
 mod printing {
     use core::cell::RefCell;
+    use core::mem::ManuallyDrop;
 
     /// The outermost `Debug` call of a zoned container on this thread, and all within it.
     #[derive(Default)]
@@ -18,7 +19,10 @@ mod printing {
         pub(super) labels: hashbrown::HashMap<usize, usize>,
     }
 
-    std::thread_local!(pub(super) static PRINTING: RefCell<Printing> = RefCell::default());
+    std::thread_local! {
+        /// It holds no memory between calls. Without a destructor it can still be used while the thread ends.
+        pub(super) static PRINTING: RefCell<ManuallyDrop<Printing>> = RefCell::default();
+    }
 
     /// Leaves a level, also when a `Debug` impl panics.
     pub(super) struct Level;
@@ -28,7 +32,7 @@ mod printing {
             PRINTING.with_borrow_mut(|printing| {
                 printing.depth -= 1;
                 if printing.depth == 0 {
-                    *printing = Printing::default();
+                    **printing = Printing::default();
                 }
             });
         }

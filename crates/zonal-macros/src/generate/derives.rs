@@ -188,7 +188,7 @@ fn query(model: &Model) -> TokenStream {
     let (bounds, source) = model.with_source();
     let bounds = bounds.require(model.data_parameters().map(|name| {
         let query = source.of(name);
-        quote!(#query: ::zonal::Query<#name>)
+        quote!(#query: ::zonal::Query<#name>, #name: ::zonal::Key)
     }));
     let arms = model.variants.iter().map(|variant| {
         let ((left, lefts), (right, rights)) =

@@ -245,7 +245,13 @@ fn check_opening<D: Region>() {
     }
     panic_at_each(
         || shelf.clone(),
-        |zone| zone.edit(|z| z.boxed_mut().edit(|book| book.title_mut().set(burn(Empty))).unwrap()),
+        |zone| {
+            zone.edit(|z| {
+                z.boxed_mut()
+                    .edit(|book| book.title_mut().try_set(burn(Empty)).map_err(zonal::Error::from))
+                    .unwrap()
+            })
+        },
         |zone| assert_eq!(zone, shelf),
     );
 }

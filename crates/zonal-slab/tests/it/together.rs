@@ -42,10 +42,10 @@ fn zones_of_mixed_types_nest() {
     let edited = server.edit(|z| {
         z.session_mut().edit(|session| {
             let first = session.notes_mut()[0].handle();
-            session[first].edit(|note| note.push_str(" in a relocatable one"))
+            session[first].edit(|note| note.try_push_str(" in a relocatable one").map_err(zonal::Error::from))
         })
     });
-    edited.unwrap().unwrap();
+    edited.unwrap();
     server.compact();
     let opened = Zone::<Server>::from_bytes(&server.to_bytes()).unwrap();
     assert_eq!(opened, server);

@@ -1,4 +1,7 @@
-//! Keys, and their hash, which is stored in images and so is the same on every platform and compiler.
+//! Keys, and their hash.
+//!
+//! A map's index is stored in images, so what a stored key feeds, and how it is mixed, can never change. A query must
+//! feed just what the keys that it matches do, whatever its own type.
 
 use alloc::borrow::Cow;
 use alloc::vec::Vec as StdVec;
@@ -7,8 +10,11 @@ use core::hash::Hasher;
 use rapidhash::v3::{DEFAULT_RAPID_SECRETS, RapidSecrets, rapidhash_v3_nano_inline};
 use siphasher::sip::SipHasher13;
 
-use crate::raw::{RECURSION_LIMIT, little_endian, same_bytes};
+use crate::raw::{little_endian, same_bytes};
 use crate::{Box, Discipline, String, Vec, Zoned};
+
+/// How many boxes and slices deep a digest recurses before it defers a part. The hash of a deeper key depends on it.
+const MOST_NESTED: u32 = 32;
 
 /// A value with a portable hash. `#[zoned]` implements it for a type that derives `Hash`.
 ///
@@ -21,6 +27,10 @@ pub trait Key {
     /// Feeds the key's parts to the digest.
     fn feed<'a, M: Mix>(&'a self, digest: &mut Digest<'a, M>);
 
+    /// For `u8` and references to it, the byte. A slice of those is fed as bytes, and any other slice key by key.
+    #[doc(hidden)]
+    const AS_BYTE: Option<fn(&Self) -> u8> = None;
+
     /// Feeds consecutive keys.
     #[doc(hidden)]
     #[inline]
@@ -28,6 +38,9 @@ pub trait Key {
     where
         Self: Sized,
     {
+        if let Some(as_byte) = Self::AS_BYTE {
+            return digest.bytes(&keys.iter().map(as_byte).collect::<StdVec<u8>>());
+        }
         digest.number(keys.len() as u64);
         keys.iter().for_each(|key| key.feed(digest));
     }
@@ -152,7 +165,7 @@ impl<'a, M: Mix> Digest<'a, M> {
 
     #[inline(always)]
     fn nested(&mut self, part: impl FnOnce(&mut Self) + 'a) {
-        if self.depth == RECURSION_LIMIT {
+        if self.depth == MOST_NESTED {
             return self.deferred.get_or_insert_default().push(alloc::boxed::Box::new(part));
         }
         self.depth += 1;
@@ -200,11 +213,25 @@ macro_rules! number_keys {
 }
 
 number_keys!(bool, char, u16, u32, u64, i8, i16, i32, i64, u8 {
+    const AS_BYTE: Option<fn(&u8) -> u8> = Some(|&byte| byte);
+
     #[inline]
     fn feed_all<M: Mix>(keys: &[u8], digest: &mut Digest<'_, M>) {
         digest.bytes(keys);
     }
 });
+
+impl<K: Key + ?Sized> Key for &K {
+    const AS_BYTE: Option<fn(&Self) -> u8> = match K::AS_BYTE {
+        None => None,
+        Some(_) => Some(|key| K::AS_BYTE.expect("the target is a byte")(key)),
+    };
+
+    #[inline(always)]
+    fn feed<'a, M: Mix>(&'a self, digest: &mut Digest<'a, M>) {
+        K::feed(self, digest);
+    }
+}
 
 /// `Key` for each type, given how it feeds itself.
 macro_rules! keys {
@@ -221,7 +248,6 @@ macro_rules! keys {
 
 keys! {
     [] (), |_, _| ();
-    [K: Key + ?Sized] &K, |key, digest| K::feed(key, digest);
     [] str, |text, digest| digest.bytes(text.as_bytes());
     [] alloc::string::String, |text, digest| digest.bytes(text.as_bytes());
     [] Cow<'_, str>, |text, digest| digest.bytes(text.as_bytes());
@@ -262,12 +288,12 @@ queries! {
     [D: Discipline] alloc::string::String => String<D>, |text, key| same_bytes(text.as_bytes(), key.as_bytes());
     [D: Discipline] Cow<'_, str> => String<D>, |text, key| same_bytes(text.as_bytes(), key.as_bytes());
     [D: Discipline, E: Discipline] String<E> => String<D>, |text, key| same_bytes(text.as_bytes(), key.as_bytes());
-    [Q: Query<K>, K] [Q] => [K], |queries, keys| all_match(queries, keys);
-    [Q: Query<K>, K, const N: usize] [Q; N] => [K; N], |queries, keys| all_match(queries, keys);
-    [Q: Query<K>, K: Zoned<D>, D: Discipline] [Q] => Vec<K, D>, |queries, keys| all_match(queries, keys);
-    [Q: Query<K>, K: Zoned<D>, D: Discipline, const N: usize] [Q; N] => Vec<K, D>, |queries, keys| all_match(queries, keys);
-    [Q: Query<K>, K: Zoned<D>, D: Discipline] StdVec<Q> => Vec<K, D>, |queries, keys| all_match(queries, keys);
-    [Q: Query<K> + Zoned<E>, K: Zoned<D>, D: Discipline, E: Discipline] Vec<Q, E> => Vec<K, D>,
+    [Q: Query<K>, K: Key] [Q] => [K], |queries, keys| all_match(queries, keys);
+    [Q: Query<K>, K: Key, const N: usize] [Q; N] => [K; N], |queries, keys| all_match(queries, keys);
+    [Q: Query<K>, K: Key + Zoned<D>, D: Discipline] [Q] => Vec<K, D>, |queries, keys| all_match(queries, keys);
+    [Q: Query<K>, K: Key + Zoned<D>, D: Discipline, const N: usize] [Q; N] => Vec<K, D>, |queries, keys| all_match(queries, keys);
+    [Q: Query<K>, K: Key + Zoned<D>, D: Discipline] StdVec<Q> => Vec<K, D>, |queries, keys| all_match(queries, keys);
+    [Q: Query<K> + Zoned<E>, K: Key + Zoned<D>, D: Discipline, E: Discipline] Vec<Q, E> => Vec<K, D>,
         |queries, keys| all_match(queries, keys);
     [Q: Query<K> + Zoned<E> + ?Sized, K: Zoned<D> + ?Sized, D: Discipline, E: Discipline] Box<Q, E> => Box<K, D>,
         |query, key| Q::matches(query, key);
@@ -277,7 +303,13 @@ queries! {
 }
 
 #[inline]
-fn all_match<Q: Query<K>, K>(queries: &[Q], keys: &[K]) -> bool {
+fn all_match<Q: Query<K>, K: Key>(queries: &[Q], keys: &[K]) -> bool {
+    const {
+        assert!(
+            Q::AS_BYTE.is_some() == K::AS_BYTE.is_some(),
+            "a slice of `u8` hashes unlike a slice of any other type, so neither can look up the other: convert the elements first"
+        );
+    }
     queries.len() == keys.len() && queries.iter().zip(keys).all(|(query, key)| query.matches(key))
 }
 

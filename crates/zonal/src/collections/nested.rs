@@ -31,13 +31,44 @@ impl<C: Root<Discipline: Region>, D: Discipline> Nested<C, D> {
 }
 
 impl<C: Root<Discipline: Region>, D: Discipline> Mut<'_, Nested<C, D>, D> {
-    /// Edits the child, and returns what the closure returns. The child is copied out and back, so this takes time
-    /// in proportion to its size; after an error or a panic it is as it was.
-    pub fn edit<R>(&mut self, edit: impl for<'c> FnOnce(&mut Editor<'c, C>) -> R) -> Result<R, Error> {
-        let mut child = self.to_zone()?;
-        let outcome = child.edit(edit);
-        self.store(&child)?;
+    /// Edits the child, and returns what the closure returns. If that is `Err`, or the closure panics, or the parent
+    /// has no room for the result, the child stays as it was. It is copied out and back, so this takes time in
+    /// proportion to its size.
+    ///
+    /// ```
+    /// use zonal::{Nested, Zone};
+    ///
+    /// let mut parent = Zone::<Nested<[u32; 2]>>::new(Zone::<[u32; 2]>::new([10, 0]));
+    /// let moved: Result<(), Box<dyn std::error::Error>> = parent.edit(|z| {
+    ///     z.edit(|accounts| {
+    ///         accounts[1] += 25;
+    ///         accounts[0] = accounts[0].checked_sub(25).ok_or("not enough money")?;
+    ///         Ok(())
+    ///     })
+    /// });
+    /// assert!(moved.is_err() && **parent == [10, 0]);
+    /// ```
+    pub fn edit<R, E: From<Error>>(
+        &mut self,
+        edit: impl for<'c> FnOnce(&mut Editor<'c, C>) -> Result<R, E>,
+    ) -> Result<R, E> {
+        let mut child = CheckedOut { copy: self.to_zone()?, original: self };
+        let outcome = child.copy.edit(edit)?;
+        child.original.store(&child.copy).map_err(Error::from)?;
         Ok(outcome)
+    }
+}
+
+/// A child, and the copy of it that is being edited.
+struct CheckedOut<'a, 'z, C: Root<Discipline: Region>, D: Discipline> {
+    original: &'a mut Mut<'z, Nested<C, D>, D>,
+    copy: Zone<C>,
+}
+
+/// A link may have left an edit that then failed. It must never come to mean another object.
+impl<C: Root<Discipline: Region>, D: Discipline> Drop for CheckedOut<'_, '_, C, D> {
+    fn drop(&mut self) {
+        self.original.spend_export_numbers(&self.copy);
     }
 }
 

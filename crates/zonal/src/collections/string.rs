@@ -89,7 +89,9 @@ impl<'z, D: Discipline> Mut<'z, String<D>, D> {
 
     /// Keeps the characters that `keep` accepts.
     pub fn retain(&mut self, keep: impl FnMut(char) -> bool) {
-        let mut kept = StdString::from(self.as_str());
+        let mut kept = StdString::new();
+        or_panic(kept.try_reserve_exact(self.len()).map_err(PlaceError::from));
+        kept.push_str(self);
         kept.retain(keep);
         self.replace_range(.., &kept);
     }

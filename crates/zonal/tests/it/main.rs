@@ -3,7 +3,9 @@
 #![deny(unsafe_code)]
 
 mod buffers;
+mod comparisons;
 mod containers;
+mod conversions;
 mod depth;
 mod differences;
 mod examples;
@@ -11,6 +13,7 @@ mod failures;
 mod files;
 mod held;
 mod images;
+mod keys;
 mod links;
 mod memory;
 mod migration;

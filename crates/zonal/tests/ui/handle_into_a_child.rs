@@ -16,6 +16,6 @@ fn node() -> Zone<Node> {
 fn main() {
     Zone::<zonal::Nested<Node>>::new(node()).edit(|parent| {
         let handle = parent.add(NewNode { name: "new", size: 2, next: Empty });
-        parent.edit(|child| child.next_mut().push(handle)).unwrap();
+        parent.edit(|child| Ok::<_, zonal::Error>(child.next_mut().push(handle))).unwrap();
     });
 }

@@ -15,7 +15,7 @@ fn node() -> Zone<Node> {
 
 fn main() {
     Zone::<[zonal::Nested<Node>; 2]>::new([node(), node()]).edit(|parent| {
-        let handle = parent[0].edit(|child| child.add(NewNode { name: "new", size: 2, next: Empty })).unwrap();
-        parent[1].edit(|sibling| sibling.next_mut().push(handle)).unwrap();
+        let handle = parent[0].edit(|child| Ok::<_, zonal::Error>(child.add(NewNode { name: "new", size: 2, next: Empty }))).unwrap();
+        parent[1].edit(|sibling| Ok::<_, zonal::Error>(sibling.next_mut().push(handle))).unwrap();
     });
 }

@@ -1,11 +1,10 @@
 //! Editing a map.
 
-use alloc::vec::Vec as StdVec;
-
+use super::table::Renumbering;
 use super::{HashMap, Lookup};
 use crate::collections::key::hash;
 use crate::error::or_panic;
-use crate::raw::{Access, NewPair, Pair, field_reader};
+use crate::raw::{Access, NewPair, Pair, field_reader, try_collect};
 use crate::{
     Discipline, Edit, Empty, Items, Key, Mut, Place, PlaceError, Placed, Query, Slot, Taken, Vec, Zoned,
 };
@@ -150,12 +149,13 @@ impl<'z, K: Zoned<D> + Key, V: Zoned<D>, D: Discipline> Mut<'z, HashMap<K, V, D>
     /// Keeps the entries that `keep` accepts, in order.
     #[track_caller]
     pub fn retain(&mut self, mut keep: impl FnMut(&K, &V) -> bool) {
-        let kept: StdVec<bool> = self.iter().map(|(key, value)| keep(key, value)).collect();
+        let kept = or_panic(try_collect(self.iter().map(|(key, value)| keep(key, value))));
         if !kept.contains(&false) {
             return;
         }
+        let renumbering = self.table().map(|_| or_panic(Renumbering::keeping(&kept)));
         self.pairs_mut().retain_marked(&kept);
-        if self.table().is_some() && !self.table_mut().retain(&kept) {
+        if renumbering.is_some_and(|renumbering| !self.whole_table_mut().renumber(&renumbering)) {
             self.mend_index();
         }
         self.shrink_sparse_index();

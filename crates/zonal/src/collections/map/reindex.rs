@@ -2,12 +2,32 @@
 //! hash that panics leaves the map whole.
 
 use alloc::vec::Vec as StdVec;
+use core::ops::{Deref, Range};
 
-use super::table::{MOST_ENTRIES, Table, size_for};
+use super::table::{MOST_ENTRIES, Table, Writable, largest_within, size_for};
 use super::{HashMap, MOST_UNINDEXED};
 use crate::collections::key::{hash, strong_hash};
 use crate::error::or_panic;
-use crate::{Discipline, Key, Mut, PlaceError, Zoned};
+use crate::{Discipline, Key, Mut, PlaceError, Vec, Zoned};
+
+/// A map's index in its zone, of which nothing is open for writing yet.
+pub(super) struct Unopened<'a, 'z, D: Discipline>(&'a mut Mut<'z, Vec<u8, D>, D>);
+
+impl<D: Discipline> Deref for Unopened<'_, '_, D> {
+    type Target = [u8];
+
+    #[inline(always)]
+    fn deref(&self) -> &[u8] {
+        self.0.as_value().as_slice()
+    }
+}
+
+impl<D: Discipline> Writable for Unopened<'_, '_, D> {
+    #[inline(always)]
+    fn open(&mut self, range: Range<usize>) -> &mut [u8] {
+        self.0.slice_mut(range)
+    }
+}
 
 /// The hashes of some keys under one seed.
 struct Hashes {
@@ -35,9 +55,15 @@ impl<K: Zoned<D> + Key, V: Zoned<D>, D: Discipline> HashMap<K, V, D> {
     }
 }
 
-impl<K: Zoned<D> + Key, V: Zoned<D>, D: Discipline> Mut<'_, HashMap<K, V, D>, D> {
+impl<'z, K: Zoned<D> + Key, V: Zoned<D>, D: Discipline> Mut<'z, HashMap<K, V, D>, D> {
+    /// The index, for a change to a few slots.
     #[inline(always)]
-    pub(super) fn table_mut(&mut self) -> Table<&mut [u8]> {
+    pub(super) fn table_mut(&mut self) -> Table<Unopened<'_, 'z, D>> {
+        Table(Unopened(self.slots_mut()))
+    }
+
+    /// The index, for a change to all of it.
+    pub(super) fn whole_table_mut(&mut self) -> Table<&mut [u8]> {
         Table(self.slots_mut().as_mut_slice())
     }
 
@@ -57,7 +83,10 @@ impl<K: Zoned<D> + Key, V: Zoned<D>, D: Discipline> Mut<'_, HashMap<K, V, D>, D>
         let size =
             if needed <= capacity * 3 / 4 { self.slots.len() } else { size_for(needed.max(2 * self.len())) };
         let missing = size.saturating_sub(self.slots.len());
-        self.slots_mut().try_reserve(missing)?;
+        let size = match self.slots_mut().try_reserve(missing) {
+            Ok(()) => size,
+            Err(error) => self.size_in_kept_room(needed).ok_or(error)?,
+        };
         self.slots_mut().try_resize(size, 0)?;
         if self.fill_index(&hashes) {
             self.reseed()?;
@@ -65,9 +94,18 @@ impl<K: Zoned<D> + Key, V: Zoned<D>, D: Discipline> Mut<'_, HashMap<K, V, D>, D>
         Ok(())
     }
 
+    /// The size of an index for `entries` in the room that this one has, as it has after `clear`. That is only the
+    /// second choice, since the size shows in the image, which should not depend on when the zone was last compacted.
+    fn size_in_kept_room(&self, entries: usize) -> Option<usize> {
+        let (size, capacity) = largest_within(self.slots.capacity());
+        // Rewriting the index at the size that it has must free enough slots to pay for itself.
+        let usable = if size > self.slots.len() { capacity } else { capacity - capacity / 8 };
+        (entries <= usable).then_some(size)
+    }
+
     /// Rewrites the index at its present size, and tells whether it is crowded.
     fn fill_index(&mut self, Hashes { seed, hashes }: &Hashes) -> bool {
-        let mut table = self.table_mut();
+        let mut table = self.whole_table_mut();
         table.reset(*seed, table.reseed_floor());
         hashes
             .iter()
@@ -79,7 +117,7 @@ impl<K: Zoned<D> + Key, V: Zoned<D>, D: Discipline> Mut<'_, HashMap<K, V, D>, D>
     #[cold]
     pub(super) fn reseed(&mut self) -> Result<(), PlaceError> {
         let len = self.len();
-        if len < self.table_mut().reseed_floor() {
+        if self.table().is_none_or(|table| len < table.reseed_floor()) {
             return Ok(());
         }
         let seed = self.keys().fold(self.seed(), |seed, key| strong_hash(key, seed)) | 1;

@@ -3,8 +3,21 @@
 //! After a 16-byte head come groups of 8 slots: 8 control bytes, then 8 positions of 32 bits. A control byte is
 //! [`EMPTY`], [`ERASED`], or `0x80` with the low 7 bits of the hash. A search starts at the group that the high
 //! half of the hash scales to, and goes on to the next until it passes an empty slot.
+//!
+//! A transaction keeps a copy of every byte that is opened for writing. So an insertion or removal reads its way to
+//! the slot, and then [opens](Writable::open) just that group and the count in the head.
+
+use alloc::vec::Vec;
+use core::ops::{Deref, Range};
+
+use crate::PlaceError;
+use crate::raw::try_collect;
 
 const HEAD: usize = 16;
+/// Where in the head the seed, the room and the reseed floor are.
+const SEED: Range<usize> = 0..8;
+const ROOM: Range<usize> = 8..12;
+const RESEED_FLOOR: Range<usize> = 12..16;
 const GROUP: usize = 40;
 const SLOTS: usize = 8;
 /// The slots of a group that may be in use, on average.
@@ -67,22 +80,65 @@ pub(super) fn size_for(entries: usize) -> usize {
     entries.div_ceil(LOAD - 1).max(1).saturating_mul(GROUP).saturating_add(HEAD)
 }
 
-impl<B: core::ops::Deref<Target = [u8]>> Table<B> {
+/// The largest index that fits in `bytes`, as its size and its capacity.
+pub(super) fn largest_within(bytes: usize) -> (usize, usize) {
+    let groups = bytes.saturating_sub(HEAD) / GROUP;
+    (HEAD + groups * GROUP, groups * LOAD)
+}
+
+/// Bytes that can all be read, and of which a part can be opened for writing.
+pub(super) trait Writable: Deref<Target = [u8]> {
+    fn open(&mut self, range: Range<usize>) -> &mut [u8];
+}
+
+/// An index that is open as a whole, for changes to all of it.
+impl Writable for &mut [u8] {
+    #[inline]
+    fn open(&mut self, range: Range<usize>) -> &mut [u8] {
+        &mut self[range]
+    }
+}
+
+/// The new position of each entry once some are removed, or [`GONE`].
+pub(super) struct Renumbering {
+    positions: Vec<u32>,
+    len: usize,
+}
+
+const GONE: u32 = u32::MAX;
+
+impl Renumbering {
+    pub(super) fn keeping(marks: &[bool]) -> Result<Renumbering, PlaceError> {
+        let mut len = 0;
+        let positions = try_collect(marks.iter().map(|&is_kept| {
+            len += u32::from(is_kept);
+            if is_kept { len - 1 } else { GONE }
+        }))?;
+        Ok(Renumbering { positions, len: len as usize })
+    }
+}
+
+impl<B: Deref<Target = [u8]>> Table<B> {
+    #[inline(always)]
+    fn in_head<const N: usize>(&self, field: Range<usize>) -> [u8; N] {
+        self.0[field].as_chunks().0[0]
+    }
+
     /// 0 until collisions make the map change to the strong hash.
     #[inline(always)]
     pub(super) fn seed(&self) -> u64 {
-        u64::from_le_bytes(self.0.as_chunks().0[0])
+        u64::from_le_bytes(self.in_head(SEED))
     }
 
     /// How many more empty slots may be filled.
     #[inline(always)]
     pub(super) fn room(&self) -> usize {
-        u32::from_le_bytes(self.0.as_chunks().0[2]) as usize
+        u32::from_le_bytes(self.in_head(ROOM)) as usize
     }
 
     /// Below this many entries the map does not reseed, since the last time did not help.
     pub(super) fn reseed_floor(&self) -> usize {
-        u32::from_le_bytes(self.0.as_chunks().0[3]) as usize
+        u32::from_le_bytes(self.in_head(RESEED_FLOOR)) as usize
     }
 
     #[inline(always)]
@@ -185,41 +241,34 @@ impl<B: core::ops::Deref<Target = [u8]>> Table<B> {
     }
 }
 
-impl Table<&mut [u8]> {
-    /// Makes the bytes an index of no entries.
-    pub(super) fn reset(&mut self, seed: u64, reseed_floor: usize) {
-        self.0.fill(EMPTY);
-        self.0.as_chunks_mut().0[0] = seed.to_le_bytes();
-        self.set_room(self.capacity());
-        self.set_reseed_floor(reseed_floor);
-    }
-
+impl<B: Writable> Table<B> {
     #[inline(always)]
     fn set_room(&mut self, room: usize) {
-        self.0.as_chunks_mut().0[2] = (room as u32).to_le_bytes();
+        self.0.open(ROOM).copy_from_slice(&(room as u32).to_le_bytes());
     }
 
     pub(super) fn set_reseed_floor(&mut self, entries: usize) {
-        self.0.as_chunks_mut().0[3] = (entries as u32).to_le_bytes();
+        self.0.open(RESEED_FLOOR).copy_from_slice(&(entries as u32).to_le_bytes());
     }
 
     #[inline(always)]
     fn group_mut(&mut self, index: usize) -> &mut Group {
-        &mut self.0[HEAD..].as_chunks_mut().0[index]
+        let start = HEAD + index * GROUP;
+        &mut self.0.open(start..start + GROUP).as_chunks_mut().0[0]
     }
 
     /// Stores a position, given that there is [room](Self::room). Tells whether that made the index crowded.
     #[inline(always)]
     pub(super) fn insert(&mut self, hash: u64, position: usize) -> bool {
-        let mut index = self.home(hash);
+        let (mut index, room) = (self.home(hash), self.room());
         loop {
-            let group = self.group_mut(index);
+            let group = &self.groups()[index];
             let unused = !controls(group) & HIGH_BITS;
             if unused != 0 {
                 let (slot, empty) = (unused.trailing_zeros() as usize / 8, empty_slots(group));
-                set_slot(group, slot, control_for(hash), position);
+                set_slot(self.group_mut(index), slot, control_for(hash), position);
                 let fills_empty = unused & unused.wrapping_neg() & empty != 0;
-                self.set_room(self.room() - usize::from(fills_empty));
+                self.set_room(room - usize::from(fills_empty));
                 return empty.is_power_of_two() && fills_empty && self.is_crowded_at(index);
             }
             index = self.after(index);
@@ -235,22 +284,31 @@ impl Table<&mut [u8]> {
         self.set_room(self.room() + usize::from(frees));
     }
 
-    /// Erases the positions that are not marked, and closes the gaps between the others, with no key hashed. Tells
-    /// whether the index is then [sound](Self::is_sound).
-    pub(super) fn retain(&mut self, marks: &[bool]) -> bool {
-        const GONE: u32 = u32::MAX;
-        let mut len = 0;
-        let renumber = |&is_kept: &bool| {
-            len += u32::from(is_kept);
-            if is_kept { len - 1 } else { GONE }
-        };
-        let renumbered: alloc::vec::Vec<u32> = marks.iter().map(renumber).collect();
+    #[inline]
+    pub(super) fn repoint(&mut self, found: Found, position: usize) {
+        let group = self.group_mut(found.group);
+        set_slot(group, found.slot, group[found.slot], position);
+    }
+}
+
+impl Table<&mut [u8]> {
+    /// Makes the bytes an index of no entries.
+    pub(super) fn reset(&mut self, seed: u64, reseed_floor: usize) {
+        self.0.fill(EMPTY);
+        self.0[SEED].copy_from_slice(&seed.to_le_bytes());
+        self.set_room(self.capacity());
+        self.set_reseed_floor(reseed_floor);
+    }
+
+    /// Erases the positions that are gone, and closes the gaps between the others, with no key hashed. Tells whether
+    /// the index is then [sound](Self::is_sound).
+    pub(super) fn renumber(&mut self, Renumbering { positions, len }: &Renumbering) -> bool {
         let mut room = self.room();
         for group in self.0[HEAD..].as_chunks_mut().0 {
             let (frees, mut gone) = (empty_slots(group) != 0, 0);
             let controls = controls(group);
             for slot in 0..SLOTS {
-                let new = renumbered.get(position(group, slot)).copied().unwrap_or(GONE);
+                let new = positions.get(position(group, slot)).copied().unwrap_or(GONE);
                 let is_used = controls >> (8 * slot + 7) & 1 != 0;
                 group.as_chunks_mut().0[2 + slot] =
                     (if is_used & (new != GONE) { new } else { 0 }).to_le_bytes();
@@ -261,12 +319,6 @@ impl Table<&mut [u8]> {
             room += if frees { gone.count_ones() as usize } else { 0 };
         }
         self.set_room(room);
-        self.is_sound(len as usize)
-    }
-
-    #[inline]
-    pub(super) fn repoint(&mut self, found: Found, position: usize) {
-        let group = self.group_mut(found.group);
-        set_slot(group, found.slot, group[found.slot], position);
+        self.is_sound(*len)
     }
 }

@@ -21,7 +21,7 @@ use crate::{ErrorKind, PlaceError};
 ///
 /// let page = Zone::<zonal::String>::new("first");
 /// let mut book = Zone::<zonal::Vec<Nested<zonal::String>>>::new([&page, &page]);
-/// book.edit(|z| z[1].edit(|page| page.set("second")))?;
+/// book.edit(|z| z[1].edit(|page| page.try_set("second").map_err(zonal::Error::from)))?;
 /// assert_eq!(*book[1], "second");
 /// assert_eq!(book[0].to_bytes(), page.to_bytes());
 /// # Ok::<(), zonal::Error>(())
@@ -57,14 +57,27 @@ fn unsealed_image<C: Root<Discipline: Region>>(child: &Zone<C>) -> Result<Image,
 }
 
 impl<C: Root<Discipline: Region>, D: Discipline> Mut<'_, Nested<C, D>, D> {
-    /// Replaces the child, in the room that it has if that is enough.
+    /// Replaces the child, in the room that it has if that is enough. After an error it is as it was.
     pub(crate) fn store(&mut self, child: &Zone<C>) -> Result<(), PlaceError> {
         let image = unsealed_image(child)?;
-        // SAFETY: this is the vector, which after the one call that can fail gets a valid image.
+        // SAFETY: this is the vector. A failed extension adds nothing, and nothing after it can fail before the
+        // vector holds the new image.
         let bytes = unsafe { &mut *self.raw_part::<Vec<u8, D>>(self.raw_address().addr()) };
-        bytes.try_reserve(image.len().saturating_sub(bytes.len()))?;
-        bytes.clear();
-        bytes.try_extend_from_slice(&image)
+        bytes.try_extend_from_slice(image.get(bytes.len()..).unwrap_or_default())?;
+        bytes.truncate(image.len());
+        bytes.as_mut_slice().copy_from_slice(&image);
+        Ok(())
+    }
+
+    /// Marks as used the export numbers that `copy`, an edited copy of the child, has given out.
+    pub(crate) fn spend_export_numbers(&mut self, copy: &Zone<C>) {
+        let header = Header::read(self.unsealed()).expect("a child is a valid image");
+        let next_export = copy.identity().next;
+        if next_export > header.next_export {
+            // SAFETY: this is the vector, and an image stays valid when the bound on its exports' numbers rises.
+            let bytes = unsafe { &mut *self.raw_part::<Vec<u8, D>>(self.raw_address().addr()) };
+            Header { next_export, ..header }.write(bytes.slice_mut(0..Header::SIZE));
+        }
     }
 }
 

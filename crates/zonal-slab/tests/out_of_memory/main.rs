@@ -1,6 +1,8 @@
 //! Every `try_` call survives the failure of each of its allocations, and input past a limit is refused before
 //! memory is spent on it. This is a binary of its own, since it replaces the global allocator.
 
+mod opened;
+
 use std::alloc::{GlobalAlloc, Layout, System};
 use std::cell::Cell;
 use std::fmt::Debug;
