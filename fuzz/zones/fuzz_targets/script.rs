@@ -89,7 +89,10 @@ fn apply(z: &mut Editor<'_, Root>, &[operation, argument]: &[u8; 2]) {
         (12, _) => _ = z.links_mut().pop().map(|link| z.withdraw(link)),
         (13, _) => z.nodes_mut().truncate(n % 4),
         (14, _) => {
-            _ = z.child_mut().get_or_insert(empty()).edit(|child| apply(child, &[argument, argument / 16]))
+            _ = z.child_mut().get_or_insert(empty()).edit(|child| {
+                apply(child, &[argument, argument / 16]);
+                Ok::<(), zonal::Error>(())
+            });
         }
         _ => {
             let node = z.add(NewNode { next: node, bytes: text.as_bytes() });
