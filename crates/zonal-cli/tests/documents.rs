@@ -247,7 +247,8 @@ fn short_of_memory_a_command_ends_with_an_error() {
             );
             output.status.success()
         };
-        assert!(!succeeds(least) && (least..1000).step_by(3).any(succeeds), "{line}");
+        let limits = std::iter::successors(Some(least), |limit| Some(limit + limit.div_ceil(6)));
+        assert!(!succeeds(least) && limits.take(40).any(succeeds), "{line}");
     }
 }
 

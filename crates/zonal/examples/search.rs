@@ -13,6 +13,7 @@ use std::{env, fs};
 
 use unicode_normalization::{UnicodeNormalization, char::is_combining_mark};
 use walkdir::{DirEntry, WalkDir};
+use zonal::image::Update;
 use zonal::{Editor, Empty, Ref, Zone, zoned};
 
 #[zoned]
@@ -126,13 +127,14 @@ fn search(word: &str, shown: Option<PathBuf>, index: Option<PathBuf>) -> Result<
     let index = index.unwrap_or(env::current_exe()?.with_extension("zone"));
 
     let start = Instant::now();
-    let opened = index.exists().then(|| Zone::<Index>::open(&index)).transpose()?;
-    let opened = opened.filter(|zone| zone.folder == folder.to_string_lossy());
-    let is_new = opened.is_none();
-    let mut zone = opened.unwrap_or_else(|| {
-        Zone::new(NewIndex { folder: folder.to_string_lossy(), files: Empty, words: Empty })
-    });
-    eprintln!("{} the index in {:.2?}", if is_new { "started" } else { "opened" }, start.elapsed());
+    let empty = Zone::<Index>::new(NewIndex { folder: folder.to_string_lossy(), files: Empty, words: Empty });
+    empty.save_if_absent(&index)?;
+    // Runs at the same time take turns from here on, so none reads a file that another has just indexed.
+    let turn = Update::begin(&index)?;
+    let opened = Zone::<Index>::open(&index)?;
+    let is_new = opened.folder != empty.folder;
+    let mut zone = if is_new { empty } else { opened };
+    eprintln!("opened the index in {:.2?}", start.elapsed());
 
     let (start, listing) = (Instant::now(), list(&folder, &index)?);
     let (dropped, read) = zone.edit(|z| update(z, &listing));
@@ -140,8 +142,10 @@ fn search(word: &str, shown: Option<PathBuf>, index: Option<PathBuf>) -> Result<
 
     if is_new || dropped + read > 0 {
         let start = Instant::now();
-        zone.save(&index)?;
+        turn.save(&zone)?;
         eprintln!("saved {} words in {:.2?}", zone.words.len(), start.elapsed());
+    } else {
+        drop(turn);
     }
 
     let start = Instant::now();

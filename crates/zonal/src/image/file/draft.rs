@@ -41,7 +41,9 @@ impl Draft {
             return Ok(Draft { name: None, lock: Lock::wait_for(OpenFile::new(file)?)? });
         }
         let (name, lock) = claim_name(target, |name| {
-            let lock = Lock::wait_for(OpenFile::new(system::create_named(name, mode)?)?)?;
+            let locked = OpenFile::new(system::create_named(name, mode)?).and_then(Lock::wait_for);
+            // Where locking fails, no later save could remove it.
+            let lock = locked.inspect_err(|_| drop(fs::remove_file(name)))?;
             // Until it was locked it looked abandoned, and another writer may have removed it.
             if lock.file().is_at(name)? { Ok(lock) } else { Err(io::ErrorKind::AlreadyExists.into()) }
         })?;
