@@ -5,7 +5,7 @@ pub(crate) mod file;
 pub(crate) mod header;
 
 #[cfg(feature = "std")]
-pub use file::{Origin, Update, read_file, read_image, write_file};
+pub use file::{Origin, Update, create_file, read_file, read_image, replace_file, write_file};
 pub use header::{Header, VERSION, seal};
 
 use crate::raw::Context;

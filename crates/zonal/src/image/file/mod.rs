@@ -59,3 +59,36 @@ pub fn read_image(mut source: impl Read, available: Option<u64>) -> Result<Image
 pub fn write_file(path: &Path, bytes: &[u8]) -> Result<(), Error> {
     Origin::default().write(path, origin::IfChanged::Overwrite, &|mut file| Ok(file.write_all(bytes)?))
 }
+
+/// Like [`write_file`], for a file that exists. `fill` is given the empty new file, open for reading and writing.
+///
+/// ```
+/// use std::io::Write;
+///
+/// # let folder = tempfile::tempdir()?;
+/// # let path = folder.path().join("notes");
+/// std::fs::write(&path, "old")?;
+/// zonal::image::replace_file(&path, |mut file| Ok(file.write_all(b"new")?))?;
+/// assert_eq!(std::fs::read(&path)?, b"new");
+/// # Ok::<(), zonal::Error>(())
+/// ```
+pub fn replace_file(path: &Path, fill: impl FnOnce(&File) -> Result<(), Error>) -> Result<(), Error> {
+    Turn::take(path).and_then(|mut turn| turn.replace(fill)).map(drop).map_err(|error| error.in_file(path))
+}
+
+/// Like [`replace_file`], for a new file. If there is one at `path` by the time that this one is whole, the error is
+/// a [`Conflict`](crate::ErrorKind::Conflict).
+///
+/// ```
+/// use std::io::Write;
+///
+/// # let folder = tempfile::tempdir()?;
+/// # let path = folder.path().join("notes");
+/// let create = || zonal::image::create_file(&path, |mut file| Ok(file.write_all(b"first")?));
+/// create()?;
+/// assert_eq!(create().unwrap_err().kind(), zonal::ErrorKind::Conflict);
+/// # Ok::<(), zonal::Error>(())
+/// ```
+pub fn create_file(path: &Path, fill: impl FnOnce(&File) -> Result<(), Error>) -> Result<(), Error> {
+    Turn::create(path, fill).map(drop).map_err(|error| error.in_file(path))
+}
