@@ -41,7 +41,9 @@ pub(crate) fn copy_access(old: &File, new: &File) -> io::Result<()> {
     if matters_who_owns(&before, &after, acl.is_some()) {
         let acl = Acl::of(before.mode(), acl.as_deref()).handed_over(&before, &after);
         // Setting an ACL sets the mode too.
-        return acl.and_then(|acl| acl.set_on(new)).map_err(cannot_keep("owner and group, or an ACL in their place"));
+        return acl
+            .and_then(|acl| acl.set_on(new))
+            .map_err(cannot_keep("owner and group, or an ACL in their place"));
     }
     if let Some(acl) = acl {
         new.set_xattr(ACL, &acl).map_err(cannot_keep("ACL"))?;
@@ -105,7 +107,10 @@ impl Acl {
         let [owner, mask, other] = rights_in(mode);
         let mut entries = BTreeMap::from([(Acl::GROUP, mask)]);
         // Linux does not look at an ACL whose mask is empty.
-        let stored = attribute.filter(|_| mask != 0).and_then(|bytes| bytes.strip_prefix(&Acl::VERSION)).unwrap_or_default();
+        let stored = attribute
+            .filter(|_| mask != 0)
+            .and_then(|bytes| bytes.strip_prefix(&Acl::VERSION))
+            .unwrap_or_default();
         for entry in stored.as_chunks().0.iter().map(|&entry| u64::from_le_bytes(entry)) {
             entries.insert((entry as u16, (entry >> 32) as u32), (entry >> 16) as u16 & mask);
         }
@@ -155,7 +160,9 @@ fn copy_apple_acl(old: &File, new: &File) -> io::Result<()> {
     use std::os::fd::AsRawFd;
 
     // SAFETY: both descriptors are open while their files are borrowed, and the state may be null.
-    match unsafe { libc::fcopyfile(old.as_raw_fd(), new.as_raw_fd(), core::ptr::null_mut(), libc::COPYFILE_ACL) } {
+    match unsafe {
+        libc::fcopyfile(old.as_raw_fd(), new.as_raw_fd(), core::ptr::null_mut(), libc::COPYFILE_ACL)
+    } {
         0 => Ok(()),
         _ => Err(io::Error::last_os_error()),
     }

@@ -8,8 +8,11 @@ use std::os::windows::io::AsRawHandle;
 use std::path::Path;
 
 use windows_sys::Win32::Foundation::{GENERIC_READ, GENERIC_WRITE, LocalFree};
-use windows_sys::Win32::Security::Authorization::{GetSecurityInfo, SE_FILE_OBJECT};
-use windows_sys::Win32::Security::{DACL_SECURITY_INFORMATION, SetKernelObjectSecurity};
+use windows_sys::Win32::Security::Authorization::{GetSecurityInfo, SE_FILE_OBJECT, SetSecurityInfo};
+use windows_sys::Win32::Security::{
+    DACL_SECURITY_INFORMATION, GetSecurityDescriptorControl, PROTECTED_DACL_SECURITY_INFORMATION,
+    SE_DACL_PROTECTED, UNPROTECTED_DACL_SECURITY_INFORMATION,
+};
 use windows_sys::Win32::Storage::FileSystem::{
     LOCKFILE_EXCLUSIVE_LOCK, LOCKFILE_FAIL_IMMEDIATELY, LockFileEx, UnlockFile, WRITE_DAC,
 };
@@ -41,6 +44,10 @@ fn outcome(succeeded: i32) -> io::Result<()> {
     if succeeded != 0 { Ok(()) } else { Err(io::Error::last_os_error()) }
 }
 
+fn status(code: u32) -> io::Result<()> {
+    if code == 0 { Ok(()) } else { Err(io::Error::from_raw_os_error(code as i32)) }
+}
+
 fn lock_with(file: &File, flags: u32) -> io::Result<()> {
     let mut start = OVERLAPPED::default();
     (start.Anonymous.Anonymous.Offset, start.Anonymous.Anonymous.OffsetHigh) = LOCKED_BYTE;
@@ -68,23 +75,41 @@ pub(crate) fn count_names(file: &File) -> io::Result<u64> {
 
 /// Fails if `name` exists. Windows has no modes: the file inherits its folder's ACL, and is opened to be given another.
 pub(crate) fn create_named(name: &Path, _mode: u32) -> io::Result<File> {
-    File::options().write(true).create_new(true).access_mode(GENERIC_READ | GENERIC_WRITE | WRITE_DAC).open(name)
+    File::options()
+        .write(true)
+        .create_new(true)
+        .access_mode(GENERIC_READ | GENERIC_WRITE | WRITE_DAC)
+        .open(name)
 }
 
-/// Gives `new` the ACL of `old`.
+/// Gives `new` the ACL of `old`, which goes on inheriting from the folder only if that one did.
 pub(crate) fn copy_access(old: &File, new: &File) -> io::Result<()> {
-    let (part, mut descriptor) = (DACL_SECURITY_INFORMATION, null_mut());
-    // SAFETY: the handle is open while `old` is borrowed, and each output but the descriptor may be null.
-    let status = unsafe {
-        let handle = old.as_raw_handle();
-        GetSecurityInfo(handle, SE_FILE_OBJECT, part, null_mut(), null_mut(), null_mut(), null_mut(), &mut descriptor)
-    };
-    if status != 0 {
-        return Err(io::Error::from_raw_os_error(status as i32));
-    }
-    // SAFETY: the call succeeded, so `descriptor` is a whole one, which is ours to free and is not used afterwards.
+    let (from, to, part) = (old.as_raw_handle(), new.as_raw_handle(), DACL_SECURITY_INFORMATION);
+    let (mut acl, mut descriptor, none) = (null_mut(), null_mut(), null_mut());
+    // SAFETY: the handle is open while `old` is borrowed, and the outputs for parts not asked for may be null.
+    status(unsafe {
+        GetSecurityInfo(from, SE_FILE_OBJECT, part, none, none, &mut acl, null_mut(), &mut descriptor)
+    })?;
+    let (mut control, mut revision) = (0, 0);
+    // SAFETY: that call succeeded, so `descriptor` is a whole one, and `acl` is null or points into it. It is ours to
+    // free, which happens after the last use of both. The handle is open while `new` is borrowed.
     unsafe {
-        let copied = outcome(SetKernelObjectSecurity(new.as_raw_handle(), part, descriptor));
+        let copied =
+            outcome(GetSecurityDescriptorControl(descriptor, &mut control, &mut revision)).and_then(|()| {
+                let inheritance = match control & SE_DACL_PROTECTED {
+                    0 => UNPROTECTED_DACL_SECURITY_INFORMATION,
+                    _ => PROTECTED_DACL_SECURITY_INFORMATION,
+                };
+                status(SetSecurityInfo(
+                    to,
+                    SE_FILE_OBJECT,
+                    part | inheritance,
+                    null_mut(),
+                    null_mut(),
+                    acl,
+                    null_mut(),
+                ))
+            });
         LocalFree(descriptor);
         copied
     }
