@@ -1,5 +1,0 @@
-#![allow(missing_docs, dead_code)]
-#[path = "it/files/mod.rs"]
-mod files;
-#[path = "it/types.rs"]
-mod types;
