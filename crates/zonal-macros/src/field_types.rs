@@ -1,4 +1,5 @@
-//! What can be told about a field's type from its spelling alone.
+//! What can be told about a field's type from its spelling alone. A name may stand for anything, so these are
+//! guesses: each wrong one costs a compile error, never safety.
 
 use syn::{Error, GenericArgument, Ident, PathArguments, Result, Type};
 
@@ -9,9 +10,10 @@ const SCALARS: [&str; 12] =
     ["bool", "char", "u8", "u16", "u32", "u64", "i8", "i16", "i32", "i64", "f32", "f64"];
 const CONTAINERS: [&str; 9] =
     ["String", "Vec", "Box", "Ref", "HashMap", "HashSet", "BTreeMap", "BTreeSet", "Nested"];
+pub const CAN_BE_EMPTY: [&str; 7] = ["String", "Vec", "HashMap", "HashSet", "BTreeMap", "BTreeSet", "Option"];
 
 /// `ty` without the invisible group that a `macro_rules!` puts around it.
-fn bare(ty: &Type) -> &Type {
+pub fn bare(ty: &Type) -> &Type {
     match ty {
         Type::Group(group) => bare(&group.elem),
         Type::Paren(paren) => bare(&paren.elem),
@@ -35,6 +37,11 @@ pub fn tail_element(ty: &Type) -> Option<Type> {
         Type::Path(path) if path.path.is_ident("str") => Some(syn::parse_quote!(::core::primitive::u8)),
         _ => None,
     }
+}
+
+/// Whether it is a container or an option, and so can be empty whatever it holds.
+pub fn can_be_empty(ty: &Type) -> bool {
+    matches!(bare(ty), Type::Path(path) if ends_in(&path.path, &CAN_BE_EMPTY))
 }
 
 /// Whether it probably holds a pointer: it names a container, or hands a type parameter to another struct.
@@ -65,7 +72,7 @@ pub fn mentions_by_zone(ty: &Type, accept: &impl Fn(&Ident) -> bool) -> (bool, b
 }
 
 /// The types between its angle brackets.
-fn arguments(ty: &Type) -> impl Iterator<Item = &Type> {
+pub fn arguments(ty: &Type) -> impl Iterator<Item = &Type> {
     let segments = if let Type::Path(path) = bare(ty) { Some(&path.path.segments) } else { None };
     let lists = segments.into_iter().flatten().filter_map(|segment| match &segment.arguments {
         PathArguments::AngleBracketed(list) => Some(&list.args),

@@ -2,11 +2,11 @@
 
 use proc_macro2::TokenStream;
 use quote::{ToTokens, format_ident, quote};
-use syn::{GenericParam, Generics, Ident, Type, TypeParamBound, WherePredicate, parse_quote};
+use syn::{GenericParam, Generics, Ident, Type, TypeParamBound, TypePath, WherePredicate, parse_quote};
 
 use crate::attributes::ends_in;
-use crate::field_types::{mentions_by_zone, suggests_pointers};
-use crate::model::{Model, Variant};
+use crate::field_types::{bare, can_be_empty, mentions_by_zone, suggests_pointers};
+use crate::model::{Field, Model, Variant};
 use crate::tokens::{mentions, replaced};
 
 /// Where a type can live.
@@ -26,7 +26,7 @@ impl Home {
             .or_else(|| discipline_parameter(generics))
             .or_else(|| {
                 fields
-                    .any(|field| suggests_pointers(&field.ty, &is_parameter))
+                    .any(|field| suggests_pointers(&field.spelling, &is_parameter))
                     .then(|| parse_quote!(::zonal::Relocatable))
             })
             .map_or(Home::Any, |discipline| Home::One(Box::new(discipline)))
@@ -52,6 +52,14 @@ impl ToTokens for Home {
     }
 }
 
+pub fn name_of(parameter: &GenericParam) -> &Ident {
+    match parameter {
+        GenericParam::Type(parameter) => &parameter.ident,
+        GenericParam::Const(parameter) => &parameter.ident,
+        GenericParam::Lifetime(parameter) => &parameter.lifetime.ident,
+    }
+}
+
 fn discipline_parameter(generics: &Generics) -> Option<Type> {
     let is_discipline = |bound: &TypeParamBound| matches!(bound, TypeParamBound::Trait(bound) if ends_in(&bound.path, &["Discipline", "Region", "Viewable"]));
     let declared = generics.type_params().find(|parameter| parameter.bounds.iter().any(is_discipline));
@@ -70,7 +78,7 @@ fn discipline_parameter(generics: &Generics) -> Option<Type> {
 fn uses(variants: &[Variant], name: &Ident) -> (bool, bool) {
     let fields = variants.iter().flat_map(|variant| &variant.fields);
     fields
-        .map(|field| mentions_by_zone(&field.ty, &|ident| ident == name))
+        .map(|field| mentions_by_zone(&field.spelling, &|ident| ident == name))
         .fold((false, false), |a, b| (a.0 | b.0, a.1 | b.1))
 }
 
@@ -175,13 +183,47 @@ impl Model {
 
     pub fn under_home(&self, bounds: Bounds) -> Bounds {
         let Home::Any = self.home else { return bounds };
+        bounds.parameter(quote!(__Home: ::zonal::Discipline)).require(self.fits(&self.home))
+    }
+
+    /// What it takes for a type of [`Home::Any`] to be zoned under `discipline`.
+    pub fn fits(&self, discipline: &impl ToTokens) -> Vec<TokenStream> {
         let fields = self.fields().filter(|field| !field.is_plain).map(|field| {
             let (ty, bound) =
                 (&field.ty, if field.tail.is_some() { quote!(raw::Tail) } else { quote!(Zoned) });
-            quote!(#ty: ::zonal::#bound<__Home>)
+            quote!(#ty: ::zonal::#bound<#discipline>)
         });
-        let parameters = self.data_parameters().map(|name| quote!(#name: ::zonal::Zoned<__Home>));
-        bounds.parameter(quote!(__Home: ::zonal::Discipline)).require(fields.chain(parameters))
+        fields.chain(self.data_parameters().map(|name| quote!(#name: ::zonal::Zoned<#discipline>))).collect()
+    }
+
+    /// The definition's bounds, with `bound` where std's derives put it: on each parameter, and on a field `T::Name`.
+    pub fn bounded(&self, bound: &TokenStream) -> Bounds {
+        let is_associated = |ty: &&Type| {
+            matches!(bare(ty), Type::Path(TypePath { path, .. }) if path.segments.len() > 1
+                && self.data_parameters().any(|name| path.segments[0].ident == *name))
+        };
+        let associated =
+            self.fields().map(|field| &field.ty).filter(is_associated).map(|ty| quote!(#ty: #bound));
+        self.declared().require(self.data_parameters().map(|name| quote!(#name: #bound)).chain(associated))
+    }
+
+    /// What it takes for `field` to have a default: `Default` of each parameter in it, unless it can be empty.
+    pub fn default_bounds(&self, field: &Field) -> impl Iterator<Item = TokenStream> {
+        let is_needed = |name: &&Ident| {
+            !can_be_empty(&field.spelling) && mentions(&field.spelling, &|ident| ident == *name)
+        };
+        self.data_parameters().filter(is_needed).map(|name| quote!(#name: ::core::default::Default))
+    }
+
+    /// The parameters as a type alias declares them: with their defaults, and without bounds.
+    pub fn alias_parameters(&self) -> impl Iterator<Item = TokenStream> {
+        self.item.generics.params.iter().map(|parameter| match parameter {
+            GenericParam::Type(parameter) => {
+                let (name, default) = (&parameter.ident, parameter.default.iter());
+                quote!(#name #(= #default)*)
+            }
+            other => quote!(#other),
+        })
     }
 
     /// The definition's parameters and bounds with the source's beside them.
@@ -189,7 +231,7 @@ impl Model {
         // A tail, a nested zone and a link are copied as bytes, so what they hold cannot differ.
         let is_fixed = |name: &Ident| {
             uses(&self.variants, name).1
-                || self.tail().is_some_and(|tail| mentions(&tail.ty, &|ident| ident == name))
+                || self.tail().is_some_and(|tail| mentions(&tail.spelling, &|ident| ident == name))
         };
         let names = self.item.generics.type_params().map(|parameter| &parameter.ident);
         let source = Source { renamed: names.filter(|name| !is_fixed(name)).cloned().collect() };

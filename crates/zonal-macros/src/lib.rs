@@ -1,4 +1,11 @@
 //! The `#[zoned]` attribute. Use it through the `zonal` crate, which documents it.
+//!
+//! [`model`] reads a definition, and [`generate`] writes it out with its impls. Those are `unsafe`, and all that a macro
+//! knows is how things are spelled, so two rules keep them sound:
+//!
+//! - The user's tokens mean the same wherever they are pasted. See [`once`].
+//! - The compiler checks all that is assumed of the finished type, which an attribute below `#[zoned]` may still change.
+//!   See `generate/layout.rs`.
 
 #![forbid(unsafe_code)]
 
@@ -8,6 +15,8 @@ mod generate;
 mod generics;
 mod migration;
 mod model;
+mod once;
+mod serde_options;
 mod tokens;
 
 use proc_macro::TokenStream;
@@ -28,4 +37,11 @@ pub fn zoned(arguments: TokenStream, item: TokenStream) -> TokenStream {
             quote!(#error #item).into()
         }
     }
+}
+
+/// Generates nothing. It keeps `#[serde(..)]` legal on a type whose `Deserialize` `#[zoned]` has taken over.
+#[doc(hidden)]
+#[proc_macro_derive(SerdeAttributes, attributes(serde))]
+pub fn serde_attributes(_: TokenStream) -> TokenStream {
+    TokenStream::new()
 }

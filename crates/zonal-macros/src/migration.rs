@@ -63,7 +63,7 @@ fn place(input: ParseStream<'_>) -> Result<TokenStream> {
 }
 
 pub fn is_ours(attribute: &Attribute) -> bool {
-    attribute.path().is_ident("zoned")
+    crate::attributes::is_named(attribute.path(), "zoned")
 }
 
 /// The `(a, b, 2)` that follows `removed`.

@@ -1,22 +1,26 @@
 //! A zoned type, as the generators see it. A struct is a type with one variant and no tag.
 
 use proc_macro2::TokenStream;
-use quote::{ToTokens, format_ident, quote};
+use quote::{format_ident, quote};
 use syn::ext::IdentExt;
 use syn::{
     Attribute, Data, DeriveInput, Error, Fields, Ident, LitStr, Member, Path, Result, Type, Visibility,
     parse_quote,
 };
 
-use crate::attributes::{Derives, Options, strip, take_repr};
+use crate::attributes::{Derives, Options, is_named, strip, take_repr};
 use crate::field_types;
 use crate::generics::{Home, bind_parameters};
 use crate::migration::{self, History, Position, check_names};
-use crate::tokens::replaced;
+use crate::once;
+use crate::serde_options::{SerdeOption, serde_options};
+use crate::tokens::{mentions, without_self};
 
 pub struct Model {
-    /// The definition, with its layout fixed, its parameters bound and its derives taken out.
+    /// The definition, with its layout fixed and its parameters bound.
     pub item: DeriveInput,
+    /// The items that hold the tokens which must be expanded only [`once`].
+    pub expanded_once: TokenStream,
     /// The type with its parameters, as `Self` would spell it.
     pub ty: TokenStream,
     pub schema_name: String,
@@ -41,18 +45,21 @@ pub struct Variant {
     pub is_unit: bool,
     pub fields: Vec<Field>,
     pub history: History,
-    pub serde: Vec<Attribute>,
+    pub serde: Vec<SerdeOption>,
 }
 
 pub struct Field {
     pub member: Member,
     pub visibility: Visibility,
+    /// The type, to be pasted anywhere.
     pub ty: Type,
+    /// The type as the user wrote it, to be guessed from.
+    pub spelling: Type,
     /// The element, if this is the tail.
     pub tail: Option<Type>,
     pub is_plain: bool,
     pub history: History,
-    pub serde: Vec<Attribute>,
+    pub serde: Vec<SerdeOption>,
 }
 
 impl Model {
@@ -63,19 +70,27 @@ impl Model {
         }
         let (name, arguments) = (&item.ident, item.generics.split_for_impl().1);
         let ty = quote!(#name #arguments);
+        once::settle_header(&mut item, &ty)?;
+        let least_tag = match &item.data {
+            Data::Enum(data) => {
+                Some(format_ident!("{}", if data.variants.len() <= 256 { "u8" } else { "u16" }))
+            }
+            _ => None,
+        };
+        let tag = take_repr(&mut item.attrs, least_tag.is_some())?.or(least_tag);
+        let repr = tag.clone().unwrap_or_else(|| format_ident!("C"));
+        item.attrs.push(parse_quote!(#[repr(#repr)]));
+        let mut expanded_once = once::name_discriminants(&mut item, &repr);
         let variants = variants_of(&item, &ty)?;
         check_history(&variants, &options.removed)?;
         strip(&mut item, migration::is_ours);
-        let is_enum = matches!(item.data, Data::Enum(_));
-        let least_tag = format_ident!("{}", if variants.len() <= 256 { "u8" } else { "u16" });
-        let tag = take_repr(&mut item.attrs, is_enum)?.or(is_enum.then_some(least_tag));
-        let repr = tag.clone().unwrap_or_else(|| format_ident!("C"));
-        item.attrs.push(parse_quote!(#[repr(#repr)]));
-        let home = Home::of(options.discipline, &item.generics, &variants);
+        let named = options.discipline.map(|named| syn::parse2(without_self(&named, &ty))).transpose()?;
+        let mut home = Home::of(named, &item.generics, &variants);
+        expanded_once.extend(once::name_discipline(&mut home, &item.ident));
         bind_parameters(&mut item.generics, &home, &variants);
-        Ok(Model {
+        let mut model = Model {
             schema_name: options.name.map_or_else(|| item.ident.unraw().to_string(), |name| name.value()),
-            derives: Derives::take(&mut item.attrs)?,
+            derives: Derives::of(&item.attrs)?,
             validate: options.validate,
             hints: options.hints,
             converts: options.converts,
@@ -85,7 +100,11 @@ impl Model {
             home,
             tag,
             variants,
-        })
+            expanded_once,
+        };
+        let field_types = once::name_field_types(&mut model);
+        model.expanded_once.extend(field_types);
+        Ok(model)
     }
 
     pub fn fields(&self) -> impl Iterator<Item = &Field> {
@@ -113,6 +132,10 @@ impl Model {
 }
 
 impl Field {
+    pub fn is_text_tail(&self) -> bool {
+        self.tail.is_some() && matches!(field_types::bare(&self.spelling), Type::Path(_))
+    }
+
     pub fn name(&self) -> String {
         match &self.member {
             Member::Named(name) => name.unraw().to_string(),
@@ -133,7 +156,7 @@ fn variants_of(item: &DeriveInput, ty: &TokenStream) -> Result<Vec<Variant>> {
             for source in &data.variants {
                 refuse_cfg(&source.attrs)?;
                 if let Some((_, explicit)) = &source.discriminant {
-                    (base, step) = (explicit.to_token_stream(), 0);
+                    (base, step) = (without_self(explicit, &item.ident), 0);
                 }
                 let offset = proc_macro2::Literal::usize_unsuffixed(step);
                 variants.push(variant(
@@ -164,7 +187,7 @@ fn variant(
     for (field, member) in source.iter().zip(source.members()) {
         refuse_cfg(&field.attrs)?;
         field_types::check(&field.ty)?;
-        let ty: Type = syn::parse2(replaced(&field.ty, &|ident| (ident == "Self").then(|| this.clone())))?;
+        let ty: Type = syn::parse2(without_self(&field.ty, this))?;
         let tail = field_types::tail_element(&ty);
         if tail.is_some() && (discriminant.is_some() || fields.len() + 1 != source.len()) {
             let message =
@@ -172,11 +195,12 @@ fn variant(
             return Err(Error::new_spanned(&field.ty, message));
         }
         let visibility = if discriminant.is_some() { parse_quote!(pub) } else { field.vis.clone() };
-        let (history, serde) = (History::of(&field.attrs, Position::Field)?, serde_attributes(&field.attrs));
+        let (history, serde) = (History::of(&field.attrs, Position::Field)?, serde_options(&field.attrs)?);
         fields.push(Field {
             member,
             visibility,
             is_plain: field_types::is_plain(&ty),
+            spelling: ty.clone(),
             ty,
             tail,
             history,
@@ -191,12 +215,8 @@ fn variant(
         is_unit: matches!(source, Fields::Unit),
         fields,
         history: History::of(attributes, Position::Variant)?,
-        serde: serde_attributes(attributes),
+        serde: serde_options(attributes)?,
     })
-}
-
-fn serde_attributes(attributes: &[Attribute]) -> Vec<Attribute> {
-    attributes.iter().filter(|attribute| crate::generate::is_serde(attribute)).cloned().collect()
 }
 
 fn check_history(variants: &[Variant], removed: &[LitStr]) -> Result<()> {
@@ -212,9 +232,9 @@ fn check_history(variants: &[Variant], removed: &[LitStr]) -> Result<()> {
 
 fn refuse_cfg(attributes: &[syn::Attribute]) -> Result<()> {
     let conditional = attributes.iter().find(|attribute| {
-        attribute.path().is_ident("cfg")
-            || (attribute.path().is_ident("cfg_attr")
-                && crate::tokens::mentions(attribute, &|ident| ident == "cfg"))
+        is_named(attribute.path(), "cfg")
+            || (is_named(attribute.path(), "cfg_attr")
+                && mentions(attribute, &|ident| ident.unraw() == "cfg"))
     });
     let message = "`cfg` would change the stored layout from build to build: make the field an option, or put `cfg` on the whole type";
     conditional.map_or(Ok(()), |attribute| Err(Error::new_spanned(attribute, message)))

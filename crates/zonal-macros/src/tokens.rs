@@ -1,6 +1,6 @@
 //! Searching and renaming identifiers.
 
-use proc_macro2::{Group, Ident, TokenStream, TokenTree};
+use proc_macro2::{Group, Ident, Spacing, TokenStream, TokenTree};
 use quote::ToTokens;
 
 /// Whether `accept` holds for any identifier in `tokens`.
@@ -12,16 +12,34 @@ pub fn mentions(tokens: &impl ToTokens, accept: &impl Fn(&Ident) -> bool) -> boo
     })
 }
 
-/// `tokens`, with each identifier for which `replace` gives something replaced by that.
+/// `tokens`, with each identifier for which `replace` gives something replaced by that. One that follows `::` names
+/// something in another scope, and is left alone.
 pub fn replaced(tokens: &impl ToTokens, replace: &impl Fn(&Ident) -> Option<TokenStream>) -> TokenStream {
-    let one = |token: TokenTree| match token {
-        TokenTree::Ident(ident) => replace(&ident).unwrap_or_else(|| ident.into_token_stream()),
-        TokenTree::Group(group) => {
-            let mut new = Group::new(group.delimiter(), replaced(&group.stream(), replace));
-            new.set_span(group.span());
-            new.into_token_stream()
+    let tokens: Vec<TokenTree> = tokens.to_token_stream().into_iter().collect();
+    let one = |(index, token): (usize, &TokenTree)| match token {
+        TokenTree::Ident(ident) if !ends_in_separator(&tokens[..index]) => {
+            replace(ident).unwrap_or_else(|| ident.to_token_stream())
         }
-        other => other.into_token_stream(),
+        TokenTree::Group(group) => regrouped(group, replaced(&group.stream(), replace)),
+        other => other.to_token_stream(),
     };
-    tokens.to_token_stream().into_iter().map(one).collect()
+    tokens.iter().enumerate().map(one).collect()
+}
+
+/// Whether the last of `tokens` are `::`.
+pub fn ends_in_separator(tokens: &[TokenTree]) -> bool {
+    matches!(tokens, [.., TokenTree::Punct(first), TokenTree::Punct(second)]
+        if first.as_char() == ':' && first.spacing() == Spacing::Joint && second.as_char() == ':')
+}
+
+/// `group` with other content.
+pub fn regrouped(group: &Group, content: TokenStream) -> TokenStream {
+    let mut new = Group::new(group.delimiter(), content);
+    new.set_span(group.span());
+    new.into_token_stream()
+}
+
+/// `tokens`, with `ty` in place of `Self`, which in the impls of other types would mean those.
+pub fn without_self(tokens: &impl ToTokens, ty: &impl ToTokens) -> TokenStream {
+    replaced(tokens, &|ident| (ident == "Self").then(|| ty.to_token_stream()))
 }

@@ -56,6 +56,7 @@ mod collections;
 mod compare;
 mod debug;
 mod error;
+mod hash;
 pub mod image;
 mod link;
 mod migrate;
@@ -153,10 +154,26 @@ pub mod __generated {
         hook(value).map_err(|error| alloc::format!("{error}"))
     }
 
-    pub use crate::collections::key::std_hash;
+    /// std's derives without the traits of the same names, which the private types hide.
+    #[expect(hidden_glob_reexports, dead_code, reason = "hiding is their use")]
+    pub mod std_derives {
+        pub use core::prelude::v1::*;
+
+        enum Clone {}
+        enum Default {}
+        enum Ord {}
+        enum PartialEq {}
+        enum PartialOrd {}
+    }
+
+    pub use zonal_macros::SerdeAttributes;
+
     pub use crate::compare::{
         CompareParts, Compared, Comparer, EqualParts, Equality, FieldPair, FirstChoice, LastChoice,
         ParametersByParts, PartialOrder, SecondChoice, TotalOrder, WholeParameters, compare,
+    };
+    pub use crate::hash::{
+        HashFirstChoice, HashLastChoice, HashParts, HashSecondChoice, HashedField, Hashing, hash,
     };
     pub use crate::schema::hints::{ByDefault, ByEmpty, Usual};
     #[cfg(feature = "serde")]

@@ -4,6 +4,7 @@ use proc_macro2::TokenStream;
 use quote::{ToTokens, quote};
 use syn::Visibility;
 
+use super::layout::rely_on_layout;
 use super::{start_fields, write_tag};
 use crate::generics::Home;
 use crate::model::Model;
@@ -77,9 +78,11 @@ pub fn impls(model: &Model) -> TokenStream {
     });
     let start = start_fields(model, quote!(__to));
     let header = bounds.implement(quote!('__z,), quote!(__raw::CopyFrom<'__z, #from, #home> for #ty));
+    let rely = rely_on_layout(model);
     let by_value = model.tail().is_none().then(|| {
         let header = bounds.implement(quote!('__z,), quote!(::zonal::Place<'__z, #ty, #home> for #from));
-        let place = if model.is_copy() { quote!(__slot.write(self)) } else { quote!(__slot.put(&self)) };
+        let place =
+            if model.is_copy() { quote!(#rely __slot.write(self)) } else { quote!(__slot.put(&self)) };
         quote! {
             #header {
                 #[inline]
@@ -91,7 +94,7 @@ pub fn impls(model: &Model) -> TokenStream {
     });
     quote! {
         unsafe #header {
-            const BITWISE: ::core::primitive::bool = true #(& #bitwise)*;
+            const BITWISE: ::core::primitive::bool = { #rely true #(& #bitwise)* };
             const CONVERTS: ::core::primitive::bool = false #(| #any_converts)*;
             #tail_len
 

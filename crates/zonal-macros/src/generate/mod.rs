@@ -2,8 +2,11 @@
 //!
 //! Unsafe code calls by path whatever takes a reference, since a trait of the user's could capture a method call.
 
+mod comparisons;
 mod copy;
 mod derives;
+mod keys;
+mod layout;
 mod place;
 mod serde;
 mod view;
@@ -12,19 +15,15 @@ mod zoned;
 use proc_macro2::TokenStream;
 use quote::quote;
 
+use crate::attributes::replace_derive;
 use crate::model::Model;
-pub use serde::is_serde;
 
 pub fn all(model: &Model) -> syn::Result<TokenStream> {
-    let (mut item, mut replaced) = (model.item.clone(), derives::replaced(model));
-    item.attrs.extend(serde::serialize_bound(model)?);
-    if serde::needs_twin(model)? {
-        replaced.push("Deserialize");
-        if !model.derives.has("Serialize") {
-            crate::attributes::strip(&mut item, is_serde);
-        }
+    let mut item = model.item.clone();
+    for name in derives::replaced(model) {
+        replace_derive(&mut item.attrs, name, None)?;
     }
-    item.attrs.insert(0, model.derives.without(&replaced));
+    let for_serde = serde::adapt(model, &mut item)?;
     if model.tag.is_some() {
         // The compiler does not see that placing `NewT::Variant` constructs the variant.
         item.attrs.push(syn::parse_quote!(#[allow(dead_code)]));
@@ -36,14 +35,18 @@ pub fn all(model: &Model) -> syn::Result<TokenStream> {
         place::impls(model),
         view::impls(model),
         derives::impls(model),
-        serde::impls(model)?,
+        comparisons::impls(model),
+        keys::impls(model),
+        for_serde,
     ];
     let tags = model.tag.as_ref().map(|tag| {
         let (count, discriminants) =
             (model.variants.len(), model.variants.iter().map(|variant| &variant.discriminant));
         quote!(const __TAGS: [::core::primitive::#tag; #count] = [#(#discriminants),*];)
     });
+    let expanded_once = &model.expanded_once;
     Ok(quote! {
+        #expanded_once
         #item
         #places
         #views
@@ -70,7 +73,8 @@ fn usual_default(ty: &syn::Type, home: &impl quote::ToTokens) -> TokenStream {
 /// Starts `__fields` at the first field of the record at `spot`.
 fn start_fields(model: &Model, spot: TokenStream) -> TokenStream {
     let start = if model.tail().is_some() { quote!(of_tailed) } else { quote!(new) };
-    quote!(let mut __fields = __raw::Fields::#start(#spot);)
+    let rely = layout::rely_on_layout(model);
+    quote!(#rely let mut __fields = __raw::Fields::#start(#spot);)
 }
 
 /// Steps `__fields` over an enum's tag, and gives a pointer to it.
@@ -79,6 +83,13 @@ fn tag_pointer(model: &Model) -> Option<TokenStream> {
     Some(
         quote!(__raw::Fields::skip::<::core::primitive::#tag>(&mut __fields).at.cast::<::core::primitive::#tag>()),
     )
+}
+
+/// A `match` on `value` that gives the tag of its variant.
+fn tag_of(model: &Model, value: TokenStream) -> Option<TokenStream> {
+    let (name, paths, indices) =
+        (&model.item.ident, model.variants.iter().map(|variant| &variant.path), 0..model.variants.len());
+    model.tag.as_ref().map(|_| quote!(match #value { #(#name #paths { .. } => __TAGS[#indices],)* }))
 }
 
 /// Writes the tag of the variant at `index`, if there is one.

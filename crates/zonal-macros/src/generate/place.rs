@@ -34,7 +34,7 @@ impl New {
 
 /// A slice tail's element may be private or generic, so it is a parameter of the place too.
 fn is_tail_generic(model: &Model) -> bool {
-    model.tail().is_some_and(|tail| !crate::tokens::mentions(&tail.ty, &|ident| ident == "str"))
+    model.tail().is_some_and(|tail| !tail.is_text_tail())
 }
 
 /// A value of an enum without fields is its own place.

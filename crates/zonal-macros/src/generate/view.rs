@@ -8,7 +8,7 @@ use heck::ToSnakeCase;
 use proc_macro2::TokenStream;
 use quote::{ToTokens, format_ident, quote};
 use syn::ext::IdentExt;
-use syn::{GenericParam, Ident, Visibility};
+use syn::{Ident, Visibility};
 
 use super::offset_after;
 use crate::generics::Home;
@@ -128,13 +128,7 @@ fn definition(model: &Model, number: usize, variant: Option<&Variant>) -> TokenS
 fn alias(model: &Model) -> TokenStream {
     let (name, visibility, view) =
         (format_ident!("{}Mut", model.item.ident), &model.item.vis, view_type(model, 0));
-    let parameters = model.item.generics.params.iter().map(|parameter| match parameter {
-        GenericParam::Type(parameter) => {
-            let (name, default) = (&parameter.ident, parameter.default.iter());
-            quote!(#name #(= #default)*)
-        }
-        other => quote!(#other),
-    });
+    let parameters = model.alias_parameters();
     let discipline = matches!(model.home, Home::Any).then(|| quote!(__Home = ::zonal::Relocatable));
     let docs =
         format!("A `{}` open for editing. Its mutating methods go in `impl {name}<'_>`.", model.item.ident);

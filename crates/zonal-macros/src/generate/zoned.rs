@@ -4,7 +4,7 @@ use proc_macro2::TokenStream;
 use quote::{ToTokens, quote};
 use syn::ext::IdentExt;
 
-use super::{offset_after, start_fields, tag_pointer, usual_default, view};
+use super::{layout, offset_after, start_fields, tag_pointer, usual_default, view};
 use crate::generics::Home;
 use crate::model::{Model, Variant};
 use crate::tokens::mentions;
@@ -15,7 +15,7 @@ pub fn impls(model: &Model) -> TokenStream {
     let (constants, view, walk, describe) =
         (constants(model), view::items_of_zoned(model), walk(model), describe(model));
     let (hints, root, extent) = (hints(model), root(model), extent(model));
-    let no_drop = model.declared().implement(quote!(), quote!(ZonedTypesCannotImplementDrop for #ty));
+    let no_drop = layout::no_drop(model);
     quote! {
         unsafe #header {
             #constants
@@ -35,11 +35,7 @@ pub fn impls(model: &Model) -> TokenStream {
 
         #root
         #extent
-
-        trait ZonedTypesCannotImplementDrop {}
-        #[allow(drop_bounds)]
-        impl<__T: ::core::ops::Drop + ?::core::marker::Sized> ZonedTypesCannotImplementDrop for __T {}
-        #no_drop {}
+        #no_drop
     }
 }
 
@@ -51,8 +47,9 @@ fn constants(model: &Model) -> TokenStream {
         (None, None) => quote!((0 #(+ ::core::mem::size_of::<#types>())* != ::core::mem::size_of::<Self>())),
         _ => (!types.is_empty()).into_token_stream(),
     };
+    let check = layout::check(model);
     quote! {
-        const POINTERS: ::core::primitive::bool = false #(| <#types as ::zonal::Zoned<#home>>::POINTERS)*;
+        const POINTERS: ::core::primitive::bool = { #check false #(| <#types as ::zonal::Zoned<#home>>::POINTERS)* };
         const CHECKED: ::core::primitive::bool = #is_checked #(| <#types as ::zonal::Zoned<#home>>::CHECKED)*;
         const PADDED: ::core::primitive::bool = #is_padded #(| <#types as ::zonal::Zoned<#home>>::PADDED)*;
     }
@@ -132,7 +129,7 @@ fn hints(model: &Model) -> TokenStream {
             let (name, ty) = (field.name(), &field.ty);
             field.history.aliases.iter().for_each(|alias| add(&owner, quote!(Alias(#name, #alias))));
             if let Some(place) = &field.history.default {
-                let home = home_of_default(model, ty);
+                let home = home_of_default(model, &field.spelling);
                 let place = if place.is_empty() { &usual_default(ty, &home) } else { place };
                 add(&owner, quote!(Added(#name, || __schema::default_image::<#ty, #home>(#place))));
             }

@@ -186,12 +186,6 @@ pub(crate) fn strong_hash<K: Key + ?Sized>(key: &K, seed: u64) -> u64 {
     Digest::of(key, Streamed(SipHasher13::new_with_keys(seed, 0))).0.finish()
 }
 
-/// Std's `Hash` for a key, without recursion.
-#[inline]
-pub fn std_hash<K: Key + ?Sized, H: Hasher>(key: &K, state: &mut H) {
-    Digest::of(key, Streamed(state));
-}
-
 macro_rules! number_keys {
     ($($ty:ty $({ $($more:tt)* })?),*) => {$(
         impl Key for $ty {

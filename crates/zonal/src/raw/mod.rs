@@ -39,6 +39,7 @@ pub use {
     model::codec::TAIL_HEADER,
     model::extent::tailed,
     model::fields::{Fields, end_of},
+    model::layout_check::{Found, LayoutCheck},
 };
 
 #[doc(inline)]

@@ -7,6 +7,7 @@ mod comparisons;
 mod containers;
 mod conversions;
 mod depth;
+mod derives;
 mod differences;
 mod examples;
 mod failures;

@@ -349,3 +349,67 @@ fn a_type_can_be_local_to_a_function() {
     });
     assert_eq!((zone.r#type.0.as_str(), zone.count), ("local!", 2));
 }
+
+trait Pick {
+    type Field;
+}
+
+macro_rules! picked {
+    () => {
+        <Self as Pick>::Field
+    };
+}
+
+macro_rules! same {
+    ($($tokens:tt)*) => { $($tokens)* };
+}
+
+#[test]
+fn a_macro_in_a_definition_means_one_thing() {
+    #[zoned(in same!(Relocatable))]
+    #[derive(Debug, PartialEq)]
+    struct Record<T> {
+        field: picked!(),
+        cells: [u8; same!(1 + 2)],
+        items: zonal::Vec<same!(T)>,
+        tail: [same!(u16)],
+    }
+
+    impl<T: zonal::Zoned<Relocatable>> Pick for Record<T> {
+        type Field = zonal::String;
+    }
+
+    // Where `Self` would mean the place, the field would be a number.
+    impl<A, B, C, E> Pick for NewRecord<'_, A, B, C, E> {
+        type Field = u64;
+    }
+
+    #[zoned]
+    #[derive(Debug, PartialEq)]
+    enum Tagged {
+        Text(same!(zonal::String)) = same!(7),
+        Next,
+    }
+
+    let place = NewRecord { field: "text", cells: [1, 2, 3], items: [NewTagged::Text("a")], tail: &[4] };
+    let mut zone = Zone::<zonal::Box<Record<Tagged>>>::new(Boxed(place));
+    zone.edit(|z| {
+        z.as_mut().field_mut().push('!');
+        z.as_mut().cells[2] = 9;
+        z.as_mut().items_mut().push(NewTagged::Next);
+    });
+    let printed = r#"Record { field: "text!", cells: [1, 2, 9], items: [Text("a"), Next], tail: [4] }"#;
+    assert_eq!(format!("{:?}", reopened(&zone)), printed);
+}
+
+#[test]
+fn a_field_may_have_a_name_of_the_generated_code() {
+    type __Result = zonal::String;
+    type __V = u16;
+
+    #[zoned]
+    struct Clashing(__Result, __V);
+
+    let zone = reopened(&Zone::<Clashing>::new(NewClashing("text", 3)));
+    assert_eq!((zone.0.as_str(), zone.1), ("text", 3));
+}

@@ -5,6 +5,7 @@ pub(crate) mod codec;
 pub(crate) mod discipline;
 pub(crate) mod extent;
 pub(crate) mod fields;
+pub(super) mod layout_check;
 mod link;
 pub(crate) mod option;
 pub(crate) mod scalars;
