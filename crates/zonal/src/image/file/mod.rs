@@ -60,7 +60,8 @@ pub fn write_file(path: &Path, bytes: &[u8]) -> Result<(), Error> {
     Origin::default().write(path, origin::IfChanged::Overwrite, &|mut file| Ok(file.write_all(bytes)?))
 }
 
-/// Like [`write_file`], for a file that exists. `fill` is given the empty new file, open for reading and writing.
+/// Like [`write_file`], for a file that exists and has a lock of its own kind: the caller keeps other writers away.
+/// `fill` is given the empty new file, open for reading and writing.
 ///
 /// ```
 /// use std::io::Write;
@@ -73,7 +74,7 @@ pub fn write_file(path: &Path, bytes: &[u8]) -> Result<(), Error> {
 /// # Ok::<(), zonal::Error>(())
 /// ```
 pub fn replace_file(path: &Path, fill: impl FnOnce(&File) -> Result<(), Error>) -> Result<(), Error> {
-    Turn::take(path).and_then(|mut turn| turn.replace(fill)).map(drop).map_err(|error| error.in_file(path))
+    replace::replace_out_of_turn(path, fill).map_err(|error| error.in_file(path))
 }
 
 /// Like [`replace_file`], for a new file. If there is one at `path` by the time that this one is whole, the error is

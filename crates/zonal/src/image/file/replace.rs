@@ -9,6 +9,7 @@ use std::path::{Path, PathBuf};
 
 use super::draft::Draft;
 use super::system::{self, Folder};
+use super::turn::Lock;
 use super::{OpenFile, Turn};
 use crate::{Error, ErrorKind};
 
@@ -19,20 +20,8 @@ impl Turn {
         &mut self,
         write: impl FnOnce(&File) -> Result<(), Error>,
     ) -> Result<OpenFile, Error> {
-        let target = Target::of(&self.path)?;
-        Draft::clear_abandoned(&target.path, Some(self.file()));
-        self.expect_one_name()?;
-        let mut draft = Draft::private(&target.path).map_err(in_folder)?;
-        system::copy_access(self.file(), draft.file())?;
-        write(draft.file())?;
-        draft.file().sync_all()?;
-        if !self.file().is_at(&target.path)? {
-            let message = "another program moved or replaced the file while it was being saved";
-            return Err(Error::new(ErrorKind::Conflict, message));
-        }
-        let renamed = draft.rename_over(&target.path);
-        target.expect_named(draft.file(), renamed)?;
-        self.lock = draft.into_lock();
+        let (lock, target) = put_in_place_of(self.file(), &self.path, write)?;
+        self.lock = lock;
         target.sync_name(self.file())?;
         Ok(self.file().clone())
     }
@@ -56,19 +45,50 @@ impl Turn {
         target.sync_name(draft.file())?;
         Ok(Turn { lock: draft.into_lock(), path })
     }
+}
 
-    /// A rename changes one name, and writing in place would be neither atomic nor safe for those who map the file.
-    fn expect_one_name(&self) -> io::Result<()> {
-        match system::count_names(self.file())? {
-            0 | 1 => Ok(()),
-            names => Err(io::Error::new(
-                io::ErrorKind::TooManyLinks,
-                std::format!(
-                    "the file has {names} hard links, and replacing it would leave the others with the old \
-                     content: make them symbolic links, or put a copy in its place"
-                ),
-            )),
-        }
+/// Replaces a file as [`Turn::replace`] does, for a caller that has its own way to keep other writers away.
+pub(super) fn replace_out_of_turn(
+    path: &Path,
+    write: impl FnOnce(&File) -> Result<(), Error>,
+) -> Result<(), Error> {
+    let (lock, target) = put_in_place_of(&OpenFile::for_writing(path)?, &std::path::absolute(path)?, write)?;
+    target.sync_name(lock.file())
+}
+
+/// Gives the name of `old`, which is at the absolute `path`, to a new file. That name has yet to be synced.
+fn put_in_place_of(
+    old: &OpenFile,
+    path: &Path,
+    write: impl FnOnce(&File) -> Result<(), Error>,
+) -> Result<(Lock, Target), Error> {
+    let target = Target::of(path)?;
+    Draft::clear_abandoned(&target.path, Some(old));
+    expect_one_name(old)?;
+    let mut draft = Draft::private(&target.path).map_err(in_folder)?;
+    system::copy_access(old, draft.file())?;
+    write(draft.file())?;
+    draft.file().sync_all()?;
+    if !old.is_at(&target.path)? {
+        let message = "another program moved or replaced the file while it was being saved";
+        return Err(Error::new(ErrorKind::Conflict, message));
+    }
+    let renamed = draft.rename_over(&target.path);
+    target.expect_named(draft.file(), renamed)?;
+    Ok((draft.into_lock(), target))
+}
+
+/// A rename changes one name, and writing in place would be neither atomic nor safe for those who map the file.
+fn expect_one_name(file: &File) -> io::Result<()> {
+    match system::count_names(file)? {
+        0 | 1 => Ok(()),
+        names => Err(io::Error::new(
+            io::ErrorKind::TooManyLinks,
+            std::format!(
+                "the file has {names} hard links, and replacing it would leave the others with the old content: \
+                 make them symbolic links, or put a copy in its place"
+            ),
+        )),
     }
 }
 
