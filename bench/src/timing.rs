@@ -37,7 +37,8 @@ fn sample<T>(side: &mut impl FnMut() -> T, calls: u32) -> f64 {
     start.elapsed().as_secs_f64() / f64::from(calls)
 }
 
-fn median(mut times: Vec<f64>) -> f64 {
+/// The middle one of some figures.
+pub fn median(mut times: Vec<f64>) -> f64 {
     times.sort_by(f64::total_cmp);
     times[times.len() / 2]
 }

@@ -12,7 +12,7 @@ use std::time::Instant;
 use zonal_bench::{Report, Unit};
 
 const TYPES: usize = 200;
-const ROUNDS: usize = 3;
+const ROUNDS: usize = 2;
 
 /// A crate's name and dependency, what stands before its types and before each, and a function that uses them all.
 const SIDES: [[&str; 5]; 3] = [
@@ -27,7 +27,7 @@ const SIDES: [[&str; 5]; 3] = [
     [
         "archived",
         "rkyv = '0.8'",
-        "use rkyv::rancor::Error;",
+        "use rkyv::rancor::Failure as Error;",
         "#[derive(rkyv::Archive, rkyv::Serialize, rkyv::Deserialize)]",
         "pub fn round_trip(root: &T0) -> T0 { rkyv::from_bytes::<T0, Error>(&rkyv::to_bytes::<Error>(root).unwrap()).unwrap() }",
     ],
@@ -55,17 +55,7 @@ fn types(attribute: &str) -> String {
 }
 
 /// The seconds that `cargo` takes for one crate, after its source is written anew.
-fn compile(
-    folder: &Path,
-    command: &[&str],
-    [name, _, prelude, attribute, user]: [&str; 5],
-    is_used: bool,
-) -> f64 {
-    let source = format!(
-        "#![allow(unused_imports)]\n{prelude}\n{}{}\n",
-        types(attribute),
-        if is_used { user } else { "" }
-    );
+fn time_cargo(folder: &Path, command: &[&str], name: &str, source: &str) -> f64 {
     fs::write(folder.join(name).join("src/lib.rs"), source).unwrap();
     let start = Instant::now();
     let mut cargo = Command::new(env!("CARGO"));
@@ -75,6 +65,22 @@ fn compile(
         .env("CARGO_INCREMENTAL", "0");
     assert!(cargo.current_dir(folder).status().unwrap().success(), "{name} does not compile");
     start.elapsed().as_secs_f64()
+}
+
+fn build_dependencies(folder: &Path, command: &[&str]) {
+    for [name, ..] in SIDES {
+        time_cargo(folder, command, name, "");
+    }
+}
+
+fn compile(
+    folder: &Path,
+    command: &[&str],
+    [name, _, prelude, attribute, user]: [&str; 5],
+    is_used: bool,
+) -> f64 {
+    let (types, user) = (types(attribute), if is_used { user } else { "" });
+    time_cargo(folder, command, name, &format!("#![allow(unused_imports)]\n{prelude}\n{types}{user}\n"))
 }
 
 fn main() {
@@ -101,8 +107,8 @@ fn main() {
     ];
     for (metric, input, command, is_used) in rows {
         if report.wants(metric, input) {
-            // The first round also builds the dependencies, so it is never the fastest.
-            let rounds = (0..=ROUNDS).map(|_| SIDES.map(|side| compile(&folder, command, side, is_used)));
+            build_dependencies(&folder, command);
+            let rounds = (0..ROUNDS).map(|_| SIDES.map(|side| compile(&folder, command, side, is_used)));
             let [plain, ours, theirs] =
                 rounds.reduce(|a, b| [0, 1, 2].map(|side| a[side].min(b[side]))).unwrap();
             report.row(metric, input, "rkyv", Unit::Seconds, (ours - plain, theirs - plain));

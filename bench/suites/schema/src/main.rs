@@ -8,7 +8,7 @@ use zonal::reflect::Reflection;
 use zonal::{Image, Zone};
 use zonal_bench::{Report, debian};
 
-use crate::types::{owned, zoned};
+use crate::types::{Borrowed, owned, zoned};
 
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
@@ -16,7 +16,7 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 type OldZone = Zone<zonal::Vec<zoned::Old>>;
 type NewZone = Zone<zonal::Vec<zoned::New>>;
 
-const SIZES: [(&str, usize); 2] = [("1 MB", 1_000_000), ("25 MB", 25_000_000)];
+const SIZES: [(&str, usize); 3] = [("20 KB", 20_000), ("1 MB", 1_000_000), ("25 MB", 25_000_000)];
 const BYTES_EACH: usize = 480;
 
 fn main() {
@@ -27,9 +27,8 @@ fn main() {
         packages.iter().take(bytes / BYTES_EACH).map(owned::Old::from).collect()
     };
     for (label, bytes) in SIZES {
-        run(&mut report, &format!("packages {label}"), "", &some(bytes));
+        run(&mut report, &format!("packages {label}"), &some(bytes));
     }
-    run(&mut report, "packages 20 KB", "-small", &some(20_000));
     report.finish();
 }
 
@@ -42,16 +41,15 @@ fn migrate_zone(old: &[u8], new: &mut Image) {
     NewZone::migrate_bytes(old).unwrap().write_into(new).unwrap();
 }
 
+/// rkyv's quickest way: the new records borrow their text from the old archive, so none is copied twice.
 fn migrate_archive(old: &[u8], new: &mut AlignedVec) {
-    let packages = rkyv::from_bytes::<Vec<owned::Old>, Failure>(old).unwrap();
-    let packages: Vec<owned::New> = packages.into_iter().map(owned::New::from).collect();
+    let packages = rkyv::access::<rkyv::Archived<Vec<owned::Old>>, Failure>(old).unwrap();
+    let packages: Vec<Borrowed<'_>> = packages.iter().map(Borrowed::from).collect();
     new.clear();
     rkyv::api::high::to_bytes_in::<_, Failure>(&packages, new).unwrap();
 }
 
-/// `suffix` keeps the rows of an input apart from those that have a target.
-fn run(report: &mut Report, input: &str, suffix: &str, packages: &Vec<owned::Old>) {
-    let metric = |name: &str| format!("{name}{suffix}");
+fn run(report: &mut Report, input: &str, packages: &Vec<owned::Old>) {
     let json = json_of(packages);
     let zone: OldZone = serde_json::from_str(&json).unwrap();
     assert!(json_of(&zone) == json);
@@ -64,29 +62,29 @@ fn run(report: &mut Report, input: &str, suffix: &str, packages: &Vec<owned::Old
     assert!(json_of(&NewZone::from_bytes(&new_image).unwrap()) == expected);
 
     report.time(
-        &metric("migrate"),
+        "migrate",
         input,
         "rkyv",
         || migrate_zone(&image, &mut new_image),
         || migrate_archive(&archive, &mut new_archive),
     );
     report.time(
-        &metric("json"),
+        "json",
         input,
         "serde_json",
         || serde_json::from_str::<OldZone>(&json).unwrap(),
         || serde_json::from_str::<Vec<owned::Old>>(&json).unwrap(),
     );
-    report.time(&metric("json-out"), input, "serde_json", || json_of(&zone), || json_of(packages));
+    report.time("json-out", input, "serde_json", || json_of(&zone), || json_of(packages));
     report.time(
-        &metric("current"),
+        "current",
         input,
         "from_bytes",
         || OldZone::migrate_bytes(&image).unwrap(),
         || OldZone::from_bytes(&image).unwrap(),
     );
     report.time(
-        &metric("reflect"),
+        "reflect",
         input,
         "view",
         || Reflection::new(&image).unwrap(),

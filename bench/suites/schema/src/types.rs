@@ -1,5 +1,6 @@
 //! Two versions of a package, for each side. The second adds `tags` and widens `installed_size`.
 
+use rkyv::with::{AsString, Map};
 use zonal_bench::debian;
 
 macro_rules! package {
@@ -65,21 +66,49 @@ impl From<&debian::Package<'_>> for owned::Old {
     }
 }
 
-impl From<owned::Old> for owned::New {
-    fn from(old: owned::Old) -> owned::New {
-        owned::New {
-            name: old.name,
-            version: old.version,
-            architecture: old.architecture,
-            section: old.section,
-            maintainer: old.maintainer,
-            description: old.description,
-            homepage: old.homepage,
-            filename: old.filename,
-            sha256: old.sha256,
-            size: old.size,
-            installed_size: old.installed_size.into(),
-            depends: old.depends,
+/// Archives as `owned::New` does.
+#[derive(rkyv::Archive, rkyv::Serialize)]
+pub struct Borrowed<'a> {
+    #[rkyv(with = AsString)]
+    name: &'a str,
+    #[rkyv(with = AsString)]
+    version: &'a str,
+    #[rkyv(with = AsString)]
+    architecture: &'a str,
+    #[rkyv(with = AsString)]
+    section: &'a str,
+    #[rkyv(with = AsString)]
+    maintainer: &'a str,
+    #[rkyv(with = AsString)]
+    description: &'a str,
+    #[rkyv(with = Map<AsString>)]
+    homepage: Option<&'a str>,
+    #[rkyv(with = AsString)]
+    filename: &'a str,
+    #[rkyv(with = AsString)]
+    sha256: &'a str,
+    size: u64,
+    installed_size: u64,
+    #[rkyv(with = Map<AsString>)]
+    depends: Vec<&'a str>,
+    tags: Vec<String>,
+}
+
+impl<'a> From<&'a owned::ArchivedOld> for Borrowed<'a> {
+    fn from(old: &'a owned::ArchivedOld) -> Borrowed<'a> {
+        Borrowed {
+            name: &old.name,
+            version: &old.version,
+            architecture: &old.architecture,
+            section: &old.section,
+            maintainer: &old.maintainer,
+            description: &old.description,
+            homepage: old.homepage.as_deref(),
+            filename: &old.filename,
+            sha256: &old.sha256,
+            size: old.size.to_native(),
+            installed_size: old.installed_size.to_native().into(),
+            depends: old.depends.iter().map(|name| name.as_str()).collect(),
             tags: Vec::new(),
         }
     }

@@ -12,7 +12,7 @@ use crate::workloads::{
     ARRAY_LENGTH, BinaryTrees, Churn, GcBench, Graph, array_element, digest, mix, neighbours,
 };
 
-/// The suite tries each of these on each workload, and keeps the fastest.
+/// The suite tries each of these on each workload, and keeps the best for each metric.
 pub const PACINGS: [Pacing; 4] = [
     Pacing::DEFAULT,
     Pacing { sleep_factor: 0.5, ..Pacing::STOP_THE_WORLD },
@@ -52,8 +52,8 @@ struct Root<'gc> {
     wide_tree: Option<Gc<'gc, WideTree<'gc>>>,
     array: Option<Gc<'gc, Vec<f64>>>,
     nodes: Vec<Gc<'gc, Node<'gc>>>,
-    /// gc-arena has no object whose length is chosen at run time.
-    table: Vec<Gc<'gc, Box<[u8]>>>,
+    /// The table owns its strings, as it does in the slab zone, so they need no `Gc`.
+    table: Vec<Box<[u8]>>,
 }
 
 pub struct Side {
@@ -194,13 +194,13 @@ impl Graph for Side {
 
 impl Churn for Side {
     fn build(&mut self, entries: usize) {
-        self.run_mut(|mc, root| root.table = (0..entries).map(|_| Gc::new(mc, Box::from([0]))).collect());
+        self.run_mut(|_, root| root.table = vec![Box::new([0]); entries]);
     }
 
     fn replace(&mut self, entries: &[(usize, &[u8])]) -> u64 {
-        self.run_mut(|mc, root| {
+        self.run_mut(|_, root| {
             let replace = |&(index, bytes): &(usize, &[u8])| {
-                digest(&std::mem::replace(&mut root.table[index], Gc::new(mc, bytes.into())))
+                digest(&std::mem::replace(&mut root.table[index], bytes.into()))
             };
             entries.iter().map(replace).sum()
         })

@@ -25,6 +25,7 @@ unsafe extern "C" {
     safe fn GC_malloc(bytes: usize) -> *mut c_void;
     safe fn GC_malloc_atomic(bytes: usize) -> *mut c_void;
     safe fn GC_malloc_many(bytes: usize) -> *mut c_void;
+    fn GC_free(object: *mut c_void);
 }
 
 /// When the current collection began, and the longest so far.
@@ -62,15 +63,17 @@ pub struct Side {
     nodes: *mut *mut Node,
     /// Each entry is a 32-bit length and then the bytes.
     table: *mut *mut u32,
+    /// Whether a replaced string is freed at once, as it is on the other sides, or left to the collector.
+    frees: bool,
 }
 
 impl Side {
-    pub fn new() -> Self {
+    pub fn new(frees: bool) -> Self {
         GC_set_all_interior_pointers(0);
         GC_init();
         GC_set_on_collection_event(time_collection);
         let (batch, tree, wide_tree) = (null_mut(), null_mut(), null_mut());
-        Self { batch, tree, wide_tree, array: null_mut(), nodes: null_mut(), table: null_mut() }
+        Self { batch, tree, wide_tree, array: null_mut(), nodes: null_mut(), table: null_mut(), frees }
     }
 
     pub fn longest_pause(&self) -> Duration {
@@ -213,10 +216,15 @@ impl Churn for Side {
     }
 
     fn replace(&mut self, entries: &[(usize, &[u8])]) -> u64 {
-        // SAFETY: the indices are inside the table, whose entries came from `byte_string`.
+        // SAFETY: the indices are inside the table, whose entries came from `byte_string`. Only the table
+        // points at one, so it can be freed once it is replaced.
         let replace = |&(index, bytes): &(usize, &[u8])| unsafe {
             let old = self.table.add(index).replace(byte_string(bytes));
-            digest(slice::from_raw_parts(old.add(1).cast(), *old as usize))
+            let digest = digest(slice::from_raw_parts(old.add(1).cast(), *old as usize));
+            if self.frees {
+                GC_free(old.cast());
+            }
+            digest
         };
         entries.iter().map(replace).sum()
     }

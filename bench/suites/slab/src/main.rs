@@ -14,7 +14,14 @@ use zonal_bench::{Report, Unit};
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
-const METRICS: [&str; 3] = ["time", "memory", "pause"];
+/// A metric's name, its unit, and where a measurement has it.
+type Metric = (&'static str, Unit, fn(&Measurement) -> f64);
+
+const METRICS: [Metric; 3] = [
+    ("time", Unit::Seconds, |run| run.seconds),
+    ("memory", Unit::Bytes, |run| run.peak_bytes),
+    ("pause", Unit::Seconds, |run| run.longest_pause),
+];
 const ROUNDS: usize = 3;
 
 fn main() {
@@ -23,7 +30,7 @@ fn main() {
     }
     let mut report = Report::from_arguments();
     for input in &INPUTS {
-        if METRICS.iter().any(|metric| report.wants(&format!("{metric}{}", input.suffix), input.name)) {
+        if METRICS.iter().any(|(metric, ..)| report.wants(metric, input.name)) {
             compare(&mut report, input);
         }
     }
@@ -31,41 +38,55 @@ fn main() {
     report.finish();
 }
 
-/// gc-arena at the pacing that runs this input fastest.
-fn fastest_arena(input: &Input) -> String {
-    let pacings = (0..arena::PACINGS.len()).map(|pacing| format!("gc-arena {pacing}"));
-    let timed = pacings.map(|side| (measure(&side, input).seconds, side));
-    timed.min_by(|a, b| a.0.total_cmp(&b.0)).unwrap().1
+/// One side's runs of one input.
+struct Side {
+    name: &'static str,
+    /// The runs with each of its settings.
+    runs: Vec<Vec<Measurement>>,
+}
+
+impl Side {
+    /// Runs each setting once.
+    fn try_settings(name: &'static str, settings: usize, input: &Input) -> Side {
+        Side { name, runs: (0..settings).map(|setting| vec![measure(name, setting, input)]).collect() }
+    }
+
+    fn repeat_fastest(&mut self, input: &Input) {
+        let by_time = |a: &usize, b: &usize| self.runs[*a][0].seconds.total_cmp(&self.runs[*b][0].seconds);
+        let fastest = (0..self.runs.len()).min_by(by_time).unwrap();
+        self.runs[fastest].push(measure(self.name, fastest, input));
+    }
+
+    /// The median with the setting that is best for this figure.
+    fn best(&self, figure: fn(&Measurement) -> f64) -> f64 {
+        let median = |runs: &Vec<Measurement>| zonal_bench::median(runs.iter().map(figure).collect());
+        self.runs.iter().map(median).fold(f64::INFINITY, f64::min)
+    }
 }
 
 fn compare(report: &mut Report, input: &Input) {
-    // Trying every pacing on the large heaps would take minutes.
-    let arena = input.suffix.is_empty().then(|| fastest_arena(input));
-    let mut sides = vec!["zonal", "boehm"];
-    sides.extend(arena.as_deref());
-    if !matches!(input.workload, Workload::Graph { .. }) {
-        sides.push("Box");
-    }
-
-    let rounds: Vec<Vec<Measurement>> =
-        (0..ROUNDS).map(|_| sides.iter().map(|side| measure(side, input)).collect()).collect();
-    let agree = rounds.iter().flatten().all(|run| run.checksum == rounds[0][0].checksum);
-    assert!(agree, "the sides' answers differ on {}", input.name);
-
-    let median = |side: usize, figure: fn(&Measurement) -> f64| {
-        let mut figures: Vec<f64> = rounds.iter().map(|round| figure(&round[side])).collect();
-        figures.sort_by(f64::total_cmp);
-        figures[figures.len() / 2]
+    let settings: &[(&str, usize)] = match input.workload {
+        Workload::Graph { .. } => &[("zonal", 1), ("boehm", 1), ("gc-arena", arena::PACINGS.len())],
+        // Here Boehm may free at once or not, and gc-arena has nothing to collect.
+        Workload::Churn { .. } => &[("zonal", 1), ("boehm", 2), ("gc-arena", 1), ("Box", 1)],
+        _ => &[("zonal", 1), ("boehm", 1), ("gc-arena", arena::PACINGS.len()), ("Box", 1)],
     };
-    let figures: [fn(&Measurement) -> f64; 3] =
-        [|run| run.seconds, |run| run.peak_bytes, |run| run.longest_pause];
-    for ((metric, figure), unit) in
-        METRICS.iter().zip(figures).zip([Unit::Seconds, Unit::Bytes, Unit::Seconds])
-    {
-        for (side, name) in sides.iter().enumerate().skip(1).filter(|&(side, _)| median(side, figure) > 0.0) {
-            let peer = name.split(' ').next().unwrap();
-            let metric = format!("{metric}{}", input.suffix);
-            report.row(&metric, input.name, peer, unit, (median(0, figure), median(side, figure)));
+    let mut sides: Vec<Side> =
+        settings.iter().map(|&(name, count)| Side::try_settings(name, count, input)).collect();
+    for _ in 1..ROUNDS {
+        sides.iter_mut().for_each(|side| side.repeat_fastest(input));
+    }
+    let mut runs = sides.iter().flat_map(|side| side.runs.iter().flatten());
+    assert!(
+        runs.all(|run| run.checksum == sides[0].runs[0][0].checksum),
+        "the answers differ on {}",
+        input.name
+    );
+
+    for (metric, unit, figure) in METRICS {
+        // A side that never pauses has no ratio.
+        for peer in sides[1..].iter().filter(|peer| peer.best(figure) > 0.0) {
+            report.row(metric, input.name, peer.name, unit, (sides[0].best(figure), peer.best(figure)));
         }
     }
 }

@@ -7,7 +7,7 @@ use std::{env, fs};
 use crate::workloads::{self, BinaryTrees, Churn, GcBench, Graph};
 use crate::{arena, boehm, boxed, slab};
 
-/// Set in a child to "SIDE/INPUT".
+/// Set in a child to "SIDE/SETTING/INPUT".
 const JOB: &str = "BENCH_SLAB_JOB";
 
 #[derive(Clone, Copy)]
@@ -21,33 +21,15 @@ pub enum Workload {
 pub struct Input {
     pub name: &'static str,
     pub workload: Workload,
-    /// What follows the name of each metric.
-    pub suffix: &'static str,
 }
 
 pub const INPUTS: [Input; 6] = [
-    Input { name: "binary-trees 18", workload: Workload::BinaryTrees { depth: 18 }, suffix: "" },
-    Input { name: "GCBench", workload: Workload::GcBench, suffix: "" },
-    Input {
-        name: "cyclic graph",
-        workload: Workload::Graph { nodes: 1_000_000, replacements: 10_000_000 },
-        suffix: "",
-    },
-    Input {
-        name: "churn",
-        workload: Workload::Churn { entries: 50_000, replacements: 5_000_000 },
-        suffix: "",
-    },
-    Input {
-        name: "large graph",
-        workload: Workload::Graph { nodes: 10_000_000, replacements: 20_000_000 },
-        suffix: "-10x",
-    },
-    Input {
-        name: "large table",
-        workload: Workload::Churn { entries: 500_000, replacements: 5_000_000 },
-        suffix: "-10x",
-    },
+    Input { name: "binary-trees 18", workload: Workload::BinaryTrees { depth: 18 } },
+    Input { name: "GCBench", workload: Workload::GcBench },
+    Input { name: "cyclic graph", workload: Workload::Graph { nodes: 1_000_000, replacements: 5_000_000 } },
+    Input { name: "churn", workload: Workload::Churn { entries: 50_000, replacements: 5_000_000 } },
+    Input { name: "large graph", workload: Workload::Graph { nodes: 5_000_000, replacements: 10_000_000 } },
+    Input { name: "large table", workload: Workload::Churn { entries: 500_000, replacements: 3_000_000 } },
 ];
 
 #[derive(Clone, Copy)]
@@ -58,14 +40,14 @@ pub struct Measurement {
     pub peak_bytes: f64,
 }
 
-/// Runs `side` ("zonal", "boehm", "Box", or "gc-arena" and a pacing's number) in a child.
-pub fn measure(side: &str, input: &Input) -> Measurement {
+/// Runs `side` ("zonal", "boehm", "gc-arena" or "Box") in a child, with the setting of that number.
+pub fn measure(side: &str, setting: usize, input: &Input) -> Measurement {
     let mut command = Command::new(env::current_exe().unwrap());
     if matches!(side, "zonal" | "boehm") {
         // These keep only a few tables in mimalloc, which would round them up to 4 to 8 MiB of huge pages.
         command.env("MIMALLOC_ARENA_EAGER_COMMIT", "0");
     }
-    let output = command.env(JOB, format!("{side}/{}", input.name)).output().unwrap();
+    let output = command.env(JOB, format!("{side}/{setting}/{}", input.name)).output().unwrap();
     assert!(output.status.success(), "{side} failed: {}", String::from_utf8_lossy(&output.stderr));
     let text = String::from_utf8(output.stdout).unwrap();
     let numbers: Vec<u64> = text.split_whitespace().map(|number| number.parse().unwrap()).collect();
@@ -76,7 +58,8 @@ pub fn measure(side: &str, input: &Input) -> Measurement {
 /// If this process is a child, does its job and returns true.
 pub fn serve() -> bool {
     let Ok(job) = env::var(JOB) else { return false };
-    let (side, name) = job.split_once('/').unwrap();
+    let [side, setting, name] = job.split('/').collect::<Vec<_>>().try_into().unwrap();
+    let setting: usize = setting.parse().unwrap();
     let workload = INPUTS.iter().find(|input| input.name == name).unwrap().workload;
     let start = Instant::now();
     // The clock stops before a side is dropped: Boehm's heap never is.
@@ -89,13 +72,12 @@ pub fn serve() -> bool {
             report(run_any(&mut side, workload), side.longest_pause());
         }
         "boehm" => {
-            let mut side = boehm::Side::new();
+            let mut side = boehm::Side::new(setting == 1);
             report(run_any(&mut side, workload), side.longest_pause());
         }
         "Box" => report(run_acyclic(&mut boxed::Side::default(), workload), Duration::ZERO),
         _ => {
-            let pacing: usize = side.strip_prefix("gc-arena ").unwrap().parse().unwrap();
-            let mut side = arena::Side::new(arena::PACINGS[pacing]);
+            let mut side = arena::Side::new(arena::PACINGS[setting]);
             report(run_any(&mut side, workload), side.longest_pause);
         }
     }

@@ -68,7 +68,7 @@ pub fn run(report: &mut Report, packages: &[debian::Package<'_>]) {
             Vec<String>,
             |vec, text| {
                 vec.extend(words.iter().map(|word| text(word)));
-                vec.sort();
+                vec.sort_unstable();
                 vec[count / 2].len()
             }
         );

@@ -1,4 +1,4 @@
-//! Relocatable zones beside rkyv, bumpalo and std's containers, all on mimalloc.
+//! Relocatable zones beside rkyv, bitcode, bumpalo and std's containers, all on mimalloc.
 
 mod allocation;
 mod bulk;

@@ -191,18 +191,22 @@ impl Data for Game {
         Zone::new_in(arena, players)
     }
 
-    fn build_owned(&self) -> Self::Owned {
-        self.0.clone()
+    fn owned(&self) -> &Self::Owned {
+        &self.0
     }
 
-    fn grow_zone(&self, zone: &mut Zone<Self::Zoned>) {
+    fn records(&self) -> usize {
+        self.0.len()
+    }
+
+    fn grow_zone(&self, zone: &mut Zone<Self::Zoned>, record: usize) {
         let item = zoned::NewItem { id: "golden_apple", enchantments: [3], slot: 1, count: 2 };
-        zone.edit(|z| z[self.0.len() / 2].inventory_mut().push(item));
+        zone.edit(|z| z[record].inventory_mut().push(item));
     }
 
-    fn grow_owned(&self, owned: &mut Self::Owned) {
+    fn grow_owned(&self, owned: &mut Self::Owned, record: usize) {
         let item = owned::Item { id: "golden_apple".into(), enchantments: vec![3], slot: 1, count: 2 };
-        owned[self.0.len() / 2].inventory.push(item);
+        owned[record].inventory.push(item);
     }
 
     fn scan_zoned(root: &Self::Zoned) -> u64 {

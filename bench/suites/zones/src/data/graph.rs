@@ -34,36 +34,47 @@ package!(
     zonal::Vec<Ref<Package>>
 );
 package!(
-    #[derive(rkyv::Archive, rkyv::Serialize, rkyv::Deserialize)]
+    #[derive(Clone, rkyv::Archive, rkyv::Serialize, rkyv::Deserialize, bitcode::Encode, bitcode::Decode)]
     OwnedPackage,
     String,
     Vec<u32>
 );
 
-#[derive(rkyv::Archive, rkyv::Serialize, rkyv::Deserialize)]
+#[derive(Clone, rkyv::Archive, rkyv::Serialize, rkyv::Deserialize, bitcode::Encode, bitcode::Decode)]
 pub struct OwnedIndex {
     packages: Vec<OwnedPackage>,
     by_name: foldhash::HashMap<String, u32>,
 }
 
-pub struct Graph<'a> {
-    packages: &'a [debian::Package<'a>],
-    edges: Vec<Vec<u32>>,
+pub struct Graph {
+    owned: OwnedIndex,
     /// Every name and one in ten that is absent, shuffled, and laid out in that order.
     queries: Vec<String>,
 }
 
-impl<'a> Graph<'a> {
-    pub fn new(packages: &'a [debian::Package<'a>]) -> Graph<'a> {
+impl Graph {
+    pub fn new(packages: &[debian::Package<'_>]) -> Graph {
         let absent = packages.iter().step_by(10).map(|package| format!("{}-absent", package.name));
         let mut queries: Vec<String> =
             packages.iter().map(|package| package.name.into()).chain(absent).collect();
         fastrand::Rng::with_seed(1).shuffle(&mut queries);
-        Graph { packages, edges: debian::edges(packages), queries: queries.to_vec() }
+        let owned = packages.iter().zip(debian::edges(packages)).map(|(p, edges)| OwnedPackage {
+            name: p.name.into(),
+            version: p.version.into(),
+            maintainer: p.maintainer.into(),
+            description: p.description.into(),
+            filename: p.filename.into(),
+            sha256: p.sha256.into(),
+            size: p.size,
+            depends: edges,
+        });
+        let by_name = packages.iter().map(|package| package.name.into()).zip(0..).collect();
+        Graph { owned: OwnedIndex { packages: owned.collect(), by_name }, queries: queries.to_vec() }
     }
 
-    fn edited(&self) -> (&str, &str) {
-        (self.packages[self.packages.len() / 2].name, self.packages[0].name)
+    /// The names at the two ends of the edge that an edit adds.
+    fn new_edge(&self, record: usize) -> (&str, &str) {
+        (&self.owned.packages[record].name, &self.owned.packages[0].name)
     }
 }
 
@@ -78,59 +89,53 @@ macro_rules! own_weight {
     };
 }
 
-impl Data for Graph<'_> {
+impl Data for Graph {
     type Zoned = zonal::HashMap<zonal::String, Ref<Package>>;
     type Owned = OwnedIndex;
 
     fn build_zone(&self, arena: Arena) -> Zone<Self::Zoned> {
         let mut zone = Zone::<Self::Zoned>::new_in(arena, Empty);
         zone.edit(|z| {
-            let add = |p: &debian::Package<'_>| {
+            let packages = &self.owned.packages;
+            let add = |p: &OwnedPackage| {
                 z.add(NewPackage {
-                    name: p.name,
-                    version: p.version,
-                    maintainer: p.maintainer,
-                    description: p.description,
-                    filename: p.filename,
-                    sha256: p.sha256,
+                    name: &p.name,
+                    version: &p.version,
+                    maintainer: &p.maintainer,
+                    description: &p.description,
+                    filename: &p.filename,
+                    sha256: &p.sha256,
                     size: p.size,
                     depends: Empty,
                 })
             };
-            let handles: Vec<_> = self.packages.iter().map(add).collect();
-            for (&package, edges) in handles.iter().zip(&self.edges) {
-                z[package].depends_mut().set(edges.iter().map(|&edge| handles[edge as usize]));
+            let handles: Vec<_> = packages.iter().map(add).collect();
+            for (&handle, package) in handles.iter().zip(packages) {
+                z[handle].depends_mut().set(package.depends.iter().map(|&edge| handles[edge as usize]));
             }
-            z.extend(self.packages.iter().map(|package| package.name).zip(handles));
+            z.extend(packages.iter().map(|package| package.name.as_str()).zip(handles));
         });
         zone
     }
 
-    fn build_owned(&self) -> OwnedIndex {
-        let packages = self.packages.iter().zip(&self.edges).map(|(p, edges)| OwnedPackage {
-            name: p.name.into(),
-            version: p.version.into(),
-            maintainer: p.maintainer.into(),
-            description: p.description.into(),
-            filename: p.filename.into(),
-            sha256: p.sha256.into(),
-            size: p.size,
-            depends: edges.clone(),
-        });
-        let by_name = self.packages.iter().map(|package| package.name.into()).zip(0..).collect();
-        OwnedIndex { packages: packages.collect(), by_name }
+    fn owned(&self) -> &Self::Owned {
+        &self.owned
     }
 
-    fn grow_zone(&self, zone: &mut Zone<Self::Zoned>) {
-        let (from, to) = self.edited();
+    fn records(&self) -> usize {
+        self.owned.packages.len()
+    }
+
+    fn grow_zone(&self, zone: &mut Zone<Self::Zoned>, record: usize) {
+        let (from, to) = self.new_edge(record);
         zone.edit(|z| {
             let (from, to) = (z[from].handle(), z[to].handle());
             z[from].depends_mut().push(to);
         });
     }
 
-    fn grow_owned(&self, owned: &mut OwnedIndex) {
-        let (from, to) = self.edited();
+    fn grow_owned(&self, owned: &mut OwnedIndex, record: usize) {
+        let (from, to) = self.new_edge(record);
         owned.packages[owned.by_name[from] as usize].depends.push(owned.by_name[to]);
     }
 

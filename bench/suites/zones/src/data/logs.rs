@@ -86,16 +86,20 @@ impl Data for Logs {
         Zone::new_in(arena, logs)
     }
 
-    fn build_owned(&self) -> Self::Owned {
-        self.0.clone()
+    fn owned(&self) -> &Self::Owned {
+        &self.0
     }
 
-    fn grow_zone(&self, zone: &mut Zone<Self::Zoned>) {
-        zone.edit(|z| z[self.0.len() / 2].request_mut().push_str(" (retried)"));
+    fn records(&self) -> usize {
+        self.0.len()
     }
 
-    fn grow_owned(&self, owned: &mut Self::Owned) {
-        owned[self.0.len() / 2].request.push_str(" (retried)");
+    fn grow_zone(&self, zone: &mut Zone<Self::Zoned>, record: usize) {
+        zone.edit(|z| z[record].request_mut().push_str(" (retried)"));
+    }
+
+    fn grow_owned(&self, owned: &mut Self::Owned, record: usize) {
+        owned[record].request.push_str(" (retried)");
     }
 
     fn scan_zoned(root: &Self::Zoned) -> u64 {

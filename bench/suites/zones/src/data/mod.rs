@@ -5,7 +5,7 @@ pub mod graph;
 pub mod logs;
 pub mod records;
 
-/// Declares the types in a module `zoned` with zonal's containers, and in a module `owned` with std's and rkyv's
+/// Declares the types in a module `zoned` with zonal's containers, and in a module `owned` with std's and the peers'
 /// derives. `Maybe` is an option of something other than a pointer.
 macro_rules! both_sides {
     ($($item:item)*) => {
@@ -18,7 +18,7 @@ macro_rules! both_sides {
         pub mod owned {
             #[allow(unused_imports)]
             use std::option::Option as Maybe;
-            $(#[derive(Clone, rkyv::Archive, rkyv::Serialize, rkyv::Deserialize)] $item)*
+            $(#[derive(Clone, rkyv::Archive, rkyv::Serialize, rkyv::Deserialize, bitcode::Encode, bitcode::Decode)] $item)*
         }
     };
 }

@@ -26,11 +26,25 @@ both_sides! {
     }
 }
 
-pub struct Records<'a>(&'a [debian::Package<'a>]);
+pub struct Records(Vec<owned::Package>);
 
-impl<'a> Records<'a> {
-    pub fn new(packages: &'a [debian::Package<'a>]) -> Records<'a> {
-        Records(packages)
+impl Records {
+    pub fn new(packages: &[debian::Package<'_>]) -> Records {
+        let packages = packages.iter().map(|p| owned::Package {
+            name: p.name.into(),
+            version: p.version.into(),
+            architecture: p.architecture.into(),
+            section: p.section.into(),
+            maintainer: p.maintainer.into(),
+            description: p.description.into(),
+            homepage: p.homepage.map(String::from),
+            filename: p.filename.into(),
+            sha256: p.sha256.into(),
+            size: p.size,
+            installed_size: p.installed_size,
+            depends: p.depends.iter().map(|&name| name.into()).collect(),
+        });
+        Records(packages.collect())
     }
 }
 
@@ -53,21 +67,21 @@ macro_rules! scan {
     };
 }
 
-impl Data for Records<'_> {
+impl Data for Records {
     type Zoned = zonal::Vec<zoned::Package>;
     type Owned = Vec<owned::Package>;
 
     fn build_zone(&self, arena: Arena) -> Zone<Self::Zoned> {
         let packages = self.0.iter().map(|p| zoned::NewPackage {
-            name: p.name,
-            version: p.version,
-            architecture: p.architecture,
-            section: p.section,
-            maintainer: p.maintainer,
-            description: p.description,
-            homepage: p.homepage,
-            filename: p.filename,
-            sha256: p.sha256,
+            name: &p.name,
+            version: &p.version,
+            architecture: &p.architecture,
+            section: &p.section,
+            maintainer: &p.maintainer,
+            description: &p.description,
+            homepage: p.homepage.as_deref(),
+            filename: &p.filename,
+            sha256: &p.sha256,
             size: p.size,
             installed_size: p.installed_size,
             depends: &p.depends,
@@ -75,30 +89,20 @@ impl Data for Records<'_> {
         Zone::new_in(arena, packages)
     }
 
-    fn build_owned(&self) -> Self::Owned {
-        let packages = self.0.iter().map(|p| owned::Package {
-            name: p.name.into(),
-            version: p.version.into(),
-            architecture: p.architecture.into(),
-            section: p.section.into(),
-            maintainer: p.maintainer.into(),
-            description: p.description.into(),
-            homepage: p.homepage.map(String::from),
-            filename: p.filename.into(),
-            sha256: p.sha256.into(),
-            size: p.size,
-            installed_size: p.installed_size,
-            depends: p.depends.iter().map(|&name| name.into()).collect(),
-        });
-        packages.collect()
+    fn owned(&self) -> &Self::Owned {
+        &self.0
     }
 
-    fn grow_zone(&self, zone: &mut Zone<Self::Zoned>) {
-        zone.edit(|z| z[self.0.len() / 2].depends_mut().push("a-new-dependency"));
+    fn records(&self) -> usize {
+        self.0.len()
     }
 
-    fn grow_owned(&self, owned: &mut Self::Owned) {
-        owned[self.0.len() / 2].depends.push("a-new-dependency".into());
+    fn grow_zone(&self, zone: &mut Zone<Self::Zoned>, record: usize) {
+        zone.edit(|z| z[record].depends_mut().push("a-new-dependency"));
+    }
+
+    fn grow_owned(&self, owned: &mut Self::Owned, record: usize) {
+        owned[record].depends.push("a-new-dependency".into());
     }
 
     fn scan_zoned(root: &Self::Zoned) -> u64 {
