@@ -13,6 +13,9 @@ pub struct Options {
     pub discipline: Option<Type>,
     pub name: Option<LitStr>,
     pub validate: Option<Path>,
+    /// Whether the hook was given as `invariant`: safe code cannot break it, so only opening runs it, and not saving.
+    /// This spelling is for zonal's own types.
+    pub is_invariant: bool,
     pub removed: Vec<LitStr>,
     /// A function that adds hints of its own to the schema. Only zonal's containers need one.
     pub hints: Option<Path>,
@@ -31,7 +34,10 @@ impl Parse for Options {
                 let equals = || input.parse::<Token![=]>();
                 match key.to_string().as_str() {
                     "name" => options.name = Some(equals().and_then(|_| input.parse())?),
-                    "validate" => options.validate = Some(equals().and_then(|_| input.parse())?),
+                    "validate" | "invariant" => {
+                        options.validate = Some(equals().and_then(|_| input.parse())?);
+                        options.is_invariant = key == "invariant";
+                    }
                     "removed" => options.removed.extend(crate::migration::removed_names(input)?),
                     "converts" => options.converts = Some(equals().and_then(|_| input.parse())?),
                     "hints" => options.hints = Some(equals().and_then(|_| input.parse())?),

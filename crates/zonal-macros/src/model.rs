@@ -25,6 +25,8 @@ pub struct Model {
     pub ty: TokenStream,
     pub schema_name: String,
     pub validate: Option<Path>,
+    /// Whether that hook is one that safe code can make fail.
+    pub has_user_hook: bool,
     pub hints: Option<Path>,
     pub converts: Option<Ident>,
     /// The fields that may be dropped, from any variant.
@@ -91,6 +93,7 @@ impl Model {
         let mut model = Model {
             schema_name: options.name.map_or_else(|| item.ident.unraw().to_string(), |name| name.value()),
             derives: Derives::of(&item.attrs)?,
+            has_user_hook: options.validate.is_some() && !options.is_invariant,
             validate: options.validate,
             hints: options.hints,
             converts: options.converts,

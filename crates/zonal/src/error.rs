@@ -14,6 +14,8 @@ pub enum PlaceError {
     Full,
     /// A deep copy met a [`Ref`](crate::Ref) into another zone.
     ForeignRef,
+    /// A zone that was to be [nested](crate::Nested) holds a value that its type's `validate` hook refuses.
+    InvalidChild,
 }
 
 impl fmt::Display for PlaceError {
@@ -22,6 +24,9 @@ impl fmt::Display for PlaceError {
             PlaceError::OutOfMemory => "out of memory",
             PlaceError::Full => "the zone is full: compact it or give it more room",
             PlaceError::ForeignRef => "this Ref points into another zone: use `import` to copy its target",
+            PlaceError::InvalidChild => {
+                "a `validate` hook refuses the zone that was to be nested: its `try_to_bytes` tells why"
+            }
         })
     }
 }
@@ -69,6 +74,9 @@ pub enum ErrorKind {
     Migration,
     /// The checksum matches, but the content breaks the format or a type's `validate` hook.
     Malformed,
+    /// The zone holds a value that its type's `validate` hook refuses, so its image would not open. Nothing was
+    /// written.
+    Invalid,
     /// Bytes to be read in place do not start at a multiple of 8.
     Misaligned,
     /// The zone could not take the data.
@@ -96,6 +104,11 @@ impl Error {
     /// The cause.
     pub fn kind(&self) -> ErrorKind {
         self.0.0
+    }
+
+    #[cold]
+    pub(crate) fn in_nested_zone(self) -> Error {
+        Error::new(self.kind(), format_args!("in a nested zone: {self}"))
     }
 
     /// Names the file that the error is about.

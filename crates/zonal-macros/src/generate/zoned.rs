@@ -135,6 +135,7 @@ fn hints(model: &Model) -> TokenStream {
             }
         }
     }
+    hints.extend(model.has_user_hook.then(|| quote!(__schema::Describer::has_user_hook(__describer);)));
     hints.extend(model.hints.iter().map(|add| quote!(#add(__describer);)));
     hints
 }

@@ -230,6 +230,14 @@ struct OldShelf {
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 struct OldNumber(u8);
 
+/// A panic in a hook comes out as an error. This makes it a panic again, like those of the other callbacks.
+fn raised<T>(outcome: Result<T, zonal::Error>) -> T {
+    if outcome.as_ref().is_err_and(|error| error.to_string().contains("hook panicked")) {
+        resume_unwind(Box::new(()));
+    }
+    outcome.unwrap()
+}
+
 /// Defaults, hooks, and the hash and order of keys are all called on the way in.
 fn check_opening<D: Region>() {
     let book = |number: u8| NewOldBook { title: text(number.into()) };
@@ -238,20 +246,14 @@ fn check_opening<D: Region>() {
         lent: (0..6).map(OldNumber),
         boxed: Zone::new(book(9)),
     });
-    let (old, migrate) = (old.to_bytes(), |image: &[u8]| Zone::<Shelf<D>>::migrate_bytes(image).unwrap());
+    let (old, migrate) = (old.to_bytes(), |image: &[u8]| raised(Zone::<Shelf<D>>::migrate_bytes(image)));
     let shelf = migrate(&old);
     for image in [old, shelf.to_bytes()] {
         panic_at_each(|| (), |()| drop(migrate(&image)), |()| assert_eq!(migrate(&image), shelf));
     }
     panic_at_each(
         || shelf.clone(),
-        |zone| {
-            zone.edit(|z| {
-                z.boxed_mut()
-                    .edit(|book| book.title_mut().try_set(burn(Empty)).map_err(zonal::Error::from))
-                    .unwrap()
-            })
-        },
+        |zone| zone.edit(|z| raised(z.boxed_mut().edit(|book| Ok(book.title_mut().try_set(burn(Empty))?)))),
         |zone| assert_eq!(zone, shelf),
     );
 }

@@ -51,21 +51,21 @@ mod nodes {
     }
 
     /// A large map whose keys are shared with other maps, so they never change.
-    #[zoned(validate = Self::check)]
+    #[zoned(invariant = Self::check)]
     pub struct Table {
         pub keys: Ref<KeyIndex>,
         pub values: Vec<Writ>,
     }
 
     /// A large map that owns its keys.
-    #[zoned(validate = Self::check)]
+    #[zoned(invariant = Self::check)]
     pub struct Dictionary {
         pub keys: KeyIndex,
         pub values: Vec<Writ>,
     }
 
     /// A value that several words may point at.
-    #[zoned(validate = Self::check)]
+    #[zoned(invariant = Self::check)]
     pub struct Node {
         pub value: Writ,
     }

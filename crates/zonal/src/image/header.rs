@@ -8,8 +8,26 @@ use crate::{Error, ErrorKind, ZoneId};
 /// The high first byte and the line end catch a file that was handled as text.
 const MAGIC: [u8; 8] = *b"\x89ZONAL\r\n";
 
-/// The version of the format that this build reads and writes.
+/// The version of the format in which this build saves images.
 pub const VERSION: u32 = 1;
+
+/// How the blocks of an image's body lie.
+///
+/// ```
+/// use zonal::image::{BlockOrder, Header};
+///
+/// let image = zonal::Zone::<u8>::new(7).to_bytes();
+/// assert_eq!(Header::read(&image)?.order, BlockOrder::Canonical);
+/// # Ok::<(), zonal::Error>(())
+/// ```
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum BlockOrder {
+    /// In one fixed order, with nothing between them, as in every saved image. This is version 1.
+    Canonical = 1,
+    /// Anywhere after the root, with gaps and spare room, as in a zone that lives in its file. This is version 2. Such
+    /// an image can be opened, migrated and reflected on, but not read in place.
+    Scattered = 2,
+}
 
 const CHECKSUM: Range<usize> = 12..16;
 
@@ -17,11 +35,13 @@ const CHECKSUM: Range<usize> = 12..16;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Header {
+    /// The order of the body's blocks, which is what the format's version tells.
+    pub order: BlockOrder,
     /// The CRC-32 of every byte of the image but its own four.
     pub checksum: u32,
-    /// The length of the whole image, a multiple of 8.
+    /// The length of the whole image, a multiple of 8; or 0 in a live file.
     pub len: u64,
-    /// The number of shared objects.
+    /// The number of shared objects. In scattered order it is a bound above their numbers.
     pub shared: u64,
     /// The length of the schema, which follows the header; a multiple of 8.
     pub schema_len: u32,
@@ -54,16 +74,20 @@ impl Header {
             return Err(Error::new(ErrorKind::Truncated, message));
         };
         let word = |index: usize| u64::from_le_bytes(bytes.as_chunks().0[index]);
-        let version = word(1) as u32;
-        if version != VERSION {
-            let cause =
-                if version > VERSION { "a newer zonal wrote it, or it is damaged" } else { "it is damaged" };
-            let message = format_args!(
-                "the image has format version {version}, and this build reads {VERSION}: {cause}"
-            );
-            return Err(Error::new(ErrorKind::Version, message));
-        }
+        let order = match word(1) as u32 {
+            1 => BlockOrder::Canonical,
+            2 => BlockOrder::Scattered,
+            version => {
+                let cause =
+                    if version == 0 { "it is damaged" } else { "a newer zonal wrote it, or it is damaged" };
+                let message = format_args!(
+                    "the image has format version {version}, and this build reads 1 and 2: {cause}"
+                );
+                return Err(Error::new(ErrorKind::Version, message));
+            }
+        };
         Ok(Header {
+            order,
             checksum: (word(1) >> 32) as u32,
             len: word(2),
             shared: word(3),
@@ -74,6 +98,17 @@ impl Header {
         })
     }
 
+    /// Whether this is the start of a zone that lives in its file, and not of an image.
+    ///
+    /// ```
+    /// let image = zonal::Zone::<u8>::new(7).to_bytes();
+    /// assert!(!zonal::image::Header::read(&image)?.is_live());
+    /// # Ok::<(), zonal::Error>(())
+    /// ```
+    pub fn is_live(&self) -> bool {
+        self.order == BlockOrder::Scattered && self.len == 0
+    }
+
     /// Where the body starts, in an image whose header is trusted.
     #[inline]
     pub(crate) fn body_start(image: &[u8]) -> usize {
@@ -82,6 +117,11 @@ impl Header {
 
     /// Checks that the image is `found` bytes long.
     pub(crate) fn expect_len(&self, found: u64) -> Result<(), Error> {
+        if self.is_live() {
+            let message =
+                "it is a live file, not an image: open it by its path, with `ZoneFile` or `Zone::open`";
+            return Err(Error::new(ErrorKind::Version, message));
+        }
         let (kind, what) = match found.cmp(&self.len) {
             core::cmp::Ordering::Equal => return Ok(()),
             core::cmp::Ordering::Less => (ErrorKind::Truncated, "is cut short"),
@@ -128,7 +168,7 @@ impl Header {
         let halves = |low: u32, high: u32| u64::from(low) | u64::from(high) << 32;
         let words = [
             u64::from_le_bytes(MAGIC),
-            halves(VERSION, self.checksum),
+            halves(self.order as u32, self.checksum),
             self.len,
             self.shared,
             halves(self.schema_len, self.exports),
@@ -140,10 +180,15 @@ impl Header {
 }
 
 pub(super) fn checksum_of(image: &[u8]) -> u32 {
+    start_checksum(image).finalize()
+}
+
+/// The checksum of an image that starts with these bytes, so far.
+pub(super) fn start_checksum(image: &[u8]) -> crc32fast::Hasher {
     let mut crc = crc32fast::Hasher::new();
     crc.update(&image[..CHECKSUM.start]);
     crc.update(&image[CHECKSUM.end..]);
-    crc.finalize()
+    crc
 }
 
 /// Makes the checksum of `image` match its bytes.

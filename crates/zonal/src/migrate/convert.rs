@@ -1,4 +1,5 @@
-//! Runs a plan. It allocates blocks in the order that packing would, since that is the order of an image.
+//! Runs a plan. It allocates a block when it meets the pointer, and fills it when the [`Driver`] says, as packing
+//! does. So the result is in the order of an image, whatever the order of the old one.
 //!
 //! Inlining is forced only in optimized builds, since in others it would multiply the stack that each level takes.
 
@@ -14,7 +15,8 @@ use super::operations::{
 use super::output::Output;
 use super::{Arrangement, Keys, Target, numbers, refusal};
 use crate::image::Header;
-use crate::raw::{Descent, Export, SHARED_HEADER, TAIL_HEADER, block_size, try_push};
+use crate::raw::codec::SHORT_HEADER;
+use crate::raw::{Descent, Driver, Export, SHARED_HEADER, TAIL_HEADER, block_size, try_push};
 use crate::reflect::{Kind, Reflection, Value, checked, tag_of};
 use crate::schema::{Scalar, TypeIndex};
 use crate::{Error, Image, PlaceError};
@@ -23,7 +25,7 @@ type Converted<T = ()> = Result<T, Error>;
 
 /// Old values in a row, and the allocated room for the new ones.
 #[derive(Clone, Copy)]
-struct Run<'a> {
+struct Batch<'a> {
     operation: Id,
     from: Old<'a>,
     to: usize,
@@ -47,9 +49,10 @@ struct Converter<'a, 'c> {
     top: &'a Reflection<'a>,
     children: &'c mut Children,
     output: Output<'a>,
-    descent: Descent<Run<'a>>,
-    /// Each new shared object, by its number.
-    queue: Vec<Run<'a>>,
+    descent: Descent<Batch<'a>>,
+    /// Each new shared object, by its number, of which the first `filled` are done.
+    queue: Vec<Batch<'a>>,
+    filled: usize,
     /// Where the copy of each old shared object is, or 0, and its type.
     copies: Vec<(usize, TypeIndex)>,
     /// For each pair of an ordered map that moves, where the pair that takes its place lies.
@@ -60,24 +63,25 @@ struct Converter<'a, 'c> {
 pub(super) fn zone<'a>(context: Context<'a, '_>, old: &'a Reflection<'a>, head: &[u8]) -> Converted<Image> {
     let (plan, bytes) = (context.plan, old.body.bytes.len());
     let mut converter = Converter::new(context, head, bytes + bytes / 4)?;
-    converter.root(old.root().into())?;
-    let export = |export: Export| {
-        let shared = plan.exports[&(export.ty as usize)];
-        let object = converter.shared(old, export.offset as usize, shared)?;
-        Ok(Export {
-            ty: shared.target.ty as u64,
-            offset: (object - converter.output.root()) as u64,
-            ..export
+    let (root, mut exports) = (converter.root(old.root().into())?, Vec::new());
+    converter.walk_zone(root, |converter| {
+        old.export_table().try_for_each(|export| {
+            let shared = plan.exports[&(export.ty as usize)];
+            let offset = converter.shared(old, export.offset as usize, shared)? - converter.output.root();
+            Ok(try_push(
+                &mut exports,
+                Export { ty: shared.target.ty as u64, offset: offset as u64, ..export },
+            )?)
         })
-    };
-    let exports: Vec<Export> = old.export_table().map(export).collect::<Converted<_>>()?;
+    })?;
     converter.finish(&exports, Some(old.header()))
 }
 
 /// The image that starts with `head`, and has `old` as its root.
 pub(super) fn value<'a>(context: Context<'a, '_>, old: Old<'a>, head: &[u8]) -> Converted<Image> {
     let mut converter = Converter::new(context, head, 256)?;
-    converter.root(old)?;
+    let root = converter.root(old)?;
+    converter.walk_zone(root, |_| Ok(()))?;
     converter.finish(&[], None)
 }
 
@@ -94,12 +98,39 @@ pub(super) fn boxes<'a>(
     let first = converter.output.list(root, 0, count, word)?;
     converter.descent.enter();
     for (index, old) in values.enumerate() {
-        let (block, run) = converter.allocate(object, old, 0)?;
+        let (block, batch) = converter.allocate(object, old, 0)?;
         converter.output.point(first + index * word, block, 0);
-        converter.descend(object.pointers, run)?;
+        converter.descend(object.pointers, batch)?;
     }
     converter.descent.leave();
+    converter.walk_the_rest()?;
     converter.finish(&[], None)
+}
+
+impl<'a> Driver for Converter<'a, '_> {
+    type Block = Batch<'a>;
+    type Stop = Error;
+
+    fn descent(&mut self) -> &mut Descent<Batch<'a>> {
+        &mut self.descent
+    }
+
+    fn walk(&mut self, Batch { operation, from, to, count, old_size, new_size }: Batch<'a>) -> Converted {
+        if let Operation::Copy(size) = self.plan.operations[operation] {
+            self.output.bytes(to, &from.image.body.bytes[from.at..][..count * size]);
+            return Ok(());
+        }
+        (0..count)
+            .try_for_each(|index| self.value(operation, from.offset(index * old_size), to + index * new_size))
+    }
+
+    fn next_shared(&mut self) -> Option<Batch<'a>> {
+        self.queue.get(self.filled).copied().inspect(|_| self.filled += 1)
+    }
+
+    fn out_of_memory(&mut self, error: PlaceError) -> Error {
+        error.into()
+    }
 }
 
 impl<'a, 'c> Converter<'a, 'c> {
@@ -119,28 +150,18 @@ impl<'a, 'c> Converter<'a, 'c> {
             output,
             descent,
             queue: Vec::new(),
+            filled: 0,
             copies: Vec::new(),
             reordered,
         })
     }
 
-    fn root(&mut self, old: Old<'a>) -> Converted {
-        let (_, root) = self.allocate(self.plan.root, old, 0)?;
-        self.run(root)
+    fn root(&mut self, old: Old<'a>) -> Converted<Batch<'a>> {
+        self.allocate(self.plan.root, old, 0).map(|(_, root)| root)
     }
 
-    fn finish(mut self, exports: &[Export], old: Option<&Header>) -> Converted<Image> {
-        let mut next = 0;
-        loop {
-            while let Some(run) = self.descent.resume() {
-                self.run(run)?;
-            }
-            let Some(&object) = self.queue.get(next) else {
-                return self.output.finish(next as u64, exports, old);
-            };
-            next += 1;
-            self.run(object)?;
-        }
+    fn finish(self, exports: &[Export], old: Option<&Header>) -> Converted<Image> {
+        self.output.finish(self.queue.len() as u64, exports, old)
     }
 
     /// The old value that the operation `id` was to convert would not survive it.
@@ -181,7 +202,7 @@ impl<'a, 'c> Converter<'a, 'c> {
     }
 
     /// A block with room for `header` bytes and then an object, and the work of filling it.
-    fn allocate(&mut self, object: Object, from: Old<'a>, header: usize) -> Converted<(usize, Run<'a>)> {
+    fn allocate(&mut self, object: Object, from: Old<'a>, header: usize) -> Converted<(usize, Batch<'a>)> {
         let tail = if object.element == 0 { 0 } else { self.tail_len(object.operation, from)? };
         let bytes =
             tail.checked_mul(object.element).and_then(|bytes| bytes.checked_add(header + object.size.max(1)));
@@ -191,30 +212,7 @@ impl<'a, 'c> Converter<'a, 'c> {
             self.output.number(to, 8, tail as u64);
             to += TAIL_HEADER;
         }
-        Ok((block, Run { operation: object.operation, from, to, count: 1, old_size: 0, new_size: 0 }))
-    }
-
-    fn run(&mut self, Run { operation, from, to, count, old_size, new_size }: Run<'a>) -> Converted {
-        if let Operation::Copy(size) = self.plan.operations[operation] {
-            self.output.bytes(to, &from.image.body.bytes[from.at..][..count * size]);
-            return Ok(());
-        }
-        (0..count)
-            .try_for_each(|index| self.value(operation, from.offset(index * old_size), to + index * new_size))
-    }
-
-    /// Fills a block now, or sets it aside exactly when packing would.
-    #[cfg_attr(not(debug_assertions), inline(always))]
-    fn descend(&mut self, nests: bool, run: Run<'a>) -> Converted {
-        if !nests {
-            return self.run(run);
-        }
-        if !self.descent.enter() {
-            return Ok(self.descent.defer(run)?);
-        }
-        self.run(run)?;
-        self.descent.leave();
-        Ok(())
+        Ok((block, Batch { operation: object.operation, from, to, count: 1, old_size: 0, new_size: 0 }))
     }
 
     /// Numbers and strings are most of most images, so they cost no call.
@@ -237,7 +235,12 @@ impl<'a, 'c> Converter<'a, 'c> {
             self.output.word(to, from.word());
             return Ok(());
         };
-        self.output.block(to, tag, &body.bytes[block..], checked(body.text_block(block)).0)
+        let (size, text) = checked(body.text_block(block));
+        // A long block may have spare room, which an image does not.
+        if text.start != block + SHORT_HEADER {
+            return self.output.text_block(to, tag, &body.bytes[text]);
+        }
+        self.output.block(to, tag, &body.bytes[block..], size)
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]
@@ -282,16 +285,17 @@ impl<'a, 'c> Converter<'a, 'c> {
     fn sequence(&mut self, id: Id, sequence: &Sequence, old: Old<'a>, at: usize, tag: u64) -> Converted {
         let Sequence { from, to, old_size, element } = *sequence;
         let (from, count) = old.elements(from);
-        let run = Run { operation: element.operation, from, to: at, count, old_size, new_size: element.size };
+        let batch =
+            Batch { operation: element.operation, from, to: at, count, old_size, new_size: element.size };
         match to {
             Storage::Block => {
                 let to = self.output.list(at, tag, count, element.size)?;
-                if count == 0 { Ok(()) } else { self.descend(element.pointers, Run { to, ..run }) }
+                if count == 0 { Ok(()) } else { self.descend(element.pointers, Batch { to, ..batch }) }
             }
             Storage::Array(len) if len != count => {
                 Err(self.refuse(id, old, format_args!("there are {count} elements for an array of {len}")))
             }
-            _ => self.run(run),
+            _ => self.walk(batch),
         }
     }
 
@@ -306,9 +310,9 @@ impl<'a, 'c> Converter<'a, 'c> {
     }
 
     fn boxed(&mut self, target: &Object, old: Old<'a>, at: usize, tag: u64) -> Converted {
-        let (block, run) = self.allocate(*target, old, 0)?;
+        let (block, batch) = self.allocate(*target, old, 0)?;
         self.output.point(at, block, tag);
-        self.descend(target.pointers, run)
+        self.descend(target.pointers, batch)
     }
 
     fn reference(&mut self, target: &Shared, old: Old<'a>, at: usize, tag: u64) -> Converted {
@@ -359,16 +363,16 @@ impl<'a, 'c> Converter<'a, 'c> {
     /// Where the copy of a shared object lies.
     fn shared(&mut self, image: &'a Reflection<'a>, object: usize, shared: Shared) -> Converted<usize> {
         let Shared { old: ty, source, target } = shared;
-        let number = self.defaults.first_shared(source) + checked(image.body.count(object - SHARED_HEADER));
+        let number = self.defaults.first_shared(source) + checked(image.body.shared_number(object));
         let old = || Old::from(Value::object(image, ty, object));
         if number >= self.copies.len() {
             self.copies.try_reserve(number + 1 - self.copies.len()).map_err(PlaceError::from)?;
             self.copies.resize(number + 1, (0, 0));
         }
         if self.copies[number].0 == 0 {
-            let (block, run) = self.allocate(target, old(), SHARED_HEADER)?;
+            let (block, batch) = self.allocate(target, old(), SHARED_HEADER)?;
             self.output.number(block, 8, self.queue.len() as u64);
-            try_push(&mut self.queue, run)?;
+            try_push(&mut self.queue, batch)?;
             self.copies[number] = (block + SHARED_HEADER, target.ty);
         }
         match self.copies[number] {

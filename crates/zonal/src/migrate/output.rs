@@ -1,8 +1,8 @@
 //! The image that a migration writes, by offset. Bytes that nothing writes are zero.
 
-use crate::image::Header;
-use crate::raw::codec::{Filling, ShortText, inline_text};
-use crate::raw::{Export, LIST_HEADER, LONG_HEADER, SHORT_HEADER, block_size, little_endian};
+use crate::image::{BlockOrder, Header};
+use crate::raw::codec::{Filling, inline_text, text_header};
+use crate::raw::{Export, LIST_HEADER, block_size, little_endian};
 use crate::schema::PointerForm;
 use crate::{Error, Image, PlaceError};
 
@@ -51,6 +51,7 @@ impl<'a> Output<'a> {
         self.copy_pending();
         self.image.truncate(self.len);
         let header = Header {
+            order: BlockOrder::Canonical,
             checksum: 0,
             len: self.len as u64,
             shared,
@@ -138,14 +139,16 @@ impl<'a> Output<'a> {
             self.word(slot, inline_text(little_endian(text), len));
             return Ok(());
         }
-        let (start, header) = match ShortText::for_len(len) {
-            Some(short) => (SHORT_HEADER, u16::from_le_bytes(short.header()).into()),
-            None => (LONG_HEADER, Filling::exactly(len).long_text_header()),
-        };
-        let block = self.alloc(Some(start + len))?;
+        self.text_block(slot, 0, text)
+    }
+
+    /// Points `slot` at a new block with `text`.
+    pub(super) fn text_block(&mut self, slot: usize, tag: u64, text: &[u8]) -> Result<(), Error> {
+        let (start, header) = text_header(text.len());
+        let block = self.alloc(Some(start + text.len()))?;
         self.number(block, start, header);
         self.bytes(block + start, text);
-        self.point(slot, block, 0);
+        self.point(slot, block, tag);
         Ok(())
     }
 

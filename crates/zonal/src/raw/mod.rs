@@ -51,17 +51,24 @@ pub(crate) use blocks::node::{NewNode, Node, Room, Transfer};
 pub(crate) use blocks::pair::{NewPair, Pair};
 pub(crate) use edit::safe_macros::{copy_by_placing, field_reader};
 pub(crate) use edit::undo::Unlinked;
-pub(crate) use model::codec::{self, Export, LONG_HEADER, SHORT_HEADER};
+pub(crate) use model::codec::{self, Export};
 pub(crate) use model::extent::tail_len;
 pub(crate) use model::visitor::{Descent, RECURSION_LIMIT, concerns};
 pub(crate) use public::*;
+pub(crate) use walks::claims::{Blocks, Claimed, Claims, ObjectSize, Rejected};
+pub(crate) use walks::driver::Driver;
+pub(crate) use walks::hooks::{HookFacts, Hooks};
 pub(crate) use walks::order::is_placed_in_order;
 pub(crate) use walks::relocate::relocate;
 pub(crate) use walks::shared_type::SharedType;
+#[cfg(test)]
+pub(crate) use walks::validate::validate;
 pub(crate) use zones::exports::{Exporter, resolve};
+#[cfg(feature = "std")]
+pub(crate) use zones::stream::Medium;
 pub(crate) use zones::zone::Counts;
 #[cfg(feature = "serde")]
-pub(crate) use {edit::loose, walks::hooks::run_inline_hooks};
+pub(crate) use {edit::loose, walks::hooks::inline::run_inline_hooks};
 
 /// What the crate's root exports.
 pub(crate) mod public {

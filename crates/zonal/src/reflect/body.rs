@@ -2,7 +2,8 @@
 
 use core::ops::Range;
 
-use crate::raw::{LIST_HEADER, LONG_HEADER, SHORT_HEADER};
+use crate::raw::codec::{Filling, inline_len, shared_number, text_extent};
+use crate::raw::{LIST_HEADER, SHARED_HEADER, block_size};
 use crate::schema::PointerForm;
 
 impl PointerForm {
@@ -67,7 +68,7 @@ impl<'a> Body<'a> {
         }
     }
 
-    /// The length of a tail, or the number of a shared object.
+    /// The length of a tail.
     #[inline(always)]
     pub(crate) fn count(&self, at: usize) -> Option<usize> {
         self.number(at, 8)?.try_into().ok()
@@ -90,18 +91,18 @@ impl<'a> Body<'a> {
         block.wrapping_add(self.form.shared_offset as usize)
     }
 
-    /// The size of the string's block at `block`, and where its text lies.
+    /// The number of the shared object at `object`.
+    #[inline(always)]
+    pub(crate) fn shared_number(&self, object: usize) -> Option<usize> {
+        self.number(object.checked_sub(SHARED_HEADER)?, 8).map(shared_number)
+    }
+
+    /// The size of the string's block at `block`, without any spare room, and where its text lies.
     #[inline(always)]
     pub(crate) fn text_block(&self, block: usize) -> Option<(usize, Range<usize>)> {
-        let header = self.number(block, 8)?;
-        let (size, start, len) = match usize::from(header as u8) * 8 {
-            0 => {
-                let len = usize::try_from(header >> 16).ok()?;
-                (len.checked_add(LONG_HEADER + 7)? & !7, LONG_HEADER, len)
-            }
-            size => (size, SHORT_HEADER, size.checked_sub(usize::from((header >> 8) as u8))?),
-        };
-        (size <= self.bytes.len() - block).then(|| (size, block + start..block + start + len))
+        let (start, len) = text_extent(self.number(block, 8)?);
+        let fits = len <= self.bytes.len() - block - start;
+        fits.then(|| (block_size(start + len), block + start..block + start + len))
     }
 
     /// The text of the string whose `word` is at `slot`.
@@ -110,7 +111,7 @@ impl<'a> Body<'a> {
         if word & 1 == 0 {
             return self.bytes.get(self.text_block(self.follow(word, slot)?)?.1);
         }
-        self.bytes.get(slot + 1..slot + self.form.bytes as usize)?.get(..usize::from(word as u8 >> 1))
+        self.bytes.get(slot + 1..slot + self.form.bytes as usize)?.get(..inline_len(word))
     }
 
     /// Where the elements of the vector whose `word` is at `slot` start, and how many there are.
@@ -120,7 +121,6 @@ impl<'a> Body<'a> {
             return Some((0, 0));
         }
         let block = self.follow(word, slot)?;
-        let len = (self.number(block, 8)? >> 8).try_into().ok()?;
-        Some((block + LIST_HEADER, len))
+        Some((block + LIST_HEADER, Filling::of_list(self.number(block, 8)?).len))
     }
 }

@@ -48,12 +48,6 @@ impl Layout {
         usual.or_else(sought).map(|entry| entry.1)
     }
 
-    /// The bytes of an object whose tail has `len` elements.
-    #[inline]
-    pub(crate) fn bytes(&self, len: usize) -> Option<usize> {
-        self.element.checked_mul(len)?.checked_add(self.size)
-    }
-
     /// How far into an object its fields start.
     #[inline]
     pub(crate) fn start(&self) -> usize {

@@ -91,16 +91,16 @@ impl<'a> Family<'a> {
     fn check(
         &mut self,
         image: &'a [u8],
-        checksum: Checksum,
+        parts: Parts<'a>,
     ) -> Result<(Reflection<'a>, Vec<Child<'a>>), Error> {
-        let Parts { header, schema: encoded, body } = Parts::of(image, checksum)?;
+        let Parts { header, schema: encoded, .. } = parts;
         let types = match self.types.entry(encoded) {
             Entry::Occupied(known) => known.into_mut(),
             Entry::Vacant(new) => new.insert(Types::of(encoded)?),
         };
         let (schema, layouts) = (Arc::clone(&types.schema), types.layouts.clone());
-        let bytes = &body[..body.len() - header.exports as usize * size_of::<Export>()];
-        let body = Body { bytes, form: schema.pointer };
+        let blocks = parts.blocks();
+        let body = Body { bytes: blocks.bytes, form: schema.pointer };
         let zone = Reflection {
             image,
             header,
@@ -111,7 +111,7 @@ impl<'a> Family<'a> {
             children: Vec::new(),
         };
         self.shared += header.shared as usize;
-        let mut children = check::check(&zone)?;
+        let mut children = check::check(&zone, &blocks)?;
         children.sort_unstable_by_key(|child| core::cmp::Reverse(child.0));
         Ok((zone, children))
     }
@@ -122,13 +122,13 @@ impl<'a> Reflection<'a> {
     /// rules of [`Zone::open`](crate::Zone::open), except the `validate` hooks of types, which are code.
     pub fn new(image: &'a [u8]) -> Result<Reflection<'a>, Error> {
         let mut family = Family::default();
-        let (mut zone, mut waiting) = family.check(image, Checksum::Verify)?;
+        let (mut zone, mut waiting) = family.check(image, Parts::of(image, Checksum::Verify)?)?;
         let mut ancestors = Vec::new();
         loop {
             if let Some((slot, image)) = waiting.pop() {
-                let child = family.check(image, Checksum::Skip);
-                let child = child
-                    .map_err(|error| Error::new(error.kind(), format_args!("in a nested zone: {error}")))?;
+                let parts = Parts::of(image, Checksum::Skip).and_then(Parts::canonical);
+                let child =
+                    parts.and_then(|parts| family.check(image, parts)).map_err(Error::in_nested_zone)?;
                 ancestors.push((zone, waiting, slot));
                 (zone, waiting) = child;
             } else if let Some((mut parent, siblings, slot)) = ancestors.pop() {

@@ -70,7 +70,7 @@ struct Survey<'a> {
 
 impl Reflection<'_> {
     /// Where the bytes go, largest type first; types of one name count as one. Each byte counts once, so with the
-    /// header and the schema they add up to the image.
+    /// header and the schema they add up to the image, less the gaps and the spare room of a live file.
     pub fn usage(&self) -> Vec<TypeUsage> {
         let mut totals = Totals::new();
         self.zones().for_each(|zone| Survey::of(zone).add_to(&mut totals));
@@ -123,8 +123,8 @@ impl<'a> Survey<'a> {
     }
 
     fn enter_shared(&mut self, object: Value<'a>, from: Account) {
-        let header = object.at - self.image.layouts[object.ty].start() - SHARED_HEADER;
-        if !core::mem::replace(&mut self.visited[checked(self.image.body.count(header))], true) {
+        let number = self.image.body.shared_number(object.at - self.image.layouts[object.ty].start());
+        if !core::mem::replace(&mut self.visited[checked(number)], true) {
             if from.is_hidden {
                 self.enter(object, SHARED_HEADER, from)
             } else {

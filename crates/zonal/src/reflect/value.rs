@@ -6,7 +6,6 @@ use core::ops::Range;
 
 use super::body::{Body, tag_of};
 use super::{Entries, Reflection};
-use crate::raw::SHARED_HEADER;
 use crate::schema::{Field, Scalar, Shape, TypeIndex};
 
 /// A value in an image. It is cheap to copy, and nothing is read until [`kind`](Self::kind) asks.
@@ -156,7 +155,7 @@ impl<'a> Value<'a> {
     /// The bytes from its start to its end.
     pub(super) fn inline_bytes(self) -> usize {
         let layout = &self.image.layouts[self.ty];
-        checked(layout.bytes(self.tail)) - layout.start()
+        layout.size + layout.element * self.tail - layout.start()
     }
 
     fn word(self) -> u64 {
@@ -195,7 +194,7 @@ impl<'a> Value<'a> {
             Shape::Box(ty) => Kind::Box(Value::object(image, ty, checked(self.target()))),
             Shape::Ref(ty) => {
                 let object = body.shared_object(checked(self.target()));
-                let number = image.first_shared + checked(body.count(object - SHARED_HEADER));
+                let number = image.first_shared + checked(body.shared_number(object));
                 Kind::Ref { number, target: Value::object(image, ty, object) }
             }
             Shape::Nested { .. } => Kind::Nested(checked(image.child(at)).root()),

@@ -9,7 +9,7 @@ use once_cell::race::OnceBox;
 use super::Schema;
 use super::describer::SharedTypes;
 use crate::image::Header;
-use crate::raw::is_placed_in_order;
+use crate::raw::{HookFacts, is_placed_in_order};
 use crate::{Region, Root};
 
 /// What is known of one root type.
@@ -19,6 +19,7 @@ pub(crate) struct Described {
     pub(crate) head: Box<[u8]>,
     pub(crate) shared_types: SharedTypes,
     pub(crate) is_placed_in_order: bool,
+    pub(crate) hooks: HookFacts,
     next: OnceBox<Described>,
 }
 
@@ -27,21 +28,17 @@ static LISTS: [OnceBox<Described>; 64] = [const { OnceBox::new() }; 64];
 
 #[inline]
 pub(crate) fn described<T: Root<Discipline: Region>>() -> &'static Described {
-    find(
-        &LISTS[core::any::type_name::<T>().len() % LISTS.len()],
-        TypeId::of::<T>(),
-        Schema::with_shared_types::<T>,
-    )
+    find(&LISTS[core::any::type_name::<T>().len() % LISTS.len()], TypeId::of::<T>(), Schema::with_facts::<T>)
 }
 
 fn find(
     mut list: &'static OnceBox<Described>,
     root: TypeId,
-    describe: fn() -> (Schema, SharedTypes),
+    describe: fn() -> (Schema, SharedTypes, HookFacts),
 ) -> &'static Described {
     loop {
         let entry = list.get_or_init(|| {
-            let ((schema, shared_types), mut head) = (describe(), vec![0; Header::SIZE]);
+            let ((schema, shared_types, hooks), mut head) = (describe(), vec![0; Header::SIZE]);
             schema.encode(&mut head);
             let is_placed_in_order = is_placed_in_order(&schema);
             Box::new(Described {
@@ -49,6 +46,7 @@ fn find(
                 head: head.into(),
                 shared_types,
                 is_placed_in_order,
+                hooks,
                 next: OnceBox::new(),
             })
         });

@@ -6,7 +6,7 @@ use alloc::vec::Vec;
 use core::any::{Any, TypeId};
 
 use super::{Field, Hint, Hints, PointerForm, Schema, Shape, Type, TypeIndex, Variant};
-use crate::raw::{SharedType, Tail, Word, shared_offset};
+use crate::raw::{HookFacts, SharedType, Tail, Word, shared_offset};
 use crate::{Region, Root, Zoned};
 
 /// A [`SharedType`] for the index of each type that a `Ref` points at, and for its discipline: a nested zone may share
@@ -55,6 +55,8 @@ pub struct Describer {
     /// The type being described.
     current: TypeIndex,
     hints: Hints,
+    /// The types with a hook of a user's, in order.
+    hooked: Vec<TypeIndex>,
 }
 
 impl Describer {
@@ -73,6 +75,12 @@ impl Describer {
     /// Annotates a variant of the type being described, or with `""` the type itself.
     pub fn hint(&mut self, variant: &'static str, hint: Hint) {
         self.hints.0.push((self.current, variant, hint));
+    }
+
+    /// Notes that the type being described has a hook that safe code can make fail, so that writing a zone runs it.
+    #[doc(hidden)]
+    pub fn has_user_hook(&mut self) {
+        self.hooked.push(self.current);
     }
 
     /// A struct with these fields.
@@ -124,12 +132,13 @@ impl Describer {
 impl Schema {
     /// The schema of a zone whose root is `T`.
     pub fn of<T: Root<Discipline: Region>>() -> Schema {
-        Schema::with_shared_types::<T>().0
+        Schema::described::<T>().0
     }
 
-    pub(super) fn with_shared_types<T: Root<Discipline: Region>>() -> (Schema, SharedTypes) {
+    pub(super) fn with_facts<T: Root<Discipline: Region>>() -> (Schema, SharedTypes, HookFacts) {
         let (schema, describer) = Schema::described::<T>();
-        (schema, describer.shared_types)
+        let hooks = HookFacts::of(&schema, &describer.indices, &describer.hooked);
+        (schema, describer.shared_types, hooks)
     }
 
     pub(crate) fn with_hints<T: Root<Discipline: Region>>() -> (Schema, Hints) {
@@ -144,6 +153,7 @@ impl Schema {
             shared_types: BTreeMap::new(),
             current: 0,
             hints: Hints::default(),
+            hooked: Vec::new(),
         };
         describer.type_of::<T, T::Discipline>();
         let schema = Schema {

@@ -47,7 +47,7 @@ impl Hints {
 pub fn default_image<F: Zoned<D> + ?Sized, D: Region>(
     value: impl for<'z> Place<'z, F, D>,
 ) -> Result<Image, Error> {
-    Zone::<Box<F, D>>::try_new(Boxed(value))?.try_to_bytes()
+    Ok(Zone::<Box<F, D>>::try_new(Boxed(value))?.unchecked_image()?)
 }
 
 /// `(&&Usual(..)).usual_place()` is `Default::default()` where the type has it, and `Empty` otherwise.

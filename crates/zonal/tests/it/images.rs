@@ -86,9 +86,9 @@ fn a_newer_format_and_another_type_are_named() {
     let error = Zone::<Index>::from_bytes(&image).unwrap_err();
     assert_eq!(error.kind(), ErrorKind::WrongType);
     assert!(error.to_string().contains("`Everything`") && error.to_string().contains("`Index`"), "{error}");
-    image[8] = 2;
+    image[8] = 3;
     let message = Zone::<Everything>::from_bytes(&image).unwrap_err().to_string();
-    assert!(message.contains("version 2") && message.contains("newer"), "{message}");
+    assert!(message.contains("version 3") && message.contains("newer"), "{message}");
 }
 
 /// With the checksum right, a changed image is refused, or else can be read, edited and saved like any other.

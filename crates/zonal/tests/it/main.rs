@@ -13,6 +13,7 @@ mod examples;
 mod failures;
 mod files;
 mod held;
+mod hooks;
 mod images;
 mod keys;
 mod links;

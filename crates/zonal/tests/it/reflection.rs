@@ -301,7 +301,7 @@ fn a_schema_of_impossible_types_is_refused_at_once() {
         (vec![record(8, &[(u64::MAX, 1)]), scalar(Scalar::U32)], "has the wrong size"),
         (vec![Type { size: 8, shape: Shape::Vec(1) }, scalar(Scalar::Unit)], "has elements of no fixed size"),
         (vec![Type { size: 8, shape: Shape::Str }], "cannot be the root"),
-        (vec![Type { size: 8, shape: Shape::Box(0) }], "a pointer that does not lead to the next object"),
+        (vec![Type { size: 8, shape: Shape::Box(0) }], "a word that is no pointer"),
         (vec![record(1 << 40, &[])], "runs past the end"),
     ];
     for (types, expected) in cases {

@@ -36,7 +36,7 @@ mod stored {
     /// assert_eq!(zone["be"], 2);
     /// assert_eq!(format!("{zone:?}"), r#"{"to": 2, "be": 2, "or": 1, "not": 1}"#);
     /// ```
-    #[zoned(name = "zonal::HashMap", converts = V, validate = Self::check_index, hints = super::rekey::hint::<K, D>)]
+    #[zoned(name = "zonal::HashMap", converts = V, invariant = Self::check_index, hints = super::rekey::hint::<K, D>)]
     pub struct HashMap<K: Key, V, D: Discipline = Relocatable> {
         pub(super) pairs: Vec<Pair<K, V>, D>,
         /// A [`Table`] of the pairs' positions. It may be empty while there are only a few.

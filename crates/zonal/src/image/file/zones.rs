@@ -135,7 +135,7 @@ impl<T: Root<Discipline: Region>> Zone<T> {
 
     /// Fills an empty file with the zone's image.
     pub(super) fn write_image_to(&self, mut file: &File) -> Result<(), Error> {
-        Ok(file.write_all(&self.try_to_bytes()?)?)
+        self.stream_image(&mut file, crate::image::BlockOrder::Canonical)
     }
 }
 

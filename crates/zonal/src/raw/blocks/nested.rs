@@ -9,7 +9,7 @@ use crate::raw::{
     Visitor, Zone, Zoned, pointer, read_only_view,
 };
 use crate::schema::{Describer, Hint, Shape};
-use crate::{ErrorKind, PlaceError};
+use crate::{Error, ErrorKind, PlaceError};
 
 /// A child zone whose root is `C`, as a value in a zone of the discipline `D`. The two disciplines may differ.
 ///
@@ -47,18 +47,14 @@ impl<C: Root<Discipline: Region>, D: Discipline> Nested<C, D> {
     }
 }
 
-fn unsealed_image<C: Root<Discipline: Region>>(child: &Zone<C>) -> Result<Image, PlaceError> {
+fn unsealed_image<C: Root<Discipline: Region>>(child: &Zone<C>) -> Result<Image, Error> {
     let mut bytes = Image::new();
-    match image::write(child, &mut bytes, Checksum::Skip).map_err(|error| error.kind()) {
-        Ok(()) => Ok(bytes),
-        Err(ErrorKind::Place(error)) => Err(error),
-        Err(_) => unreachable!("writing to memory fails only for lack of it"),
-    }
+    image::write(child, &mut bytes, Checksum::Skip).map(|()| bytes)
 }
 
 impl<C: Root<Discipline: Region>, D: Discipline> Mut<'_, Nested<C, D>, D> {
     /// Replaces the child, in the room that it has if that is enough. After an error it is as it was.
-    pub(crate) fn store(&mut self, child: &Zone<C>) -> Result<(), PlaceError> {
+    pub(crate) fn store(&mut self, child: &Zone<C>) -> Result<(), Error> {
         let image = unsealed_image(child)?;
         // SAFETY: this is the vector. A failed extension adds nothing, and nothing after it can fail before the
         // vector holds the new image.
@@ -91,7 +87,7 @@ unsafe impl<C: Root<Discipline: Region>, D: Discipline> Zoned<D> for Nested<C, D
 
     #[inline(always)]
     unsafe fn walk<V: Visitor<D>>(at: *mut u8, visitor: &mut V) -> Result<(), V::Stop> {
-        // SAFETY: by the contract.
+        // SAFETY: `at` is the word of a nested zone of `C`.
         unsafe { visitor.nested::<C>(at) }
     }
 
@@ -118,7 +114,7 @@ unsafe impl<'z, C, D: Discipline, E: Discipline> CopyFrom<'z, Nested<C, E>, D> f
         to: Spot,
         copier: &mut Copier<'_, 'z, D>,
     ) -> Result<(), PlaceError> {
-        // SAFETY: by the contract.
+        // SAFETY: `to` is the word of a nested zone, which is a vector of bytes.
         unsafe { copier.scope().fill::<Vec<u8, D>>(to, &source.0) }
     }
 }
@@ -130,7 +126,11 @@ unsafe impl<'z, C: Root<Discipline: Region>, D: Discipline> CopyFrom<'z, Zone<C>
         to: Spot,
         copier: &mut Copier<'_, 'z, D>,
     ) -> Result<(), PlaceError> {
-        // SAFETY: by the contract.
-        unsafe { copier.scope().fill::<Vec<u8, D>>(to, &*unsealed_image(source)?) }
+        let image = unsealed_image(source).map_err(|error| match error.kind() {
+            ErrorKind::Place(error) => error,
+            _ => PlaceError::InvalidChild,
+        })?;
+        // SAFETY: `to` is the word of a nested zone, which is a vector of bytes.
+        unsafe { copier.scope().fill::<Vec<u8, D>>(to, &*image) }
     }
 }

@@ -11,6 +11,8 @@
 //! | object | the length of its tail, if its type has one | the fields, and the tail |
 //! | shared object | its number | an object |
 
+use core::ops::RangeInclusive;
+
 use crate::PlaceError;
 
 /// The bytes of a list's header.
@@ -31,8 +33,8 @@ const LONGEST_SHORT: usize = 127 * 8 - SHORT_HEADER;
 /// its file tells its own objects from those of an image that lies in one of its vectors.
 pub(crate) const SCATTERED_BIT: u64 = 1 << 63;
 
-/// The largest class that [`class_for`] gives.
-pub(crate) const LARGEST_CLASS: u8 = 192;
+/// The classes that [`class_for`] gives.
+pub(crate) const CLASSES: RangeInclusive<u8> = 4..=192;
 
 /// The size of the block for `bytes` bytes of content.
 #[inline(always)]
@@ -164,12 +166,27 @@ impl ShortText {
     }
 }
 
+/// The header for a text of `len` bytes with no spare room: how many bytes it has, and those as a number.
+#[inline]
+pub(crate) fn text_header(len: usize) -> (usize, u64) {
+    match ShortText::for_len(len) {
+        Some(short) => (SHORT_HEADER, u16::from_le_bytes(short.header()).into()),
+        None => (LONG_HEADER, Filling::exactly(len).long_text_header()),
+    }
+}
+
+/// Where the text starts in the block whose first word is `header`, and how long it is.
+#[inline(always)]
+pub(crate) fn text_extent(header: u64) -> (usize, usize) {
+    match ShortText::of((header as u16).to_le_bytes()) {
+        ShortText { size: 0, .. } => (LONG_HEADER, Filling::of_long_text(header).len),
+        short => (SHORT_HEADER, short.len()),
+    }
+}
+
 /// The size of the block for a text of `len` bytes with no spare room.
 pub const fn text_block_size(len: usize) -> usize {
-    match ShortText::for_len(len) {
-        Some(short) => short.size,
-        None => block_size(LONG_HEADER + len),
-    }
+    block_size(len + if len <= LONGEST_SHORT { SHORT_HEADER } else { LONG_HEADER })
 }
 
 /// The word of a text that is held inline: a byte of `len << 1 | 1`, then the text, given as a little-endian number.

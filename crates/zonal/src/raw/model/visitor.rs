@@ -67,7 +67,8 @@ pub trait Visitor<D: Discipline>: Sized {
         unreachable!("a live zone holds {what}")
     }
 
-    /// The value at `at` has invariants of its own.
+    /// The value at `at`, whose parts have just been reported, has invariants of its own. If safe code can break them,
+    /// the type's `describe` calls [`has_user_hook`](crate::schema::Describer::has_user_hook).
     #[inline(always)]
     unsafe fn hook<T: Zoned<D> + ?Sized>(&mut self, _at: *mut u8, _hook: Hook<T>) -> Result<(), Self::Stop> {
         Ok(())

@@ -1,8 +1,8 @@
 //! The visitors of [`Zoned::walk`](crate::Zoned::walk).
 
-#[cfg(feature = "serde")]
+pub(crate) mod claims;
+pub(crate) mod driver;
 pub(crate) mod hooks;
-pub(crate) mod landing;
 pub(crate) mod order;
 pub(crate) mod owned;
 pub(crate) mod pack;

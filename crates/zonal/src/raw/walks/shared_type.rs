@@ -4,6 +4,7 @@ use alloc::boxed::Box;
 use core::any::{Any, TypeId};
 use core::ptr::NonNull;
 
+use super::hooks::Expand;
 use super::pack::SharedCopy;
 use super::validate::SharedCheck;
 use crate::PlaceError;
@@ -13,8 +14,9 @@ use crate::schema::described;
 /// What each walk does with the objects of one type that a `Ref` points at.
 pub(crate) struct SharedType<D: Region> {
     pub(crate) id: TypeId,
-    pub(super) validation: SharedCheck<D>,
-    pub(super) packing: SharedCopy<D>,
+    pub(super) validation: &'static SharedCheck<D>,
+    pub(super) hooks: Expand,
+    pub(crate) packing: SharedCopy<D>,
     /// [`Region::hold`] for the type.
     pub(crate) hold: unsafe fn(&mut D::Context, NonNull<u8>) -> Holding,
 }
@@ -26,6 +28,7 @@ impl<D: Region> SharedType<D> {
         Box::new(SharedType::<D> {
             id: TypeId::of::<T>(),
             validation: SharedCheck::of::<T>(),
+            hooks: T::walk,
             packing: SharedCopy::of::<T>(),
             hold: D::hold::<T>,
         })

@@ -1,4 +1,4 @@
-//! Zones in mapped files.
+//! The ways to open a file that are `unsafe`: mapping it, and leaving out its hooks.
 
 use core::ptr::NonNull;
 use std::fs::File;
@@ -8,18 +8,56 @@ use memmap2::MmapOptions;
 
 use crate::Error;
 use crate::image::Checksum;
-use crate::image::file::open_with;
-use crate::raw::{Discipline, Memory, Root, Viewable, Zone};
+use crate::image::file::{open_with, read_image};
+use crate::raw::{Discipline, Memory, Region, Root, Viewable, Zone};
 
 /// # Safety
 ///
 /// The file does not change while the memory lives.
 unsafe fn map_privately(file: &File) -> Result<Memory, Error> {
-    // SAFETY: by the contract. The mapping is page-aligned and copy-on-write, so edits never reach the file, and
+    // SAFETY: the caller keeps the file unchanged. The mapping is page-aligned and copy-on-write, so edits never reach the file, and
     // its bytes stay where they are when the handle moves.
     unsafe {
         let mut mapping = MmapOptions::new().no_reserve_swap().map_copy(file)?;
         Ok(Memory::owned_by(NonNull::from(&mut *mapping), mapping))
+    }
+}
+
+impl<T: Root<Discipline: Region>> Zone<T> {
+    /// Like [`open`](Self::open), but your types' `validate` hooks do not run, so that you can mend the values that they
+    /// refuse and [`save`](Self::save) the file again.
+    ///
+    /// # Safety
+    ///
+    /// As for [`from_image_for_repair`](Self::from_image_for_repair).
+    ///
+    /// ```
+    /// use zonal::{Zone, zoned};
+    ///
+    /// #[zoned(validate = Self::check)]
+    /// struct Percent { value: u8 }
+    ///
+    /// impl Percent {
+    ///     fn check(&self) -> Result<(), &'static str> {
+    ///         if self.value <= 100 { Ok(()) } else { Err("it is over 100") }
+    ///     }
+    /// }
+    ///
+    /// # let folder = tempfile::tempdir()?;
+    /// # let path = folder.path().join("share.zone");
+    /// std::fs::write(&path, Zone::<Percent>::new(NewPercent { value: 150 }).to_bytes())?;
+    /// assert!(Zone::<Percent>::open(&path).is_err());
+    ///
+    /// // SAFETY: no `unsafe` code relies on the bound.
+    /// let mut zone = unsafe { Zone::<Percent>::open_for_repair(&path)? };
+    /// zone.edit(|share| share.value = 100);
+    /// zone.save(&path)?;
+    /// assert_eq!(Zone::<Percent>::open(&path)?.value, 100);
+    /// # Ok::<(), zonal::Error>(())
+    /// ```
+    pub unsafe fn open_for_repair(path: impl AsRef<Path>) -> Result<Zone<T>, Error> {
+        // SAFETY: the caller vouches that no `unsafe` code relies on the hooks.
+        open_with(path.as_ref(), |file, len| unsafe { Zone::from_image_for_repair(read_image(file, len)?) })
     }
 }
 

@@ -24,7 +24,7 @@ unsafe impl Send for Allocation {}
 unsafe impl Sync for Allocation {}
 
 impl Allocation {
-    pub(super) const NONE: Allocation = Allocation { start: NonNull::<u64>::dangling().cast(), size: 0 };
+    pub(crate) const NONE: Allocation = Allocation { start: NonNull::<u64>::dangling().cast(), size: 0 };
 
     fn with(size: usize, allocate: impl FnOnce(Layout) -> *mut u8) -> Result<Allocation, PlaceError> {
         let layout =
@@ -115,6 +115,18 @@ impl Image {
         Ok(self.allocation.start()..self.allocation.start().wrapping_add(self.allocation.size))
     }
 
+    /// Replaces the content with `head` followed by `body`.
+    pub(super) fn set_to(&mut self, head: &[u8], body: &[u8]) -> Result<(), PlaceError> {
+        let start = self.clear_for(head.len() + body.len())?.start;
+        // SAFETY: there is room for both, in memory that is the image's alone.
+        unsafe {
+            start.copy_from_nonoverlapping(head.as_ptr(), head.len());
+            start.add(head.len()).copy_from_nonoverlapping(body.as_ptr(), body.len());
+        }
+        self.len = head.len() + body.len();
+        Ok(())
+    }
+
     /// # Safety
     ///
     /// The first `len` bytes of the room are initialized.
@@ -125,6 +137,13 @@ impl Image {
     /// Keeps the first `len` bytes.
     pub(crate) fn truncate(&mut self, len: usize) {
         self.len = self.len.min(len);
+    }
+
+    /// The memory of an image that is only a body.
+    pub(super) fn into_body(mut self, counts: Counts) -> Memory {
+        self.trim();
+        let all = 0..self.len;
+        Memory::from(self).into_body(all, counts)
     }
 
     /// Gives back the spare room, when there is enough of it to matter.

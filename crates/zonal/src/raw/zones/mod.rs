@@ -13,5 +13,7 @@ pub(crate) mod opening;
 pub(crate) mod packing;
 pub(crate) mod relocatable;
 pub(crate) mod state;
+#[cfg(feature = "std")]
+pub(crate) mod stream;
 pub(crate) mod transaction;
 pub(crate) mod zone;

@@ -6,42 +6,58 @@ use core::ptr::NonNull;
 use super::exports::Exports;
 use super::state::State;
 use super::zone::{Counts, Packed};
-use crate::image::{Checksum, Header, Parts};
-use crate::raw::walks::landing::Landing;
+use crate::image::{BlockOrder, Checksum, Header, Parts};
 use crate::raw::walks::pack::{Numbering, Source};
-use crate::raw::walks::validate::validate;
-use crate::raw::{Context, Export, Memory, Region, Root, Viewable, Zone, pointer, try_collect};
+use crate::raw::walks::validate::{runs_hooks_itself, validate};
+use crate::raw::{
+    Blocks, Context, Export, Hooks, Image, Memory, Region, Root, Viewable, Zone, pointer, try_collect,
+};
 use crate::{Error, ErrorKind, PlaceError};
 
 impl<T: Root<Discipline = D>, D: Region> Zone<T> {
-    /// A zone in `context` made of an image, whose body it adopts if it can.
+    /// A zone in `context` that takes over the body of an image.
     ///
     /// # Safety
     ///
-    /// `image` is a valid image of `T` with this header. `table`, if given, lists its shared objects' offsets.
-    unsafe fn settled(
+    /// The region adopts, and `image` is a valid image of `T` in canonical order with this header. `table`, if given,
+    /// lists its shared objects' offsets.
+    unsafe fn adopting_image(
         image: Memory,
         header: &Header,
         table: Option<Vec<usize>>,
         context: Context<T>,
     ) -> Result<Zone<T>, PlaceError> {
         let (counts, identity) = (header.counts(), Exports::new(header.id, header.next_export));
-        let body = image.into_body(header.body(), counts);
-        // SAFETY: by the contract; a body that is not adopted lives until the copy is made.
+        // SAFETY: the body of a valid image is valid, and has the counts in its header.
+        unsafe { Zone::adopting(image.into_body(header.body(), counts), counts, table, identity, context) }
+    }
+
+    /// A zone in `context` with a compacted copy of an image.
+    ///
+    /// # Safety
+    ///
+    /// The image is a valid one of `T`, in any order, and is aligned.
+    unsafe fn copy_of_image(parts: Parts<'_>, context: Context<T>) -> Result<Zone<T>, PlaceError> {
+        let (header, root) = (parts.header, pointer(parts.body.as_ptr().expose_provenance()));
+        let source =
+            Source { root, numbering: Numbering::Headers(header.counts().shared), exports: parts.exports() };
+        let identity = Exports::new(header.id, header.next_export);
+        // SAFETY: the image is a valid source, and a body that was just packed from one is valid.
         unsafe {
             if const { D::ADOPTS } {
-                Zone::adopting(body, counts, table, identity, context)
+                let (mut body, mut table) = (Image::new(), Vec::new());
+                let counts = source.pack_after::<T>(&[], parts.body.len(), &mut body, Some(&mut table))?;
+                Zone::adopting(body.into_body(counts), counts, Some(table), identity, context)
             } else {
-                let exports = Export::split_off(body.bytes().as_ref(), counts.exports).1;
-                let (root, numbering) = (body.bytes().as_ptr().cast(), Numbering::Headers(counts.shared));
-                Zone::copied(Source { root, numbering, exports }, identity, context, false)
+                Zone::copied(source, identity, context, false)
             }
         }
     }
 
     /// # Safety
     ///
-    /// `body` is a valid body of `T` with these counts, and `table` is as for [`settled`](Self::settled).
+    /// `body` is a valid body of `T` with these counts, in canonical order. `table`, if given, lists its shared
+    /// objects' offsets.
     pub(super) unsafe fn adopting(
         body: Memory,
         counts: Counts,
@@ -50,7 +66,7 @@ impl<T: Root<Discipline = D>, D: Region> Zone<T> {
         mut context: Context<T>,
     ) -> Result<Zone<T>, PlaceError> {
         let len = body.bytes().len();
-        // SAFETY: by the contract, and the context is new.
+        // SAFETY: the context is new, so it has no other block, and what it adopts starts with a valid root.
         unsafe {
             let root = D::adopt(&mut context, body)?;
             let mut zone = Self::from_parts(root, State::new(context));
@@ -73,7 +89,7 @@ impl<T: Root<Discipline = D>, D: Region> Zone<T> {
         counts: Counts,
         table: Option<Vec<usize>>,
     ) {
-        // SAFETY: by the contract.
+        // SAFETY: a valid body starts with a valid root.
         unsafe { self.set_root(root) };
         self.state.exports = self.identity();
         self.state.compacted = len;
@@ -90,9 +106,12 @@ impl<T: Root<Discipline = D>, D: Region> Zone<T> {
     /// Fills the tables that editing needs and reading does not.
     fn list_objects(&mut self) -> Result<(), Error> {
         let (body, counts) = self.packed_body().expect("the zone is packed");
-        let exports = try_collect(Export::split_off(body, counts.exports).1.iter().copied())?;
+        let (bytes, exports) = Export::split_off(body, counts.exports);
+        let exports = try_collect(exports.iter().copied())?;
         if self.state.shared.len() != counts.shared {
-            self.list_shared(try_collect(validate::<T, D>(body, counts, self.state.exports.next, None)?)?);
+            let (order, next_export) = (BlockOrder::Canonical, self.state.exports.next);
+            let blocks = Blocks { bytes, order, shared: counts.shared, next_export, reserved: 0..0 };
+            self.list_shared(try_collect(validate::<T, D>(&blocks, &exports, None)?)?);
         }
         let root = self.root_block().as_ptr();
         self.state.exports = self.identity();
@@ -103,37 +122,52 @@ impl<T: Root<Discipline = D>, D: Region> Zone<T> {
         Ok(())
     }
 
-    /// Validates an image and makes a zone of it.
+    /// Validates an image in canonical order and makes a zone of it.
     pub(crate) fn from_memory(
         memory: Memory,
         context: Context<T>,
         checksum: Checksum,
     ) -> Result<Zone<T>, Error> {
-        // SAFETY: the bytes of a `Memory` are initialized, and nothing else uses them.
-        let bytes = unsafe { memory.bytes().as_ref() };
-        if const { D::NUMBERS_OBJECTS } {
-            return Zone::landed(bytes, context, checksum);
-        }
-        let Parts { header, body, .. } = Parts::of_type::<T>(bytes, checksum)?;
-        let table = try_collect(validate::<T, D>(body, header.counts(), header.next_export, None)?)?;
-        // SAFETY: the image was just validated.
-        Ok(unsafe { Zone::settled(memory, &header, Some(table), context)? })
+        Zone::from_canonical(memory, context, checksum, Hooks::All)
     }
 
-    /// Validates an aligned image and copies it in one walk, for a region that numbers its objects.
-    pub(crate) fn landed(image: &[u8], context: Context<T>, checksum: Checksum) -> Result<Zone<T>, Error> {
-        let Parts { header, body, .. } = Parts::of_type::<T>(image, checksum)?;
-        let counts = header.counts();
-        let mut landing = Landing::new(context, counts.shared)?;
-        drop(validate::<T, D>(body, counts, header.next_export, Some(&mut landing))?);
-        // SAFETY: the body has passed, so the copy is a valid zone with these exports.
-        unsafe {
-            let (context, root, exports) =
-                landing.finish(body.as_ptr(), Export::split_off(body, counts.exports).1)?;
-            let mut state = State::new(context);
-            state.exports = Exports::new(header.id, header.next_export);
-            Ok(Zone::with_exports(root, state, exports)?)
+    /// Validates an image in either order and makes a zone of it.
+    pub(crate) fn from_any_image(image: Image, context: Context<T>, hooks: Hooks) -> Result<Zone<T>, Error> {
+        match Header::read(&image)?.order {
+            BlockOrder::Canonical => Zone::from_canonical(image.into(), context, Checksum::Verify, hooks),
+            BlockOrder::Scattered => {
+                Zone::copied_from(Parts::of_type::<T>(&image, Checksum::Verify)?, context, hooks)
+            }
         }
+    }
+
+    fn from_canonical(
+        memory: Memory,
+        context: Context<T>,
+        checksum: Checksum,
+        hooks: Hooks,
+    ) -> Result<Zone<T>, Error> {
+        // SAFETY: the bytes of a `Memory` are initialized, and nothing else uses them.
+        let parts = Parts::of_type::<T>(unsafe { memory.bytes().as_ref() }, checksum)?.canonical()?;
+        if const { !D::ADOPTS || D::NUMBERS_OBJECTS } {
+            return Zone::copied_from(parts, context, hooks);
+        }
+        let table = try_collect(validate::<T, D>(&parts.blocks(), parts.exports(), Some(hooks))?)?;
+        // SAFETY: the image was just validated.
+        Ok(unsafe { Zone::adopting_image(memory, &parts.header, Some(table), context)? })
+    }
+
+    /// Validates an aligned image in either order, and copies it.
+    pub(crate) fn copied_from(parts: Parts<'_>, context: Context<T>, hooks: Hooks) -> Result<Zone<T>, Error> {
+        // A hook that can see a `Ref` sees the copy. The image may lie in a live zone, which would take it for its own.
+        let on_image = runs_hooks_itself::<T>(hooks);
+        drop(validate::<T, D>(&parts.blocks(), parts.exports(), on_image.then_some(hooks))?);
+        // SAFETY: the image was just validated.
+        let zone = unsafe { Self::copy_of_image(parts, context)? };
+        if !on_image {
+            zone.run_hooks(hooks)?;
+        }
+        Ok(zone)
     }
 
     /// Makes a zone of an image after checking only its header and schema.
@@ -143,21 +177,58 @@ impl<T: Root<Discipline = D>, D: Region> Zone<T> {
     /// The rest of the image is valid.
     #[cfg(feature = "std")]
     pub(super) unsafe fn from_trusted_memory(memory: Memory) -> Result<Zone<T>, Error> {
-        // SAFETY: by the contract.
+        // SAFETY: the bytes of a `Memory` are initialized and aligned, and the caller vouches for the body.
         unsafe {
-            let header = Parts::of_type::<T>(memory.bytes().as_ref(), Checksum::Skip)?.header;
-            Ok(Zone::settled(memory, &header, None, D::context()?)?)
+            let parts = Parts::of_type::<T>(memory.bytes().as_ref(), Checksum::Skip)?.canonical()?;
+            if const { D::ADOPTS } {
+                Ok(Zone::adopting_image(memory, &parts.header, None, D::context()?)?)
+            } else {
+                Ok(Zone::copy_of_image(parts, D::context()?)?)
+            }
         }
+    }
+
+    /// Like [`from_image`](Self::from_image), but your types' `validate` hooks do not run, so that you can mend the values
+    /// that they refuse. Everything else is checked. The zone cannot be saved until the hooks accept it.
+    ///
+    /// # Safety
+    ///
+    /// No `unsafe` code that the zone's values reach relies on what those hooks check. That holds for all of zonal's
+    /// types, and for any type of a crate without `unsafe`.
+    ///
+    /// ```
+    /// use zonal::{Zone, zoned};
+    ///
+    /// #[zoned(validate = Self::check)]
+    /// struct Span { start: u32, end: u32 }
+    ///
+    /// impl Span {
+    ///     fn check(&self) -> Result<(), &'static str> {
+    ///         if self.start <= self.end { Ok(()) } else { Err("it ends before it starts") }
+    ///     }
+    /// }
+    ///
+    /// let broken = Zone::<Span>::new(NewSpan { start: 5, end: 1 }).to_bytes();
+    /// assert!(Zone::<Span>::from_bytes(&broken).is_err());
+    ///
+    /// // SAFETY: no `unsafe` code relies on the order of a span's ends.
+    /// let mut zone = unsafe { Zone::<Span>::from_image_for_repair(broken)? };
+    /// zone.edit(|span| span.end = 5);
+    /// assert_eq!(Zone::<Span>::from_bytes(&zone.try_to_bytes()?)?.end, 5);
+    /// # Ok::<(), zonal::Error>(())
+    /// ```
+    pub unsafe fn from_image_for_repair(image: Image) -> Result<Zone<T>, Error> {
+        Zone::from_any_image(image, D::context()?, Hooks::BuiltIn)
     }
 }
 
 /// Validates an image and reads it in place, as [`Zone::view`] does, with or without its checksum. Skipping that
 /// is safe; it only lets through damage that leaves the structure whole.
 pub fn view<T: Root<Discipline: Viewable>>(image: &[u8], checksum: Checksum) -> Result<&T, Error> {
-    let Parts { header, body, .. } = aligned_parts::<T>(image, checksum)?;
-    drop(validate::<T, T::Discipline>(body, header.counts(), header.next_export, None)?);
+    let parts = aligned_parts::<T>(image, checksum)?;
+    drop(validate::<T, T::Discipline>(&parts.blocks(), parts.exports(), Some(Hooks::All))?);
     // SAFETY: the body starts with a valid `T`, and all that it reaches is borrowed with it.
-    Ok(unsafe { &*pointer(body.as_ptr().addr()).cast() })
+    Ok(unsafe { &*pointer(parts.body.as_ptr().addr()).cast() })
 }
 
 /// The root of an image, with no check at all.
@@ -167,12 +238,12 @@ pub fn view<T: Root<Discipline: Viewable>>(image: &[u8], checksum: Checksum) -> 
 /// The image is one that [`view`] would accept.
 #[inline]
 pub unsafe fn root_of<T: Root<Discipline: Viewable>>(image: &[u8]) -> &T {
-    // SAFETY: by the contract.
+    // SAFETY: an image that `view` accepts is aligned, and its body starts with a valid `T`.
     unsafe { &*pointer(image.as_ptr().expose_provenance() + crate::image::Header::body_start(image)).cast() }
 }
 
 fn aligned_parts<T: Root<Discipline: Region>>(image: &[u8], checksum: Checksum) -> Result<Parts<'_>, Error> {
-    let parts = Parts::of_type::<T>(image, checksum)?;
+    let parts = Parts::of_type::<T>(image, checksum)?.canonical()?;
     if !image.as_ptr().addr().is_multiple_of(8) {
         let message = "an image that is read in place must start at a multiple of 8: use `from_bytes`";
         return Err(Error::new(ErrorKind::Misaligned, message));
@@ -189,7 +260,7 @@ impl<T: Root<Discipline: Viewable>> Zone<T> {
     /// The image is one that [`view`](Self::view) would accept, if its header and schema are.
     pub unsafe fn view_unchecked(image: &[u8]) -> Result<&T, Error> {
         let body = aligned_parts::<T>(image, Checksum::Skip)?.body;
-        // SAFETY: by the contract.
+        // SAFETY: the body is aligned, and the caller vouches that it starts with a valid `T`.
         Ok(unsafe { &*pointer(body.as_ptr().expose_provenance()).cast() })
     }
 }

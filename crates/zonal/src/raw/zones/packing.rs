@@ -7,17 +7,55 @@ use core::slice;
 use super::exports::Exports;
 use super::state::State;
 use super::zone::Counts;
-use crate::PlaceError;
-use crate::raw::walks::pack::{Flat, Numbering, Sink, Source};
+use crate::raw::walks::hooks::{Hooks, run_hooks};
+use crate::raw::walks::pack::{Flat, Numbering, Source};
 use crate::raw::{Context, Export, Image, Memory, Region, Root, SHARED_HEADER, Zone, try_collect};
 use crate::schema::described;
+use crate::{Error, PlaceError};
+
+impl<D: Region> Source<'_, D> {
+    /// Makes `image` a copy of `head` followed by the packed body. `used` is about how many bytes the source has.
+    /// `listed` receives the offsets of the shared objects.
+    ///
+    /// # Safety
+    ///
+    /// The source is a valid zone of `T`.
+    pub(super) unsafe fn pack_after<T: Root<Discipline = D>>(
+        self,
+        head: &[u8],
+        used: usize,
+        image: &mut Image,
+        mut listed: Option<&mut Vec<usize>>,
+    ) -> Result<Counts, PlaceError> {
+        assert!(head.len().is_multiple_of(8));
+        // This is enough, unless shared objects gain headers.
+        let mut body = used.saturating_add(SHARED_HEADER + size_of_val(self.exports));
+        loop {
+            let room = image.clear_for(head.len().saturating_add(body))?;
+            let flat = Flat { cursor: room.start.addr() + head.len(), end: room.end.addr(), shared: 0 };
+            // SAFETY: the room is unused and large enough for the head, and packing initializes every byte that
+            // it allocates.
+            unsafe {
+                room.start.copy_from_nonoverlapping(head.as_ptr(), head.len());
+                match self.pack_flat::<T>(flat, listed.as_deref_mut()) {
+                    Ok(flat) => {
+                        image.set_len(flat.cursor - room.start.addr());
+                        return Ok(Counts { shared: flat.shared as usize, exports: self.exports.len() });
+                    }
+                    Err(PlaceError::Full) => body = (room.end.addr() - room.start.addr()).saturating_mul(2),
+                    Err(error) => return Err(error),
+                }
+            }
+        }
+    }
+}
 
 impl<T: Root<Discipline = D>, D: Region> Zone<T> {
-    fn source<'a>(&'a self, exports: &'a [Export]) -> Source<'a, D> {
+    pub(super) fn source<'a>(&'a self, exports: &'a [Export]) -> Source<'a, D> {
         let numbering = match &self.packed {
             Some(packed) => Numbering::Headers(packed.counts.shared),
             None if D::NUMBERS_OBJECTS => Numbering::Region(&self.state.context),
-            None => Numbering::Headers(self.state.shared.len()),
+            None => Numbering::Headers(self.state.first_shared + self.state.shared.len()),
         };
         Source { root: self.root_block().as_ptr(), numbering, exports }
     }
@@ -47,41 +85,60 @@ impl<T: Root<Discipline = D>, D: Region> Zone<T> {
         &self,
         head: &[u8],
         image: &mut Image,
-        mut listed: Option<&mut Vec<usize>>,
+        listed: Option<&mut Vec<usize>>,
     ) -> Result<Counts, PlaceError> {
-        assert!(head.len().is_multiple_of(8));
-        let exports = self.export_table()?;
-        // This is enough, unless shared objects gain headers.
-        let mut body = D::used(&self.state.context).saturating_add(SHARED_HEADER + size_of_val(&*exports));
-        loop {
-            let room = image.clear_for(head.len().saturating_add(body))?;
-            let mut flat = Flat { cursor: room.start.addr() + head.len(), end: room.end.addr(), shared: 0 };
-            // SAFETY: the room is unused and large enough for the head, and packing initializes every byte that
-            // it allocates.
-            unsafe {
-                room.start.copy_from_nonoverlapping(head.as_ptr(), head.len());
-                let packed = match self.packed_body().or_else(|| self.body_as_built()) {
-                    Some((bytes, counts)) => flat.alloc(bytes.len()).map(|to| {
-                        to.copy_from_nonoverlapping(bytes.as_ptr(), bytes.len());
-                        (flat.cursor, counts)
-                    }),
-                    None => (self.source(&exports).pack_flat::<T>(flat, listed.as_deref_mut())).map(|flat| {
-                        (flat.cursor, Counts { shared: flat.shared as usize, exports: exports.len() })
-                    }),
-                };
-                match packed.map(|(end, counts)| (end - room.start.addr(), counts)) {
-                    Ok((len, counts)) if len as u64 > D::REACH || counts.exports > u32::MAX as usize => {
-                        return Err(PlaceError::Full);
-                    }
-                    Ok((len, counts)) => {
-                        image.set_len(len);
-                        return Ok(counts);
-                    }
-                    Err(PlaceError::Full) => body = (room.end.addr() - room.start.addr()).saturating_mul(2),
-                    Err(error) => return Err(error),
-                }
+        let counts = match self.packed_body().or_else(|| self.body_as_built()) {
+            Some((body, counts)) => image.set_to(head, body).map(|()| counts)?,
+            None => {
+                let (exports, used) = (self.export_table()?, D::used(&self.state.context));
+                // SAFETY: the source is this zone.
+                unsafe { self.source(&exports).pack_after::<T>(head, used, image, listed)? }
             }
+        };
+        let fits = image.len() as u64 <= D::REACH && counts.exports <= u32::MAX as usize;
+        if fits { Ok(counts) } else { Err(PlaceError::Full) }
+    }
+
+    /// Writes the zone's body to `file` from `offset` on. Returns its length, its CRC-32 and its counts.
+    #[cfg(feature = "std")]
+    pub(crate) fn stream_body(
+        &self,
+        file: &mut dyn super::stream::Medium,
+        offset: u64,
+        order: crate::image::BlockOrder,
+    ) -> Result<(u64, crc32fast::Hasher, Counts), Error> {
+        let is_canonical = order == crate::image::BlockOrder::Canonical;
+        if let Some((body, counts)) =
+            self.packed_body().or_else(|| self.body_as_built()).filter(|_| is_canonical)
+        {
+            let mut crc = crc32fast::Hasher::new();
+            crc.update(body);
+            file.seek(std::io::SeekFrom::Start(offset))?;
+            file.write_all(body)?;
+            return Ok((body.len() as u64, crc, counts));
         }
+        let exports = self.export_table()?;
+        u32::try_from(exports.len()).map_err(|_| PlaceError::Full)?;
+        // SAFETY: the source is this zone.
+        let mut blocks = unsafe { self.source(&exports).stream::<T>(file, offset, order)? };
+        let table = try_collect(blocks.exports.iter().map(|export| export.words().map(u64::to_le_bytes)))?;
+        let table = table.as_flattened().as_flattened();
+        file.write_all(table)?;
+        blocks.crc.update(table);
+        let counts = Counts { shared: blocks.shared as usize, exports: exports.len() };
+        Ok((blocks.len + table.len() as u64, blocks.crc, counts))
+    }
+
+    /// Runs hooks on all that the zone's image would hold.
+    pub(super) fn run_hooks(&self, hooks: Hooks) -> Result<(), Error> {
+        // SAFETY: these are the zone's own root and exports, and it is borrowed.
+        unsafe { run_hooks::<T>(self.root_block().as_ptr(), &self.export_table()?, hooks) }
+    }
+
+    /// Fails if a hook of a user's would keep the zone's image from opening. It costs nothing if there is no such hook.
+    #[inline]
+    pub(crate) fn run_users_hooks(&self) -> Result<(), Error> {
+        if described::<T>().hooks.has_users() { self.run_hooks(Hooks::Users) } else { Ok(()) }
     }
 
     /// This zone's id and its count of exports, for a copy or an image.
@@ -143,9 +200,7 @@ impl<T: Root<Discipline = D>, D: Region> Zone<T> {
             table =
                 try_collect(self.state.shared.iter().map(|object| object - self.root_block().addr().get()))?;
         }
-        image.trim();
-        let all = 0..image.len();
-        Ok((Memory::from(image).into_body(all, counts), counts, table))
+        Ok((image.into_body(counts), counts, table))
     }
 
     /// A compacted copy, in an allocator with the same settings.

@@ -1,0 +1,105 @@
+//! Claims strings. They are most of most images, so the usual ones cost no call, and neighbouring short blocks are
+//! checked for UTF-8 together.
+
+use super::{Claimed, Claims};
+use crate::raw::codec::{Filling, LONG_HEADER, ShortText, inline_len};
+
+const HIGH_BITS: u64 = 0x8080_8080_8080_8080;
+
+/// Whether no byte has its high bit set. Reads overlap, which spares the loop a remainder.
+#[cfg_attr(not(debug_assertions), inline(always))]
+fn is_ascii(words: &[[u8; 8]]) -> bool {
+    let bits = u64::from_le_bytes;
+    let all = match (words.last_chunk::<4>(), words) {
+        (Some(last), _) => words
+            .as_chunks::<4>()
+            .0
+            .iter()
+            .fold(last.map(bits), |all, chunk| [0, 1, 2, 3].map(|at| all[at] | bits(chunk[at]))),
+        (None, [first, .., last] | [first @ last]) => {
+            [bits(*first), bits(words[words.len() / 2]), bits(*last), 0]
+        }
+        (None, []) => [0; 4],
+    };
+    (all[0] | all[1] | all[2] | all[3]) & HIGH_BITS == 0
+}
+
+impl<Ty: Copy + PartialEq> Claims<'_, Ty> {
+    /// Checks the text that an odd `word` of `word_size` bytes holds.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub(crate) fn inline_text(&mut self, word: u64, slot: usize, word_size: usize) -> Claimed {
+        let too_long = 0xff & !(2 * word_size as u64 - 1);
+        if word & (HIGH_BITS | too_long) == 0 {
+            Ok(())
+        } else {
+            self.unusual_inline_text(word, slot, word_size)
+        }
+    }
+
+    #[inline(never)]
+    fn unusual_inline_text(&mut self, word: u64, slot: usize, word_size: usize) -> Claimed {
+        self.ensure(inline_len(word) < word_size, slot, "inline text that is too long")?;
+        self.utf8(slot + 1, inline_len(word))
+    }
+
+    /// Claims the block of a string.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub(crate) fn text(&mut self, block: usize, slot: usize) -> Claimed {
+        // The block is read before it is compared with the cursor. Otherwise the compiler reads it through the
+        // cursor, and each string waits for the length of the one before.
+        match self.short_text_size(block) {
+            Some(size) if block == self.cursor => {
+                self.cursor = block + size;
+                Ok(())
+            }
+            _ => self.unusual_text(block, slot),
+        }
+    }
+
+    /// The size of the block, if it is a well-formed short one.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn short_text_size(&self, block: usize) -> Option<usize> {
+        let rest = self.bytes.get(block..)?;
+        let short = ShortText::of(*rest.first_chunk()?);
+        let last = rest.get(..short.size).filter(|_| short.has_valid_size())?.last_chunk()?;
+        short.is_padded(u64::from_le_bytes(*last)).then_some(short.size)
+    }
+
+    /// One call for all that is not a short block at the cursor keeps each type's walk small.
+    #[inline(never)]
+    fn unusual_text(&mut self, block: usize, slot: usize) -> Claimed {
+        self.ensure(block < self.bytes.len(), slot, "a pointer that leads outside")?;
+        let header = self.seek(block, slot)?;
+        if let Some(size) = self.short_text_size(block) {
+            self.cursor += size;
+            return Ok(());
+        }
+        let short = ShortText::of((header as u16).to_le_bytes());
+        let fits = short.has_valid_size() && short.size <= self.bytes.len() - block;
+        self.ensure(!fits, slot, "text that is not padded with zeros")?;
+        self.ensure(short.size == 0, block, "text with an impossible length")?;
+        let filling = Filling::of_long_text(header);
+        self.claim_room(filling, 1)?;
+        self.utf8(block + LONG_HEADER, filling.len)
+    }
+
+    /// Checks the short strings behind the cursor. Their headers and padding are ASCII, so together they are UTF-8
+    /// exactly if each is.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub(super) fn check_short_texts(&mut self) -> Claimed {
+        let (start, len) = (self.unchecked_text, self.cursor - self.unchecked_text);
+        if len == 0 || (len <= 1024 && is_ascii(self.bytes[start..self.cursor].as_chunks().0)) {
+            return Ok(());
+        }
+        self.utf8(start, len)
+    }
+
+    /// Checks `len` claimed bytes.
+    #[inline(never)]
+    pub(crate) fn utf8(&mut self, start: usize, len: usize) -> Claimed {
+        match simdutf8::compat::from_utf8(&self.bytes[start..start + len]) {
+            Ok(_) => Ok(()),
+            Err(error) => Err(self.fail(start + error.valid_up_to(), "text that is not UTF-8")),
+        }
+    }
+}

@@ -1,0 +1,260 @@
+//! The visitor that proves foreign bytes to be a zone of a Rust type.
+//!
+//! The types' own walks say what each byte should be. This visitor turns each pointer that they report into a
+//! [claim](super::claims), which has a worked example, and walks the claimed block in the [driver](super::driver)'s
+//! order. Its invariant is that a walk is only ever given a block that was claimed for its type, so no read leaves the
+//! body. A value becomes a reference, for a hook, only once all that it reaches has passed.
+//!
+//! Inlining is forced only in optimized builds, since in others it would multiply the code for each type.
+
+use alloc::vec::Vec;
+use core::any::TypeId;
+use core::{mem, ptr};
+
+use super::claims::{Blocks, Claimed, Claims, ObjectSize, Rejected, malformed};
+use super::driver::Driver;
+use super::hooks::{HookCall, Hooks, run_hooks};
+use super::shared_type::shared_type;
+use crate::image::{Checksum, Parts};
+use crate::raw::codec::saturate;
+use crate::raw::model::word::EMPTY;
+use crate::raw::{
+    Descent, Export, Hook, List, Region, Root, Visitor, Zoned, pointer, read_word, shared_offset, target,
+    try_push, walk_elements,
+};
+use crate::schema::described;
+use crate::{Error, PlaceError};
+
+/// Checks that `blocks`, which start at a multiple of 8, are a `T` and all that it and the exports reach. Then it runs
+/// the `hooks`, if any. Returns the offset of each shared object by its number, which is 0 for one that nothing reaches.
+pub(crate) fn validate<T: Root<Discipline = D>, D: Region>(
+    blocks: &Blocks<'_>,
+    exports: &[Export],
+    hooks: Option<Hooks>,
+) -> Result<impl Iterator<Item = usize> + use<T, D>, Error> {
+    let runs_hooks = hooks.is_some_and(runs_hooks_itself::<T>);
+    let mut later = Later { runs_hooks, ..Later::default() };
+    let shared = Validator::<D>::check::<T>(blocks, exports, &mut later)?;
+    while let Some((image, check)) = later.children.pop() {
+        // SAFETY: the image lies within the blocks, which are still borrowed.
+        check(unsafe { &*image }, &mut later).map_err(Error::in_nested_zone)?;
+    }
+    for (offset, call) in later.hooks {
+        // SAFETY: every value of the zone and of its children has been validated.
+        unsafe { call.run() }.map_err(|what| malformed(offset, &what))?;
+    }
+    if let Some(hooks) = hooks.filter(|_| !runs_hooks) {
+        // SAFETY: the blocks have just passed as a zone of `T` with these exports.
+        unsafe { run_hooks::<T>(pointer(blocks.bytes.as_ptr().addr()), exports, hooks)? };
+    }
+    Ok(shared)
+}
+
+/// Whether validation can run these hooks in the order in which it meets them, and so spare them a walk of their own.
+pub(crate) fn runs_hooks_itself<T: Root<Discipline: Region>>(hooks: Hooks) -> bool {
+    hooks == Hooks::All && !described::<T>().hooks.need_order
+}
+
+/// The image of a nested zone, and how to check it.
+type Child = (*const [u8], fn(&[u8], &mut Later) -> Result<(), Error>);
+
+/// What waits for the end of a zone's walk.
+#[derive(Default)]
+struct Later {
+    children: Vec<Child>,
+    runs_hooks: bool,
+    /// With the offset of each value in its zone.
+    hooks: Vec<(usize, HookCall)>,
+}
+
+fn check_child<C: Root<Discipline: Region>>(image: &[u8], later: &mut Later) -> Result<(), Error> {
+    let parts = Parts::of_type::<C>(image, Checksum::Skip)?.canonical()?;
+    Validator::check::<C>(&parts.blocks(), parts.exports(), later).map(drop)
+}
+
+type Walk<D> = unsafe fn(*mut u8, &mut Validator<D>) -> Claimed;
+
+/// How to check a shared object of one type.
+pub(super) struct SharedCheck<D: Region> {
+    id: TypeId,
+    size: ObjectSize,
+    walk: Walk<D>,
+}
+
+impl<D: Region> SharedCheck<D> {
+    pub(super) const fn of<T: Zoned<D> + ?Sized>() -> &'static SharedCheck<D> {
+        const { &SharedCheck { id: TypeId::of::<T>(), size: size_of_objects::<T, D>(), walk: T::walk } }
+    }
+}
+
+/// One type may have its check at several addresses.
+impl<D: Region> PartialEq for SharedCheck<D> {
+    #[inline]
+    fn eq(&self, other: &SharedCheck<D>) -> bool {
+        ptr::eq(self, other) || self.id == other.id
+    }
+}
+
+const fn size_of_objects<T: Zoned<D> + ?Sized, D: Region>() -> ObjectSize {
+    ObjectSize { fixed: T::FIXED, element: T::ELEMENT }
+}
+
+/// A block that was claimed for the type that `walk` is of.
+struct ClaimedBlock<D: Region> {
+    at: *mut u8,
+    walk: Walk<D>,
+}
+
+struct Validator<D: Region> {
+    /// The bytes are borrowed for as long as the validator lives. A lifetime here would be part of each walk's type.
+    claims: Claims<'static, &'static SharedCheck<D>>,
+    descent: Descent<ClaimedBlock<D>>,
+    later: Later,
+}
+
+impl<D: Region> Validator<D> {
+    fn check<T: Root<Discipline = D>>(
+        blocks: &Blocks<'_>,
+        exports: &[Export],
+        later: &mut Later,
+    ) -> Result<impl Iterator<Item = usize> + use<T, D>, Error> {
+        let start = blocks.bytes.as_ptr().expose_provenance();
+        assert!(start.is_multiple_of(8));
+        // SAFETY: the validator ends with this call, and what it returns does not refer to the bytes.
+        let blocks = Blocks { bytes: unsafe { &*ptr::from_ref(blocks.bytes) }, ..blocks.clone() };
+        let claims = Claims::start(&blocks, size_of::<T>(), exports.iter().copied())?;
+        let mut validator = Validator { claims, descent: Descent::new(), later: mem::take(later) };
+        let walked = validator.walk_zone(ClaimedBlock { at: pointer(start), walk: T::walk }, |validator| {
+            let (claims, end) = (&mut validator.claims, blocks.bytes.len());
+            exports.iter().try_for_each(|export| {
+                let ty = shared_type::<T>(export.ty);
+                let check = ty.ok_or_else(|| claims.fail(end, "an export of an unknown type"))?.validation;
+                claims.shared(saturate(export.offset), end, check, check.size)
+            })
+        });
+        *later = validator.later;
+        validator.claims.finish(walked)
+    }
+
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn offset(&self, at: *mut u8) -> usize {
+        at.addr().wrapping_sub(self.claims.bytes().as_ptr().addr())
+    }
+
+    /// The block that `word` at `slot` leads to, and its offset. It may lie anywhere.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn follow(&mut self, word: u64, slot: *mut u8, tag: u64) -> Claimed<(*mut u8, usize)> {
+        if word & 1 != 0 || word == 0 {
+            return Err(self.claims.fail(self.offset(slot), "a word that is no pointer"));
+        }
+        let block = target::<D>(word, slot, tag);
+        Ok((block, self.offset(block)))
+    }
+
+    /// # Safety
+    ///
+    /// The block was claimed as that of a `Vec<T>`.
+    unsafe fn walk_list<T: Zoned<D>>(block: *mut u8, validator: &mut Self) -> Claimed {
+        // SAFETY: the claim covers as many elements as the header says.
+        unsafe {
+            let list = List::<T>::in_block(block);
+            walk_elements::<T, D, Self>(list.element(0), list.count(), validator)
+        }
+    }
+}
+
+impl<D: Region> Driver for Validator<D> {
+    type Block = ClaimedBlock<D>;
+    type Stop = Rejected;
+
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn descent(&mut self) -> &mut Descent<ClaimedBlock<D>> {
+        &mut self.descent
+    }
+
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn walk(&mut self, block: ClaimedBlock<D>) -> Claimed {
+        // SAFETY: the block was claimed for this walk, so it is aligned, initialized and large enough.
+        unsafe { (block.walk)(block.at, self) }
+    }
+
+    #[inline]
+    fn next_shared(&mut self) -> Option<ClaimedBlock<D>> {
+        let (object, check) = self.claims.next_shared()?;
+        Some(ClaimedBlock { at: pointer(self.claims.bytes().as_ptr().addr() + object), walk: check.walk })
+    }
+
+    fn out_of_memory(&mut self, error: PlaceError) -> Rejected {
+        self.claims.stop(error)
+    }
+}
+
+impl<D: Region> Visitor<D> for Validator<D> {
+    type Stop = Rejected;
+    const VALIDATES: bool = true;
+
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    unsafe fn text(&mut self, slot: *mut u8, tag: u64) -> Claimed {
+        // SAFETY: the slot lies in a claimed block.
+        let word = unsafe { read_word::<D>(slot) };
+        if word & 1 != 0 {
+            return self.claims.inline_text(word, self.offset(slot), size_of::<D::Word>());
+        }
+        let (_, block) = self.follow(word, slot, tag)?;
+        self.claims.text(block, self.offset(slot))
+    }
+
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    unsafe fn list<T: Zoned<D>>(&mut self, slot: *mut u8, tag: u64) -> Claimed {
+        // SAFETY: the slot lies in a claimed block.
+        let word = unsafe { read_word::<D>(slot) };
+        if word == EMPTY {
+            return Ok(());
+        }
+        let (at, block) = self.follow(word, slot, tag)?;
+        self.claims.list(block, self.offset(slot), size_of::<T>())?;
+        self.descend(T::POINTERS, ClaimedBlock { at, walk: Self::walk_list::<T> })
+    }
+
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    unsafe fn boxed<T: Zoned<D> + ?Sized>(&mut self, slot: *mut u8, tag: u64) -> Claimed {
+        // SAFETY: the slot lies in a claimed block.
+        let (at, block) = self.follow(unsafe { read_word::<D>(slot) }, slot, tag)?;
+        self.claims.object(block, self.offset(slot), size_of_objects::<T, D>())?;
+        self.descend(T::POINTERS, ClaimedBlock { at, walk: T::walk })
+    }
+
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    unsafe fn shared<T: Zoned<D> + ?Sized>(&mut self, slot: *mut u8, tag: u64) -> Claimed {
+        // SAFETY: the slot lies in a claimed block.
+        let (_, block) = self.follow(unsafe { read_word::<D>(slot) }, slot, tag)?;
+        let object = block.wrapping_add(shared_offset::<D>());
+        self.claims.shared(object, self.offset(slot), SharedCheck::of::<T>(), size_of_objects::<T, D>())
+    }
+
+    unsafe fn nested<C: Root<Discipline: Region>>(&mut self, slot: *mut u8) -> Claimed {
+        // SAFETY: the slot is read as a vector's only after its block has been claimed as one.
+        let image = unsafe {
+            self.list::<u8>(slot, 0)?;
+            ptr::from_ref((*slot.cast::<crate::raw::Vec<u8, D>>()).as_slice())
+        };
+        try_push(&mut self.later.children, (image, check_child::<C>)).map_err(|error| self.claims.stop(error))
+    }
+
+    fn reject(&mut self, at: *mut u8, what: &'static str) -> Rejected {
+        self.claims.fail(self.offset(at), what)
+    }
+
+    #[inline]
+    unsafe fn hook<T: Zoned<D> + ?Sized>(&mut self, at: *mut u8, hook: Hook<T>) -> Claimed {
+        let (offset, call) = (self.offset(at), HookCall::new(at, hook));
+        if !self.later.runs_hooks {
+            Ok(())
+        } else if T::POINTERS {
+            try_push(&mut self.later.hooks, (offset, call)).map_err(|error| self.claims.stop(error))
+        } else {
+            // SAFETY: the value reaches nothing, and its own bytes have been validated.
+            unsafe { call.run() }.map_err(|what| self.claims.fail(offset, &what))
+        }
+    }
+}
