@@ -87,6 +87,20 @@ impl<'a> Parts<'a> {
     }
 }
 
+/// Validates an image and makes a zone of it, as [`Zone::from_image`] does, with or without its checksum.
+///
+/// ```
+/// use zonal::image::{self, Checksum};
+///
+/// let mut bytes = zonal::Image::new();
+/// image::write(&zonal::Zone::<u32>::new(7), &mut bytes, Checksum::Skip)?;
+/// assert_eq!(*image::read::<u32>(bytes, Checksum::Skip)?, 7);
+/// # Ok::<(), zonal::Error>(())
+/// ```
+pub fn read<T: Root<Discipline: Region>>(image: Image, checksum: Checksum) -> Result<Zone<T>, Error> {
+    Zone::from_any_image(image, T::Discipline::context()?, checksum, Hooks::All)
+}
+
 /// Makes `image` the image of `zone`, as [`Zone::write_into`] does, with or without its checksum.
 pub fn write<T: Root<Discipline: Region>>(
     zone: &Zone<T>,
@@ -198,7 +212,7 @@ impl<T: Root<Discipline: Region>> Zone<T> {
 
     /// Like [`from_image`](Self::from_image), with an allocator that the caller has set up.
     pub fn from_image_in(context: Context<T>, image: Image) -> Result<Zone<T>, Error> {
-        Zone::from_any_image(image, context, Hooks::All)
+        Zone::from_any_image(image, context, Checksum::Verify, Hooks::All)
     }
 }
 

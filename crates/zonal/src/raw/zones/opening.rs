@@ -132,11 +132,16 @@ impl<T: Root<Discipline = D>, D: Region> Zone<T> {
     }
 
     /// Validates an image in either order and makes a zone of it.
-    pub(crate) fn from_any_image(image: Image, context: Context<T>, hooks: Hooks) -> Result<Zone<T>, Error> {
+    pub(crate) fn from_any_image(
+        image: Image,
+        context: Context<T>,
+        checksum: Checksum,
+        hooks: Hooks,
+    ) -> Result<Zone<T>, Error> {
         match Header::read(&image)?.order {
-            BlockOrder::Canonical => Zone::from_canonical(image.into(), context, Checksum::Verify, hooks),
+            BlockOrder::Canonical => Zone::from_canonical(image.into(), context, checksum, hooks),
             BlockOrder::Scattered => {
-                Zone::copied_from(Parts::of_type::<T>(&image, Checksum::Verify)?, context, hooks)
+                Zone::copied_from(Parts::of_type::<T>(&image, checksum)?, context, hooks)
             }
         }
     }
@@ -218,7 +223,7 @@ impl<T: Root<Discipline = D>, D: Region> Zone<T> {
     /// # Ok::<(), zonal::Error>(())
     /// ```
     pub unsafe fn from_image_for_repair(image: Image) -> Result<Zone<T>, Error> {
-        Zone::from_any_image(image, D::context()?, Hooks::BuiltIn)
+        Zone::from_any_image(image, D::context()?, Checksum::Verify, Hooks::BuiltIn)
     }
 }
 
