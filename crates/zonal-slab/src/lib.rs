@@ -29,16 +29,24 @@
 //! - [`packed`] is a heap of tagged values for a language runtime, from a Z80's 64K up.
 //! - A [`Census`] says where the space of either kind of heap goes.
 
+#![deny(unsafe_code)]
+
 mod census;
-mod engine;
-mod memory;
+mod error;
+mod pacing;
 pub mod packed;
+mod pauses;
+mod pool_checks;
+#[allow(unsafe_code)]
+mod raw;
 mod zone;
 
-pub use census::{Census, ClassCensus, Collections, PageCensus, PageUse, Usage};
-pub use engine::{AllocError, Corruption};
+pub use census::{Census, ClassCensus, PageCensus, PageUse, Usage};
+pub use error::{AllocError, Corruption};
+pub use pauses::Collections;
+pub use raw::{Rooted, Slab, SlabHeap, Weak};
 pub use zonal::Zone;
-pub use zone::{Collected, Rooted, Slab, SlabHeap, Weak};
+pub use zone::Collected;
 
 /// [`zonal::Box`] in a slab zone.
 pub type Box<T> = zonal::Box<T, Slab>;

@@ -3,9 +3,9 @@
 mod map;
 mod table;
 
-use crate::engine::{Classes, NO_OBJECTS, RUN_HEAD};
+use crate::Collections;
+use crate::raw::{Classes, NO_OBJECTS, RUN_HEAD};
 use std::ops::AddAssign;
-use std::time::Duration;
 
 /// An account of every byte in a heap's pages.
 ///
@@ -109,26 +109,6 @@ pub enum PageUse {
     Stack,
     /// The class at this index of [`Census::classes`].
     Class(usize),
-}
-
-/// How often a heap has been collected, and for how long.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Collections {
-    /// How many times.
-    pub count: u64,
-    /// All pauses together.
-    pub total_pause: Duration,
-    /// The longest pause.
-    pub longest_pause: Duration,
-}
-
-impl Collections {
-    pub(crate) fn record(&mut self, pause: Duration) {
-        self.count += 1;
-        self.total_pause += pause;
-        self.longest_pause = self.longest_pause.max(pause);
-    }
 }
 
 /// What a heap must tell the census about itself.

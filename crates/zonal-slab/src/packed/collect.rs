@@ -7,7 +7,7 @@ use super::layout::{
     CLOSURE, FIRST_TRACED, MARKED, NO_OBJECTS, PAIR_CLASS, RUN_HEAD, RUN_TAIL, SUBTYPE_MASK,
 };
 use super::{Geometry, Heap, Roots, Tag, Value};
-use crate::memory::prefetch;
+use crate::raw::prefetch;
 use std::time::Instant;
 
 const PREFETCH_DISTANCE: usize = 1024;

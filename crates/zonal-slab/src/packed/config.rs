@@ -1,5 +1,7 @@
+//! A packed heap's settings, and the checks that they describe a heap which its geometry can hold.
+
 use super::Geometry;
-use crate::memory::ROOMY;
+use crate::raw::ROOMY;
 use std::fmt;
 
 /// The most that a heap takes unless it is told a size.

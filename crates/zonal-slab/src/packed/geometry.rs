@@ -1,3 +1,5 @@
+//! The two sizes of packed heap. A geometry fixes the width of a word and of a page, and every offset follows.
+
 use std::fmt::Debug;
 use std::hash::Hash;
 

@@ -7,9 +7,8 @@ use super::config::check_classes;
 use super::layout::{PAIR_CLASS, RUN_HEAD};
 use super::space::Space;
 use super::{Config, ConfigError, Geometry};
-use crate::census::{Census, Collections};
-use crate::engine::{Classes, Finder, Pool};
-use crate::memory::share_of;
+use crate::raw::{Classes, Finder, Pool, share_of};
+use crate::{Census, Collections};
 use std::ops::Range;
 
 /// A garbage-collected heap of tagged values. Objects never move.

@@ -2,7 +2,7 @@
 //!
 //! [`Geometry`]: super::Geometry
 
-pub use crate::engine::{NO_OBJECTS, RUN_HEAD, RUN_TAIL};
+pub use crate::raw::{NO_OBJECTS, RUN_HEAD, RUN_TAIL};
 
 /// Page table entry, and class, of pairs.
 pub const PAIR_CLASS: u8 = 1;

@@ -1,3 +1,5 @@
+//! How a runtime shows the collector the values that it holds outside the heap.
+
 use super::{Geometry, Value};
 
 /// The values that a runtime holds outside the heap. A collection keeps what they reach.

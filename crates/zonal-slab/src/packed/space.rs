@@ -1,77 +1,48 @@
-//! A packed heap's address space: bytes that grow in place. All of the packed heap's `unsafe` is here.
+//! A packed heap's address space, read and written in the words of its geometry.
 
-use super::Geometry;
-use crate::memory::Reservation;
 use std::marker::PhantomData;
 
-/// Bytes in a window, enough for a pair of the widest geometry.
-const WINDOW: usize = 24;
-/// The size of an address space that a 16-bit word spans.
-const SMALL: usize = 1 << 16;
+use super::Geometry;
+use crate::raw::{GrowingBytes, Window};
 
-/// The bytes from some address on. Constant offsets into it need no check.
-pub(super) type Window = [u8; WINDOW];
-
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(super) struct Space<G> {
-    /// At least `len + WINDOW` bytes are committed.
-    memory: Reservation,
-    /// At least `SMALL`.
-    len: usize,
+    bytes: GrowingBytes,
     geometry: PhantomData<G>,
 }
 
 impl<G: Geometry> Space<G> {
+    /// A 16-bit address wraps, as on a Z80. A wider one that lies outside the space panics.
+    const WRAPS: bool = G::WORD == 2;
+
     /// `len` zeros that can grow to `capacity`; both are raised to 64K.
     pub(super) fn new(len: usize, capacity: usize) -> Option<Self> {
-        let memory = Reservation::new(capacity.max(SMALL).checked_add(WINDOW)?)?;
-        let mut space = Self { memory, len: 0, geometry: PhantomData };
-        space.grow(len.max(SMALL)).then_some(space)
+        Some(Self { bytes: GrowingBytes::new(len, capacity)?, geometry: PhantomData })
     }
 
     #[must_use]
     pub(super) fn grow(&mut self, len: usize) -> bool {
-        let granted = self.memory.commit(len.saturating_add(WINDOW));
-        if granted {
-            self.len = self.len.max(len);
-        }
-        granted
+        self.bytes.grow(len)
     }
 
     #[inline(always)]
     pub(super) fn bytes(&self) -> &[u8] {
-        // SAFETY: `len` bytes are committed, and committed bytes are initialised.
-        unsafe { std::slice::from_raw_parts(self.memory.start(), self.len) }
+        self.bytes.all()
     }
 
     #[inline(always)]
     pub(super) fn bytes_mut(&mut self) -> &mut [u8] {
-        // SAFETY: as in `bytes`, and the space is borrowed exclusively.
-        unsafe { std::slice::from_raw_parts_mut(self.memory.start(), self.len) }
-    }
-
-    /// An address below `len`. A 16-bit one wraps, as on a Z80, and so needs no test.
-    #[inline(always)]
-    fn checked(&self, address: usize) -> usize {
-        if G::WORD == 2 {
-            return address % SMALL;
-        }
-        if address >= self.len {
-            outside();
-        }
-        address
+        self.bytes.all_mut()
     }
 
     #[inline(always)]
     pub(super) fn window(&self, address: usize) -> &Window {
-        // SAFETY: the address is below `len`, and `WINDOW` bytes beyond `len` are committed.
-        unsafe { &*self.memory.start().add(self.checked(address)).cast() }
+        self.bytes.window(address, Self::WRAPS)
     }
 
     #[inline(always)]
     pub(super) fn window_mut(&mut self, address: usize) -> &mut Window {
-        // SAFETY: as in `window`, and the space is borrowed exclusively.
-        unsafe { &mut *self.memory.start().add(self.checked(address)).cast() }
+        self.bytes.window_mut(address, Self::WRAPS)
     }
 
     #[inline(always)]
@@ -83,21 +54,6 @@ impl<G: Geometry> Space<G> {
     pub(super) fn set_word(&mut self, address: usize, word: usize) {
         store::<G>(self.window_mut(address), 0, word as u64);
     }
-}
-
-impl<G: Geometry> Clone for Space<G> {
-    fn clone(&self) -> Self {
-        let mut copy =
-            Self::new(self.len, self.memory.reserved() - WINDOW).expect("no memory to copy the heap");
-        copy.bytes_mut().copy_from_slice(self.bytes());
-        copy
-    }
-}
-
-#[cold]
-#[inline(never)]
-fn outside() -> ! {
-    panic!("a value points outside the heap's address space: it is forged, or has the wrong tag")
 }
 
 #[inline(always)]

@@ -1,3 +1,5 @@
+//! Tagged values: a tag, and a payload that is a number or an address.
+
 use super::Geometry;
 use super::layout::{CLOSURE, FIRST_POINTER_TAG, FIRST_RAW, FIRST_TRACED, SUBTYPE_MASK, TAG_MASK};
 

@@ -5,7 +5,7 @@ use super::config::check_classes;
 use super::layout::{BINDING_CLASS, CLOSURE, FIRST_RAW, MARKED, NO_OBJECTS, PAIR_CLASS, RUN_HEAD, RUN_TAIL};
 use super::space::{Space, load};
 use super::{Config, Geometry, Heap, Subtype, Tag, Value};
-use crate::engine::{Corruption, require};
+use crate::error::{Corruption, require};
 
 impl<G: Geometry> Heap<G> {
     /// Copies an address space whose bookkeeping is at `base`, and verifies it. The heap is ready to run on.

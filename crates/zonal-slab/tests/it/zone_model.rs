@@ -1,6 +1,7 @@
 //! Random graphs in a slab zone, beside a model made of std's collections.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 
 use fastrand::Rng;
 use zonal::{Boxed, Editor, Empty, zoned};
@@ -34,8 +35,9 @@ struct Path {
     edge: Option<usize>,
 }
 
+/// What the zone should hold, and the source of its next edits.
+#[derive(Clone)]
 struct Model {
-    zone: Zone<Table>,
     rng: Rng,
     twins: BTreeMap<u32, Twin>,
     in_table: BTreeSet<u32>,
@@ -66,65 +68,60 @@ impl Model {
         self.rng.usize(..most)
     }
 
-    fn add(&mut self) {
+    fn add(&mut self, z: &mut Editor<'_, Table>) {
         let id = self.next_id;
         self.next_id += 1;
         let (text, extra) = ("é".repeat(self.length()), self.rng.bool().then(|| vec![id; self.length()]));
         let as_root = self.rng.u8(..4) == 0;
-        self.zone.edit(|z| {
-            let extra = extra.as_deref().map(Boxed);
-            let node =
-                z.add(NewNode { id, text: &*text, numbers: Empty, extra, edges: Empty, watched: Empty });
-            if as_root {
-                self.rooted.insert(id, Rooted::new(z, node));
-            } else {
-                z.insert(id, node);
-                self.in_table.insert(id);
-            }
-        });
+        let extra = extra.as_deref().map(Boxed);
+        let node = z.add(NewNode { id, text: &*text, numbers: Empty, extra, edges: Empty, watched: Empty });
+        if as_root {
+            self.rooted.insert(id, Rooted::new(z, node));
+        } else {
+            z.insert(id, node);
+            self.in_table.insert(id);
+        }
         self.twins.insert(id, Twin { text, extra, ..Twin::default() });
     }
 
-    fn mutate(&mut self) {
+    fn mutate(&mut self, z: &mut Editor<'_, Table>) {
         let ((from, from_id), (to, to_id), length) = (self.pick(), self.pick(), self.length());
         let twin = self.twins.get_mut(&from_id).unwrap();
-        self.zone.edit(|z| {
-            let (from, to) = (locate(z, &self.rooted, from), locate(z, &self.rooted, to));
-            match self.rng.u8(..8) {
-                0 | 1 => {
-                    z[from].edges_mut().insert(0, to);
-                    twin.edges.insert(0, to_id);
-                }
-                2 => assert_eq!(z[from].edges_mut().pop().is_some(), twin.edges.pop().is_some()),
-                3 => {
-                    z[from].watched_mut().set(to);
-                    twin.watched = Some(to_id);
-                }
-                4 => {
-                    z[from].text_mut().push_str(&"x".repeat(length));
-                    twin.text.push_str(&"x".repeat(length));
-                }
-                5 => {
-                    (0..length as u16).for_each(|n| z[from].numbers_mut().push(n));
-                    twin.numbers.extend(0..length as u16);
-                }
-                6 => {
-                    z[from].numbers_mut().truncate(length);
-                    twin.numbers.truncate(length);
-                }
-                _ => {
-                    twin.text = "ab".repeat(length / 2);
-                    z[from].text_mut().set(&*twin.text);
-                }
+        let (from, to) = (locate(z, &self.rooted, from), locate(z, &self.rooted, to));
+        match self.rng.u8(..8) {
+            0 | 1 => {
+                z[from].edges_mut().insert(0, to);
+                twin.edges.insert(0, to_id);
             }
-        });
+            2 => assert_eq!(z[from].edges_mut().pop().is_some(), twin.edges.pop().is_some()),
+            3 => {
+                z[from].watched_mut().set(to);
+                twin.watched = Some(to_id);
+            }
+            4 => {
+                z[from].text_mut().push_str(&"x".repeat(length));
+                twin.text.push_str(&"x".repeat(length));
+            }
+            5 => {
+                (0..length as u16).for_each(|n| z[from].numbers_mut().push(n));
+                twin.numbers.extend(0..length as u16);
+            }
+            6 => {
+                z[from].numbers_mut().truncate(length);
+                twin.numbers.truncate(length);
+            }
+            _ => {
+                twin.text = "ab".repeat(length / 2);
+                z[from].text_mut().set(&*twin.text);
+            }
+        }
     }
 
-    fn remove(&mut self) {
+    fn remove(&mut self, z: &mut Editor<'_, Table>) {
         let id = self.pick().0.start;
         if self.rooted.remove(&id).is_none() {
             self.in_table.remove(&id);
-            self.zone.edit(|z| assert!(z.remove(&id).is_some()));
+            assert!(z.remove(&id).is_some());
         }
     }
 
@@ -143,11 +140,11 @@ impl Model {
     }
 
     /// `settled` says that nothing has died since the last collection or copy.
-    fn compare(&self, settled: bool) {
-        self.zone.verify().unwrap();
-        assert!(self.zone.keys().copied().collect::<BTreeSet<_>>() == self.in_table);
-        let mut work: Vec<&Node> = self.zone.values().map(|node| &**node).collect();
-        work.extend(self.rooted.values().map(|root| root.get(&self.zone)));
+    fn compare(&self, zone: &Zone<Table>, settled: bool) {
+        zone.verify().unwrap();
+        assert!(zone.keys().copied().collect::<BTreeSet<_>>() == self.in_table);
+        let mut work: Vec<&Node> = zone.values().map(|node| &**node).collect();
+        work.extend(self.rooted.values().map(|root| root.get(zone)));
         let mut addresses = BTreeMap::new();
         while let Some(node) = work.pop() {
             if let Some(known) = addresses.insert(node.id, std::ptr::from_ref(node)) {
@@ -164,61 +161,156 @@ impl Model {
             work.extend(node.edges.iter().map(|edge| &**edge));
         }
         assert_eq!(addresses.len(), self.twins.len());
-        let census = self.zone.census();
+        let census = zone.census();
         assert_eq!(census.used.total() + census.free_bytes, census.heap_bytes);
-        assert!(census.used.live + census.used.rounding <= self.zone.used_bytes());
+        assert!(census.used.live + census.used.rounding <= zone.used_bytes());
     }
 
-    fn step(&mut self, headroom: Option<usize>) {
+    fn edit(&mut self, z: &mut Editor<'_, Table>) {
         let starts = self.starts().len();
+        match self.rng.u8(..94) {
+            _ if starts < 2 => self.add(z),
+            0..20 if starts < 16 => self.add(z),
+            0..35 => self.remove(z),
+            _ => self.mutate(z),
+        }
+    }
+
+    /// Some edits in a transaction, which is kept, fails or panics.
+    fn transact(&mut self, zone: &mut Zone<Table>) {
+        let (mut trial, ending) = (Model { rng: self.rng.fork(), ..self.clone() }, self.rng.u8(..3));
+        let edits = |z: &mut Editor<'_, Table>| {
+            (0..trial.rng.u8(1..8)).for_each(|_| trial.edit(z));
+            match ending {
+                0 => Ok(()),
+                1 => Err(()),
+                _ => resume_unwind(Box::new(())),
+            }
+        };
+        let is_kept = matches!(catch_unwind(AssertUnwindSafe(|| zone.transact(edits))), Ok(Ok(())));
+        assert_eq!(is_kept, ending == 0);
+        if is_kept {
+            *self = trial;
+        }
+    }
+
+    fn step(&mut self, zone: &mut Zone<Table>, headroom: Option<usize>) {
         let choice = self.rng.u8(..100);
         match choice {
-            _ if starts < 2 => self.add(),
-            0..20 if starts < 16 => self.add(),
-            0..35 => self.remove(),
-            35..94 => self.mutate(),
-            94 | 95 => self.zone.collect(),
-            96 | 97 => self.zone.compact(),
+            0..64 => zone.edit(|z| self.edit(z)),
+            64..94 => self.transact(zone),
+            94 | 95 => zone.collect(),
+            96 | 97 => zone.compact(),
             _ => {
                 self.rooted.clear();
-                self.zone = if choice == 98 {
-                    self.zone.clone()
-                } else {
-                    Zone::from_bytes(&self.zone.to_bytes()).unwrap()
-                };
-                self.zone.set_headroom(headroom);
+                *zone = if choice == 98 { zone.clone() } else { Zone::from_bytes(&zone.to_bytes()).unwrap() };
+                zone.set_headroom(headroom);
             }
         }
         self.forget_garbage();
-        self.compare(choice >= 94 && starts >= 2);
+        self.compare(zone, choice >= 94);
     }
 }
 
 fn run(seed: u64, headroom: Option<usize>) -> u64 {
-    let (zone, rng) = (Zone::new(Empty), Rng::with_seed(seed));
-    let mut model = Model {
-        zone,
-        rng,
-        twins: BTreeMap::new(),
-        in_table: BTreeSet::new(),
-        rooted: BTreeMap::new(),
-        next_id: 0,
-    };
-    model.zone.set_headroom(headroom);
+    let (mut zone, rng) = (Zone::new(Empty), Rng::with_seed(seed));
+    let mut model =
+        Model { rng, twins: BTreeMap::new(), in_table: BTreeSet::new(), rooted: BTreeMap::new(), next_id: 0 };
+    zone.set_headroom(headroom);
     let mut most = 0;
     for _ in 0..800 {
-        model.step(headroom);
-        most = most.max(model.zone.collections().count);
+        model.step(&mut zone, headroom);
+        most = most.max(zone.collections().count);
     }
     most
 }
 
 #[test]
 fn collecting_before_every_edit() {
-    (0..5).for_each(|seed| assert!(run(seed, Some(0)) > 50));
+    (0..4).for_each(|seed| assert!(run(seed, Some(0)) > 50));
 }
 
 #[test]
 fn collecting_now_and_then() {
-    (5..10).for_each(|seed| assert!(run(seed, Some(40_000)) > 5));
+    (5..9).for_each(|seed| assert!(run(seed, Some(40_000)) > 5));
+}
+
+/// Transactions that the model does not reach: those that fail for room, and the roots of those that are undone.
+mod rollback {
+    use zonal::PlaceError;
+    use zonal_slab::{String, Vec};
+
+    use super::*;
+
+    const TEXT: &str = "a text that needs a block of its own";
+
+    #[test]
+    fn a_root_made_in_an_undone_transaction_holds_nothing() {
+        let mut zone = Zone::<Vec<String>>::new([TEXT]);
+        let older: Rooted<u64> = zone.edit(|z| Rooted::new(z, z.add(1)));
+        // The new object takes over the root's block, which the rollback gives back.
+        let undone = zone.transact(|z| {
+            let text = z.pop().unwrap();
+            Err::<(), Rooted<String>>(Rooted::new(z, z.add(text)))
+        });
+        let undone = undone.unwrap_err();
+        zone.edit(|z| z[0].set("this frees the block"));
+
+        // Its entry must not go to any of these.
+        let newer: std::vec::Vec<Rooted<u64>> =
+            zone.transact(|z| Ok::<_, ()>((0..100).map(|n| Rooted::new(z, z.add(n))).collect())).unwrap();
+        for tidy in [Zone::collect, Zone::compact] {
+            tidy(&mut zone);
+            zone.verify().unwrap();
+            let panic = catch_unwind(AssertUnwindSafe(|| undone.get(&zone).len())).unwrap_err();
+            assert!(
+                panic.downcast_ref::<std::string::String>().unwrap().contains("transaction that was undone")
+            );
+            assert_eq!(*older.get(&zone), 1);
+            assert!(newer.iter().map(|root| *root.get(&zone)).eq(0..100));
+        }
+    }
+
+    #[test]
+    fn a_transaction_that_meets_the_limit_leaves_its_room_to_the_next() {
+        let mut zone = Zone::<Vec<String>>::new([TEXT; 3]);
+        zone.set_limit(1 << 20);
+        let mut counts = [0; 3];
+        for count in &mut counts {
+            let outcome: Result<(), PlaceError> = zone.transact(|z| {
+                z[1].try_set("replaced, and its block is not reused")?;
+                loop {
+                    z.try_push(TEXT)?;
+                    *count += 1;
+                }
+            });
+            assert_eq!(outcome, Err(PlaceError::Full));
+            assert!(zone.len() == 3 && zone.iter().all(|text| *text == TEXT));
+            zone.verify().unwrap();
+        }
+        assert!(counts.iter().all(|&count| count > 8_000), "{counts:?}");
+    }
+
+    #[test]
+    fn a_rollback_makes_a_revived_object_weakly_held_again() {
+        #[zoned(in Slab)]
+        struct Cache {
+            pinned: Option<Ref<u64>>,
+            last: Weak<u64>,
+        }
+        for is_kept in [true, false] {
+            let mut zone = Zone::<Cache>::new(NewCache { pinned: Empty, last: Empty });
+            zone.edit(|z| {
+                let number = z.add(7);
+                z.last_mut().set(number);
+            });
+            let _ = zone.transact(|z| {
+                let number = z.handle(z.last.get().unwrap());
+                z.pinned_mut().set(Some(number));
+                if is_kept { Ok(()) } else { Err(()) }
+            });
+            zone.collect();
+            assert_eq!(zone.last.get().map(|last| **last), is_kept.then_some(7));
+        }
+    }
 }

@@ -62,7 +62,7 @@ unsafe impl<T: Zoned<Slab> + ?Sized> Zoned<Slab> for Weak<T> {
 
     #[inline(always)]
     unsafe fn walk<V: Visitor<Slab>>(at: *mut u8, visitor: &mut V) -> Result<(), V::Stop> {
-        // SAFETY: by the contract.
+        // SAFETY: `at` holds a `Weak`, which is one word, and a `Ref<T>` unless it is zero.
         unsafe { if read_word::<Slab>(at) == 0 { Ok(()) } else { visitor.weak::<T>(at) } }
     }
 
@@ -84,7 +84,7 @@ unsafe impl<'z, T: Zoned<Slab> + ?Sized> CopyFrom<'z, Self, Slab> for Weak<T> {
         to: Spot,
         copier: &mut Copier<'_, 'z, Slab>,
     ) -> Result<(), PlaceError> {
-        // SAFETY: by the contract.
+        // SAFETY: `to` has room for a `Weak`, which has the layout of the option.
         unsafe { <Option<Ref<T>> as CopyFrom<'z, Option<Ref<T>>, Slab>>::copy_from(&source.0, to, copier) }
     }
 }

@@ -1,4 +1,6 @@
 //! A slab zone's pages: claiming them, growing, and giving memory back to the system.
+//!
+//! Every page below the top is committed and has its entries in the tables. Only a free page loses its contents.
 
 use std::ops::Range;
 
@@ -6,8 +8,8 @@ use zonal::PlaceError;
 
 use super::PAGE;
 use super::marks::Marks;
-use crate::engine::{Finder, NO_OBJECTS, Pool, RUN_TAIL};
-use crate::memory::Reusable;
+use crate::raw::memory::Reusable;
+use crate::raw::tables::{Finder, NO_OBJECTS, Pool, RUN_TAIL};
 
 #[derive(Debug)]
 pub(super) struct Pages {

@@ -2,6 +2,11 @@
 //!
 //! A slot is free if it is in its class's batch or chain, or is unmarked in the unread part of its class's current
 //! page or in a page that is waiting. Nothing else is handed out until the next sweep.
+//!
+//! Say a page of 32-byte slots has marks on slots 0 and 2 after a collection. The sweep only adds the page to those
+//! that wait. When the class's batch is next empty, the marks of 64 slots are read into one word, `…11111010`, and
+//! each allocation takes its lowest set bit: slot 1, then 3, then 4. A slot that `set` frees meanwhile goes on the
+//! class's chain, which is used up before more marks are read.
 
 use std::ptr::NonNull;
 
@@ -9,11 +14,12 @@ use zonal::PlaceError;
 use zonal::raw::{pointer, try_push};
 
 use super::pages::Pages;
-use super::rooted::RootTable;
+use super::root_table::RootTable;
 use super::{GRANULE, PAGE};
-use crate::census::Collections;
-use crate::engine::{Classes, NO_OBJECTS, RUN_HEAD, RUN_TAIL};
-use crate::memory::{ROOMY, share_of};
+use crate::pacing::{Pacing, Survivors};
+use crate::pauses::Collections;
+use crate::raw::memory::{ROOMY, share_of};
+use crate::raw::tables::{Classes, NO_OBJECTS, Pool, RUN_HEAD, RUN_TAIL};
 
 /// The larger sizes are the most that fits some number of times in a page.
 const SIZES: [usize; 52] = [
@@ -23,14 +29,11 @@ const SIZES: [usize; 52] = [
 ];
 /// Up to here every multiple of 8 has a class, so a size known at compile time needs no table.
 const LARGEST_EXACT: usize = 128;
-/// Classes are page table entries, which are below this.
-const KINDS: usize = 64;
+/// Every class is below this power of two, so an index that is cut to it needs no bounds check.
+const CLASS_BOUND: usize = 64;
 
 /// What a stored pointer spans, less a page so that it is never zero.
 pub(super) const REACH: u64 = (8 << 30) - PAGE as u64;
-const DEFAULT_HEADROOM: usize = 8 << 20;
-/// Bytes that may be allocated for each block that the last collection marked.
-const HEADROOM_PER_BLOCK: usize = 20;
 
 /// Up to 64 free slots of one class: bit `n` stands for the `n`th slot from the address `first`.
 #[derive(Clone, Copy, Debug, Default)]
@@ -63,24 +66,15 @@ struct Supply {
 /// ```
 #[derive(Debug)]
 pub struct SlabHeap {
-    batches: [Batch; KINDS],
-    /// Whether the next edit starts with a collection.
-    pub(super) due: bool,
-    supplies: [Supply; KINDS],
-    pub(super) classes: Classes,
+    batches: [Batch; CLASS_BOUND],
+    supplies: [Supply; CLASS_BOUND],
+    classes: Classes,
     pub(super) pages: Pages,
-    /// Bytes of slots that survived the last collection, and bytes put in batches or runs since.
-    survived: usize,
-    allocated: usize,
+    /// Bytes of the slots that survived the last collection, and of the batches and runs taken since.
+    taken: usize,
     /// Bytes of those that are on the chains.
     chained: usize,
-    /// A collection falls due when `allocated` reaches this, or the pages in use pass `page_allowance`.
-    allowance: usize,
-    page_allowance: usize,
-    /// The user's setting.
-    pub(super) headroom: Option<usize>,
-    /// How many blocks the last collection marked.
-    marked: usize,
+    pub(super) pacing: Pacing,
     pub(super) roots: RootTable,
     pub(super) collections: Collections,
 }
@@ -94,32 +88,29 @@ impl SlabHeap {
 
     /// A heap that never grows past `bytes`, rounded down to 16 KiB pages, and reserves no more addresses.
     pub fn with_limit(bytes: usize) -> Result<Self, PlaceError> {
-        let mut heap = Self {
-            batches: [Batch::default(); KINDS],
-            due: false,
-            supplies: std::array::from_fn(|_| Supply::default()),
-            classes: Classes::new(&[], &SIZES)?,
-            pages: Pages::new((bytes as u64).min(REACH) as usize / PAGE)?,
-            survived: 0,
-            allocated: 0,
-            chained: 0,
-            allowance: 0,
-            page_allowance: 0,
-            headroom: None,
-            marked: 0,
-            roots: RootTable::default(),
-            collections: Collections::default(),
-        };
-        heap.plan();
-        Ok(heap)
+        let pages = (bytes as u64).min(REACH) as usize / PAGE;
+        Self::empty(pages, pages, None)
     }
 
     /// An empty heap with the same settings.
     pub(super) fn like(&self) -> Result<Self, PlaceError> {
-        let mut heap = Self::with_limit(self.pages.reserved * PAGE)?;
-        (heap.pages.limit, heap.headroom) = (self.pages.limit, self.headroom);
-        heap.plan();
-        Ok(heap)
+        Self::empty(self.pages.reserved, self.pages.limit, self.pacing.headroom())
+    }
+
+    fn empty(reserved_pages: usize, page_limit: usize, headroom: Option<usize>) -> Result<Self, PlaceError> {
+        let mut pages = Pages::new(reserved_pages)?;
+        pages.limit = page_limit;
+        Ok(Self {
+            batches: [Batch::default(); CLASS_BOUND],
+            supplies: std::array::from_fn(|_| Supply::default()),
+            classes: Classes::new(&[], &SIZES)?,
+            pages,
+            taken: 0,
+            chained: 0,
+            pacing: Pacing::new(headroom, &Survivors::default(), page_limit),
+            roots: RootTable::default(),
+            collections: Collections::default(),
+        })
     }
 
     /// A block of `size` bytes, a non-zero multiple of 8.
@@ -132,10 +123,10 @@ impl SlabHeap {
         } else {
             return self.alloc_run(size);
         };
-        if self.batches[usize::from(class) % KINDS].free == 0 {
+        if self.batches[usize::from(class) % CLASS_BOUND].free == 0 {
             self.refill(class)?;
         }
-        let batch = &mut self.batches[usize::from(class) % KINDS];
+        let batch = &mut self.batches[usize::from(class) % CLASS_BOUND];
         let address = batch.first + batch.free.trailing_zeros() as usize * slot;
         batch.free &= batch.free.wrapping_sub(1);
         // SAFETY: a batch lies in the heap's pages, which are not at address 0.
@@ -146,12 +137,13 @@ impl SlabHeap {
     #[cold]
     #[inline(never)]
     fn refill(&mut self, class: u8) -> Result<(), PlaceError> {
-        let (size, chain) = (self.classes.size(class), &mut self.supplies[usize::from(class) % KINDS].chain);
+        let (size, chain) =
+            (self.classes.size(class), &mut self.supplies[usize::from(class) % CLASS_BOUND].chain);
         if *chain == 0 {
             return self.refill_from_pages(class, size);
         }
-        self.batches[usize::from(class) % KINDS] = Batch { free: 1, first: *chain };
-        // SAFETY: a slot on a chain holds a link.
+        self.batches[usize::from(class) % CLASS_BOUND] = Batch { free: 1, first: *chain };
+        // SAFETY: `recycle` wrote an address at the start of each slot on a chain.
         *chain = unsafe { pointer(*chain).cast::<usize>().read() };
         self.chained -= size;
         Ok(())
@@ -199,16 +191,16 @@ impl SlabHeap {
 
     /// A failure makes a collection due, so that the next edit has all the room that there is.
     fn claim(&mut self, count: usize, kind: u8) -> Result<usize, PlaceError> {
-        self.pages.claim(count, kind).inspect_err(|_| self.due = true)
+        self.pages.claim(count, kind).inspect_err(|_| self.pacing.due = true)
     }
 
     fn charge(&mut self, bytes: usize) {
-        self.allocated += bytes;
-        self.due |= self.allocated >= self.allowance || self.pages.used > self.page_allowance;
+        self.taken += bytes;
+        self.pacing.charge(bytes, self.pages.used);
     }
 
     /// The size of the slot or run that holds the block at `offset`.
-    pub(super) fn room_at(&self, offset: usize) -> usize {
+    pub(crate) fn room_at(&self, offset: usize) -> usize {
         match self.pages.pool.kinds[offset / PAGE] {
             RUN_HEAD => self.pages.pool.run_length(offset / PAGE) * PAGE,
             class => self.classes.size(class),
@@ -241,7 +233,7 @@ impl SlabHeap {
         if class == RUN_HEAD {
             return self.recycle_run(page);
         }
-        let next = std::mem::replace(&mut self.supplies[usize::from(class) % KINDS].chain, address);
+        let next = std::mem::replace(&mut self.supplies[usize::from(class) % CLASS_BOUND].chain, address);
         // SAFETY: the block is ours again, and has at least 8 bytes.
         unsafe { pointer(address).cast::<usize>().write(next) };
         self.chained += self.classes.size(class);
@@ -251,30 +243,8 @@ impl SlabHeap {
     fn recycle_run(&mut self, page: usize) {
         let room = self.room_at(page * PAGE);
         self.pages.release(page);
-        let recent = room.min(self.allocated);
-        (self.allocated, self.survived) = (self.allocated - recent, self.survived - (room - recent));
-    }
-
-    /// The offsets of the slots on the chains.
-    pub(super) fn chained_slots(&self) -> impl Iterator<Item = usize> {
-        let slot = |address: usize| Some(address).filter(|&address| address != 0);
-        // SAFETY: a slot on a chain holds a link.
-        let next = move |&address: &usize| slot(unsafe { pointer(address).cast::<usize>().read() });
-        let chains =
-            self.supplies.iter().flat_map(move |supply| std::iter::successors(slot(supply.chain), next));
-        chains.map(|address| address - self.pages.base())
-    }
-
-    /// Whether the allocator could hand out the slot at `offset`, which is of `class` and on no chain.
-    pub(super) fn is_free_slot(&self, offset: usize, class: u8) -> bool {
-        let (batch, supply) = (self.batches[usize::from(class)], &self.supplies[usize::from(class)]);
-        let size = self.classes.size(class);
-        let index = (self.pages.base() + offset).wrapping_sub(batch.first) / size;
-        let unread = (supply.next..supply.next + supply.unread * size).contains(&offset);
-        let waiting = supply.waiting.binary_search_by(|page| (offset / PAGE).cmp(page)).is_ok();
-        (index < 64 && batch.free >> index & 1 != 0)
-            || (unread && supply.fresh)
-            || ((unread || waiting) && !self.pages.marks.get(offset))
+        self.taken -= room;
+        self.pacing.refund(room);
     }
 
     /// Bytes of the slots and runs that are handed out.
@@ -282,7 +252,7 @@ impl SlabHeap {
         let in_batch = |class: u8| {
             self.batches[usize::from(class)].free.count_ones() as usize * self.classes.size(class)
         };
-        self.survived + self.allocated - self.chained - self.classes.all().map(in_batch).sum::<usize>()
+        self.taken - self.chained - self.classes.all().map(in_batch).sum::<usize>()
     }
 
     /// Forgets every free slot, so that the marks may change. Allocation goes on in fresh pages.
@@ -295,17 +265,17 @@ impl SlabHeap {
         }
     }
 
-    /// Frees whatever is not marked, reading only the marks. Returns the bytes allocated since the last sweep.
-    pub(super) fn sweep(&mut self) -> usize {
-        (self.survived, self.marked) = (0, 0);
+    /// Frees whatever is not marked, reading only the marks.
+    pub(super) fn sweep(&mut self) -> Survivors {
+        let (mut marked, mut bytes) = (0, 0);
         for page in (0..self.pages.top()).rev() {
             let kind = self.pages.pool.kinds[page];
             if matches!(kind, NO_OBJECTS | RUN_TAIL) {
                 continue;
             }
             let (blocks, size) = (self.pages.marks.count_in_page(page), self.room_at(page * PAGE));
-            self.marked += blocks;
-            self.survived += blocks * size;
+            marked += blocks;
+            bytes += blocks * size;
             if blocks == 0 {
                 self.pages.release(page);
             } else if (blocks + 1) * size <= PAGE {
@@ -313,18 +283,52 @@ impl SlabHeap {
                 let _ = try_push(&mut self.supplies[usize::from(kind)].waiting, page);
             }
         }
-        std::mem::take(&mut self.allocated)
+        self.taken = bytes;
+        Survivors { visited: marked + self.roots.len(), bytes, pages: self.pages.used }
+    }
+}
+
+/// What the census and `verify` read.
+impl SlabHeap {
+    pub(crate) fn pool(&self) -> &Pool<Vec<u8>> {
+        &self.pages.pool
     }
 
-    /// Decides when the next collection falls due, and returns how many bytes that allows.
-    ///
-    /// Room in proportion to the last collection's work keeps the total work linear. An edit cannot collect, so
-    /// under a limit each one starts with at least half of the pages that the last collection left free.
-    pub(super) fn plan(&mut self) -> usize {
-        let by_work = ((self.marked + self.roots.len()) * HEADROOM_PER_BLOCK).max(self.survived / 4);
-        self.allowance = self.headroom.unwrap_or(by_work.max(DEFAULT_HEADROOM));
-        self.page_allowance = self.pages.used + self.pages.limit.saturating_sub(self.pages.used) / 2;
-        self.due = self.allocated >= self.allowance;
-        self.allowance
+    pub(crate) fn classes(&self) -> &Classes {
+        &self.classes
+    }
+
+    pub(crate) fn used_pages(&self) -> usize {
+        self.pages.used
+    }
+
+    pub(crate) fn bookkeeping_bytes(&self) -> usize {
+        self.pages.bookkeeping_bytes()
+    }
+
+    pub(crate) fn collections(&self) -> Collections {
+        self.collections
+    }
+
+    /// The offsets of the slots on the chains.
+    pub(crate) fn chained_slots(&self) -> impl Iterator<Item = usize> {
+        let slot = |address: usize| Some(address).filter(|&address| address != 0);
+        // SAFETY: `recycle` wrote an address at the start of each slot on a chain.
+        let next = move |&address: &usize| slot(unsafe { pointer(address).cast::<usize>().read() });
+        let chains =
+            self.supplies.iter().flat_map(move |supply| std::iter::successors(slot(supply.chain), next));
+        chains.map(|address| address - self.pages.base())
+    }
+
+    /// Whether the allocator could hand out the slot at `offset`, which is of `class` and on no chain.
+    pub(crate) fn is_free_slot(&self, offset: usize, class: u8) -> bool {
+        let (batch, supply) = (self.batches[usize::from(class)], &self.supplies[usize::from(class)]);
+        let size = self.classes.size(class);
+        let index = (self.pages.base() + offset).wrapping_sub(batch.first) / size;
+        let unread = (supply.next..supply.next + supply.unread * size).contains(&offset);
+        let waiting = supply.waiting.binary_search_by(|page| (offset / PAGE).cmp(page)).is_ok();
+        (index < 64 && batch.free >> index & 1 != 0)
+            || (unread && supply.fresh)
+            || ((unread || waiting) && !self.pages.marks.get(offset))
     }
 }

@@ -13,11 +13,11 @@ use super::{Slab, SlabHeap};
 impl SlabHeap {
     /// # Safety
     ///
-    /// As for [`Discipline::overwritten`](zonal::Discipline::overwritten).
+    /// `old` holds the bytes of a valid `T` of this heap that lay at its anchor. Neither it nor what it owns is used again.
     #[inline(always)]
     pub(super) unsafe fn recycle_owned<T: Zoned<Slab>>(&mut self, old: Spot) {
         let mut recycler = Recycler { heap: self, to_anchor: old.anchor.wrapping_sub(old.at.addr()) };
-        // SAFETY: by the contract; this visitor follows no pointer.
+        // SAFETY: `old` holds the bytes of a valid `T`, and this visitor reads its words without following them.
         let Ok(()) = unsafe { T::walk(old.at, &mut recycler) };
     }
 }
@@ -34,7 +34,8 @@ impl Recycler<'_> {
     /// `slot` holds an inline word, or the only pointer to a block that is never used again.
     #[inline(always)]
     unsafe fn owner(&mut self, slot: *mut u8, tag: u64) -> Result<(), Infallible> {
-        // SAFETY: by the contract.
+        // SAFETY: `slot` holds a word, which was lowered for `anchor`. If it is even it is the only pointer to a
+        // live block, which is never used again.
         unsafe {
             let (word, anchor) = (read_word::<Slab>(slot), slot.addr().wrapping_add(self.to_anchor));
             if word & 1 == 0 {
@@ -50,19 +51,19 @@ impl Visitor<Slab> for Recycler<'_> {
 
     #[inline(always)]
     unsafe fn text(&mut self, slot: *mut u8, tag: u64) -> Result<(), Infallible> {
-        // SAFETY: a string owns its block.
+        // SAFETY: a string is inline or the only owner of its block, and this one was overwritten.
         unsafe { self.owner(slot, tag) }
     }
 
     #[inline(always)]
     unsafe fn list<T: Zoned<Slab>>(&mut self, slot: *mut u8, tag: u64) -> Result<(), Infallible> {
-        // SAFETY: a vector owns its block.
+        // SAFETY: a vector is inline or the only owner of its block, and this one was overwritten.
         unsafe { self.owner(slot, tag) }
     }
 
     #[inline(always)]
     unsafe fn boxed<T: Zoned<Slab> + ?Sized>(&mut self, slot: *mut u8, tag: u64) -> Result<(), Infallible> {
-        // SAFETY: a box owns its block.
+        // SAFETY: a box is the only owner of its block, and this one was overwritten.
         unsafe { self.owner(slot, tag) }
     }
 

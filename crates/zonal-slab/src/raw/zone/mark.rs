@@ -1,4 +1,12 @@
 //! Finds every block that some roots reach. It never recurses: a block that holds pointers waits on a stack.
+//!
+//! A block is marked when it is first reached, and walked once, later. So every marked block that holds pointers has
+//! been walked or has a task, on the stack or in the queue, and when both are empty the marks are complete.
+//!
+//! Marking mostly waits for memory, so the order depends on distance. In a tree that was built in one go a child lies
+//! near its parent, and [`Marker::walk_objects`] goes from one to the next in a loop, with no task and no indirect
+//! call. In a random graph each block is far from the last, and [`Marker::finish`] prefetches it and walks sixteen
+//! others before it.
 
 use std::any::TypeId;
 use std::convert::Infallible;
@@ -12,7 +20,7 @@ use zonal::{PlaceError, Zoned};
 
 use super::marks::Marks;
 use super::{GRANULE, Slab};
-use crate::memory::prefetch;
+use crate::raw::memory::prefetch;
 
 /// Blocks wait this many turns between being prefetched and being read.
 const QUEUE: usize = 16;
@@ -88,7 +96,7 @@ impl<O: Observer> Marker<O> {
     /// `object` is a block of the heap that holds a valid `T`, and nothing changes until the marker is done.
     #[inline(always)]
     pub(super) unsafe fn object<T: Zoned<Slab> + ?Sized>(&mut self, object: *mut u8) {
-        // SAFETY: by the contract.
+        // SAFETY: `object` is a block of the heap that holds a valid `T`.
         if unsafe { self.mark_object::<T>(object) } && T::POINTERS {
             self.push(object, 0, Self::walk_objects::<T>);
         }
@@ -99,7 +107,7 @@ impl<O: Observer> Marker<O> {
     /// `object` holds a valid `T`.
     #[inline(always)]
     unsafe fn mark_object<T: Zoned<Slab> + ?Sized>(&mut self, object: *mut u8) -> bool {
-        // SAFETY: by the contract.
+        // SAFETY: `object` holds a valid `T`, whose size can therefore be read.
         self.mark(object, || unsafe { object_bytes::<T>(object) }.unwrap_or(usize::MAX))
     }
 
@@ -112,7 +120,8 @@ impl<O: Observer> Marker<O> {
         let this: Walk<O> = Self::walk_objects::<T>;
         loop {
             let mut fields = Fields::<T, O> { marker: self, newest: null_mut(), object: PhantomData };
-            // SAFETY: by the contract; a task whose function has this address would run this very code.
+            // SAFETY: the first `object` holds a `T`. Each later one is a `T` that `Fields` reached, or comes from
+            // a task whose function has this one's address, and so would run this very code on it.
             let Ok(()) = unsafe { T::walk(object, &mut fields) };
             let newest = fields.newest;
             if !newest.is_null() {
@@ -155,7 +164,7 @@ impl<O: Observer> Marker<O> {
     ///
     /// `block` is the block of a `Vec<T>` with at least `first` elements.
     unsafe fn walk_list<T: Zoned<Slab>>(&mut self, block: *mut u8, first: usize) {
-        // SAFETY: by the contract; only elements below the count are walked.
+        // SAFETY: `block` is a `Vec<T>`'s, and only elements below its count are walked.
         unsafe {
             let list = List::<T>::in_block(block);
             let count = LIST_STEP.min(list.count() - first);
@@ -265,13 +274,13 @@ impl<T: Zoned<Slab> + ?Sized, O: Observer> Visitor<Slab> for Fields<'_, T, O> {
 
     #[inline(always)]
     unsafe fn text(&mut self, slot: *mut u8, tag: u64) -> Result<(), Infallible> {
-        // SAFETY: by the contract.
+        // SAFETY: the walk gave this visitor a string's slot.
         unsafe { self.marker.text(slot, tag) }
     }
 
     #[inline(always)]
     unsafe fn list<E: Zoned<Slab>>(&mut self, slot: *mut u8, tag: u64) -> Result<(), Infallible> {
-        // SAFETY: by the contract.
+        // SAFETY: the walk gave this visitor the slot of a `Vec<E>`.
         unsafe { self.marker.list::<E>(slot, tag) }
     }
 
@@ -294,13 +303,13 @@ impl<T: Zoned<Slab> + ?Sized, O: Observer> Visitor<Slab> for Fields<'_, T, O> {
 
     #[inline(always)]
     unsafe fn shared<U: Zoned<Slab> + ?Sized>(&mut self, slot: *mut u8, tag: u64) -> Result<(), Infallible> {
-        // SAFETY: as for the marker.
+        // SAFETY: a shared object has no header here, so its slot is followed as a `Box<U>`'s is.
         unsafe { self.boxed::<U>(slot, tag) }
     }
 
     #[inline(always)]
     unsafe fn weak<U: Zoned<Slab> + ?Sized>(&mut self, slot: *mut u8) -> Result<(), Infallible> {
-        // SAFETY: by the contract.
+        // SAFETY: the walk gave this visitor the slot of a `Weak<U>` that is not empty.
         unsafe { self.marker.weak::<U>(slot) }
     }
 }

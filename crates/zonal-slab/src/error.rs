@@ -1,3 +1,5 @@
+//! What a heap reports when it has no room, or is damaged.
+
 use std::fmt;
 
 /// Why a heap had no room. The heap is whole and usable afterwards.

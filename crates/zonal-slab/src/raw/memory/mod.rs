@@ -1,7 +1,12 @@
 //! Every call that asks the operating system for memory.
 //!
 //! A heap reserves its whole address range once, so that nothing moves as it grows, and commits a prefix.
+//!
+//! `system` is one file for each platform. Its `unsafe` functions all ask the same of their caller: the range lies in
+//! one that `reserve` gave and that the caller owns, and it is aligned to `GRAIN`. For `discard` and `release` nothing
+//! relies on its contents any more, and `release` takes the whole of it.
 
+mod bytes;
 mod reusable;
 #[cfg_attr(any(target_os = "linux", target_os = "macos"), path = "unix.rs")]
 #[cfg_attr(windows, path = "windows.rs")]
@@ -11,7 +16,8 @@ mod system;
 use std::ops::Range;
 use std::ptr::NonNull;
 
-pub(crate) use reusable::Reusable;
+pub(crate) use bytes::{GrowingBytes, Window};
+pub(super) use reusable::Reusable;
 
 /// The most that a heap reserves unless it is told a size. The portable fallback takes it all at once.
 pub(crate) const ROOMY: usize =
@@ -30,7 +36,7 @@ const HUGE_PAGE: usize = 2 << 20;
 /// A range of addresses whose first `committed` bytes can be read and written. They start as zeros, but
 /// Windows leaves discarded ones undefined.
 #[derive(Debug)]
-pub(crate) struct Reservation {
+pub(super) struct Reservation {
     /// Came from `system::reserve(reserved)`.
     start: NonNull<u8>,
     /// A non-zero multiple of `GRAIN`.
@@ -45,7 +51,7 @@ unsafe impl Send for Reservation {}
 unsafe impl Sync for Reservation {}
 
 impl Reservation {
-    pub(crate) fn new(bytes: usize) -> Option<Self> {
+    pub(in crate::raw) fn new(bytes: usize) -> Option<Self> {
         let reserved = bytes.max(1).checked_next_multiple_of(GRAIN)?;
         isize::try_from(reserved).ok()?;
         let start = system::reserve(reserved)?;
@@ -58,17 +64,17 @@ impl Reservation {
     }
 
     #[inline(always)]
-    pub(crate) fn start(&self) -> *mut u8 {
+    pub(in crate::raw) fn start(&self) -> *mut u8 {
         self.start.as_ptr()
     }
 
-    pub(crate) fn reserved(&self) -> usize {
+    pub(in crate::raw) fn reserved(&self) -> usize {
         self.reserved
     }
 
     /// Makes the first `bytes` usable. False if they pass the reservation or the system refuses.
     #[must_use]
-    pub(crate) fn commit(&mut self, bytes: usize) -> bool {
+    pub(in crate::raw) fn commit(&mut self, bytes: usize) -> bool {
         if bytes <= self.committed {
             return true;
         }
@@ -88,7 +94,7 @@ impl Reservation {
     }
 
     /// Gives the memory behind `range` back to the system. It stays usable, but its contents are lost.
-    pub(crate) fn discard(&mut self, range: Range<usize>) {
+    pub(in crate::raw) fn discard(&mut self, range: Range<usize>) {
         let (start, end) =
             (range.start.next_multiple_of(GRAIN), range.end.min(self.committed) / GRAIN * GRAIN);
         if start < end {

@@ -20,10 +20,10 @@ fn spares() -> MutexGuard<'static, Spares> {
 
 /// A reservation whose bytes may be left over from an earlier one.
 #[derive(Debug)]
-pub(crate) struct Reusable(ManuallyDrop<Reservation>);
+pub(in crate::raw) struct Reusable(ManuallyDrop<Reservation>);
 
 impl Reusable {
-    pub(crate) fn new(bytes: usize) -> Option<Self> {
+    pub(in crate::raw) fn new(bytes: usize) -> Option<Self> {
         let fits = |spare: &mut Reservation| Some(spare.reserved) == bytes.checked_next_multiple_of(GRAIN);
         let spare = spares().iter_mut().find_map(|spare| spare.take_if(fits));
         let fresh = || {

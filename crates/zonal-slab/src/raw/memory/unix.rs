@@ -19,7 +19,8 @@ pub(super) unsafe fn discard(start: *mut u8, bytes: usize) {
     // SAFETY: the caller owns the range and gives up its contents. Failure would only keep the memory.
     let _ = unsafe { mm::madvise(start.cast(), bytes, mm::Advice::LinuxDontNeed) };
     #[cfg(target_os = "macos")]
-    // SAFETY: as above. There, advice frees nothing at once, so fresh pages are mapped over the old.
+    // Advice frees nothing at once on macOS, so fresh pages are mapped over the old.
+    // SAFETY: the caller owns the range and gives up its contents, so the fixed mapping replaces nothing in use.
     unsafe {
         let (access, flags) = (ProtFlags::READ | ProtFlags::WRITE, MapFlags::PRIVATE | MapFlags::FIXED);
         if mm::mmap_anonymous(start.cast(), bytes, access, flags).is_err() {

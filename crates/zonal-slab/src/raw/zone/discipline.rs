@@ -1,3 +1,8 @@
+//! How the core reaches a slab zone's heap, and the form of its stored pointers.
+//!
+//! A pointer is the distance from its own granule to its target, in units of 4 bytes, with the top bit flipped. A word
+//! at address 0x1004 that points at 0x1020 holds `(0x1020 - 0x1000) / 4`, flipped: 0x8000_0008.
+
 use std::ptr::NonNull;
 
 use zonal::raw::{Compactor, Hold, Spot};
@@ -53,21 +58,21 @@ unsafe impl Discipline for Slab {
         let grown = heap.alloc(new)?;
         // SAFETY: both blocks have `old` bytes, and blocks do not overlap.
         unsafe { grown.copy_from_nonoverlapping(block, old) };
-        // SAFETY: the caller goes on with the new block alone.
+        // SAFETY: `block` is live, and the caller goes on with the new block alone.
         unsafe { heap.recycle(block.addr().get()) };
         Ok(grown)
     }
 
     #[inline(always)]
     unsafe fn overwritten<T: Zoned<Self>>(heap: &mut SlabHeap, old: Spot) {
-        // SAFETY: by the contract.
+        // SAFETY: `old` holds a `T` of this heap that was overwritten, so nothing that it owns is used again.
         unsafe { heap.recycle_owned::<T>(old) }
     }
 
     #[inline(always)]
     unsafe fn before_edit<T: Zoned<Self>>(heap: &mut SlabHeap, root: NonNull<u8>) {
-        if heap.due {
-            // SAFETY: by the contract.
+        if heap.pacing.due {
+            // SAFETY: `root` holds the zone's `T`, and before an edit no handle or reference into the zone exists.
             unsafe { heap.collect_when_due::<T>(root) }
         }
     }
@@ -101,19 +106,28 @@ unsafe impl Region for Slab {
         heap: &mut SlabHeap,
         object: NonNull<u8>,
     ) -> Result<Option<Hold>, PlaceError> {
-        // SAFETY: by the contract.
+        // SAFETY: the core holds only a live shared `T` of this heap.
         Ok(Some(Box::new(unsafe { Rooted::<T>::in_table(&mut heap.roots, object)? })))
     }
 
+    fn begin_transaction(heap: &mut SlabHeap) {
+        heap.roots.begin_transaction();
+    }
+
+    unsafe fn end_transaction(heap: &mut SlabHeap, kept: bool) {
+        heap.roots.end_transaction(kept);
+    }
+
     unsafe fn survivors<T: Zoned<Self>>(heap: &SlabHeap, root: *mut u8) -> Result<Vec<u64>, PlaceError> {
-        // SAFETY: by the contract.
+        // SAFETY: `root` is a block of this heap that holds a `T`, and the core asks only while no edit is open.
         Ok(unsafe { heap.inspect::<T>(root)? }.marks.into_words())
     }
 
     unsafe fn carry_over(old: &SlabHeap, compactor: &mut Compactor<'_, '_, Self>) -> Result<(), PlaceError> {
         // SAFETY: the compactor copies out of `old`, which holds the rooted objects.
         let roots = unsafe { old.roots.copied(compactor)? };
-        // SAFETY: no block is touched.
+        // SAFETY: only the root table and the counts are replaced, and the new table holds the compactor's own
+        // copies.
         let new = unsafe { compactor.context() };
         (new.roots, new.collections) = (roots, old.collections);
         Ok(())

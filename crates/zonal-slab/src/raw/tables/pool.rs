@@ -1,6 +1,7 @@
 //! The pool of pages: a bitmap of the free ones, and a table that says what each of the others holds.
+//!
+//! A page is in the bitmap exactly when its entry in the table is `NO_OBJECTS`.
 
-use super::{AllocError, Classes, Corruption, require};
 use std::ops::Range;
 
 /// Page table entry: the page is free, or no part of the heap.
@@ -63,38 +64,6 @@ impl<Bytes: AsRef<[u8]>> Pool<Bytes> {
     /// How many pages the run that starts at `head` has.
     pub(crate) fn run_length(&self, head: usize) -> usize {
         1 + self.kinds.as_ref()[head + 1..].iter().take_while(|&&kind| kind == RUN_TAIL).count()
-    }
-
-    /// Checks that the two tables agree about `pages`, and make sense.
-    pub(crate) fn verify(
-        &self,
-        pages: Range<usize>,
-        page_size: usize,
-        classes: &Classes,
-    ) -> Result<(), Corruption> {
-        let mut previous = NO_OBJECTS;
-        for page in pages {
-            let (kind, address) = (self.kinds.as_ref()[page], page * page_size);
-            let agree = self.is_free(page) == (kind == NO_OBJECTS);
-            require(agree, address, "the free bitmap and the page table disagree")?;
-            let known = matches!(kind, NO_OBJECTS | RUN_HEAD | RUN_TAIL) || classes.all().contains(&kind);
-            require(known, address, "the page table names a class that does not exist")?;
-            let headed = kind != RUN_TAIL || matches!(previous, RUN_HEAD | RUN_TAIL);
-            require(headed, address, "a run has no first page")?;
-            previous = kind;
-        }
-        Ok(())
-    }
-
-    /// Says why `pages` have no room for `requested` bytes.
-    pub(crate) fn shortage(&self, pages: Range<usize>, page_size: usize, requested: usize) -> AllocError {
-        let runs = || self.free_runs(pages.clone()).map(|run| run.len() * page_size);
-        let (free, longest_run) = (runs().sum(), runs().max().unwrap_or(0));
-        if free < requested || longest_run >= requested {
-            AllocError::Full { requested }
-        } else {
-            AllocError::Fragmented { requested, free, longest_run }
-        }
     }
 }
 

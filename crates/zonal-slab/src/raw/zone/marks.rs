@@ -1,4 +1,4 @@
-//! A bit for each granule of the heap.
+//! A bit for each granule of the heap. A collection sets the bit of the first granule of each block that it reaches.
 
 use super::{GRANULE, PAGE};
 

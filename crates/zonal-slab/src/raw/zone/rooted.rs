@@ -1,0 +1,108 @@
+//! Handles that outlast an edit.
+
+use std::fmt;
+use std::marker::PhantomData;
+use std::ptr::NonNull;
+
+use zonal::{Handle, InScope, PlaceError, Root, Zone, Zoned};
+
+use super::Slab;
+use super::root_table::{RootTable, Ticket};
+
+/// Keeps a shared object alive between edits, and finds it again: also after compaction, or on another thread.
+///
+/// ```
+/// use zonal_slab::{Collected, Rooted, Zone};
+///
+/// let mut zone = Zone::<zonal_slab::String>::new("the root");
+/// let count: Rooted<u64> = zone.edit(|z| Rooted::new(z, z.add(41)));
+/// zone.collect();
+/// zone.edit(|z| {
+///     let count = count.handle(z);
+///     z[count].set(42);
+/// });
+/// assert_eq!(*count.get(&zone), 42);
+/// ```
+///
+/// It belongs to one zone, and is not part of that zone's clones or images. One that is made in a
+/// [transaction](Zone::transact) which is then undone holds nothing, and panics if it is used. What it lends cannot be
+/// held across a collection:
+///
+/// ```compile_fail,E0502
+/// # use zonal_slab::{Collected, Rooted, Zone};
+/// # let mut zone = Zone::<zonal_slab::String>::new("the root");
+/// let count: Rooted<u64> = zone.edit(|z| Rooted::new(z, z.add(41)));
+/// let borrowed = count.get(&zone);
+/// drop(count);
+/// zone.collect();
+/// assert_eq!(*borrowed, 41);
+/// ```
+pub struct Rooted<T: ?Sized> {
+    /// Was given for a `T`.
+    ticket: Ticket,
+    object: PhantomData<fn(T) -> Box<T>>,
+}
+
+impl<T: Zoned<Slab> + ?Sized> Rooted<T> {
+    /// Roots the object of a handle, until this and its clones are dropped.
+    #[inline]
+    #[track_caller]
+    pub fn new<'z>(zone: &(impl InScope<'z, Slab> + ?Sized), handle: Handle<'z, T, Slab>) -> Self {
+        Self::try_new(zone, handle).expect("no memory for another root")
+    }
+
+    /// Like [`new`](Self::new), but a failure is an error.
+    #[inline]
+    pub fn try_new<'z>(
+        zone: &(impl InScope<'z, Slab> + ?Sized),
+        handle: Handle<'z, T, Slab>,
+    ) -> Result<Self, PlaceError> {
+        // SAFETY: nothing else borrows the heap during this call, and the brand shows that the object is its own.
+        unsafe { Self::in_table(&mut (*zone.scope().context()).roots, handle.as_raw()) }
+    }
+
+    /// # Safety
+    ///
+    /// `object` is a live shared `T` of the table's heap.
+    #[inline]
+    pub(super) unsafe fn in_table(table: &mut RootTable, object: NonNull<u8>) -> Result<Self, PlaceError> {
+        // SAFETY: `object` is a live shared `T` of the table's heap.
+        Ok(Self { ticket: unsafe { table.insert::<T>(object)? }, object: PhantomData })
+    }
+
+    /// The object's handle for this edit. Panics if the zone is not the object's.
+    #[inline]
+    #[track_caller]
+    pub fn handle<'z>(&self, zone: &(impl InScope<'z, Slab> + ?Sized)) -> Handle<'z, T, Slab> {
+        // SAFETY: nothing changes the heap during this call, and an entry of its table is a live shared `T` of it.
+        unsafe { Handle::from_raw(self.object_in(&(*zone.scope().context()).roots)) }
+    }
+
+    /// The object, outside an edit. Panics if the zone is not the object's.
+    #[inline]
+    #[track_caller]
+    pub fn get<'a>(&self, zone: &'a Zone<impl Root<Discipline = Slab>>) -> &'a T {
+        // SAFETY: the entry is a live `T`, and nothing is changed or collected while the zone is borrowed.
+        unsafe { &*T::value(self.object_in(&zone.context().roots).as_ptr()) }
+    }
+
+    #[inline]
+    #[track_caller]
+    fn object_in(&self, table: &RootTable) -> NonNull<u8> {
+        table
+            .get(&self.ticket)
+            .expect("this `Rooted` belongs to another zone, or was made in a transaction that was undone")
+    }
+}
+
+impl<T: ?Sized> Clone for Rooted<T> {
+    fn clone(&self) -> Self {
+        Self { ticket: self.ticket.clone(), object: PhantomData }
+    }
+}
+
+impl<T: ?Sized> fmt::Debug for Rooted<T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Rooted").field(&self.ticket.index).finish()
+    }
+}
