@@ -17,7 +17,29 @@ mod std_copies;
 mod string;
 mod vec;
 
+use alloc::vec::Vec as StdVec;
 use core::ops::{Bound, Range, RangeBounds};
+
+use crate::error::or_panic;
+
+/// An empty vector with room for `len` items, as working memory for `retain` and its like. A lack of memory is a panic,
+/// as in `push`, where `collect` would abort.
+#[inline]
+#[track_caller]
+fn scratch<T>(len: usize) -> StdVec<T> {
+    let mut room = StdVec::new();
+    or_panic(room.try_reserve_exact(len).map_err(Into::into));
+    room
+}
+
+/// The items, in [`scratch`] memory.
+#[inline]
+#[track_caller]
+fn collect_scratch<T>(items: impl ExactSizeIterator<Item = T>) -> StdVec<T> {
+    let mut list = scratch(items.len());
+    list.extend(items);
+    list
+}
 
 /// The indices that `range` names in a container of `len`. The caller checks that they exist.
 fn resolve(range: impl RangeBounds<usize>, len: usize) -> Range<usize> {

@@ -1,13 +1,12 @@
 //! Editing an ordered map.
 
-use alloc::vec::Vec as StdVec;
 use core::ops::RangeBounds;
 
 use super::iter::Span;
 use super::path::{CAPACITY, Path};
 use super::search::{Cursor, Found};
 use super::{BTreeMap, NewBTreeMap, OrdQuery};
-use crate::error::or_panic;
+use crate::collections::scratch;
 use crate::raw::{Access, NewNode, NewPair, Node, Pair, field_reader};
 use crate::{Discipline, Edit, Empty, Items, Mut, Own, Place, PlaceError, Placed, Slot, Taken, Zoned};
 
@@ -197,8 +196,7 @@ impl<'z, K: Zoned<D> + Ord, V: Zoned<D>, D: Discipline> Mut<'z, BTreeMap<K, V, D
     /// Keeps the entries that `keep` accepts.
     #[track_caller]
     pub fn retain(&mut self, mut keep: impl FnMut(&K, &V) -> bool) {
-        let mut kept = StdVec::new();
-        or_panic(kept.try_reserve_exact(self.len()).map_err(PlaceError::from));
+        let mut kept = scratch(self.len());
         self.iter().for_each(|(key, value)| kept.push(keep(key, value)));
         let count = kept.iter().filter(|&&keep| keep).count() as u64;
         if count < self.count {

@@ -2,9 +2,10 @@
 
 use super::table::Renumbering;
 use super::{HashMap, Lookup};
+use crate::collections::collect_scratch;
 use crate::collections::key::hash;
 use crate::error::or_panic;
-use crate::raw::{Access, NewPair, Pair, field_reader, try_collect};
+use crate::raw::{Access, NewPair, Pair, field_reader};
 use crate::{
     Discipline, Edit, Empty, Items, Key, Mut, Place, PlaceError, Placed, Query, Slot, Taken, Vec, Zoned,
 };
@@ -149,11 +150,11 @@ impl<'z, K: Zoned<D> + Key, V: Zoned<D>, D: Discipline> Mut<'z, HashMap<K, V, D>
     /// Keeps the entries that `keep` accepts, in order.
     #[track_caller]
     pub fn retain(&mut self, mut keep: impl FnMut(&K, &V) -> bool) {
-        let kept = or_panic(try_collect(self.iter().map(|(key, value)| keep(key, value))));
+        let kept = collect_scratch(self.pairs.iter().map(|pair| keep(&pair.key, &pair.value)));
         if !kept.contains(&false) {
             return;
         }
-        let renumbering = self.table().map(|_| or_panic(Renumbering::keeping(&kept)));
+        let renumbering = self.table().map(|_| Renumbering::keeping(&kept));
         self.pairs_mut().retain_marked(&kept);
         if renumbering.is_some_and(|renumbering| !self.whole_table_mut().renumber(&renumbering)) {
             self.mend_index();

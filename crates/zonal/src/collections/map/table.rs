@@ -10,8 +10,7 @@
 use alloc::vec::Vec;
 use core::ops::{Deref, Range};
 
-use crate::PlaceError;
-use crate::raw::try_collect;
+use crate::collections::collect_scratch;
 
 const HEAD: usize = 16;
 /// Where in the head the seed, the room and the reseed floor are.
@@ -108,13 +107,13 @@ pub(super) struct Renumbering {
 const GONE: u32 = u32::MAX;
 
 impl Renumbering {
-    pub(super) fn keeping(marks: &[bool]) -> Result<Renumbering, PlaceError> {
+    pub(super) fn keeping(marks: &[bool]) -> Renumbering {
         let mut len = 0;
-        let positions = try_collect(marks.iter().map(|&is_kept| {
+        let positions = collect_scratch(marks.iter().map(|&is_kept| {
             len += u32::from(is_kept);
             if is_kept { len - 1 } else { GONE }
-        }))?;
-        Ok(Renumbering { positions, len: len as usize })
+        }));
+        Renumbering { positions, len: len as usize }
     }
 }
 

@@ -3,18 +3,13 @@
 mod order;
 mod traits;
 
-use alloc::vec::Vec as StdVec;
+use core::iter::repeat_n;
 use core::ops::RangeBounds;
 
-use super::{index_by_position, resolve};
+use super::{collect_scratch, index_by_position, resolve};
 use crate::error::or_panic;
-use crate::raw::{Access, CopyFrom, try_collect};
+use crate::raw::{Access, CopyFrom};
 use crate::{Discipline, Edit, Empty, Mut, Own, Place, PlaceError, Taken, Vec, Zoned};
-
-/// A mark for each of `len` elements. A lack of memory is a panic, as in `push`, where `vec!` would abort.
-fn all_kept(len: usize) -> StdVec<bool> {
-    or_panic(try_collect(core::iter::repeat_n(true, len)))
-}
 
 index_by_position!([] Vec<T, D>);
 
@@ -149,7 +144,7 @@ impl<'z, T: Zoned<D>, D: Discipline> Mut<'z, Vec<T, D>, D> {
         element: impl Place<'z, T, D> + Clone,
     ) -> Result<(), PlaceError> {
         self.truncate(len);
-        self.try_extend(core::iter::repeat_n(element, len - self.len()))
+        self.try_extend(repeat_n(element, len - self.len()))
     }
 
     /// Truncates the vector to `len`, or fills it up to that with `element`.
@@ -182,13 +177,13 @@ impl<'z, T: Zoned<D>, D: Discipline> Mut<'z, Vec<T, D>, D> {
     /// Keeps the elements that `keep` accepts, in order.
     #[inline]
     pub fn retain(&mut self, keep: impl FnMut(&T) -> bool) {
-        let marks = or_panic(try_collect(self.iter().map(keep)));
+        let marks = collect_scratch(self.iter().map(keep));
         self.retain_marked(&marks);
     }
 
     /// Edits each element, and keeps those that `keep` accepts.
     pub fn retain_mut(&mut self, mut keep: impl FnMut(&mut Edit<'z, T, D>) -> bool) {
-        let (mut marks, mut index) = (all_kept(self.len()), 0);
+        let (mut marks, mut index) = (collect_scratch(repeat_n(true, self.len())), 0);
         self.for_each_mut(|element| {
             marks[index] = keep(element);
             index += 1;
@@ -212,7 +207,7 @@ impl<'z, T: Zoned<D>, D: Discipline> Mut<'z, Vec<T, D>, D> {
     /// Removes each element for which `same` holds with the last one kept.
     pub fn dedup_by(&mut self, mut same: impl FnMut(&T, &T) -> bool) {
         let Some((mut last, rest)) = self.split_first() else { return };
-        let mut marks = all_kept(self.len());
+        let mut marks = collect_scratch(repeat_n(true, self.len()));
         for (element, is_kept) in rest.iter().zip(&mut marks[1..]) {
             if same(element, last) {
                 *is_kept = false;
