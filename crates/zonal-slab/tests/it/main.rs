@@ -4,8 +4,6 @@
 mod links;
 #[path = "../../../zonal/tests/it/model/mod.rs"]
 mod model;
-#[path = "../../../zonal/tests/it/ordered/model.rs"]
-mod ordered_model;
 mod packed;
 mod packed_model;
 mod panics;
@@ -15,8 +13,13 @@ mod zone_model;
 
 #[test]
 fn ordered_maps_match_stds_while_the_zone_is_collected() {
-    ordered_model::edits_match_std::<zonal_slab::Slab>(|zone, _| {
+    model::trees::edits_match_std::<zonal_slab::Slab>(|zone, _| {
         zonal_slab::Collected::collect(zone);
     });
-    ordered_model::edits_match_std_through_images::<zonal_slab::Slab>();
+    model::trees::edits_match_std_through_images::<zonal_slab::Slab>();
+}
+
+#[test]
+fn containers_match_stds_through_transactions() {
+    model::check_transactions::<zonal_slab::Slab>();
 }

@@ -14,7 +14,7 @@ pub trait DefaultPlace<'z, T, D: Discipline> {
 }
 
 impl<'z, T: Zoned<D> + Default + Place<'z, T, D>, D: Discipline> DefaultPlace<'z, T, D> for Direct {
-    #[inline(always)]
+    #[inline]
     fn default_place() -> impl Place<'z, T, D> {
         T::default()
     }
@@ -24,7 +24,7 @@ impl<'z, T: Zoned<D>, D: Discipline> DefaultPlace<'z, T, D> for Fat
 where
     Empty: Place<'z, T, D>,
 {
-    #[inline(always)]
+    #[inline]
     fn default_place() -> impl Place<'z, T, D> {
         Empty
     }

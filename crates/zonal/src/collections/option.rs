@@ -8,13 +8,13 @@ use crate::{Discipline, Edit, Mut, Option, Place, PlaceError, Placed, Slot, Take
 
 impl<T> Option<T> {
     /// The value as a slice of one element, or of none.
-    #[inline(always)]
+    #[inline]
     pub fn as_slice(&self) -> &[T] {
         self.as_ref().map_or(&[], core::slice::from_ref)
     }
 
     /// A copy of the value.
-    #[inline(always)]
+    #[inline]
     pub const fn get(&self) -> StdOption<T>
     where
         T: Copy,
@@ -23,7 +23,7 @@ impl<T> Option<T> {
     }
 
     /// Whether there is none.
-    #[inline(always)]
+    #[inline]
     pub const fn is_none(&self) -> bool {
         !self.is_some()
     }
@@ -63,13 +63,13 @@ macro_rules! option_edits {
     ($($option:ident where T: $bound:ident;)*) => {$(
         impl<'z, T: $bound<D>, D: Discipline> Mut<'z, $option<T>, D> {
             /// The value, open for editing, if there is one.
-            #[inline(always)]
+            #[inline]
             pub fn as_mut(&mut self) -> StdOption<&mut Edit<'z, T, D>> {
                 self.inner().map(T::Access::edit)
             }
 
             /// Moves the value out, leaving none.
-            #[inline(always)]
+            #[inline]
             pub fn take(&mut self) -> StdOption<Taken<'z, T, D>> {
                 self.take_inner().map(T::Access::taken)
             }

@@ -124,7 +124,7 @@ impl<'a, D: Discipline> Extend<&'a str> for Mut<'_, String<D>, D> {
 impl<D: Discipline> Deref for String<D> {
     type Target = str;
 
-    #[inline(always)]
+    #[inline]
     fn deref(&self) -> &str {
         self.as_str()
     }

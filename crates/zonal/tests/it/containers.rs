@@ -20,6 +20,11 @@ fn relocatable_containers_match_stds() {
 }
 
 #[test]
+fn containers_match_stds_through_transactions() {
+    model::check_transactions::<Relocatable>();
+}
+
+#[test]
 fn a_users_disciplines_containers_match_stds() {
     model::check_region::<crate::examples::custom_zone::Small>();
 }

@@ -23,7 +23,7 @@ impl<'z, K: Zoned<D> + Ord, V: Zoned<D>, D: Discipline> Mut<'z, BTreeMap<K, V, D
         is_present.then(|| node.read_pairs().element(index).read_value())
     }
 
-    #[inline(always)]
+    #[inline]
     pub(super) fn value_at(&mut self, path: Path) -> &mut Mut<'z, V, D> {
         self.root_mut().descend(path.steps, path.level).pairs_mut().at(path.index()).value_mut()
     }
@@ -46,7 +46,7 @@ impl<'z, K: Zoned<D> + Ord, V: Zoned<D>, D: Discipline> Mut<'z, BTreeMap<K, V, D
     }
 
     /// Accounts for a pair that has left the tree.
-    #[inline(always)]
+    #[inline]
     fn removed(&mut self, pair: Own<'z, Pair<K, V>, D>) -> TakenEntry<'z, K, V, D> {
         self.count -= 1;
         let (key, value) = pair.into_halves();

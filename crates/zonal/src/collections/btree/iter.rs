@@ -207,7 +207,7 @@ impl<K: Zoned<D>, V: Zoned<D>, D: Discipline> Clone for Iter<'_, K, V, D> {
 }
 
 impl<K, V> Pair<K, V> {
-    #[inline(always)]
+    #[inline]
     pub(super) fn halves(&self) -> (&K, &V) {
         (&self.key, &self.value)
     }

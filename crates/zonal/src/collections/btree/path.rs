@@ -17,42 +17,42 @@ impl Gap {
     pub(super) const START: Gap = Gap(0);
     pub(super) const END: Gap = Gap(u64::MAX);
 
-    #[inline(always)]
+    #[inline]
     fn shift(level: u32) -> u32 {
         u64::BITS - STEP_BITS * (level + 1)
     }
 
     /// The bits of the step at `level` and of all below it.
-    #[inline(always)]
+    #[inline]
     fn mask(level: u32) -> u64 {
         u64::MAX >> (STEP_BITS * level)
     }
 
-    #[inline(always)]
+    #[inline]
     pub(super) fn step(self, level: u32) -> usize {
         (self.0 >> Gap::shift(level)) as usize & CAPACITY
     }
 
     /// The same but for its step at `level`.
-    #[inline(always)]
+    #[inline]
     pub(super) fn with(self, level: u32, step: usize) -> Gap {
         Gap(self.0 & !((CAPACITY as u64) << Gap::shift(level)) | (step as u64) << Gap::shift(level))
     }
 
     /// The first gap under index `step` of its node at `level`.
-    #[inline(always)]
+    #[inline]
     pub(super) fn start_of(self, level: u32, step: usize) -> Gap {
         Gap(self.0 & !Gap::mask(level) | (step as u64) << Gap::shift(level))
     }
 
     /// The last gap under index `step` of its node at `level`.
-    #[inline(always)]
+    #[inline]
     pub(super) fn end_of(self, level: u32, step: usize) -> Gap {
         Gap(self.0 | Gap::mask(level)).with(level, step)
     }
 
     /// Whether both lead to the same node at `level`.
-    #[inline(always)]
+    #[inline]
     pub(super) fn meets(self, other: Gap, level: u32) -> bool {
         (self.0 ^ other.0) <= Gap::mask(level)
     }

@@ -98,12 +98,12 @@ pub(super) struct Found<N> {
 }
 
 impl<K: Zoned<D>, V: Zoned<D>, D: Discipline> Cursor<K, V, D> for &Node<K, V, D> {
-    #[inline(always)]
+    #[inline]
     fn node(&self) -> &Node<K, V, D> {
         self
     }
 
-    #[inline(always)]
+    #[inline]
     fn into_child(self, index: usize) -> Self {
         &self.children[index]
     }
@@ -115,24 +115,24 @@ impl<'z, K: Zoned<D>, V: Zoned<D>, D: Discipline> Mut<'z, Node<K, V, D>, D> {
 }
 
 impl<K: Zoned<D>, V: Zoned<D>, D: Discipline> Cursor<K, V, D> for &Mut<'_, Node<K, V, D>, D> {
-    #[inline(always)]
+    #[inline]
     fn node(&self) -> &Node<K, V, D> {
         self.as_value()
     }
 
-    #[inline(always)]
+    #[inline]
     fn into_child(self, index: usize) -> Self {
         self.read_children().element(index)
     }
 }
 
 impl<K: Zoned<D>, V: Zoned<D>, D: Discipline> Cursor<K, V, D> for &mut Mut<'_, Node<K, V, D>, D> {
-    #[inline(always)]
+    #[inline]
     fn node(&self) -> &Node<K, V, D> {
         self.as_value()
     }
 
-    #[inline(always)]
+    #[inline]
     fn into_child(self, index: usize) -> Self {
         self.children_mut().at(index)
     }
@@ -141,7 +141,7 @@ impl<K: Zoned<D>, V: Zoned<D>, D: Discipline> Cursor<K, V, D> for &mut Mut<'_, N
 impl<K: Zoned<D>, V: Zoned<D>, D: Discipline> Node<K, V, D> {
     /// A child of this node at `level`. The hook of another type may read a tree that has not been checked yet,
     /// so reading counts on nothing about its shape.
-    #[inline(always)]
+    #[inline]
     pub(super) fn child(&self, level: u32, index: usize) -> Option<&Self> {
         self.children.get(index).filter(|_| level + 1 < LEVELS)
     }

@@ -13,7 +13,7 @@ const MOST_MERGED: usize = CAPACITY * 3 / 4;
 
 impl<'z, K: Zoned<D>, V: Zoned<D>, D: Discipline> Mut<'z, Node<K, V, D>, D> {
     /// Removes a pair of this node, if that calls for no other change.
-    #[inline(always)]
+    #[inline]
     pub(super) fn remove_quickly(&mut self, index: usize, level: u32) -> Option<Own<'z, Pair<K, V>, D>> {
         let suffices = self.children.is_empty() && (self.pairs.len() > FEWEST || level == 0);
         if suffices { self.pairs_mut().remove_own(index) } else { None }

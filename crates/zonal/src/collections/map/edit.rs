@@ -88,7 +88,7 @@ impl<'z, K: Zoned<D> + Key, V: Zoned<D>, D: Discipline> Mut<'z, HashMap<K, V, D>
     /// # Panics
     ///
     /// If there is no such entry.
-    #[inline(always)]
+    #[inline]
     #[track_caller]
     pub fn at(&mut self, position: usize) -> &mut Mut<'z, V, D> {
         self.pairs_mut().at(position).value_mut()

@@ -70,7 +70,7 @@ enum Lookup<'a, K, V> {
 }
 
 impl<K: Zoned<D> + Key, V: Zoned<D>, D: Discipline> HashMap<K, V, D> {
-    #[inline(always)]
+    #[inline]
     fn table(&self) -> Option<Table<&[u8]>> {
         Some(self.slots.as_slice()).filter(|index| index.len() >= table::SMALLEST).map(Table)
     }

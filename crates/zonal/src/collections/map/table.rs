@@ -35,7 +35,7 @@ pub(super) const MOST_ENTRIES: usize = (u32::MAX / 2) as usize;
 
 type Group = [u8; GROUP];
 
-#[inline(always)]
+#[inline]
 fn controls(group: &Group) -> u64 {
     u64::from_le_bytes(group.as_chunks().0[0])
 }
@@ -45,20 +45,20 @@ fn position(group: &Group, slot: usize) -> usize {
     u32::from_le_bytes(group.as_chunks().0[2 + slot % SLOTS]) as usize
 }
 
-#[inline(always)]
+#[inline]
 fn set_slot(group: &mut Group, slot: usize, control: u8, position: usize) {
     group[slot % SLOTS] = control;
     group.as_chunks_mut().0[2 + slot % SLOTS] = (position as u32).to_le_bytes();
 }
 
 /// The high bit of each control byte that is [`EMPTY`].
-#[inline(always)]
+#[inline]
 fn empty_slots(group: &Group) -> u64 {
     let controls = controls(group);
     !(controls | controls << 7) & HIGH_BITS
 }
 
-#[inline(always)]
+#[inline]
 fn control_for(hash: u64) -> u8 {
     hash as u8 | 0x80
 }
@@ -118,19 +118,19 @@ impl Renumbering {
 }
 
 impl<B: Deref<Target = [u8]>> Table<B> {
-    #[inline(always)]
+    #[inline]
     fn in_head<const N: usize>(&self, field: Range<usize>) -> [u8; N] {
         self.0[field].as_chunks().0[0]
     }
 
     /// 0 until collisions make the map change to the strong hash.
-    #[inline(always)]
+    #[inline]
     pub(super) fn seed(&self) -> u64 {
         u64::from_le_bytes(self.in_head(SEED))
     }
 
     /// How many more empty slots may be filled.
-    #[inline(always)]
+    #[inline]
     pub(super) fn room(&self) -> usize {
         u32::from_le_bytes(self.in_head(ROOM)) as usize
     }
@@ -140,7 +140,7 @@ impl<B: Deref<Target = [u8]>> Table<B> {
         u32::from_le_bytes(self.in_head(RESEED_FLOOR)) as usize
     }
 
-    #[inline(always)]
+    #[inline]
     fn groups(&self) -> &[Group] {
         self.0[HEAD..].as_chunks().0
     }
@@ -151,12 +151,12 @@ impl<B: Deref<Target = [u8]>> Table<B> {
     }
 
     /// The group at which a search for `hash` starts.
-    #[inline(always)]
+    #[inline]
     fn home(&self, hash: u64) -> usize {
         (((hash >> 32) * self.groups().len() as u64) >> 32) as usize
     }
 
-    #[inline(always)]
+    #[inline]
     fn after(&self, group: usize) -> usize {
         if group + 1 == self.groups().len() { 0 } else { group + 1 }
     }
@@ -241,7 +241,7 @@ impl<B: Deref<Target = [u8]>> Table<B> {
 }
 
 impl<B: Writable> Table<B> {
-    #[inline(always)]
+    #[inline]
     fn set_room(&mut self, room: usize) {
         self.0.open(ROOM).copy_from_slice(&(room as u32).to_le_bytes());
     }
@@ -250,7 +250,7 @@ impl<B: Writable> Table<B> {
         self.0.open(RESEED_FLOOR).copy_from_slice(&(entries as u32).to_le_bytes());
     }
 
-    #[inline(always)]
+    #[inline]
     fn group_mut(&mut self, index: usize) -> &mut Group {
         let start = HEAD + index * GROUP;
         &mut self.0.open(start..start + GROUP).as_chunks_mut().0[0]

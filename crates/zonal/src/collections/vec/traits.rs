@@ -51,7 +51,7 @@ impl<D: Discipline> std::io::Write for Mut<'_, Vec<u8, D>, D> {
 impl<T: Zoned<D>, D: Discipline> Deref for Vec<T, D> {
     type Target = [T];
 
-    #[inline(always)]
+    #[inline]
     fn deref(&self) -> &[T] {
         self.as_slice()
     }
@@ -61,7 +61,7 @@ impl<'a, T: Zoned<D>, D: Discipline> IntoIterator for &'a Vec<T, D> {
     type Item = &'a T;
     type IntoIter = core::slice::Iter<'a, T>;
 
-    #[inline(always)]
+    #[inline]
     fn into_iter(self) -> Self::IntoIter {
         self.iter()
     }
@@ -71,7 +71,7 @@ impl<'a, T: Zoned<D>, D: Discipline> IntoIterator for &'a Mut<'_, Vec<T, D>, D> 
     type Item = &'a T;
     type IntoIter = core::slice::Iter<'a, T>;
 
-    #[inline(always)]
+    #[inline]
     fn into_iter(self) -> Self::IntoIter {
         self.iter()
     }

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use fastrand::Rng;
-use zonal::{Empty, Ref, Region, Zone, zoned};
+use zonal::{Editor, Empty, Ref, Region, Zone, zoned};
 
 use super::{Model, random_text};
 
@@ -16,14 +16,14 @@ pub struct Node<D: Region> {
     edges: zonal::Vec<Ref<Node<D>, D>, D>,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 struct ModelNode {
     first: Option<usize>,
     label: String,
     edges: Vec<usize>,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Graph {
     nodes: Vec<ModelNode>,
     roots: Vec<usize>,
@@ -36,38 +36,36 @@ impl<D: Region> Model<D> for Graph {
         Zone::new(Empty)
     }
 
-    fn step(&mut self, zone: &mut Zone<Self::Root>, rng: &mut Rng) {
-        zone.edit(|z| {
-            if self.roots.is_empty() || rng.u8(..3) == 0 {
-                let (id, label) = (self.nodes.len(), random_text(rng));
-                let node = z.add(NewNode { first: Empty, id: id as u32, label: &label, edges: Empty });
-                z.push(node);
-                self.nodes.push(ModelNode { label, ..ModelNode::default() });
-                return self.roots.push(id);
+    fn step(&mut self, z: &mut Editor<'_, Self::Root>, rng: &mut Rng) {
+        if self.roots.is_empty() || rng.u8(..3) == 0 {
+            let (id, label) = (self.nodes.len(), random_text(rng));
+            let node = z.add(NewNode { first: Empty, id: id as u32, label: &label, edges: Empty });
+            z.push(node);
+            self.nodes.push(ModelNode { label, ..ModelNode::default() });
+            return self.roots.push(id);
+        }
+        let (a, b) = (rng.usize(..self.roots.len()), rng.usize(..self.roots.len()));
+        let (from, to, to_id) = (z[a].handle(), z[b].handle(), self.roots[b]);
+        let model = &mut self.nodes[self.roots[a]];
+        match rng.u8(..6) {
+            0 => {
+                z[from].first_mut().set(Some(to));
+                model.first = Some(to_id);
             }
-            let (a, b) = (rng.usize(..self.roots.len()), rng.usize(..self.roots.len()));
-            let (from, to, to_id) = (z[a].handle(), z[b].handle(), self.roots[b]);
-            let model = &mut self.nodes[self.roots[a]];
-            match rng.u8(..6) {
-                0 => {
-                    z[from].first_mut().set(Some(to));
-                    model.first = Some(to_id);
-                }
-                1 => {
-                    assert_eq!(z.swap_remove(a), from);
-                    self.roots.swap_remove(a);
-                }
-                2 => {
-                    let popped = z[from].edges_mut().pop();
-                    z.extend(popped);
-                    self.roots.extend(model.edges.pop());
-                }
-                _ => {
-                    z[from].edges_mut().insert(0, to);
-                    model.edges.insert(0, to_id);
-                }
+            1 => {
+                assert_eq!(z.swap_remove(a), from);
+                self.roots.swap_remove(a);
             }
-        });
+            2 => {
+                let popped = z[from].edges_mut().pop();
+                z.extend(popped);
+                self.roots.extend(model.edges.pop());
+            }
+            _ => {
+                z[from].edges_mut().insert(0, to);
+                model.edges.insert(0, to_id);
+            }
+        }
     }
 
     fn compare(&self, root: &Self::Root) {

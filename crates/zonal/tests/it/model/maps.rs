@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use fastrand::Rng;
-use zonal::{Discipline, Empty, Zone, zoned};
+use zonal::{Discipline, Editor, Empty, Zone, zoned};
 
 use super::Model;
 
@@ -13,7 +13,7 @@ pub struct Stored<D: Discipline> {
     set: zonal::HashSet<u64, D>,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Maps {
     map: HashMap<String, Vec<u32>>,
     order: Vec<String>,
@@ -36,46 +36,44 @@ impl<D: Discipline> Model<D> for Maps {
         Zone::new(NewStored { map: Empty, set: Empty })
     }
 
-    fn step(&mut self, zone: &mut Zone<Stored<D>>, rng: &mut Rng) {
+    fn step(&mut self, z: &mut Editor<'_, Stored<D>>, rng: &mut Rng) {
         let (key, number) =
             (format!("{:x<width$}", rng.u8(..12), width = 4 * rng.usize(..10)), rng.u32(..300));
-        zone.edit(|z| {
-            let map = z.map_mut();
-            match rng.u8(..100) {
-                0 => {
-                    map.clear();
-                    (self.map, self.order) = Default::default();
-                }
-                1..3 => {
-                    map.retain(|key, _| key.len() % 3 != 0);
-                    self.map.retain(|key, _| key.len() % 3 != 0);
-                    self.order.retain(|key| key.len() % 3 != 0);
-                }
-                3 => map.reserve(number as usize),
-                4..40 => {
-                    assert_eq!(map.remove(&key).is_some(), self.map.remove(&key).is_some());
-                    self.order
-                        .iter()
-                        .position(|known| *known == key)
-                        .map(|position| self.order.swap_remove(position));
-                }
-                40..70 => {
-                    assert_eq!(map.insert(&key, [number]).is_some(), self.map.contains_key(&key));
-                    *self.value(&key) = vec![number];
-                }
-                _ => {
-                    map.entry(key.as_str()).or_insert(Empty).push(number);
-                    self.value(&key).push(number);
-                }
+        let map = z.map_mut();
+        match rng.u8(..100) {
+            0 => {
+                map.clear();
+                (self.map, self.order) = Default::default();
             }
-            // Long runs of insertions and of removals, so that the index grows, fills with erased slots and shrinks.
-            let (set, run) = (z.set_mut(), (0..rng.u64(..60)).map(|offset| u64::from(number) + offset));
-            if rng.bool() {
-                run.for_each(|member| assert_eq!(set.insert(member), self.set.insert(member)));
-            } else {
-                run.for_each(|member| assert_eq!(set.remove(&member), self.set.remove(&member)));
+            1..3 => {
+                map.retain(|key, _| key.len() % 3 != 0);
+                self.map.retain(|key, _| key.len() % 3 != 0);
+                self.order.retain(|key| key.len() % 3 != 0);
             }
-        });
+            3 => map.reserve(number as usize),
+            4..40 => {
+                assert_eq!(map.remove(&key).is_some(), self.map.remove(&key).is_some());
+                self.order
+                    .iter()
+                    .position(|known| *known == key)
+                    .map(|position| self.order.swap_remove(position));
+            }
+            40..70 => {
+                assert_eq!(map.insert(&key, [number]).is_some(), self.map.contains_key(&key));
+                *self.value(&key) = vec![number];
+            }
+            _ => {
+                map.entry(key.as_str()).or_insert(Empty).push(number);
+                self.value(&key).push(number);
+            }
+        }
+        // Long runs of insertions and of removals, so that the index grows, fills with erased slots and shrinks.
+        let (set, run) = (z.set_mut(), (0..rng.u64(..60)).map(|offset| u64::from(number) + offset));
+        if rng.bool() {
+            run.for_each(|member| assert_eq!(set.insert(member), self.set.insert(member)));
+        } else {
+            run.for_each(|member| assert_eq!(set.remove(&member), self.set.remove(&member)));
+        }
     }
 
     fn compare(&self, root: &Stored<D>) {

@@ -1,7 +1,7 @@
 //! Vectors and strings.
 
 use fastrand::Rng;
-use zonal::{Discipline, Empty, Zone, zoned};
+use zonal::{Discipline, Editor, Empty, Zone, zoned};
 
 use super::{Model, random_text};
 
@@ -12,7 +12,7 @@ pub struct Stored<D: Discipline> {
     texts: zonal::Vec<zonal::String<D>, D>,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Sequences {
     numbers: Vec<u16>,
     text: String,
@@ -89,22 +89,20 @@ impl<D: Discipline> Model<D> for Sequences {
         Zone::new(NewStored { numbers: Empty, text: Empty, texts: Empty })
     }
 
-    fn step(&mut self, zone: &mut Zone<Stored<D>>, rng: &mut Rng) {
-        zone.edit(|z| {
-            vector_step!(z.numbers_mut(), self.numbers, rng, rng.u16(..50), |number: &u16| *number);
-            vector_step!(z.texts_mut(), self.texts, rng, random_text(rng), str::len);
-            edit_text(z.text_mut(), &mut self.text, rng);
-            let Some(index) = rng.choice(0..self.texts.len()) else { return };
-            edit_text(&mut z.texts_mut()[index], &mut self.texts[index], rng);
-            if rng.u8(..4) == 0 {
-                // A value moves between containers, and is edited on the way.
-                let (mut ours, mut model) = (z.texts_mut().remove(index), self.texts.remove(index));
-                edit_text(ours.open(z), &mut model, rng);
-                let old = z.text_mut().replace(ours);
-                z.texts_mut().push(old);
-                self.texts.push(std::mem::replace(&mut self.text, model));
-            }
-        });
+    fn step(&mut self, z: &mut Editor<'_, Stored<D>>, rng: &mut Rng) {
+        vector_step!(z.numbers_mut(), self.numbers, rng, rng.u16(..50), |number: &u16| *number);
+        vector_step!(z.texts_mut(), self.texts, rng, random_text(rng), str::len);
+        edit_text(z.text_mut(), &mut self.text, rng);
+        let Some(index) = rng.choice(0..self.texts.len()) else { return };
+        edit_text(&mut z.texts_mut()[index], &mut self.texts[index], rng);
+        if rng.u8(..4) == 0 {
+            // A value moves between containers, and is edited on the way.
+            let (mut ours, mut model) = (z.texts_mut().remove(index), self.texts.remove(index));
+            edit_text(ours.open(z), &mut model, rng);
+            let old = z.text_mut().replace(ours);
+            z.texts_mut().push(old);
+            self.texts.push(std::mem::replace(&mut self.text, model));
+        }
     }
 
     fn compare(&self, root: &Stored<D>) {

@@ -1,28 +1,28 @@
 //! `BTreeMap` and `BTreeSet`.
 
 mod faults;
-mod model;
 
 use std::collections::{BTreeMap as StdMap, BTreeSet as StdSet};
 
 use zonal::{BTreeMap, BTreeSet, Discipline, Empty, Heap, Ref, Relocatable, Zone, zoned};
 
 use crate::examples::custom_zone::Small;
+use crate::model::trees;
 use crate::types::reopened;
 
 #[test]
 fn edits_match_std_in_a_relocatable_zone() {
-    model::edits_match_std_through_images::<Relocatable>();
+    trees::edits_match_std_through_images::<Relocatable>();
 }
 
 #[test]
 fn edits_match_std_under_a_users_discipline() {
-    model::edits_match_std_through_images::<Small>();
+    trees::edits_match_std_through_images::<Small>();
 }
 
 #[test]
 fn edits_match_std_on_the_heap() {
-    model::edits_match_std::<Heap>(|zone, _| *zone = Zone::new(&**zone));
+    trees::edits_match_std::<Heap>(|zone, _| *zone = Zone::new(&**zone));
 }
 
 #[test]

@@ -1,13 +1,15 @@
-//! Seeded edits of an ordered map, checked against std's. `zonal-slab` runs this source too.
+//! Seeded edits of an ordered map, checked against std's.
 
 use std::collections::BTreeMap as StdMap;
 use std::ops::Bound;
 
 use fastrand::Rng;
-use zonal::{Discipline, Empty, Mut, Region, Zone};
+use zonal::{Discipline, Editor, Empty, Mut, Region, Zone};
+
+use super::Model;
 
 type Map<D> = zonal::BTreeMap<zonal::String<D>, u64, D>;
-type Model = StdMap<String, u64>;
+type Expected = StdMap<String, u64>;
 
 /// Keys of several lengths, so that some are inline, some point, and some share their first eight bytes.
 fn key_of(number: u64) -> String {
@@ -25,7 +27,7 @@ fn bound(rng: &mut Rng, keys: u64) -> Bound<String> {
 /// One edit of both. `growth` is the percentage of edits that add keys.
 fn step<D: Discipline>(
     map: &mut Mut<'_, Map<D>, D>,
-    model: &mut Model,
+    model: &mut Expected,
     rng: &mut Rng,
     keys: u64,
     growth: u8,
@@ -73,7 +75,7 @@ fn step<D: Discipline>(
 }
 
 /// Reads a random range from both ends at once, then edits it.
-fn check_range<D: Discipline>(map: &mut Mut<'_, Map<D>, D>, model: &mut Model, rng: &mut Rng, keys: u64) {
+fn check_range<D: Discipline>(map: &mut Mut<'_, Map<D>, D>, model: &mut Expected, rng: &mut Rng, keys: u64) {
     use std::ops::RangeBounds;
     let range = (bound(rng, keys), bound(rng, keys));
     let mut expected =
@@ -94,10 +96,40 @@ fn check_range<D: Discipline>(map: &mut Mut<'_, Map<D>, D>, model: &mut Model, r
     model.iter_mut().filter(|(key, _)| range.contains(*key)).for_each(|(_, value)| *value += 1);
 }
 
+/// A map that grows to three levels and drains, over and over.
+#[derive(Clone, Default)]
+pub struct Trees {
+    expected: Expected,
+    is_draining: bool,
+}
+
+impl<D: Discipline> Model<D> for Trees {
+    type Root = Map<D>;
+
+    fn empty_zone() -> Zone<Map<D>> {
+        Zone::new(Empty)
+    }
+
+    fn step(&mut self, z: &mut Editor<'_, Map<D>>, rng: &mut Rng) {
+        const KEYS: u64 = 3000;
+        self.is_draining = self.expected.len() > if self.is_draining { 0 } else { 1000 };
+        let growth = if self.is_draining { 5 } else { 95 };
+        (0..rng.u8(..50)).for_each(|_| step(z, &mut self.expected, rng, KEYS, growth));
+        if rng.u8(..8) == 0 {
+            check_range(z, &mut self.expected, rng, KEYS);
+        }
+    }
+
+    fn compare(&self, root: &Map<D>) {
+        assert_eq!(*root, self.expected);
+    }
+}
+
 /// Grows and drains maps of one to three levels, calling `between` after each batch of edits.
 pub fn edits_match_std<D: Discipline>(mut between: impl FnMut(&mut Zone<Map<D>>, &mut Rng)) {
     for (seed, keys) in [(1, 40), (2, 300), (3, 3000), (4, 9000)] {
-        let (mut zone, mut model, mut rng) = (Zone::<Map<D>>::new(Empty), Model::new(), Rng::with_seed(seed));
+        let (mut zone, mut model, mut rng) =
+            (Zone::<Map<D>>::new(Empty), Expected::new(), Rng::with_seed(seed));
         for growth in [95, 50, 5, 80, 0].into_iter().flat_map(|growth| [growth; 12]) {
             zone.edit(|map| {
                 (0..keys / 20).for_each(|_| step(map, &mut model, &mut rng, keys, growth));
