@@ -51,7 +51,7 @@ pub fn impls(model: &Model) -> TokenStream {
     let refusal = keeps_invariant(model).then(|| {
         let guarded = changing.iter().filter(|ty| model.converts.as_ref().is_none_or(|free| *free != ty.to_string()));
         let message = format!(
-            "this copy would convert what a `{}` holds to another type, and could break its invariant: convert the content first, and make a new one from that",
+            "this copy would convert the content of `{}` to another type, and could break its invariant: convert the content first, and make a new one from that",
             model.item.ident
         );
         let guarded = guarded.map(converts);
