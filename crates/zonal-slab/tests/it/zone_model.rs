@@ -73,8 +73,9 @@ impl Model {
         self.next_id += 1;
         let (text, extra) = ("é".repeat(self.length()), self.rng.bool().then(|| vec![id; self.length()]));
         let as_root = self.rng.u8(..4) == 0;
-        let extra = extra.as_deref().map(Boxed);
-        let node = z.add(NewNode { id, text: &*text, numbers: Empty, extra, edges: Empty, watched: Empty });
+        let boxed = extra.as_deref().map(Boxed);
+        let node =
+            z.add(NewNode { id, text: &*text, numbers: Empty, extra: boxed, edges: Empty, watched: Empty });
         if as_root {
             self.rooted.insert(id, Rooted::new(z, node));
         } else {
@@ -213,7 +214,7 @@ impl Model {
 }
 
 fn run(seed: u64, headroom: Option<usize>) -> u64 {
-    let (mut zone, rng) = (Zone::new(Empty), Rng::with_seed(seed));
+    let (mut zone, rng) = (Zone::<Table>::new(Empty), Rng::with_seed(seed));
     let mut model =
         Model { rng, twins: BTreeMap::new(), in_table: BTreeSet::new(), rooted: BTreeMap::new(), next_id: 0 };
     zone.set_headroom(headroom);
