@@ -5,37 +5,25 @@ use std::sync::LazyLock;
 
 use foldhash::quality::RandomState;
 use hashbrown::HashMap;
+use zonal::__shared::UnionFind;
 use zonal::raw::same_bytes;
 
-use crate::graph::deeper;
-use crate::{Document, Kind, Value, Writ};
+use crate::depth::deeper;
+use crate::document::Document;
+use crate::raw::{Kind, Value, Writ};
 
-type Identity = (usize, u32);
-
-/// A union-find forest of the values that are assumed equal, so that each shared node is compared once.
 #[derive(Default)]
 struct Comparer {
-    parents: HashMap<Identity, Identity>,
+    /// The values that are assumed equal, because comparing them has begun. If they are not, that comparison will
+    /// fail. So each shared node is compared once, and a cycle ends where it closes.
+    assumed: UnionFind<(usize, u32)>,
 }
 
 impl Comparer {
-    #[cold]
-    fn representative(&mut self, mut value: Identity) -> Identity {
-        while let Some(&parent) = self.parents.get(&value) {
-            let grandparent = self.parents.get(&parent).copied().unwrap_or(parent);
-            self.parents.insert(value, grandparent);
-            value = grandparent;
-        }
-        value
-    }
-
     fn equal(&mut self, a: &Value, b: &Value, depth: usize) -> bool {
-        if a.shared_id().is_some() || b.shared_id().is_some() {
-            let (a, b) = (self.representative(a.identity()), self.representative(b.identity()));
-            if a == b {
-                return true;
-            }
-            self.parents.insert(a, b);
+        let is_shared = a.shared_id().is_some() || b.shared_id().is_some();
+        if is_shared && !self.assumed.join(a.identity(), b.identity()) {
+            return true;
         }
         match (a.kind(), b.kind()) {
             (Kind::Absent, Kind::Absent) | (Kind::Null, Kind::Null) => true,

@@ -1,56 +1,32 @@
-//! Reading arrays and maps.
+//! Reading arrays and maps. Their parts lie either in one run or in pages, which only this file and `iter` see.
 
 use crate::iter::{Elements, Entries};
-use crate::pages::Pages;
-use crate::raw::run::Run;
-use crate::{Element, Map, Number, Value};
-
-/// An array of a document, however it is stored.
-///
-/// ```
-/// let doc = zonal_writ::Document::from_json("[[1.1, 2.2], [3.3, 4.4]]")?;
-/// let points = doc.as_array().unwrap();
-/// assert_eq!(points.as_matrix::<f64>(), Some((&[1.1, 2.2, 3.3, 4.4][..], 2)));
-/// assert_eq!(points.iter().map(|point| point[0].as_f64().unwrap()).sum::<f64>(), 4.4);
-/// # Ok::<(), zonal_writ::Error>(())
-/// ```
-#[derive(Clone, Copy)]
-pub struct Array<'a> {
-    /// Empty if the array is paged.
-    pub(crate) run: Run<'a>,
-    pub(crate) pages: Option<Pages<'a>>,
-}
+use crate::number::{Element, Number};
+use crate::raw::{Array, Map, Pages, Value};
 
 impl<'a> Array<'a> {
-    pub(crate) const EMPTY: Array<'a> = Array::of(Run::EMPTY);
-
-    #[inline(always)]
-    pub(crate) const fn of(run: Run<'a>) -> Array<'a> {
-        Array { run, pages: None }
-    }
-
     /// The number of elements.
-    #[inline(always)]
+    #[inline]
     pub fn len(self) -> usize {
-        self.pages.map_or(self.run.len(), Pages::len)
+        self.pages().map_or(self.run.len(), Pages::len)
     }
 
     /// Whether there are no elements.
-    #[inline(always)]
+    #[inline]
     pub fn is_empty(self) -> bool {
         self.len() == 0
     }
 
     /// The element at `index`.
-    #[inline(always)]
+    #[inline]
     pub fn get(self, index: usize) -> Option<&'a Value> {
-        self.run.get(index).or_else(|| self.pages?.get(index))
+        self.run.get(index).or_else(|| self.pages()?.get(index))
     }
 
     /// The elements.
-    #[inline(always)]
+    #[inline]
     pub fn iter(self) -> Elements<'a> {
-        Elements::new(self.run, self.pages)
+        Elements::new(self.run, self.pages())
     }
 
     /// The type of its numbers, if it is packed or a matrix.
@@ -62,7 +38,7 @@ impl<'a> Array<'a> {
     /// Whether the type of its numbers was asked for, as by `<i32>[1, 2]`, and so is kept by edits and in text.
     #[inline]
     pub fn is_typed(self) -> bool {
-        self.run.is_declared()
+        self.run.is_typed()
     }
 
     /// The numbers, if it is packed as `T`. An empty array is packed as any type.
@@ -79,14 +55,23 @@ impl<'a> Array<'a> {
 }
 
 impl<'a> Map<'a> {
-    /// The number of entries.
+    /// The position of `key`, and its value.
     #[inline(always)]
+    fn find(self, key: &str) -> Option<(usize, &'a Value)> {
+        match self.pages() {
+            Some(pages) => pages.find(key),
+            None => self.find_in_run(key),
+        }
+    }
+
+    /// The number of entries.
+    #[inline]
     pub fn len(self) -> usize {
         self.pages().map_or(self.value_run().len(), Pages::len)
     }
 
     /// Whether there are none.
-    #[inline(always)]
+    #[inline]
     pub fn is_empty(self) -> bool {
         self.len() == 0
     }
@@ -110,20 +95,40 @@ impl<'a> Map<'a> {
     }
 
     /// The keys and their values.
-    #[inline(always)]
+    #[inline]
     pub fn iter(self) -> Entries<'a> {
         Entries::new(self.entry_run(), self.pages())
     }
 
     /// The keys.
-    #[inline(always)]
+    #[inline]
     pub fn keys(self) -> impl DoubleEndedIterator<Item = &'a str> + ExactSizeIterator + Clone {
         self.iter().map(|(key, _)| key)
     }
 
     /// The values.
-    #[inline(always)]
+    #[inline]
     pub fn values(self) -> Elements<'a> {
         Elements::new(self.value_run(), self.pages())
+    }
+}
+
+impl<'a> IntoIterator for Array<'a> {
+    type Item = &'a Value;
+    type IntoIter = Elements<'a>;
+
+    #[inline]
+    fn into_iter(self) -> Elements<'a> {
+        self.iter()
+    }
+}
+
+impl<'a> IntoIterator for Map<'a> {
+    type Item = (&'a str, &'a Value);
+    type IntoIter = Entries<'a>;
+
+    #[inline]
+    fn into_iter(self) -> Entries<'a> {
+        self.iter()
     }
 }

@@ -4,11 +4,13 @@ use std::borrow::Borrow;
 use std::ops::Deref;
 use std::path::Path as FilePath;
 
-use zonal::{Arena, Image, Mut, PlaceError, Zone};
+use zonal::{Arena, Image, Mut, Place, Placed, Slot, Zone};
 
-use crate::dense::Writer;
-use crate::dense::need::is_wasteful;
-use crate::{Builder, Copies, Edit, Error, Path, ToWrit, Value, Writ};
+use crate::build::{Builder, ToWrit, place};
+use crate::edit::Edit;
+use crate::error::Error;
+use crate::pointer::Path;
+use crate::raw::{Constant, Item, Value, Writ, copy_from};
 
 /// A value with the zone that holds it. It dereferences to its root [`Value`].
 ///
@@ -38,31 +40,21 @@ impl Document {
 
     /// The document that `events` describes to a [`Builder`].
     pub fn build(events: impl FnOnce(&mut Builder<'_, '_>) -> Result<(), Error>) -> Result<Document, Error> {
-        Document::build_in(Arena::with_capacity(256), events)?.dense_if_wasteful()
-    }
-
-    /// For a document that has just been built.
-    pub(crate) fn dense_if_wasteful(self) -> Result<Document, Error> {
-        if !is_wasteful(&self, self.settled) {
-            return Ok(self);
-        }
-        Document::build_in(Arena::with_capacity(self.settled / 4), |builder| {
-            Writer::run(builder, |writer| Copies::default().copy(&self, writer, 0))
-        })
+        Document::build_in(Arena::with_capacity(256), events)
     }
 
     pub(crate) fn build_in(
         arena: Arena,
         events: impl FnOnce(&mut Builder<'_, '_>) -> Result<(), Error>,
     ) -> Result<Document, Error> {
-        let mut failure = None;
+        // A zone can be refused only with a `PlaceError`, so after any error it gets null and is dropped.
+        let mut outcome = Ok(());
         let zone = Zone::try_build_in(arena, |root| {
-            Builder::fill(root, events).map_err(|error| {
-                failure = Some(error);
-                PlaceError::Full
-            })
+            let value = Builder::run(root.scope(), events).map_err(|error| outcome = Err(error));
+            root.put(value.unwrap_or(Item::constant(Constant::Null)))
         });
-        zone.map(Document::from).map_err(|error| failure.unwrap_or_else(|| error.into()))
+        outcome?;
+        Ok(zone?.into())
     }
 
     /// Reads and validates an image file. Editing the document does not change it.
@@ -77,7 +69,7 @@ impl Document {
     /// As for [`Zone::map`]: nothing writes to the file while the document lives. Replacing it is fine.
     #[allow(unsafe_code)]
     pub unsafe fn map(path: impl AsRef<FilePath>) -> Result<Document, Error> {
-        // SAFETY: by the contract.
+        // SAFETY: the caller keeps the file unchanged while the zone lives.
         Ok(unsafe { Zone::<Writ>::map(path) }?.into())
     }
 
@@ -88,7 +80,7 @@ impl Document {
     /// As for [`Zone::map_unchecked`]: also, the file is one that [`map`](Self::map) would accept.
     #[allow(unsafe_code)]
     pub unsafe fn map_unchecked(path: impl AsRef<FilePath>) -> Result<Document, Error> {
-        // SAFETY: by the contract.
+        // SAFETY: the caller keeps the file unchanged, and knows that it is a valid image.
         Ok(unsafe { Zone::<Writ>::map_unchecked(path) }?.into())
     }
 
@@ -116,7 +108,7 @@ impl Document {
     #[allow(unsafe_code)]
     #[inline]
     pub unsafe fn view_unchecked(image: &[u8]) -> &Value {
-        // SAFETY: by the contract.
+        // SAFETY: the caller knows that these bytes are a valid, aligned image of a `Writ`.
         unsafe { zonal::raw::root_of::<Writ>(image) }
     }
 
@@ -188,8 +180,7 @@ impl Document {
         &self,
         write: impl FnOnce(&Zone<Writ>) -> Result<R, zonal::Error>,
     ) -> Result<R, Error> {
-        // Edits unpack arrays, expand dense blocks and give maps keys of their own. After many, building
-        // anew pays for itself.
+        // Edits unpack arrays and give maps keys of their own. After many, building anew pays for itself.
         if self.grown > self.settled / 4 {
             return Ok(write(&self.rebuilt()?.zone)?);
         }
@@ -197,11 +188,10 @@ impl Document {
     }
 
     fn rebuilt(&self) -> Result<Document, Error> {
-        Document::build_in(Arena::with_capacity(self.settled), |builder| self.write_to(builder))?
-            .dense_if_wasteful()
+        Document::build_in(Arena::with_capacity(self.settled), |builder| self.write_to(builder))
     }
 
-    /// Frees what edits have left behind, and packs arrays and blocks and shares key lists again.
+    /// Frees what edits have left behind, and packs arrays and shares key lists again.
     pub fn compact(&mut self) -> Result<(), Error> {
         let mut zone = self.rebuilt()?.zone;
         zone.try_compact()?;
@@ -217,8 +207,31 @@ impl Document {
 
     /// Opens the root for the calls of [`Edit`].
     pub fn edit<R>(&mut self, edit: impl for<'z> FnOnce(&mut Mut<'z, Writ>) -> R) -> R {
+        self.collecting_garbage(|zone| zone.edit(|root| edit(root)))
+    }
+
+    /// Like [`edit`](Self::edit), but every change is undone if the closure returns `Err` or panics.
+    ///
+    /// ```
+    /// use zonal_writ::{Edit, writ};
+    ///
+    /// let mut doc = writ!({ todo: ["write"] });
+    /// let moved = doc.transact(|root| {
+    ///     root.remove_at("/todo/0")?;
+    ///     root.push_at("/done", "write")
+    /// });
+    /// assert!(moved.is_err() && doc == writ!({ todo: ["write"] }));
+    /// ```
+    pub fn transact<R, E>(
+        &mut self,
+        edit: impl for<'z> FnOnce(&mut Mut<'z, Writ>) -> Result<R, E>,
+    ) -> Result<R, E> {
+        self.collecting_garbage(|zone| zone.transact(|root| edit(root)))
+    }
+
+    fn collecting_garbage<R>(&mut self, change: impl FnOnce(&mut Zone<Writ>) -> R) -> R {
         let before = self.zone.used_bytes();
-        let outcome = self.zone.edit(|root| edit(root));
+        let outcome = change(&mut self.zone);
         self.grown = self.grown.saturating_add(self.zone.used_bytes().saturating_sub(before));
         if self.zone.used_bytes() / 4 > self.settled {
             // With no memory for that the garbage stays, and the edit has still been made.
@@ -301,7 +314,7 @@ impl Default for Document {
 impl Deref for Document {
     type Target = Value;
 
-    #[inline(always)]
+    #[inline]
     fn deref(&self) -> &Value {
         &self.zone
     }
@@ -324,3 +337,17 @@ impl From<Document> for Zone<Writ> {
         document.zone
     }
 }
+
+impl ToWrit for Document {
+    fn write_to(&self, builder: &mut Builder<'_, '_>) -> Result<(), Error> {
+        Value::write_to(self, builder)
+    }
+}
+
+impl<'z> Place<'z, Writ> for Document {
+    fn place<'s>(self, slot: Slot<'s, 'z, Writ>) -> Placed<'s> {
+        place(&self, slot)
+    }
+}
+
+copy_from!(place, converts: false, Document);

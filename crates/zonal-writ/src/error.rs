@@ -4,8 +4,7 @@ use std::fmt::{self, Write};
 use std::path::Path;
 
 use unicode_width::UnicodeWidthStr;
-
-use crate::pointer::escaped;
+use zonal::PlaceError;
 
 /// The cause of an [`Error`], for programs to match on.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -32,7 +31,12 @@ pub enum ErrorKind {
 }
 
 /// Why a document could not be read, changed or written. Its message is safe to print on a terminal.
-pub struct Error(Box<Details>);
+pub struct Error(
+    /// `None` says that memory has run out, which must take none to say.
+    Option<Box<Details>>,
+);
+
+const OUT_OF_MEMORY: ErrorKind = ErrorKind::Zone(zonal::ErrorKind::Place(PlaceError::OutOfMemory));
 
 struct Details {
     kind: ErrorKind,
@@ -71,12 +75,39 @@ fn printable(text: &str) -> String {
     shown
 }
 
+/// One step as it stands in a pointer, with its slash.
+fn escaped(step: &str) -> String {
+    format!("/{}", step.replace('~', "~0").replace('/', "~1"))
+}
+
+impl Details {
+    fn new(kind: ErrorKind, message: impl fmt::Display) -> Box<Details> {
+        let message = message.to_string().split('\n').map(printable).collect::<Vec<_>>().join("\n");
+        Box::new(Details { kind, message, file: None, position: None, steps: Vec::new() })
+    }
+
+    fn write_path(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let count = self.steps.len();
+        for (index, step) in self.steps.iter().rev().enumerate() {
+            if index < PATH_ENDS || count - index <= PATH_ENDS {
+                f.write_str(&printable(&escaped(step)))?;
+            } else if index == PATH_ENDS {
+                f.write_str("/…")?;
+            }
+        }
+        Ok(())
+    }
+}
+
 impl Error {
     /// An error with this cause and message.
     #[cold]
     pub fn new(kind: ErrorKind, message: impl fmt::Display) -> Error {
-        let message = message.to_string().split('\n').map(printable).collect::<Vec<_>>().join("\n");
-        Error(Box::new(Details { kind, message, file: None, position: None, steps: Vec::new() }))
+        Error(Some(Details::new(kind, message)))
+    }
+
+    fn details_mut(&mut self) -> &mut Details {
+        self.0.get_or_insert_with(|| Details::new(OUT_OF_MEMORY, PlaceError::OutOfMemory))
     }
 
     pub(crate) fn absent() -> Error {
@@ -85,29 +116,31 @@ impl Error {
 
     /// The cause.
     pub fn kind(&self) -> ErrorKind {
-        self.0.kind
+        self.0.as_ref().map_or(OUT_OF_MEMORY, |details| details.kind)
     }
 
     /// The line and column of a fault in text, counted in characters from 1.
     pub fn line_and_column(&self) -> Option<(usize, usize)> {
-        self.0.position.as_ref().map(|position| (position.line, position.column))
+        self.0.as_ref()?.position.as_ref().map(|position| (position.line, position.column))
     }
 
     /// The JSON Pointer of the value that is at fault; empty for the root.
     pub fn pointer(&self) -> String {
-        self.0.steps.iter().rev().map(|step| escaped(step)).collect()
+        self.0.iter().flat_map(|details| &details.steps).rev().map(|step| escaped(step)).collect()
     }
 
     /// Names the file that the error is about.
     pub fn in_file(mut self, path: impl AsRef<Path>) -> Error {
-        self.0.file = Some(printable(&path.as_ref().to_string_lossy()));
+        self.details_mut().file = Some(printable(&path.as_ref().to_string_lossy()));
         self
     }
 
     /// Says that the value at fault lies under `step`, a key or an index.
     #[cold]
     pub fn under(mut self, step: impl fmt::Display) -> Error {
-        self.0.steps.push(step.to_string());
+        if let Some(details) = &mut self.0 {
+            details.steps.push(step.to_string());
+        }
         self
     }
 
@@ -116,7 +149,7 @@ impl Error {
     }
 
     pub(crate) fn advising(mut self, advice: &str) -> Error {
-        self.0.message.push_str(advice);
+        self.details_mut().message.push_str(advice);
         self
     }
 
@@ -130,7 +163,7 @@ impl Error {
         let end = rest.char_indices().nth(CONTEXT).map_or(rest.len(), |(end, _)| end);
         let lone_returns =
             before.match_indices('\r').filter(|(at, _)| !text[at + 1..].starts_with('\n')).count();
-        self.0.position = Some(Position {
+        self.details_mut().position = Some(Position {
             line: 1 + before.bytes().filter(|&byte| byte == b'\n').count() + lone_returns,
             column: 1 + line.chars().count(),
             before: format!("{}{}", if start == 0 { "" } else { "…" }, printable(&line[start..])),
@@ -138,23 +171,12 @@ impl Error {
         });
         self
     }
-
-    fn write_path(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let count = self.0.steps.len();
-        for (index, step) in self.0.steps.iter().rev().enumerate() {
-            if index < PATH_ENDS || count - index <= PATH_ENDS {
-                f.write_str(&printable(&escaped(step)))?;
-            } else if index == PATH_ENDS {
-                f.write_str("/…")?;
-            }
-        }
-        Ok(())
-    }
 }
 
 impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Details { message, file, position, steps, .. } = &*self.0;
+        let Some(details) = &self.0 else { return PlaceError::OutOfMemory.fmt(f) };
+        let Details { message, file, position, steps, .. } = &**details;
         match (file, position) {
             (Some(file), Some(Position { line, column, .. })) => write!(f, "{file}:{line}:{column}: ")?,
             (None, Some(Position { line, column, .. })) => write!(f, "line {line}, column {column}: ")?,
@@ -163,7 +185,7 @@ impl fmt::Display for Error {
         }
         if !steps.is_empty() {
             f.write_str("at ")?;
-            self.write_path(f)?;
+            details.write_path(f)?;
             f.write_str(": ")?;
         }
         f.write_str(message)?;
@@ -192,9 +214,10 @@ impl From<zonal::Error> for Error {
     }
 }
 
-impl From<zonal::PlaceError> for Error {
-    fn from(error: zonal::PlaceError) -> Error {
-        zonal::Error::from(error).into()
+impl From<PlaceError> for Error {
+    #[cold]
+    fn from(error: PlaceError) -> Error {
+        if error == PlaceError::OutOfMemory { Error(None) } else { zonal::Error::from(error).into() }
     }
 }
 

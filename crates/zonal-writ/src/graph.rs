@@ -1,23 +1,9 @@
-//! What every walk over a document needs: room on the stack, and care with shared nodes.
+//! Guards a walk that treats a document as a tree, though shared nodes can make it a graph.
 
 use hashbrown::HashMap;
 
-use crate::{Error, ErrorKind, Kind, Value};
-
-/// Runs `walk` one level down, on a new piece of stack if this one is nearly used up.
-///
-/// What `walk` captures goes through memory, so it is fastest with a `&Value` that it looks at anew.
-#[inline(always)]
-pub(crate) fn deeper<R>(depth: usize, walk: impl FnOnce(usize) -> R) -> R {
-    if depth % 16 == 15 { with_room(|| walk(depth + 1)) } else { walk(depth + 1) }
-}
-
-/// Enough for 16 levels of unoptimized code, serde's derived code included.
-#[cold]
-#[inline(never)]
-pub(crate) fn with_room<R>(walk: impl FnOnce() -> R) -> R {
-    stacker::maybe_grow(256 << 10, 4 << 20, walk)
-}
+use crate::error::{Error, ErrorKind};
+use crate::raw::{Kind, Value};
 
 /// A walk that repeats shared nodes may repeat this much, plus [`REPEATS_PER_FIRST`] for all that it sees first.
 const FREE_REPEATS: u64 = 1 << 24;

@@ -1,12 +1,12 @@
-//! The iterators of arrays and maps. Each goes through one run, and then through those of the pages, if any.
+//! The iterators of arrays and maps.
+//!
+//! Each goes through `run`, which for most containers is all that there is. For a paged one `run` is the rest of the
+//! current page, and is refilled from the next page whenever it is empty.
 
-use crate::pages::{Pages, entries_of, values_of};
-use crate::raw::map::EntryRun;
-use crate::raw::run::Run;
-use crate::{Array, Map, Value};
+use crate::raw::{EntryRun, Pages, Run, Value, entries_of, values_of};
 
 macro_rules! iterator {
-    ($(#[$doc:meta])* $name:ident of $container:ident gives $item:ty, from $run:ident by $first:expr, $of_page:ident) => {
+    ($(#[$doc:meta])* $name:ident gives $item:ty, from $run:ident by $first:expr, $of_page:ident) => {
         $(#[$doc])*
         #[derive(Clone)]
         pub struct $name<'a> {
@@ -108,25 +108,15 @@ macro_rules! iterator {
         }
 
         impl ExactSizeIterator for $name<'_> {}
-
-        impl<'a> IntoIterator for $container<'a> {
-            type Item = $item;
-            type IntoIter = $name<'a>;
-
-            #[inline(always)]
-            fn into_iter(self) -> $name<'a> {
-                self.iter()
-            }
-        }
     };
 }
 
 iterator! {
-    /// The elements of an [`Array`], or the values of a [`Map`].
-    Elements of Array gives &'a Value, from Run by |run: Run<'a>| run.get(0), values_of
+    /// The elements of an [`Array`](crate::Array), or the values of a [`Map`](crate::Map).
+    Elements gives &'a Value, from Run by |run: Run<'a>| run.get(0), values_of
 }
 
 iterator! {
-    /// The keys and values of a [`Map`].
-    Entries of Map gives (&'a str, &'a Value), from EntryRun by EntryRun::first, entries_of
+    /// The keys and values of a [`Map`](crate::Map).
+    Entries gives (&'a str, &'a Value), from EntryRun by EntryRun::first, entries_of
 }

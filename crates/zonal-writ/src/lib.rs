@@ -34,7 +34,7 @@ compile_error!("a Writ value keeps its kind in the top bits of a pointer, so it 
 mod build;
 mod compare;
 mod containers;
-mod dense;
+mod depth;
 mod document;
 mod edit;
 mod error;
@@ -42,7 +42,7 @@ mod graph;
 mod iter;
 mod literal;
 mod number;
-mod pages;
+mod page_index;
 mod pointer;
 #[allow(unsafe_code)]
 mod raw;
@@ -52,19 +52,15 @@ mod value;
 
 pub use self::serde::Serde;
 pub use build::{Builder, Bytes, Copies, Decimal, Label, Packed, ToWrit};
-pub use containers::Array;
 pub use document::Document;
 pub use edit::Edit;
 pub use error::{Error, ErrorKind};
 pub use iter::{Elements, Entries};
 pub use number::{Element, Number};
 pub use pointer::Path;
-pub use raw::map::Map;
-pub use raw::usage::{Tally, Usage};
-pub use raw::value::Value;
-pub use raw::writ::Writ;
+pub use raw::{Array, Kind, Map, Tally, Usage, Value, Writ};
 pub use text::{Format, MAX_DEPTH, Syntax};
-pub use value::{Kind, Step};
+pub use value::Step;
 
 /// What the code that `writ!` expands to needs.
 #[doc(hidden)]

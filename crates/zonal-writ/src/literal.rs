@@ -2,12 +2,15 @@
 
 use serde::Serialize;
 
-use crate::{Builder, Error, Serde, ToWrit};
+use crate::build::{Builder, ToWrit, write_map};
+use crate::document::Document;
+use crate::error::Error;
+use crate::serde::Serde;
 
-/// A [`Document`](crate::Document) written in place.
+/// A [`Document`] written in place.
 ///
 /// A key is a bare word, a string literal, or any string in parentheses. A value is `null`, an array, a map, or a
-/// Rust expression that is [`ToWrit`](crate::ToWrit) or else `Serialize`; it is borrowed, not moved.
+/// Rust expression that is [`ToWrit`] or else `Serialize`; it is borrowed, not moved.
 ///
 /// ```
 /// use zonal_writ::writ;
@@ -83,17 +86,15 @@ impl ToWrit for Part<'_> {
         match self {
             Part::Value(value) => value.write_to(builder),
             Part::Array(elements) => elements.write_to(builder),
-            Part::Map(entries) => {
-                crate::build::write_map(builder, entries.iter().map(|(key, value)| (key, value)))
-            }
+            Part::Map(entries) => write_map(builder, entries.iter().map(|(key, value)| (key, value))),
         }
     }
 }
 
 /// The document of a literal.
 #[track_caller]
-pub fn document(root: &Part<'_>) -> crate::Document {
-    match crate::Document::new(root) {
+pub fn document(root: &Part<'_>) -> Document {
+    match Document::new(root) {
         Ok(document) => document,
         Err(error) => panic!("{error}"),
     }

@@ -1,7 +1,4 @@
-//! Numbers: the types that a packed array can have, and the choice of the narrowest.
-
-use crate::Kind;
-use crate::raw::word::{from_float, from_int};
+//! Numbers: the types that a packed array can have, the choice of the narrowest, and JSON's syntax for them.
 
 /// A number that is no decimal. `Uint` is above `i64::MAX`.
 #[derive(Clone, Copy)]
@@ -12,31 +9,12 @@ pub(crate) enum Scalar {
 }
 
 impl Scalar {
-    #[inline(always)]
+    #[inline]
     pub(crate) fn from_u64(uint: u64) -> Scalar {
         i64::try_from(uint).map_or(Scalar::Uint(uint), Scalar::Int)
     }
 
-    pub(crate) fn of(kind: Kind<'_>) -> Option<Scalar> {
-        match kind {
-            Kind::Int(int) => Some(Scalar::Int(int)),
-            Kind::Uint(uint) => Some(Scalar::Uint(uint)),
-            Kind::Float(float) => Some(Scalar::Float(float)),
-            _ => None,
-        }
-    }
-
-    /// Whether a word holds it inline.
-    #[inline(always)]
-    pub(crate) fn fits_word(self) -> bool {
-        match self {
-            Scalar::Int(int) => from_int(int).is_some(),
-            Scalar::Uint(_) => false,
-            Scalar::Float(float) => from_float(float).is_some(),
-        }
-    }
-
-    #[inline(always)]
+    #[inline]
     fn to_f64(self) -> f64 {
         match self {
             Scalar::Int(int) => int as f64,
@@ -86,7 +64,7 @@ macro_rules! elements {
             }
 
             /// The bytes of one number.
-            #[inline(always)]
+            #[inline]
             pub const fn size(self) -> usize {
                 const SIZES: [u8; 11] = [$(size_of::<$ty>() as u8,)* 8];
                 SIZES[self as usize] as usize
@@ -95,7 +73,7 @@ macro_rules! elements {
 
         $(
             impl sealed::Sealed for $ty {
-                #[inline(always)]
+                #[inline]
                 fn write(self, to: &mut [u8]) {
                     to.copy_from_slice(&self.to_le_bytes());
                 }
@@ -125,38 +103,17 @@ pub(crate) const POWERS_OF_TEN: [u64; U64_DIGITS + 1] = {
     powers
 };
 
-/// The fewest decimal places, and an integer of at most 15 digits, whose quotient rounds to `float`.
-#[inline]
-pub(crate) fn short_decimal(float: f64) -> Option<(u8, i64)> {
-    // From the binary exponent, the digits before the point or one more. 1233 / 4096 is nearly log₁₀ 2.
-    let exponent = ((float.to_bits() >> 52) as i32 & 0x7ff) - 1022;
-    let before_point = ((exponent * 1233) >> 12) + 1;
-    let mut places = usize::try_from(15 - before_point).ok()?.min(U64_DIGITS);
-    let scale = POWERS_OF_TEN[places] as f64;
-    let mut scaled = (float * scale + 0.5_f64.copysign(float)) as i64;
-    if (scaled as f64 / scale).to_bits() != float.to_bits() {
-        return None;
-    }
-    for zeros in [16, 8, 4, 2, 1] {
-        let power = POWERS_OF_TEN[zeros] as i64;
-        if places >= zeros && scaled % power == 0 {
-            (places, scaled) = (places - zeros, scaled / power);
-        }
-    }
-    Some((places as u8, scaled))
-}
-
 /// Every integer up to this is an `f64`.
 const LARGEST_EXACT: i64 = 1 << 53;
 
 /// The integer that `float` stands for among [mixed](Element::Mixed) numbers.
-#[inline(always)]
+#[inline]
 pub(crate) fn whole(float: f64) -> Option<i64> {
     Some(float as i64).filter(|&int| int as f64 == float)
 }
 
 /// Cheaper than [`whole`]: adding 2⁵² rounds a smaller number to an integer, and no larger one has a fraction.
-#[inline(always)]
+#[inline]
 fn has_no_fraction(float: f64) -> bool {
     const ROUNDER: f64 = (LARGEST_EXACT / 2) as f64;
     (float.abs() >= ROUNDER) | (float.abs() + ROUNDER - ROUNDER == float.abs())
@@ -198,7 +155,7 @@ impl Element {
     }
 
     /// A number of this type, in the low bytes.
-    #[inline(always)]
+    #[inline]
     pub(crate) fn bits(self, number: Scalar) -> u64 {
         match (self, number) {
             (Element::F32, _) => (number.to_f64() as f32).to_bits().into(),
@@ -211,7 +168,7 @@ impl Element {
     /// Writes numbers of this type one after another.
     #[inline]
     pub(crate) fn encode(self, numbers: impl Iterator<Item = Scalar>, to: &mut [u8]) {
-        #[inline(always)]
+        #[inline]
         fn each<const N: usize>(bits: impl Iterator<Item = u64>, to: &mut [u8]) {
             for (to, bits) in to.as_chunks_mut::<N>().0.iter_mut().zip(bits) {
                 to.copy_from_slice(&bits.to_le_bytes()[..N]);
@@ -224,20 +181,6 @@ impl Element {
             4 => each::<4>(bits, to),
             _ => each::<8>(bits, to),
         }
-    }
-
-    /// The reverse of [`encode`](Self::encode).
-    pub(crate) fn decode(self, bytes: &[u8]) -> impl Iterator<Item = Scalar> {
-        let spare = 64 - 8 * self.size() as u32;
-        bytes.chunks_exact(self.size()).map(zonal::raw::little_endian).map(move |bits| match self {
-            Element::F32 => Scalar::Float(f32::from_bits(bits as u32).into()),
-            Element::F64 => Scalar::Float(f64::from_bits(bits)),
-            Element::Mixed => {
-                whole(f64::from_bits(bits)).map_or(Scalar::Float(f64::from_bits(bits)), Scalar::Int)
-            }
-            _ if self.is_signed() => Scalar::Int((bits << spare) as i64 >> spare),
-            _ => Scalar::from_u64(bits),
-        })
     }
 }
 
@@ -256,7 +199,7 @@ impl Spread {
     pub(crate) const NONE: Spread =
         Spread { least: i64::MAX, most: i64::MIN, floats: false, whole_floats: false, doubles: false };
 
-    #[inline(always)]
+    #[inline]
     pub(crate) fn with(self, number: Scalar) -> Option<Spread> {
         match number {
             Scalar::Int(int) => Some(Spread { least: self.least.min(int), most: self.most.max(int), ..self }),

@@ -2,7 +2,8 @@
 
 use std::borrow::Cow;
 
-use crate::{Error, ErrorKind, Kind, Map, Value};
+use crate::error::{Error, ErrorKind};
+use crate::raw::{Kind, Map, Value};
 
 /// How many keys a message lists.
 const MOST_LISTED: usize = 40;
@@ -67,11 +68,6 @@ fn split(pointer: &str) -> Option<impl Iterator<Item = Option<Cow<'_, str>>>> {
 fn unescaped(step: &str) -> Option<String> {
     let valid = step.split('~').skip(1).all(|rest| rest.starts_with(['0', '1']));
     valid.then(|| step.replace("~1", "/").replace("~0", "~"))
-}
-
-/// One step as it stands in a pointer, with its slash.
-pub(crate) fn escaped(step: &str) -> String {
-    format!("/{}", step.replace('~', "~0").replace('/', "~1"))
 }
 
 #[inline]

@@ -1,64 +1,9 @@
-//! Reading a value: its kind, its content and its parts.
+//! Reading a value: its content if it is of the kind that the caller expects, and its parts by key or index.
 
 use std::ops::Index;
 
-use crate::number::whole;
-use crate::{Array, Map, Number, Value};
-
-/// What a [`Value`] is, with its content.
-#[derive(Clone, Copy, Debug)]
-pub enum Kind<'a> {
-    /// No value: what indexing gives for a missing key. A document never holds it.
-    Absent,
-    /// Null.
-    Null,
-    /// A boolean.
-    Bool(bool),
-    /// An integer.
-    Int(i64),
-    /// An integer above `i64::MAX`.
-    Uint(u64),
-    /// A float.
-    Float(f64),
-    /// An exact number of any size, written as in JSON.
-    Decimal(&'a str),
-    /// A string.
-    Str(&'a str),
-    /// Bytes.
-    Bytes(&'a [u8]),
-    /// An array.
-    Array(Array<'a>),
-    /// A map.
-    Map(Map<'a>),
-}
-
-impl Kind<'_> {
-    #[inline(always)]
-    pub(crate) fn from_u64(uint: u64) -> Kind<'static> {
-        i64::try_from(uint).map_or(Kind::Uint(uint), Kind::Int)
-    }
-
-    #[inline(always)]
-    pub(crate) fn from_mixed(float: f64) -> Kind<'static> {
-        whole(float).map_or(Kind::Float(float), Kind::Int)
-    }
-
-    /// Its name in a sentence: "an integer", "null".
-    pub fn name(self) -> &'static str {
-        match self {
-            Kind::Absent => "absent",
-            Kind::Null => "null",
-            Kind::Bool(_) => "a boolean",
-            Kind::Int(_) | Kind::Uint(_) => "an integer",
-            Kind::Float(_) => "a float",
-            Kind::Decimal(_) => "a decimal",
-            Kind::Str(_) => "a string",
-            Kind::Bytes(_) => "bytes",
-            Kind::Array(_) => "an array",
-            Kind::Map(_) => "a map",
-        }
-    }
-}
+use crate::number::Number;
+use crate::raw::{Array, Kind, Map, Value};
 
 mod sealed {
     pub trait Sealed {}
@@ -77,14 +22,32 @@ pub trait Step: sealed::Sealed {
 impl Step for usize {
     #[inline(always)]
     fn part_of<'a>(&self, value: &'a Value) -> Option<&'a Value> {
-        value.element_at(*self)
+        #[inline(never)]
+        fn in_any_array(array: &Value, index: usize) -> Option<&Value> {
+            array.as_array()?.get(index)
+        }
+        match value.as_run() {
+            Some(run) => run.get(*self),
+            None => in_any_array(value, *self),
+        }
     }
 }
 
 impl Step for str {
     #[inline]
     fn part_of<'a>(&self, value: &'a Value) -> Option<&'a Value> {
-        value.value_of(self)
+        #[inline(never)]
+        fn in_any_map<'a>(map: &'a Value, key: &str) -> Option<&'a Value> {
+            map.as_map()?.get(key)
+        }
+        // Testing for the two usual forms first is faster than asking for the kind.
+        if let Some(record) = value.as_record() {
+            record.get(self)
+        } else if let Some(indexed) = value.as_indexed_map() {
+            indexed.get(self)
+        } else {
+            in_any_map(value, self)
+        }
     }
 }
 

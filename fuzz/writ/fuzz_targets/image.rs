@@ -13,9 +13,13 @@ const TEXT: &str = r#"{
   a: [null, "é", "more than a word", 1.10d, x"00", 1e300, 18446744073709551615, <f32>[1]], b: [[1, 2], [3, 4]],
   c: &ring {next: *ring, "a long key": [0.5, 1]}, d: {}, e: 1, f: 2, g: 3, h: 4, i: 5,
 }"#;
-const DENSE: &str =
-    r#"[{"é": [70000, -1.5, 1e999, "é", null, 0.30000000000000004], "b": {"c": [[]]}}, {"é": 1, "b": 2}]"#;
-const PATHS: [&str; 13] = [
+/// Images with dense blocks and pages.
+const STORED: [&[u8]; 3] = [
+    include_bytes!("../../../crates/zonal-writ/tests/images/v1/block.zone"),
+    include_bytes!("../../../crates/zonal-writ/tests/images/v1/paged_arrays.zone"),
+    include_bytes!("../../../crates/zonal-writ/tests/images/v1/paged_map_edited.zone"),
+];
+const PATHS: [&str; 15] = [
     "/a/0",
     "/a/7/0",
     "/b/1/1",
@@ -23,35 +27,25 @@ const PATHS: [&str; 13] = [
     "/c/next",
     "/new",
     "/e",
-    "/a/0/b/c",
-    "/a/1/é",
-    "/map/5",
-    "/map/139",
+    "/block/records/1/é",
+    "/block/wide/5",
+    "/numbers/1005/0",
+    "/rows/7/0",
+    "/rows/2000",
+    "/map/k5",
+    "/map/k50/up/k139",
     "/map/new",
-    "/b/7/0",
 ];
 
-/// A document with dense blocks, a paged map and a paged array. Only a large one is made so, and it is then cut down.
-fn dense() -> Document {
-    let map = (0..140).map(|key| format!(r#""{key}":1"#)).collect::<Vec<_>>().join(",");
-    let long = format!(r#"{}"{}""#, r#"[""],"#.repeat(9), "x".repeat(5000));
-    let ballast = r#"[""],"#.repeat(9000);
-    let text = format!(r#"{{"a":{DENSE},"map":{{{map}}},"b":[{long}],"c":[{ballast}0]}}"#);
-    let mut document = Document::from_json(&text).unwrap();
-    document.remove("/c").and_then(|()| document.set("/b/9", 0)).unwrap();
-    assert!(document.usage().dense.count > 2);
-    document
-}
-
 /// Images, and the lengths of their bodies.
-static SOUND: LazyLock<[(Image, usize); 2]> = LazyLock::new(|| {
-    [Document::from_text(TEXT).unwrap(), dense()]
-        .map(|sound| (sound.zone().to_bytes(), sound.zone().live_bytes()))
+static SOUND: LazyLock<Vec<(Image, usize)>> = LazyLock::new(|| {
+    let documents = STORED.map(Document::from_bytes).into_iter().chain([Document::from_text(TEXT)]);
+    documents.map(Result::unwrap).map(|sound| (sound.zone().to_bytes(), sound.zone().live_bytes())).collect()
 });
 
-fuzz_target!(|input: (bool, Vec<(u16, u8)>, Vec<(u8, u8)>)| {
-    let (is_dense, damage, edits) = input;
-    let (mut image, body) = SOUND[usize::from(is_dense)].clone();
+fuzz_target!(|input: (u8, Vec<(u16, u8)>, Vec<(u8, u8)>)| {
+    let (choice, damage, edits) = input;
+    let (mut image, body) = SOUND[usize::from(choice) % SOUND.len()].clone();
     for (offset, byte) in damage {
         let at = image.len() - 1 - usize::from(offset) % body;
         image[at] = byte;

@@ -1,167 +1,91 @@
 //! Ends an array: as words, as packed numbers, or as one matrix of its rows.
+//!
+//! A short array of numbers might be a row of a matrix, which is known only when the array around it ends. Until
+//! then its numbers stay on the stack. After `[[1, 2], [3, 4],` the stack holds 1, 2, 3 and 4, and the outer array
+//! notes that they are rows of width 2. If `]` comes next they become a matrix. If anything else does, each row gets
+//! its own block after all.
 
-use zonal::{PlaceError, Scope};
+use zonal::PlaceError;
 
-use super::{Builder, Frame, Open};
-use crate::Element;
-use crate::number::{Scalar, Spread};
-use crate::raw::store::Item;
-use crate::raw::word::WIDEST_ROW;
+use crate::number::{Element, Spread};
+use crate::raw::{Constant, FLAT, Stack, WIDEST_ROW};
 
-/// An open array keeps about this many numbers on the stack, where each takes 8 bytes.
-const MOST_UNSPILLED: usize = 1 << 16;
-
-/// The first numbers of a long array that is still open, in runs that are each as narrow as they can be.
-pub(super) struct Spill {
-    depth: usize,
-    spread: Spread,
-    runs: Vec<(Element, Vec<u8>)>,
+/// An open array's values up to `end` are the numbers of rows this wide. It has no rows if `width` is 0.
+#[derive(Clone, Copy)]
+pub(super) struct Rows {
+    width: u8,
+    end: usize,
 }
 
-impl Spill {
-    fn numbers(&self) -> impl Iterator<Item = Scalar> {
-        self.runs.iter().flat_map(|(element, bytes)| element.decode(bytes))
-    }
-
-    pub(super) fn size(&self) -> usize {
-        self.runs.iter().map(|(_, bytes)| bytes.len()).sum()
-    }
-
-    fn len(&self) -> usize {
-        self.runs.iter().map(|(element, bytes)| bytes.len() / element.size()).sum()
-    }
+/// The narrowest type for the values from `start` on, if they can be packed.
+#[inline(always)]
+fn element_for(stack: &Stack<'_, '_>, start: usize) -> Option<Element> {
+    stack
+        .scalars(start..stack.len())
+        .try_fold(Spread::NONE, |spread, number| spread.with(number?))?
+        .narrowest()
 }
 
 #[inline(always)]
-fn scalars(items: &[Item<'_>]) -> impl Iterator<Item = Scalar> {
-    items.iter().map(|item| item.scalar().unwrap_or(Scalar::Int(0)))
-}
-
-/// A quick guess at whether an open array will be packed.
-pub(super) fn may_pack(items: &[Item<'_>]) -> bool {
-    items.len() <= 4 * MOST_UNSPILLED && items.iter().rev().take(8).all(|item| item.scalar().is_some())
-}
-
-/// `spread` widened for `items`, if they are all inline numbers.
-#[inline(always)]
-fn widened(spread: Spread, items: &[Item<'_>]) -> Option<Spread> {
-    items.iter().try_fold(spread, |spread, item| spread.with(item.scalar()?))
-}
-
-/// `items` as a packed array, or as a matrix if `width` is not 0.
-#[inline]
-fn packed<'z>(scope: &Scope<'z>, items: &[Item<'z>], width: u8) -> Option<Result<Item<'z>, PlaceError>> {
-    let element = widened(Spread::NONE, items)?.narrowest()?;
-    Some(Item::packed(scope, element, width, items.len(), |to| element.encode(scalars(items), to)))
-}
-
-#[inline(always)]
-fn array<'z>(scope: &Scope<'z>, items: &[Item<'z>]) -> Result<Item<'z>, PlaceError> {
-    let Some(first) = items.first() else { return Ok(Item::EMPTY_ARRAY) };
-    first.scalar().and_then(|_| packed(scope, items, 0)).unwrap_or_else(|| Item::array(scope, items))
-}
-
-impl Frame {
-    /// Whether the items from `start` on can stay on the stack, as one more row of this array.
-    #[inline(always)]
-    fn takes_row(&self, start: usize, items: &[Item<'_>]) -> bool {
-        self.rows_end == start
-            && self.open == Open::Array
-            && (1..=WIDEST_ROW).contains(&items.len())
-            && (self.width == 0 || usize::from(self.width) == items.len())
-            && items.iter().all(|item| item.scalar().is_some())
+fn fold_flat(stack: &mut Stack<'_, '_>, start: usize) -> Result<(), PlaceError> {
+    if start == stack.len() {
+        return stack.push_constant(Constant::EmptyArray);
+    }
+    match element_for(stack, start) {
+        Some(element) => stack.fold_packed(start, element, FLAT),
+        None => stack.fold_array(start),
     }
 }
 
-impl<'z> Builder<'_, 'z> {
-    /// Begins an array, whose elements come next.
-    #[inline(always)]
-    pub fn begin_array(&mut self) {
-        self.begin(Open::Array);
+impl Rows {
+    #[inline]
+    pub(super) fn none_at(start: usize) -> Rows {
+        Rows { width: 0, end: start }
     }
 
-    /// Ends the array that was begun last.
+    /// Ends the array that has these rows and the values from `start` on. `outer` belongs to the array around it.
     #[inline(always)]
-    #[track_caller]
-    pub fn end_array(&mut self) {
-        self.finish_array(true);
-    }
-
-    #[inline(always)]
-    #[track_caller]
-    pub(super) fn finish_array(&mut self, may_be_row: bool) {
-        let frame = self.end(Open::Array);
-        let items = &self.items[frame.start..];
-        let spilled = self.spills.last().is_some_and(|spill| spill.depth > self.frames.len());
-        let made = if spilled {
-            self.spilled_array(frame)
-        } else if frame.width != 0 {
-            self.rows(frame)
-        } else if let Some(outer) =
-            self.frames.last_mut().filter(|outer| may_be_row && outer.takes_row(frame.start, items))
+    pub(super) fn end_array(
+        self,
+        stack: &mut Stack<'_, '_>,
+        start: usize,
+        outer: Option<&mut Rows>,
+    ) -> Result<(), PlaceError> {
+        let (end, len) = (stack.len(), stack.len() - start);
+        if self.width != 0 {
+            self.fold(stack, start)
+        } else if let Some(outer) = outer
+            && outer.end == start
+            && (1..=WIDEST_ROW).contains(&len)
+            && (outer.width == 0 || usize::from(outer.width) == len)
+            && stack.scalars(start..end).all(|number| number.is_some())
         {
-            (outer.width, outer.rows_end) = (items.len() as u8, self.items.len());
-            if self.items.len() - outer.start >= MOST_UNSPILLED {
-                self.spill();
-            }
-            return;
+            *outer = Rows { width: len as u8, end };
+            Ok(())
         } else {
-            array(self.scope, items)
-        };
-        self.items.truncate(frame.start);
-        self.push_made(made);
+            fold_flat(stack, start)
+        }
     }
 
-    /// An array that starts with rows.
-    fn rows(&mut self, frame: Frame) -> Result<Item<'z>, PlaceError> {
-        let (rows, rest) = self.items[frame.start..].split_at(frame.rows_end - frame.start);
-        if let Some(matrix) = rest.is_empty().then(|| packed(self.scope, rows, frame.width)).flatten() {
-            return matrix;
+    fn fold(self, stack: &mut Stack<'_, '_>, start: usize) -> Result<(), PlaceError> {
+        let (top, width) = (stack.len(), usize::from(self.width));
+        if self.end == top
+            && let Some(element) = element_for(stack, start)
+        {
+            return stack.fold_packed(start, element, self.width);
         }
-        let rows = rows.chunks(frame.width.into()).map(|row| array(self.scope, row));
-        Item::array(self.scope, &rows.chain(rest.iter().copied().map(Ok)).collect::<Result<Vec<_>, _>>()?)
-    }
-
-    /// Moves the numbers of the open array off the stack, if they are many and all that it has.
-    #[cold]
-    pub(super) fn spill(&mut self) {
-        let (Some(&frame), depth) = (self.frames.last(), self.frames.len()) else { return };
-        let items = &self.items[frame.start..];
-        let uniform = frame.width == 0 || frame.rows_end == self.items.len();
-        // Rows come here one by one, and must not each cost a look at all before them.
-        let due = frame.width == 0 || items.len() < MOST_UNSPILLED + WIDEST_ROW;
-        if frame.open != Open::Array || items.len() < MOST_UNSPILLED || !uniform || !due {
-            return;
+        // Each row in turn moves to the top of the stack, is folded there, and goes to its final position.
+        let count = (self.end - start) / width;
+        for row in 0..count {
+            for column in 0..width {
+                stack.push_constant(Constant::Null)?;
+                stack.swap(start + row * width + column, top + column);
+            }
+            fold_flat(stack, top)?;
+            stack.swap(start + row, top);
+            stack.remove(top..top + 1);
         }
-        let Some(element) = widened(Spread::NONE, items).and_then(Spread::narrowest) else { return };
-        if self.spills.last().is_none_or(|spill| spill.depth != depth) {
-            self.spills.push(Spill { depth, spread: Spread::NONE, runs: Vec::new() });
-        }
-        let spill = self.spills.last_mut().expect("there is one now");
-        let mut bytes = vec![0; items.len() * element.size()];
-        element.encode(scalars(items), &mut bytes);
-        spill.spread = widened(spill.spread, items).expect("they are numbers");
-        spill.runs.push((element, bytes));
-        self.items.truncate(frame.start);
-        // No row can follow plain numbers.
-        self.frames[depth - 1].rows_end = if frame.width == 0 { usize::MAX } else { frame.start };
-    }
-
-    #[cold]
-    fn spilled_array(&mut self, mut frame: Frame) -> Result<Item<'z>, PlaceError> {
-        let spill = self.spills.pop().expect("the array has spilled");
-        let items = &self.items[frame.start..];
-        let uniform = frame.width == 0 || frame.rows_end == self.items.len();
-        if let Some(element) = widened(spill.spread, items).filter(|_| uniform).and_then(Spread::narrowest) {
-            let fill = |to: &mut [u8]| element.encode(spill.numbers().chain(scalars(items)), to);
-            return Item::packed(self.scope, element, frame.width, spill.len() + items.len(), fill);
-        }
-        let numbers = spill.numbers().map(|number| Item::number(self.scope, number));
-        self.items.splice(frame.start..frame.start, numbers.collect::<Result<Vec<_>, _>>()?);
-        if frame.width == 0 {
-            return Item::array(self.scope, &self.items[frame.start..]);
-        }
-        frame.rows_end += spill.len();
-        self.rows(frame)
+        stack.remove(start + count..self.end);
+        stack.fold_array(start)
     }
 }

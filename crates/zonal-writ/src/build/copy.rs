@@ -3,12 +3,12 @@
 use std::marker::PhantomData;
 
 use hashbrown::HashMap;
+use zonal::PlaceError;
 
-use super::{Builder, Label, Open, Sink};
-use crate::graph::deeper;
-use crate::number::Scalar;
-use crate::raw::word::{DECLARED, FALSE, NULL, TRUE, WIDEST_ROW};
-use crate::{Error, Kind, Value};
+use super::builder::{Builder, Label};
+use crate::depth::deeper;
+use crate::error::Error;
+use crate::raw::{Kind, TYPED, Value, WIDEST_ROW};
 
 /// The copy that one [`Builder`] has made of each shared node met so far, in values that live for `'v`.
 #[derive(Default)]
@@ -22,17 +22,12 @@ impl Builder<'_, '_> {
 }
 
 impl<'v> Copies<'v> {
-    pub(crate) fn copy<'a, 'z: 'a>(
-        &mut self,
-        value: &'v Value,
-        sink: &mut impl Sink<'a, 'z>,
-        depth: usize,
-    ) -> Result<(), Error> {
-        let Some(id) = value.shared_id() else { return self.content(value, sink, depth) };
-        let builder = sink.words();
+    fn copy(&mut self, value: &'v Value, builder: &mut Builder<'_, '_>, depth: usize) -> Result<(), Error> {
+        let Some(id) = value.shared_id() else { return self.content(value, builder, depth) };
         if let Some(&label) = self.0.get(&id) {
             builder.reference(label);
         } else {
+            self.0.try_reserve(1).map_err(|_| PlaceError::OutOfMemory)?;
             self.0.insert(id, builder.begin_shared());
             self.content(value, builder, depth)?;
             builder.end_shared();
@@ -40,64 +35,52 @@ impl<'v> Copies<'v> {
         Ok(())
     }
 
-    fn content<'a, 'z: 'a>(
+    fn content(
         &mut self,
         value: &'v Value,
-        sink: &mut impl Sink<'a, 'z>,
+        builder: &mut Builder<'_, '_>,
         depth: usize,
     ) -> Result<(), Error> {
         match value.kind() {
             Kind::Absent => return Err(Error::absent()),
-            Kind::Null => sink.constant(NULL),
-            Kind::Bool(value) => sink.constant(if value { TRUE } else { FALSE }),
-            Kind::Int(int) => sink.number(Scalar::Int(int)),
-            Kind::Uint(uint) => sink.number(Scalar::Uint(uint)),
-            Kind::Float(float) => sink.number(Scalar::Float(float)),
-            Kind::Decimal(digits) => sink.decimal(digits)?,
-            Kind::Str(text) => sink.str(text),
-            Kind::Bytes(bytes) => sink.words().bytes(bytes),
-            Kind::Array(_) => deeper(depth, |depth| self.array(value, sink, depth))?,
-            Kind::Map(_) => deeper(depth, |depth| self.map(value, sink, depth))?,
+            Kind::Null => builder.null(),
+            Kind::Bool(value) => builder.bool(value),
+            Kind::Int(int) => builder.int(int),
+            Kind::Uint(uint) => builder.uint(uint),
+            Kind::Float(float) => builder.float(float),
+            Kind::Decimal(digits) => builder.decimal(digits)?,
+            Kind::Str(text) => builder.str(text),
+            Kind::Bytes(bytes) => builder.bytes(bytes),
+            Kind::Array(_) => deeper(depth, |depth| self.array(value, builder, depth))?,
+            Kind::Map(_) => deeper(depth, |depth| self.map(value, builder, depth))?,
         }
-        Ok(())
+        builder.check()
     }
 
     #[inline(never)]
-    fn map<'a, 'z: 'a>(
-        &mut self,
-        map: &'v Value,
-        sink: &mut impl Sink<'a, 'z>,
-        depth: usize,
-    ) -> Result<(), Error> {
-        sink.begin(Open::Map);
+    fn map(&mut self, map: &'v Value, builder: &mut Builder<'_, '_>, depth: usize) -> Result<(), Error> {
+        builder.begin_map();
         for (key, value) in map.as_map().ok_or_else(Error::absent)? {
-            sink.key(key);
-            self.copy(value, sink, depth)?;
+            builder.key(key);
+            self.copy(value, builder, depth)?;
         }
-        sink.end_map();
+        builder.end_map();
         Ok(())
     }
 
     #[inline(never)]
-    fn array<'a, 'z: 'a, S: Sink<'a, 'z>>(
-        &mut self,
-        array: &'v Value,
-        sink: &mut S,
-        depth: usize,
-    ) -> Result<(), Error> {
+    fn array(&mut self, array: &'v Value, builder: &mut Builder<'_, '_>, depth: usize) -> Result<(), Error> {
         let array = array.as_array().ok_or_else(Error::absent)?;
         match array.run.packed() {
-            Some((element, bytes)) if array.is_typed() => sink.words().packed(element, DECLARED, bytes),
+            Some((element, bytes)) if array.is_typed() => builder.packed(element, TYPED, bytes),
             // A shorter one goes number by number, since it may become a row of a matrix.
-            Some((element, bytes)) if array.len() > WIDEST_ROW && !S::DENSE => {
-                sink.words().packed(element, array.run.width() as u8, bytes)
+            Some((element, bytes)) if array.len() > WIDEST_ROW => {
+                builder.packed(element, array.run.width() as u8, bytes);
             }
             _ => {
-                sink.begin(Open::Array);
-                for element in array {
-                    self.copy(element, sink, depth)?;
-                }
-                sink.end_array();
+                builder.begin_array();
+                array.iter().try_for_each(|element| self.copy(element, builder, depth))?;
+                builder.end_array();
             }
         }
         Ok(())

@@ -3,10 +3,13 @@
 use std::borrow::Cow;
 use std::collections::{BTreeMap, HashMap};
 
-use zonal::{Place, Placed, Slot};
+use zonal::{Empty, Place, Placed, Slot};
 
-use super::{Builder, Copies};
-use crate::{Document, Error, ErrorKind, Number, Value, Writ};
+use super::builder::Builder;
+use super::copy::Copies;
+use crate::error::{Error, ErrorKind};
+use crate::number::Number;
+use crate::raw::{Value, Writ, copy_from};
 
 /// A Rust value that can be written into a document. For other types that are `Serialize`, there is
 /// [`Serde`](crate::Serde).
@@ -15,6 +18,13 @@ use crate::{Document, Error, ErrorKind, Number, Value, Writ};
 pub trait ToWrit {
     /// Adds exactly one value.
     fn write_to(&self, builder: &mut Builder<'_, '_>) -> Result<(), Error>;
+}
+
+impl Builder<'_, '_> {
+    /// Adds a deep copy of `value`.
+    pub fn value(&mut self, value: &(impl ToWrit + ?Sized)) -> Result<(), Error> {
+        value.write_to(self)
+    }
 }
 
 /// Bytes, where a bare `&[u8]` would be an array of numbers.
@@ -71,7 +81,7 @@ sources! {
     (Bytes<'_>) |builder, value| builder.bytes(value.0);
     (Decimal<'_>) |builder, value| builder.decimal(value.0)?;
     [T: Number] (Packed<'_, T>) |builder, value| builder.numbers(value.0);
-    (Value, Writ, Document) |builder, value| builder.value_among(value, &mut Copies::default())?;
+    (Value, Writ) |builder, value| builder.value_among(value, &mut Copies::default())?;
     [T: ToWrit + ?Sized] (&T, Box<T>) |builder, value| T::write_to(value, builder)?;
     [T: ToWrit] (Option<T>) |builder, value| match value {
         Some(value) => value.write_to(builder)?,
@@ -120,4 +130,14 @@ macro_rules! places {
         }
     )*};
 }
-places!((), bool, i8, i16, i32, i64, u8, u16, u32, u64, f32, f64, String, Document);
+places!((), bool, i8, i16, i32, i64, u8, u16, u32, u64, f32, f64, String);
+
+copy_from!(place, converts: false, Writ, Value);
+copy_from!(place, converts: true, str, String);
+
+/// Null.
+impl<'z> Place<'z, Writ> for Empty {
+    fn place<'s>(self, slot: Slot<'s, 'z, Writ>) -> Placed<'s> {
+        slot.put(())
+    }
+}

@@ -1,28 +1,33 @@
 //! JSON Merge Patch (RFC 7396).
 
-use std::borrow::Cow;
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::VecDeque;
 
 use zonal::Mut;
 
-use super::nodes::changeable;
-use super::{Edit, open, open_part};
-use crate::graph::{Expansion, deeper};
-use crate::raw::edit::{in_node, item};
-use crate::raw::store::Item;
-use crate::{Error, Map, Value, Writ};
+use super::paths::{Putting, Steps, cursor_at, put, remove};
+use super::words::built;
+use crate::depth::deeper;
+use crate::error::Error;
+use crate::graph::Expansion;
+use crate::raw::{Constant, Cursor, Item, Map, SharedNode, Value, Writ};
 
 /// Shared nodes and their patches. Each is merged once the walk that met it has ended, since it may hold the words
 /// that the walk is within.
-type Later<'z, 'p> = VecDeque<(Item<'z>, Map<'p>)>;
+type Later<'z, 'p> = VecDeque<(SharedNode<'z>, Map<'p>)>;
 
-pub(super) fn merge(root: &mut Mut<'_, Writ>, steps: &[Cow<'_, str>], patch: &Value) -> Result<(), Error> {
+pub(super) fn merge(root: &mut Mut<'_, Writ>, steps: &Steps<'_>, patch: &Value) -> Result<(), Error> {
     check(patch, &mut Expansion::default(), 0).map_err(|error| error.advising(" in the patch"))?;
-    let Some(patch) = patch.as_map() else { return open(root, steps)?.set_at("", patch) };
+    let target = cursor_at(root, steps)?.into_open();
+    let Some(patch) = patch.as_map() else {
+        let item = built(target, patch)?;
+        return Ok(target.try_set(item)?);
+    };
     let mut later = Later::new();
-    merge_map(open(root, steps)?, patch, &mut later, 0)?;
+    merge_map(target, patch, &mut later, 0)?;
     while let Some((node, patch)) = later.pop_front() {
-        merge_map(in_node(root, node)?, patch, &mut later, 0)?;
+        let mut cursor = Cursor::new(root);
+        cursor.jump_to(node)?;
+        merge_map(cursor.open(), patch, &mut later, 0)?;
     }
     Ok(())
 }
@@ -44,21 +49,24 @@ fn merge_map<'z, 'p>(
     depth: usize,
 ) -> Result<(), Error> {
     if target.as_map().is_none() {
-        target.try_set(Item::EMPTY_MAP)?;
+        target.try_set(Item::constant(Constant::EmptyMap))?;
     } else if target.shared_id().is_some() {
-        later.push_back((item(target)?, patch));
+        later.push_back((SharedNode::of(target)?, patch));
         return Ok(());
     }
     for (key, value) in patch {
-        match (value.as_map(), target.get(key).is_some()) {
-            (None, true) if value.is_null() => target.remove_at([key])?,
-            (None, false) if value.is_null() => {}
-            (None, _) => target.set_at([key], value)?,
-            (Some(patch), is_there) => {
-                (!is_there).then(|| target.set_at([key], BTreeMap::<&str, ()>::new())).transpose()?;
-                let part = open_part(changeable(target)?, key)?;
-                deeper(depth, |depth| merge_map(part, patch, later, depth))?;
+        let (step, is_there) = ([key.into()], target.get(key).is_some());
+        if let Some(patch) = value.as_map() {
+            if !is_there {
+                put(target, &step, Item::constant(Constant::EmptyMap), Putting::Over)?;
             }
+            let part = cursor_at(target, &step)?.into_open();
+            deeper(depth, |depth| merge_map(part, patch, later, depth))?;
+        } else if !value.is_null() {
+            let item = built(target, value)?;
+            put(target, &step, item, Putting::Over)?;
+        } else if is_there {
+            remove(target, &step)?;
         }
     }
     Ok(())

@@ -1,17 +1,21 @@
-//! Maps: each way in which keys are stored, searched and listed.
+//! A map is a run of values, and keys that are stored apart from them in one of a few layouts. The value at each
+//! position belongs to the key at that position.
 
 use std::marker::PhantomData;
 use std::ptr;
 
-use zonal::raw::same_bytes;
-use zonal::{Query, String};
+use zonal::{Ref, String};
 
-use super::key::Sought;
+use super::dense;
+use super::key::{indexed_position, listed, listed_position};
+use super::nodes::{Dictionary, KeyIndex, Table};
 use super::run::Run;
-use super::value::{SLOT, WORD, at, slice_at};
-use super::writ::{KeyIndex, Writ};
-use crate::Value;
-use crate::pages::Pages;
+use super::stored::Stored;
+use super::value::{Value, Writ, at, slice_at};
+use super::word::{DICTIONARY, LAST_RECORD, RECORD, TABLE};
+
+/// Up to this many keys, trying each is faster than the chain of loads through the index.
+const MOST_SCANNED: usize = 24;
 
 /// A map of a document: string keys, in the order of insertion.
 ///
@@ -24,7 +28,7 @@ pub struct Map<'a> {
     /// The address and the number of its values: slots if it is dense, none if it is paged, and otherwise words.
     first: usize,
     len: usize,
-    /// An address. An enum of references would say the same, but makes slower code for every `Kind`.
+    /// What `layout` says lies here for all of `'a`. An enum of references would make slower code for every `Kind`.
     keys: usize,
     layout: Layout,
     borrow: PhantomData<&'a Writ>,
@@ -37,7 +41,7 @@ enum Layout {
     Listed,
     /// A [`KeyIndex`].
     Indexed,
-    /// A length for each value, and then their text.
+    /// A dense block's list, with a key for each value.
     Dense,
     /// The word of the whole map.
     Paged,
@@ -47,50 +51,62 @@ impl<'a> Map<'a> {
     pub(super) const EMPTY: Map<'a> =
         Map { first: 8, len: 0, keys: 8, layout: Layout::Listed, borrow: PhantomData };
 
+    #[inline]
+    fn with_words(values: &'a [Writ]) -> Map<'a> {
+        Map { first: values.as_ptr().addr(), len: values.len(), ..Map::EMPTY }
+    }
+
+    #[inline(always)]
+    pub(super) fn of_record(stored: Stored<'a>) -> Option<Map<'a>> {
+        (RECORD..=LAST_RECORD).contains(&stored.form()).then(|| {
+            // SAFETY: a record of any size starts with the `Ref` to its keys, of which there is at least one.
+            let keys = Ref::addr(unsafe { at::<Ref<[String; 1]>>(stored.target()) });
+            Map { keys, ..Map::with_words(stored.words()) }
+        })
+    }
+
+    #[inline(always)]
+    pub(super) fn of_indexed(stored: Stored<'a>) -> Option<Map<'a>> {
+        // SAFETY: the form says what the block is.
+        let (keys, values): (&KeyIndex, &[Writ]) = unsafe {
+            match stored.form() {
+                TABLE => (&at::<Table>(stored.target()).keys, stored.words()),
+                DICTIONARY => (&at::<Dictionary>(stored.target()).keys, stored.words()),
+                _ => return None,
+            }
+        };
+        Some(Map { keys: ptr::from_ref(keys).addr(), layout: Layout::Indexed, ..Map::with_words(values) })
+    }
+
     /// # Safety
     ///
-    /// As many strings lie at `keys` for all of `'a`, with exposed provenance.
-    #[inline(always)]
-    pub(super) unsafe fn record(keys: usize, values: &'a [Writ]) -> Map<'a> {
-        Map { first: values.as_ptr().addr(), len: values.len(), keys, ..Map::EMPTY }
+    /// These are the addresses of a map's slots and of its list of keys, in a block that is sound during `'a`.
+    #[inline]
+    pub(super) unsafe fn dense(first: usize, keys: usize) -> Map<'a> {
+        // SAFETY: the caller knows of a list of keys there.
+        Map { first, len: unsafe { dense::keys_at(keys) }.len(), keys, layout: Layout::Dense, ..Map::EMPTY }
     }
 
-    #[inline(always)]
-    pub(super) fn indexed(keys: &'a KeyIndex, values: &'a [Writ]) -> Map<'a> {
-        let (first, len, keys) = (values.as_ptr().addr(), values.len(), ptr::from_ref(keys).addr());
-        Map { first, len, keys, layout: Layout::Indexed, ..Map::EMPTY }
-    }
-
-    /// # Safety
-    ///
-    /// These are the addresses of a map's list of keys and of its slots, in a block that is sound during `'a`.
-    #[inline(always)]
-    pub(super) unsafe fn dense(keys: usize, slots: usize) -> Map<'a> {
-        // SAFETY: the list starts with its count.
-        let len = unsafe { *at::<u8>(keys) }.into();
-        Map { first: slots, len, keys: keys + 1, layout: Layout::Dense, ..Map::EMPTY }
-    }
-
-    #[inline(always)]
-    pub(super) fn paged(word: &'a Writ) -> Map<'a> {
+    #[inline]
+    pub(super) fn of_pages(word: &'a Writ) -> Map<'a> {
         Map { keys: ptr::from_ref(word).addr(), layout: Layout::Paged, ..Map::EMPTY }
     }
 
-    #[inline(always)]
-    pub(crate) fn pages(self) -> Option<Pages<'a>> {
-        // SAFETY: as the layout says.
-        (self.layout == Layout::Paged).then(|| Pages(unsafe { at(self.keys) }))
+    /// The map's word, if it is paged.
+    #[inline]
+    pub(super) fn paged(self) -> Option<&'a Writ> {
+        // SAFETY: in that layout `keys` is the address of the word.
+        (self.layout == Layout::Paged).then(|| unsafe { at(self.keys) })
     }
 
     /// Its values, unless it is paged.
-    #[inline(always)]
+    #[inline]
     pub(crate) fn value_run(self) -> Run<'a> {
-        // SAFETY: as the layout says.
+        // SAFETY: `len` values lie at `first`, which are slots in the dense layout and words in the others.
         unsafe {
-            if self.layout == Layout::Dense {
-                Run::at(self.first, self.len, SLOT)
-            } else {
-                Run::at(self.first, self.len, WORD)
+            match self.layout {
+                Layout::Dense => Run::of_slots(self.first, self.len),
+                _ => Run::of_words(slice_at(self.first, self.len)),
             }
         }
     }
@@ -98,96 +114,44 @@ impl<'a> Map<'a> {
     /// Its entries, unless it is paged.
     #[inline(always)]
     pub(crate) fn entry_run(self) -> EntryRun<'a> {
-        let (values, key) = (self.value_run(), self.keys);
-        match self.layout {
-            Layout::Listed | Layout::Paged => EntryRun { values, key, text: 0 },
-            Layout::Dense => EntryRun { values, key, text: key + self.len },
-            Layout::Indexed => {
-                // SAFETY: as the layout says.
-                let keys = listed(unsafe { at(key) });
-                EntryRun { values: values.truncated(keys.len()), key: keys.as_ptr().addr(), text: 0 }
-            }
+        let entries = EntryRun { values: self.value_run(), keys: self.keys, skipped: 0 };
+        if self.layout != Layout::Indexed {
+            return entries;
         }
+        // SAFETY: in this layout a `KeyIndex` lies at `keys`.
+        let keys = listed(unsafe { at(self.keys) });
+        // Only a hook compares the numbers of keys and values, and that is too late to rely on.
+        EntryRun { keys: keys.as_ptr().addr(), ..entries.truncated(keys.len()) }
     }
 
-    /// The position of `key`, and its value.
+    /// The position of `key` and its value, unless the map is paged.
     #[inline(always)]
-    pub(crate) fn find(self, key: &str) -> Option<(usize, &'a Value)> {
-        // SAFETY: as the layout says.
+    pub(crate) fn find_in_run(self, key: &str) -> Option<(usize, &'a Value)> {
+        // SAFETY: each arm reads at `keys` what its layout says lies there.
         let position = unsafe {
             match self.layout {
                 Layout::Listed => listed_position(slice_at(self.keys, self.len), key)?,
                 Layout::Indexed if self.len <= MOST_SCANNED => listed_position(listed(at(self.keys)), key)?,
                 Layout::Indexed => indexed_position(at(self.keys), key)?,
-                Layout::Dense => dense_position(self.keys, self.len, key.as_bytes())?,
-                Layout::Paged => return self.pages()?.find(key),
+                Layout::Dense => dense::keys_at(self.keys).position(|stored| stored == key)?,
+                Layout::Paged => return None,
             }
         };
         Some((position, self.value_run().get(position)?))
     }
 }
 
-/// Up to this many keys, trying each is faster than the chain of loads through the index.
-const MOST_SCANNED: usize = 24;
+impl Value {
+    /// The map, if its own word is that of a record.
+    #[inline(always)]
+    pub(crate) fn as_record(&self) -> Option<Map<'_>> {
+        Map::of_record(self.stored()?)
+    }
 
-#[inline(always)]
-fn listed(index: &KeyIndex) -> &[String] {
-    let address = |key: Option<&String>| key.map_or(8, |key| ptr::from_ref(key).addr());
-    let (first, last) = (address(index.keys().next()), address(index.keys().next_back()));
-    assert!(last.wrapping_sub(first) == index.len().saturating_sub(1) * size_of::<String>());
-    // SAFETY: the entries of an index are one vector, and with no values they are just the keys, as was checked.
-    unsafe { slice_at(first, index.len()) }
-}
-
-#[inline(always)]
-fn listed_position(keys: &[String], key: &str) -> Option<usize> {
-    #[cold]
-    fn of_any_length(keys: &[String], key: &str) -> Option<usize> {
-        keys.iter().position(|stored| stored == key)
-    }
-    if let Some(key) = Sought::inline(key) {
-        keys.iter().position(|stored| key.matches(stored))
-    } else if let Some(key) = Sought::in_short_block(key) {
-        keys.iter().position(|stored| key.matches(stored))
-    } else {
-        of_any_length(keys, key)
-    }
-}
-
-/// Each length of key has a function of its own, which then needs few registers.
-#[inline(always)]
-fn indexed_position(index: &KeyIndex, key: &str) -> Option<usize> {
-    #[inline(never)]
-    fn of_inline(index: &KeyIndex, key: &str) -> Option<usize> {
-        Some(index.get_full(&Sought::inline(key)?)?.0)
-    }
-    #[inline(never)]
-    fn of_longer(index: &KeyIndex, key: &str) -> Option<usize> {
-        Sought::in_short_block(key)
-            .map_or_else(|| of_any_length(index, key), |key| Some(index.get_full(&key)?.0))
-    }
-    #[cold]
-    #[inline(never)]
-    fn of_any_length(index: &KeyIndex, key: &str) -> Option<usize> {
-        Some(index.get_full(key)?.0)
-    }
-    if key.len() < 8 { of_inline(index, key) } else { of_longer(index, key) }
-}
-
-/// # Safety
-///
-/// `count` lengths lie at `lengths`, and then that much text.
-#[inline(never)]
-unsafe fn dense_position(lengths: usize, count: usize, key: &[u8]) -> Option<usize> {
-    let mut end = lengths + count;
-    // SAFETY: by the contract. Before an empty key lies at least its length.
-    unsafe {
-        slice_at::<u8>(lengths, count).iter().position(|&len| {
-            end += usize::from(len);
-            // Keys that are sorted or numbered differ sooner at their end.
-            (usize::from(len) == key.len()) & key.last().is_none_or(|last| last == at::<u8>(end - 1))
-                && same_bytes(slice_at(end - key.len(), key.len()), key)
-        })
+    /// The map, if its own word is that of a table or a dictionary.
+    #[inline(always)]
+    pub(crate) fn as_indexed_map(&self) -> Option<Map<'_>> {
+        Map::of_indexed(self.stored()?)
     }
 }
 
@@ -195,15 +159,16 @@ unsafe fn dense_position(lengths: usize, count: usize, key: &[u8]) -> Option<usi
 #[derive(Clone, Copy)]
 pub(crate) struct EntryRun<'a> {
     values: Run<'a>,
-    /// For each value a string lies from here on, if `text` is 0. Otherwise a length does, and its text there.
-    key: usize,
-    text: usize,
+    /// The address of a dense list of keys if the values are slots, and otherwise of strings. After the first
+    /// `skipped` keys there is one for each value.
+    keys: usize,
+    skipped: usize,
 }
 
 impl<'a> EntryRun<'a> {
-    pub(crate) const EMPTY: EntryRun<'a> = EntryRun { values: Run::EMPTY, key: 8, text: 0 };
+    pub(crate) const EMPTY: EntryRun<'a> = EntryRun { values: Run::EMPTY, keys: 8, skipped: 0 };
 
-    #[inline(always)]
+    #[inline]
     pub(crate) fn len(self) -> usize {
         self.values.len()
     }
@@ -211,29 +176,24 @@ impl<'a> EntryRun<'a> {
     #[inline(always)]
     pub(crate) fn first(self) -> Option<(&'a str, &'a Value)> {
         let value = self.values.get(0)?;
-        // SAFETY: there is a key for that value, and it is UTF-8.
+        // SAFETY: there is a value, and so a key after the skipped ones, in the form that goes with the values.
         let key = unsafe {
-            match self.text {
-                0 => at::<String>(self.key).as_str(),
-                text => str::from_utf8_unchecked(slice_at(text, (*at::<u8>(self.key)).into())),
+            if self.values.is_dense() {
+                dense::key_at(self.keys, self.skipped)
+            } else {
+                at::<String>(self.keys + self.skipped * size_of::<String>()).as_str()
             }
         };
         Some((key, value))
     }
 
-    #[inline(always)]
+    #[inline]
     pub(crate) fn without_first(self, count: usize) -> EntryRun<'a> {
-        let count = count.min(self.len());
-        let values = self.values.without_first(count);
-        if self.text == 0 {
-            return EntryRun { values, key: self.key + count * size_of::<String>(), text: 0 };
-        }
-        // SAFETY: there is a length for each value.
-        let skipped = unsafe { slice_at::<u8>(self.key, count) }.iter().map(|&len| usize::from(len));
-        EntryRun { values, key: self.key + count, text: self.text + skipped.sum::<usize>() }
+        let skipped = self.skipped + count.min(self.len());
+        EntryRun { values: self.values.without_first(count), skipped, ..self }
     }
 
-    #[inline(always)]
+    #[inline]
     pub(crate) fn truncated(self, len: usize) -> EntryRun<'a> {
         EntryRun { values: self.values.truncated(len), ..self }
     }

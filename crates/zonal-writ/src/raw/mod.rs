@@ -1,16 +1,44 @@
-//! The tagged word and its nodes: all of this crate's `unsafe` code but the calls that map a file.
-//! `docs/writ-format.md` specifies the bytes.
+//! The stored form of a value, behind an interface that safe code cannot misuse. `docs/writ-format.md` specifies
+//! the bytes.
+//!
+//! A word is *valid* if it holds a value itself, or points at a whole block of the type that its form names, whose
+//! words are valid in turn. Every word of a zone is valid, and every block but a shared one has exactly one owner.
+//! Three things keep that true:
+//!
+//! - [`walk`] checks it when an image is opened.
+//! - New values are made on a [`Stack`], and leave it as an [`Item`], which cannot be copied.
+//! - Edits reach the words inside a value only through a [`Cursor`] and the calls in [`lists`].
+//!
+//! All other files only read.
 
-pub(crate) mod block;
-pub(crate) mod buffer;
-pub(crate) mod edit;
+mod buffer;
+mod cursor;
+mod dense;
+mod item;
 mod key;
-pub(crate) mod map;
-pub(crate) mod run;
-mod slot;
-pub(crate) mod store;
+mod kind;
+mod lists;
+mod map;
+mod nodes;
+mod pages;
+mod run;
+mod stack;
 mod stored;
-pub(crate) mod usage;
-pub(crate) mod value;
-pub(crate) mod word;
-pub(crate) mod writ;
+mod usage;
+mod value;
+mod walk;
+mod word;
+
+pub(crate) use buffer::{KeyStack, Signature, append, make_room};
+pub(crate) use cursor::{Cursor, dictionary};
+pub(crate) use item::{Item, SharedNode, copy_from};
+pub use kind::{Array, Kind};
+pub(crate) use lists::{with_numbers, with_words};
+pub(crate) use map::EntryRun;
+pub use map::Map;
+pub(crate) use pages::{Pages, entries_of, values_of};
+pub(crate) use run::Run;
+pub(crate) use stack::{Keys, Stack};
+pub use usage::{Tally, Usage};
+pub use value::{Value, Writ};
+pub(crate) use word::{Constant, FLAT, LARGEST_RECORD, TYPED, WIDEST_ROW};

@@ -1,46 +1,70 @@
-//! Reading a value that has a word.
+//! A word together with its address, from which its pointer is measured.
 
 use std::marker::PhantomData;
 
-use zonal::Ref;
-use zonal::raw::{SHARED_HEADER, pointer, text_in};
+use zonal::raw::SHARED_HEADER;
 
-use super::map::Map;
-use super::run::Run;
-use super::value::{at, list_at, slice_at};
+use super::value::{Value, WORD, Writ, at, list_at};
 use super::word::*;
-use super::writ::{Dictionary, Table, Writ};
-use crate::pages::Pages;
-use crate::{Array, Kind};
 
-/// A valid word, and where it lies.
+/// Invariant: the valid word `word` lies at `address` for all of `'a`.
 #[derive(Clone, Copy)]
 pub(super) struct Stored<'a> {
-    pub(super) word: u64,
-    pub(super) address: usize,
+    word: u64,
+    address: usize,
     borrow: PhantomData<&'a Writ>,
 }
 
 impl<'a> Stored<'a> {
     /// # Safety
     ///
-    /// A valid word lies at `address` for all of `'a`, with exposed provenance.
-    #[inline(always)]
+    /// A valid word lies at `address` for all of `'a`.
+    #[inline]
     pub(super) unsafe fn at(address: usize) -> Stored<'a> {
-        // SAFETY: by the contract.
+        // SAFETY: a word is an aligned `u64`.
         Stored { word: unsafe { *at(address) }, address, borrow: PhantomData }
     }
 
-    /// Meaningful only if the word points.
-    #[inline(always)]
+    #[inline]
+    pub(super) fn of(word: &'a Writ) -> Stored<'a> {
+        // SAFETY: a `Writ` exists only as a valid word of a zone, and it stays borrowed.
+        unsafe { Stored::at(std::ptr::from_ref(word).addr()) }
+    }
+
+    #[inline]
+    pub(super) fn word(self) -> u64 {
+        self.word
+    }
+
+    #[inline]
+    pub(super) fn form(self) -> u8 {
+        form(self.word)
+    }
+
+    #[inline]
+    pub(super) fn address(self) -> usize {
+        self.address
+    }
+
+    /// # Safety
+    ///
+    /// The word is not that of [`Value::absent`], which is zero.
+    #[inline]
+    pub(super) unsafe fn as_writ(self) -> &'a Writ {
+        // SAFETY: every other valid word is a `Writ`.
+        unsafe { at(self.address) }
+    }
+
+    /// The address of its block. Meaningful only if the word points.
+    #[inline]
     pub(super) fn target(self) -> usize {
         self.address.wrapping_add((self.word & DISTANCE).wrapping_sub(BIAS) as usize)
     }
 
     /// The word in the shared node that this points at, or else this.
-    #[inline(always)]
+    #[inline]
     pub(super) fn resolved(self) -> Stored<'a> {
-        if form(self.word) != SHARED {
+        if self.form() != SHARED {
             return self;
         }
         std::hint::cold_path();
@@ -48,98 +72,37 @@ impl<'a> Stored<'a> {
         unsafe { Stored::at(self.target() + SHARED_HEADER) }
     }
 
-    /// For a [resolved](Self::resolved) word that is not dense. The commonest forms are tested one by one, which is faster than a jump
-    /// through a table.
-    #[inline(always)]
-    pub(super) fn kind(self) -> Kind<'a> {
-        let (word, form, node) = (self.word, form(self.word), self.target());
-        // SAFETY: the form and the detail say what the word holds or points at, and text is UTF-8.
-        unsafe {
-            if form == TEXT {
-                return Kind::Str(text_in(pointer(node)));
-            } else if (SHORT_TEXT..=LAST_SHORT_TEXT).contains(&form) {
-                let len = usize::from(form - SHORT_TEXT);
-                return Kind::Str(str::from_utf8_unchecked(slice_at(self.address, len)));
-            } else if form == SMALL_INT {
-                return Kind::Int(to_int(word));
-            } else if let Some(record) = self.record() {
-                return Kind::Map(record);
-            } else if let Some(run) = self.run() {
-                return Kind::Array(Array::of(run));
-            }
-            match form {
-                NULL => Kind::Null,
-                FALSE | TRUE => Kind::Bool(form == TRUE),
-                SINGLE => Kind::Float(to_single(word)),
-                0x80.. => Kind::Float(to_float(word)),
-                INT => Kind::Int(*at(node)),
-                UINT => Kind::from_u64(*at(node)),
-                FLOAT => Kind::Float(*at(node)),
-                DECIMAL => Kind::Decimal(text_in(pointer(node))),
-                BYTES => Kind::Bytes(list_at(node)),
-                EMPTY_ARRAY => Kind::Array(Array::EMPTY),
-                ARRAY if detail(word) == PAGED_ARRAY => {
-                    Kind::Array(Array { run: Run::EMPTY, pages: Some(Pages(at(self.address))) })
-                }
-                ARRAY => Kind::Map(Map::paged(at(self.address))),
-                EMPTY_MAP => Kind::Map(Map::EMPTY),
-                TABLE | DICTIONARY => self.indexed().map_or(Kind::Absent, Kind::Map),
-                _ => Kind::Absent,
-            }
-        }
-    }
-
-    /// The elements, if it is an array of words or of packed numbers.
-    #[inline(always)]
-    pub(super) fn run(self) -> Option<Run<'a>> {
-        let node = self.target();
-        // SAFETY: the form and the detail say what the list holds.
-        unsafe {
-            if has_head(self.word, ARRAY, 0) {
-                Some(Run::of_words(list_at(node)))
-            } else {
-                (PACKED..=LAST_PACKED).contains(&form(self.word)).then(|| Run::of_packed(node, self.word))
-            }
-        }
-    }
-
-    /// The map, if it is a record: the `Ref` to its keys, then as many values.
-    #[inline(always)]
-    pub(super) fn record(self) -> Option<Map<'a>> {
-        let (node, form) = (self.target(), form(self.word));
-        // SAFETY: the form says so.
-        (RECORD..=LAST_RECORD).contains(&form).then(|| unsafe {
-            let values = slice_at(node + size_of::<Writ>(), usize::from(form - RECORD) + 1);
-            Map::record(Ref::addr(at::<Ref<[zonal::String; 1]>>(node)), values)
-        })
-    }
-
-    /// The map, if it has a hash index of the core's.
-    #[inline(always)]
-    pub(super) fn indexed(self) -> Option<Map<'a>> {
-        // SAFETY: the form says what the node is.
-        unsafe {
-            match form(self.word) {
-                TABLE => Some(at::<Table>(self.target())).map(|map| Map::indexed(&map.keys, &map.values)),
-                DICTIONARY => {
-                    Some(at::<Dictionary>(self.target())).map(|map| Map::indexed(&map.keys, &map.values))
-                }
-                _ => None,
-            }
-        }
-    }
-
-    /// The words of its list, if it is a paged array or map.
+    /// The bytes of its block, if that is a dense one.
     #[inline]
-    pub(super) fn paged(self) -> Option<&'a [Writ]> {
-        // SAFETY: that form points at a list of words.
-        (form(self.word) == ARRAY && detail(self.word) != 0).then(|| unsafe { list_at(self.target()) })
-    }
-
-    /// The bytes of its block, if it is dense.
-    #[inline(always)]
     pub(super) fn dense(self) -> Option<&'a [u8]> {
         // SAFETY: that form points at a list of bytes.
-        (form(self.word) == BYTES && detail(self.word) != 0).then(|| unsafe { list_at(self.target()) })
+        (self.form() == BYTES && detail(self.word) != 0).then(|| unsafe { list_at(self.target()) })
+    }
+}
+
+impl Value {
+    /// Its word, unless it is part of a packed array or of a dense block.
+    #[inline]
+    pub(super) fn stored(&self) -> Option<Stored<'_>> {
+        let (address, code) = self.address_and_code();
+        // SAFETY: the code says that a word lies there.
+        (code == WORD).then(|| unsafe { Stored::at(address) })
+    }
+
+    /// Whether its own word points at a dense block.
+    pub(crate) fn is_dense(&self) -> bool {
+        self.stored().and_then(Stored::dense).is_some()
+    }
+
+    /// If the value is a shared node, a number that identifies the node until the document is next edited, compacted
+    /// or opened. Every cycle passes through such a node, so this is the key for a visited set.
+    #[inline]
+    pub fn shared_id(&self) -> Option<usize> {
+        self.stored().filter(|stored| stored.form() == SHARED).map(Stored::target)
+    }
+
+    /// The same for two values only if they are the same in memory.
+    pub(crate) fn identity(&self) -> (usize, u32) {
+        self.stored().map_or(self.address_and_code(), |stored| (stored.resolved().address, WORD))
     }
 }

@@ -1,12 +1,13 @@
 //! Counts the bytes of each kind of node.
 
 use hashbrown::HashSet;
-use zonal::raw::{LIST_HEADER, SHARED_HEADER, block_size, text_block_size};
+use zonal::raw::{LIST_HEADER, SHARED_HEADER, block_size};
 
+use super::kind::Kind;
+use super::nodes::{Dictionary, Table};
+use super::value::Value;
 use super::word::*;
-use super::writ::{Dictionary, Table, Writ};
-use crate::graph::deeper;
-use crate::{Kind, Value};
+use crate::depth::deeper;
 
 /// How many nodes of one kind there are, and their bytes in an image.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -33,7 +34,7 @@ pub struct Usage {
     pub arrays: Tally,
     /// Packed arrays and matrices, and the indexes of pages.
     pub packed: Tally,
-    /// Dense blocks, with all that they hold.
+    /// Dense blocks, with all that they hold. Only images of format version 1 bring them.
     pub dense: Tally,
     /// Strings of more than 7 bytes.
     pub strings: Tally,
@@ -54,43 +55,32 @@ impl Tally {
 
 impl Usage {
     fn add(&mut self, value: &Value, met: &mut HashSet<usize>, depth: usize) {
-        let Some(stored) = value.stored().filter(|stored| points(stored.word)) else { return };
+        let Some(mut stored) = value.stored() else { return };
         if let Some(id) = value.shared_id() {
             if !met.insert(id) {
                 return;
             }
-            self.shared.add(SHARED_HEADER + size_of::<Writ>());
+            self.shared.add(SHARED_HEADER + size_of_val(stored.words()));
+            stored = stored.resolved();
         }
-        let words = |count: usize| count * size_of::<Writ>();
-        if let Some(block) = stored.resolved().dense() {
-            return self.dense.add(LIST_HEADER + block.len());
-        } else if let Some(list) = stored.resolved().paged() {
-            self.arrays.add(LIST_HEADER + words(list.len()));
-            return deeper(depth, |depth| list.iter().for_each(|part| self.add(part, met, depth)));
-        }
-        match (form(stored.resolved().word), value.kind()) {
-            (..TEXT | 0x80.., _) => {}
-            (_, Kind::Str(text)) => self.strings.add(text_block_size(text.len())),
-            (_, Kind::Decimal(digits)) => self.numbers.add(text_block_size(digits.len())),
-            (_, Kind::Bytes(bytes)) => self.bytes.add(LIST_HEADER + bytes.len()),
-            (_, Kind::Array(array)) => match array.run.packed() {
-                Some((_, bytes)) => self.packed.add(LIST_HEADER + bytes.len()),
-                None => {
-                    self.arrays.add(LIST_HEADER + words(array.len()));
-                    deeper(depth, |depth| array.iter().for_each(|element| self.add(element, met, depth)));
-                }
-            },
-            (form, Kind::Map(map)) => {
-                let head = match form {
-                    TABLE => size_of::<Table>() + LIST_HEADER,
-                    DICTIONARY => size_of::<Dictionary>() + LIST_HEADER,
-                    _ => words(1),
-                };
-                self.maps.add(head + words(map.len()));
-                deeper(depth, |depth| map.values().for_each(|value| self.add(value, met, depth)));
+        let words = size_of_val(stored.words());
+        let up_to_end_of = |text: &str| text.as_ptr().addr() + text.len() - stored.target();
+        match (stored.form(), value.kind()) {
+            (TEXT, Kind::Str(text)) => self.strings.add(up_to_end_of(text)),
+            (DECIMAL, Kind::Decimal(digits)) => self.numbers.add(up_to_end_of(digits)),
+            (BYTES, Kind::Bytes(bytes)) => self.bytes.add(LIST_HEADER + bytes.len()),
+            (BYTES, _) => self.dense.add(LIST_HEADER + stored.dense().map_or(0, <[u8]>::len)),
+            (INT | UINT | FLOAT, _) => self.numbers.add(size_of::<u64>()),
+            (ARRAY, _) => self.arrays.add(LIST_HEADER + words),
+            (TABLE, _) => self.maps.add(size_of::<Table>() + LIST_HEADER + words),
+            (DICTIONARY, _) => self.maps.add(size_of::<Dictionary>() + LIST_HEADER + words),
+            (RECORD..=LAST_RECORD, _) => self.maps.add(size_of::<u64>() + words),
+            (PACKED..=LAST_PACKED, Kind::Array(array)) => {
+                self.packed.add(LIST_HEADER + array.run.packed().map_or(0, |(_, bytes)| bytes.len()));
             }
-            _ => self.numbers.add(size_of::<u64>()),
+            _ => {}
         }
+        deeper(depth, |depth| stored.words().iter().for_each(|part| self.add(part, met, depth)));
     }
 }
 

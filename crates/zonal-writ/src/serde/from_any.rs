@@ -6,15 +6,18 @@ use serde::de::{self, Deserialize, DeserializeSeed, Deserializer, MapAccess, Seq
 use zonal::Relocatable;
 use zonal::serde::{DeserializeIn, Target};
 
-use crate::build::Sink;
-use crate::graph::deeper;
-use crate::{Builder, Document, Error, ErrorKind, ToWrit, Writ};
+use crate::build::{Builder, ToWrit};
+use crate::depth::deeper;
+use crate::document::Document;
+use crate::error::{Error, ErrorKind};
+use crate::raw::Writ;
 
 /// Adds the one value that a deserializer gives.
 impl<'de> DeserializeSeed<'de> for &mut Builder<'_, '_> {
     type Value = ();
 
     fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<(), D::Error> {
+        self.check().map_err(de::Error::custom)?;
         deeper(self.depth(), |_| deserializer.deserialize_any(Adder(self)))
     }
 }

@@ -8,7 +8,7 @@ mod view;
 
 use std::fmt::Display;
 
-use crate::{Error, ErrorKind};
+use crate::error::{Error, ErrorKind};
 pub use serializer::Serde;
 
 impl serde::ser::Error for Error {

@@ -5,8 +5,11 @@ use std::cell::RefCell;
 use serde::ser::{Error as _, Serialize, SerializeMap, SerializeSeq, Serializer};
 
 use super::Nearest;
-use crate::graph::{Expansion, deeper};
-use crate::{Array, Document, Error, Kind, Value, Writ};
+use crate::depth::deeper;
+use crate::document::Document;
+use crate::error::Error;
+use crate::graph::Expansion;
+use crate::raw::{Array, Kind, Value, Writ};
 
 struct Unfolded<'a> {
     value: &'a Value,

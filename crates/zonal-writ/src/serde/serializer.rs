@@ -2,9 +2,10 @@
 
 use serde::ser::{self, Impossible, Serialize, Serializer};
 
-use crate::build::Sink;
-use crate::graph::deeper;
-use crate::{Builder, Bytes, Document, Error, ErrorKind, ToWrit};
+use crate::build::{Builder, Bytes, ToWrit};
+use crate::depth::deeper;
+use crate::document::Document;
+use crate::error::{Error, ErrorKind};
 
 /// Makes any `Serialize` type [`ToWrit`], for edits.
 ///
@@ -37,6 +38,7 @@ struct Writer<'b, 'a, 'z>(&'b mut Builder<'a, 'z>);
 impl Writer<'_, '_, '_> {
     #[inline]
     fn part(&mut self, value: &(impl Serialize + ?Sized)) -> Result<(), Error> {
+        self.0.check()?;
         deeper(self.0.depth(), |_| value.serialize(Writer(self.0)))
     }
 

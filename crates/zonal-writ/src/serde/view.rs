@@ -5,8 +5,11 @@ use serde::de::{self, Deserialize, DeserializeSeed, Deserializer, Error as _, Vi
 use serde::forward_to_deserialize_any;
 
 use super::Nearest;
-use crate::graph::{Expansion, deeper};
-use crate::{Elements, Entries, Error, Kind, Value};
+use crate::depth::deeper;
+use crate::error::Error;
+use crate::graph::Expansion;
+use crate::iter::{Elements, Entries};
+use crate::raw::{Kind, Value};
 
 impl Value {
     /// Reads the value as any `Deserialize` type, whose `&str` and `&[u8]` borrow from the document. Fields that

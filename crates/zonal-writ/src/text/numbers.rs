@@ -1,36 +1,73 @@
-//! Numbers: an integer or a float where that loses nothing, otherwise an exact decimal.
+//! Parses numbers. An integer is an `i64` or a `u64` if it fits. Any other number is its nearest `f64` if a program
+//! could have printed that `f64` so: in its shortest form, or correctly rounded to that many digits. All the rest
+//! keep their digits, as decimals.
+//!
+//! | Text | Nearest `f64` | Becomes |
+//! |---|---|---|
+//! | `0.1` | 0.1000000000000000055… | the float, whose shortest form it is |
+//! | `0.10000000000000001` | the same | the float, rounded to 17 digits |
+//! | `90071992547409.93` | 90071992547409.9375 | a decimal, since that would round to `.94` |
 
 use std::hint::select_unpredictable;
+use std::io::Write;
+use std::iter::repeat;
 
 use super::parse::Parser;
-use crate::Error;
-use crate::build::Sink;
+use crate::build::Builder;
+use crate::error::Error;
 use crate::number::{POWERS_OF_TEN, Scalar, U64_DIGITS, json_number_len};
 
-/// Any `f64` can be written with this many significant digits.
-const FLOAT_DIGITS: usize = 17;
+/// A number of up to this many significant digits is a correct rounding of its nearest `f64`, if that is normal.
+const SURE_DIGITS: usize = f64::DIGITS as usize;
+
+/// Written out in full, no `f64` has more significant digits.
+const MOST_DIGITS: usize = 767;
+
+fn before_exponent(number: &str) -> &str {
+    number.split(['e', 'E']).next().unwrap_or(number)
+}
 
 /// The digits from the first that is not 0 to the exponent.
 fn significant(number: &str) -> impl Iterator<Item = u8> {
-    number
-        .bytes()
-        .take_while(|byte| byte | 0x20 != b'e')
-        .filter(u8::is_ascii_digit)
-        .skip_while(|&digit| digit == b'0')
+    before_exponent(number).bytes().filter(u8::is_ascii_digit).skip_while(|&digit| digit == b'0')
 }
 
-/// Whether `float` stands for the JSON number that it was parsed from.
+/// The significant digits, without the zeros that only fill the places up to the point, as in `1200.0`.
+fn without_filling(number: &str) -> impl Iterator<Item = u8> {
+    let digits = before_exponent(number);
+    let whole = digits.strip_suffix(".0").unwrap_or(digits);
+    significant(if whole.contains('.') { whole } else { whole.trim_end_matches('0') })
+}
+
+/// Whether `number` is the shortest form or a correct rounding of `float`, its nearest `f64`.
 fn stands_for(float: f64, number: &str) -> bool {
-    if float.is_normal() && number.len() <= FLOAT_DIGITS + 1 {
+    let count = significant(number).count();
+    if count == 0 || count <= SURE_DIGITS && float.is_normal() {
         return true;
-    } else if float == 0.0 {
-        return significant(number).next().is_none();
+    } else if float == 0.0 || !float.is_finite() {
+        return false;
+    } else if without_filling(number).eq(without_filling(zmij::Buffer::new().format_finite(float))) {
+        return true;
     }
-    // A subnormal holds fewer digits than that.
-    let subnormal_loss = || !significant(number).eq(significant(zmij::Buffer::new().format_finite(float)));
-    float.is_finite()
-        && significant(number).count() <= FLOAT_DIGITS
-        && !(float.is_subnormal() && subnormal_loss())
+    let mut rounded = [0; MOST_DIGITS + "-.e-324".len()];
+    write!(&mut rounded[..], "{float:.0$e}", count.min(MOST_DIGITS) - 1).expect("the buffer holds any float");
+    let rounded = str::from_utf8(&rounded).expect("digits and zeros are ASCII");
+    significant(number).eq(significant(rounded).chain(repeat(b'0')).take(count))
+}
+
+/// A quick form of [`stands_for`], for the number `digits` / 10^`places`, of 16 digits or more, and the positive
+/// `float` nearest to it. It may say `false` where the answer is `true`.
+///
+/// The float is *m* / 2^*s*, and it rounds to the number if |*m* × 10^`places` − `digits` × 2^*s*| < 2^*s* / 2. Since
+/// the two are near, that difference fits in 64 bits, though the products do not.
+#[inline]
+fn rounds_to(float: f64, digits: u64, places: usize) -> bool {
+    const FRACTION_BITS: u32 = f64::MANTISSA_DIGITS - 1;
+    let mantissa = float.to_bits() & ((1 << FRACTION_BITS) - 1) | 1 << FRACTION_BITS;
+    let shift = (1023 + FRACTION_BITS).wrapping_sub((float.to_bits() >> FRACTION_BITS) as u32);
+    let difference =
+        mantissa.wrapping_mul(POWERS_OF_TEN[places]).wrapping_sub(digits.wrapping_shl(shift)) as i64;
+    (1..64).contains(&shift) && difference.unsigned_abs() < 1 << (shift - 1)
 }
 
 /// The value and the count of the digits that `bytes` starts with, found without a branch.
@@ -75,7 +112,7 @@ impl<const WRIT: bool> Parser<'_, WRIT> {
         }
     }
 
-    /// The number at `start` and its end, if it is short and has no exponent, as nearly all are.
+    /// The number at `start` and its end, if it is short, has no exponent and is no decimal, as nearly all are.
     #[inline(always)]
     fn plain_number(&self, start: usize) -> Option<(Scalar, usize)> {
         let negative = self.byte(start) == b'-';
@@ -92,34 +129,31 @@ impl<const WRIT: bool> Parser<'_, WRIT> {
         }
         let (all, end) = self.digits(point + 1, whole)?;
         let places = end - point - 1;
-        let fits = (1..=U64_DIGITS - len).contains(&places) && all < POWERS_OF_TEN[FLOAT_DIGITS];
-        if !fits || self.byte(end).is_ascii_alphabetic() {
+        if !(1..=U64_DIGITS - len).contains(&places) || self.byte(end).is_ascii_alphabetic() {
             return None;
         }
-        let bits = quotient(all, POWERS_OF_TEN[places]).to_bits() | u64::from(negative) << 63;
-        Some((Scalar::Float(f64::from_bits(bits)), end))
+        let float = quotient(all, POWERS_OF_TEN[places]);
+        let signed = f64::from_bits(float.to_bits() | u64::from(negative) << 63);
+        (all < POWERS_OF_TEN[SURE_DIGITS] || rounds_to(float, all, places))
+            .then_some((Scalar::Float(signed), end))
     }
 
     /// Parses the number at `start`, and returns its end.
     #[inline(always)]
-    pub(super) fn number<'a, 'z: 'a>(
-        &self,
-        start: usize,
-        sink: &mut impl Sink<'a, 'z>,
-    ) -> Result<usize, Error> {
-        let Some((number, end)) = self.plain_number(start) else { return self.any_number(start, sink) };
-        sink.number(number);
+    pub(super) fn number(&self, start: usize, builder: &mut Builder<'_, '_>) -> Result<usize, Error> {
+        let Some((number, end)) = self.plain_number(start) else { return self.any_number(start, builder) };
+        builder.number(number);
         Ok(end)
     }
 
     /// Every other number, and every fault.
     #[inline(never)]
-    fn any_number<'a, 'z: 'a>(&self, start: usize, sink: &mut impl Sink<'a, 'z>) -> Result<usize, Error> {
+    fn any_number(&self, start: usize, builder: &mut Builder<'_, '_>) -> Result<usize, Error> {
         let rest = &self.text[start..];
-        let Some(len) = json_number_len(rest.as_bytes()) else { return self.no_number(start, sink) };
+        let Some(len) = json_number_len(rest.as_bytes()) else { return self.no_number(start, builder) };
         let (number, end) = (&rest[..len], start + len);
         if WRIT && self.byte(end) == b'd' {
-            return sink.decimal(number).map(|()| end + 1);
+            return builder.decimal(number).map(|()| end + 1);
         }
         let scalar = if number == "-0" || number.bytes().any(|byte| matches!(byte, b'.' | b'e' | b'E')) {
             number.parse().ok().filter(|&float| stands_for(float, number)).map(Scalar::Float)
@@ -127,18 +161,18 @@ impl<const WRIT: bool> Parser<'_, WRIT> {
             number.parse().map(Scalar::Int).or_else(|_| number.parse().map(Scalar::Uint)).ok()
         };
         match scalar {
-            Some(scalar) => sink.number(scalar),
-            None => sink.decimal(number)?,
+            Some(scalar) => builder.number(scalar),
+            None => builder.decimal(number)?,
         }
         Ok(end)
     }
 
     #[cold]
-    fn no_number<'a, 'z: 'a>(&self, start: usize, sink: &mut impl Sink<'a, 'z>) -> Result<usize, Error> {
+    fn no_number(&self, start: usize, builder: &mut Builder<'_, '_>) -> Result<usize, Error> {
         match self.text[start..].trim_start_matches('-').as_bytes() {
             _ if self.byte(start) == b'/' => Err(self.unexpected(start, "a value")),
             [b'.', ..] => Err(self.fault(start, "a number needs a digit before its point")),
-            [b'i' | b'I', ..] if WRIT => self.writ_value(start, sink.words()),
+            [b'i' | b'I', ..] if WRIT => self.writ_value(start, builder),
             [b'I', ..] => Err(self.unexpected(start + 1, "a digit")),
             [b'0', b'0'..=b'9', ..] => Err(self.fault(start, "a number cannot start with a needless 0")),
             _ => Err(self.fault(start, "this number lacks a digit after its sign, point or exponent")),

@@ -1,16 +1,19 @@
-//! The grammar. It does not recurse: the sink knows which container is open.
+//! The grammar. It does not recurse: the builder knows which container is open. Once the builder has run out of
+//! memory it says that none is, so the parser returns from the value that it is in.
 //!
 //! Each step takes a position and returns the next, so that the position stays in a register.
-
-use std::cell::Cell;
 
 use hashbrown::HashMap;
 
 use super::scan::{is_space, skip_space};
-use super::{MAX_DEPTH, Syntax};
-use crate::build::{Open, Sink};
-use crate::raw::word::{EMPTY_ARRAY, EMPTY_MAP, FALSE, NULL, TRUE};
-use crate::{Builder, Error, ErrorKind, Label};
+use crate::build::{Builder, Label, Open};
+use crate::error::{Error, ErrorKind};
+use crate::raw::Constant;
+
+/// How deep arrays, maps and labels may nest in text.
+pub const MAX_DEPTH: usize = 100_000;
+
+pub(super) const BYTE_ORDER_MARK: char = '\u{feff}';
 
 /// The fewest bytes between two reports of progress.
 const PROGRESS_STEP: usize = 1 << 15;
@@ -18,62 +21,31 @@ const PROGRESS_STEP: usize = 1 << 15;
 /// A byte that no UTF-8 has, which stands for the end of the text.
 pub(super) const END: u8 = 0xff;
 
-/// `WRIT` allows what Writ text adds to JSON, and needs a [`Builder`] as its sink.
+/// `WRIT` allows what Writ text adds to JSON.
 pub(super) struct Parser<'t, const WRIT: bool> {
     pub(super) text: &'t str,
     /// Holds a string whose escapes had to be undone.
     pub(super) unescaped: String,
     pub(super) labels: HashMap<&'t str, Label>,
-    /// The bytes so far that minified JSON would not have.
-    pub(super) spare: Cell<usize>,
-    watch: Watch<'t>,
+    /// Is told now and then the share of the text that is done.
+    progress: &'t mut dyn FnMut(f64),
     next_report: usize,
 }
 
-/// How far a parser has come.
-#[derive(Clone, Copy)]
-pub(super) struct Read {
-    pub(super) bytes: usize,
-    pub(super) minified: usize,
-}
-
-/// Is told of progress now and then, and may end the parse with an error.
-pub(super) type Watch<'t> = &'t mut dyn FnMut(Read, &Builder<'_, '_>) -> Result<(), Error>;
-
-/// Parses JSON or JSON Lines, and returns its length without white space and escapes.
-pub(super) fn json<'a, 'z: 'a, 't>(
-    text: &'t str,
-    syntax: Syntax,
-    sink: &mut impl Sink<'a, 'z>,
-    watch: Watch<'t>,
-) -> Result<usize, Error> {
-    let mut parser = Parser::<false>::new(text, watch);
-    if syntax == Syntax::JsonLines { parser.lines(sink) } else { parser.whole(sink) }?;
-    Ok(parser.read(text.len()).minified)
-}
-
-pub(super) fn writ<'t>(text: &'t str, builder: &mut Builder<'_, '_>, watch: Watch<'t>) -> Result<(), Error> {
-    Parser::<true>::new(text, watch).whole(builder)
-}
-
 impl<'t, const WRIT: bool> Parser<'t, WRIT> {
-    fn new(text: &'t str, watch: Watch<'t>) -> Self {
+    pub(super) fn new(text: &'t str, progress: &'t mut dyn FnMut(f64)) -> Self {
         Parser {
             text,
             unescaped: String::new(),
             labels: HashMap::new(),
-            spare: Cell::new(0),
-            watch,
+            progress,
             next_report: PROGRESS_STEP,
         }
     }
 
-    fn read(&self, bytes: usize) -> Read {
-        Read { bytes, minified: bytes.saturating_sub(self.spare.get()) }
-    }
-
-    fn whole<'a, 'z: 'a>(&mut self, sink: &mut impl Sink<'a, 'z>) -> Result<(), Error> {
-        let end = self.value(0, sink)?;
+    /// Adds the one value that the text is.
+    pub(super) fn whole(&mut self, builder: &mut Builder<'_, '_>) -> Result<(), Error> {
+        let end = self.value(0, builder)?;
         match self.token(end)? {
             (END, _) => Ok(()),
             (b'{' | b'[' | b'"', at) if !WRIT => Err(self
@@ -82,18 +54,22 @@ impl<'t, const WRIT: bool> Parser<'t, WRIT> {
         }
     }
 
-    fn lines<'a, 'z: 'a>(&mut self, sink: &mut impl Sink<'a, 'z>) -> Result<(), Error> {
-        sink.begin(Open::Array);
-        let mut at = self.token(0)?.1;
-        while at < self.text.len() {
-            let end = self.value(at, sink)?;
-            at = self.token(end)?.1;
-            if at < self.text.len() && !self.text[end..at].contains(['\n', '\r']) {
+    /// Adds an array of the text's lines. A byte-order mark starts a new line too, since it shows where one file
+    /// was joined to another.
+    pub(super) fn lines(&mut self, builder: &mut Builder<'_, '_>) -> Result<(), Error> {
+        builder.begin_array();
+        let mut end = 0;
+        loop {
+            let rest = self.text[end..].trim_start_matches([' ', '\t', '\n', '\r', BYTE_ORDER_MARK]);
+            let at = self.text.len() - rest.len();
+            if rest.is_empty() {
+                builder.end_array();
+                return Ok(());
+            } else if end != 0 && !self.text[end..at].contains(['\n', '\r', BYTE_ORDER_MARK]) {
                 return Err(self.unexpected(at, "the end of the line"));
             }
+            end = self.value(at, builder)?;
         }
-        sink.end_array();
-        Ok(())
     }
 
     #[inline(always)]
@@ -107,12 +83,10 @@ impl<'t, const WRIT: bool> Parser<'t, WRIT> {
         let mut byte = self.byte(at);
         if byte <= b' ' {
             // One space, as after a colon, is not worth a search.
-            let start = at;
             at += usize::from(is_space(byte));
             if self.byte(at) <= b' ' {
                 at = skip_space(self.text.as_bytes(), at);
             }
-            self.spare.set(self.spare.get() + (at - start));
             byte = self.byte(at);
         }
         if WRIT && byte == b'/' {
@@ -123,47 +97,56 @@ impl<'t, const WRIT: bool> Parser<'t, WRIT> {
     }
 
     /// Parses one whole value, and returns its end.
-    fn value<'a, 'z: 'a>(&mut self, mut at: usize, sink: &mut impl Sink<'a, 'z>) -> Result<usize, Error> {
-        let outside = sink.depth();
+    fn value(&mut self, mut at: usize, builder: &mut Builder<'_, '_>) -> Result<usize, Error> {
+        let outside = builder.depth();
         loop {
             if at > self.next_report {
-                self.report(at, sink.builder())?;
+                self.report(at);
             }
             let first;
             (first, at) = self.token(at)?;
             at = match first {
-                b'"' => self.string(at, |text| sink.str(text))?,
+                b'"' => self.string(
+                    at,
+                    #[inline(always)]
+                    |text| builder.str(text),
+                )?,
                 // One range, so that no branch depends on a number's sign.
-                b'-'..=b'9' => self.number(at, sink)?,
+                b'-'..=b'9' => self.number(at, builder)?,
                 b'{' | b'[' => {
-                    self.expect_room(at, sink.depth() - outside)?;
+                    self.expect_room(at, builder.depth().saturating_sub(outside))?;
                     let (next, inside) = self.token(at + 1)?;
+                    // In ASCII each closing bracket is two after its opening one.
                     if next == first + 2 {
-                        sink.constant(if first == b'{' { EMPTY_MAP } else { EMPTY_ARRAY });
+                        builder.constant(if first == b'{' {
+                            Constant::EmptyMap
+                        } else {
+                            Constant::EmptyArray
+                        });
                         inside + 1
                     } else if first == b'{' {
-                        sink.begin(Open::Map);
-                        at = self.key(next, inside, sink)?;
+                        builder.begin_map();
+                        at = self.key(next, inside, builder)?;
                         continue;
                     } else {
-                        sink.begin(Open::Array);
+                        builder.begin_array();
                         at = inside;
                         continue;
                     }
                 }
-                b't' if self.says(at, "true") => (sink.constant(TRUE), at + 4).1,
-                b'f' if self.says(at, "false") => (sink.constant(FALSE), at + 5).1,
-                b'n' if self.says(at, "null") => (sink.constant(NULL), at + 4).1,
+                b't' if self.says(at, "true") => (builder.bool(true), at + 4).1,
+                b'f' if self.says(at, "false") => (builder.bool(false), at + 5).1,
+                b'n' if self.says(at, "null") => (builder.null(), at + 4).1,
                 b'&' if WRIT => {
-                    self.expect_room(at, sink.depth() - outside)?;
-                    at = self.label(at, sink.words())?;
+                    self.expect_room(at, builder.depth().saturating_sub(outside))?;
+                    at = self.label(at, builder)?;
                     continue;
                 }
-                _ if WRIT => self.writ_value(at, sink.words())?,
+                _ if WRIT => self.writ_value(at, builder)?,
                 _ => return Err(self.unexpected(at, "a value")),
             };
-            match self.close(at, outside, sink)? {
-                (true, end) => return Ok(end),
+            match self.close(at, outside, builder)? {
+                (true, end) => return builder.check().map(|()| end),
                 (false, next) => at = next,
             }
         }
@@ -171,15 +154,15 @@ impl<'t, const WRIT: bool> Parser<'t, WRIT> {
 
     /// After a value, ends containers until another value is due. Tells whether the outermost has ended.
     #[inline(always)]
-    fn close<'a, 'z: 'a>(
+    fn close(
         &mut self,
         mut at: usize,
         outside: usize,
-        sink: &mut impl Sink<'a, 'z>,
+        builder: &mut Builder<'_, '_>,
     ) -> Result<(bool, usize), Error> {
-        while let Some(open) = sink.open().filter(|_| sink.depth() != outside) {
+        while let Some(open) = builder.open().filter(|_| builder.depth() != outside) {
             if WRIT && open == Open::Shared {
-                sink.words().end_shared();
+                builder.end_shared();
                 continue;
             }
             let mut byte;
@@ -190,14 +173,14 @@ impl<'t, const WRIT: bool> Parser<'t, WRIT> {
                 }
                 (byte, at) = self.token(at + 1)?;
                 if open == Open::Map && !(WRIT && byte == b'}') {
-                    return Ok((false, self.key(byte, at, sink)?));
+                    return Ok((false, self.key(byte, at, builder)?));
                 } else if open == Open::Array && byte != b']' {
                     return Ok((false, at));
                 }
             }
             match (open, byte) {
-                (Open::Map, b'}') => sink.end_map(),
-                (Open::Array, b']') => sink.end_array(),
+                (Open::Map, b'}') => builder.end_map(),
+                (Open::Array, b']') => builder.end_array(),
                 _ => {
                     return Err(
                         self.unexpected(at, if open == Open::Map { "`,` or `}`" } else { "`,` or `]`" })
@@ -210,23 +193,21 @@ impl<'t, const WRIT: bool> Parser<'t, WRIT> {
     }
 
     #[cold]
-    fn report(&mut self, at: usize, builder: &Builder<'_, '_>) -> Result<(), Error> {
+    fn report(&mut self, at: usize) {
         self.next_report = at + PROGRESS_STEP.max(self.text.len() / 256);
-        let read = self.read(at);
-        (self.watch)(read, builder)
+        (self.progress)(at as f64 / self.text.len() as f64);
     }
 
     /// Parses a key and its colon.
     #[inline(always)]
-    fn key<'a, 'z: 'a>(
-        &mut self,
-        first: u8,
-        at: usize,
-        sink: &mut impl Sink<'a, 'z>,
-    ) -> Result<usize, Error> {
+    fn key(&mut self, first: u8, at: usize, builder: &mut Builder<'_, '_>) -> Result<usize, Error> {
         let end = match first {
-            b'"' => self.string(at, |key| sink.key(key))?,
-            _ if WRIT => self.bare_key(at, sink.words())?,
+            b'"' => self.string(
+                at,
+                #[inline(always)]
+                |key| builder.key(key),
+            )?,
+            _ if WRIT => self.bare_key(at, builder)?,
             _ => return Err(self.unexpected(at, "a key in double quotes")),
         };
         match self.token(end)? {

@@ -6,9 +6,12 @@ use hashbrown::HashMap;
 
 use super::scan::{is_plain, next_special};
 use super::writ_syntax::is_bare;
-use crate::graph::{Expansion, deeper};
-use crate::raw::buffer::append;
-use crate::{Array, Document, Element, Error, ErrorKind, Kind, Map, Value, Writ};
+use crate::depth::deeper;
+use crate::document::Document;
+use crate::error::{Error, ErrorKind};
+use crate::graph::Expansion;
+use crate::number::Element;
+use crate::raw::{Array, Kind, Map, Value, Writ, append};
 
 /// How a value is written.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -27,9 +30,10 @@ pub enum Format {
 const PIECE: usize = 1 << 16;
 
 /// Deeper levels are indented no further, so that output grows no faster than the document.
-const DEEPEST_INDENT: usize = 100;
-
-const HEX: &[u8; 16] = b"0123456789abcdef";
+const INDENT: &str = match str::from_utf8(&[b' '; 200]) {
+    Ok(spaces) => spaces,
+    Err(_) => unreachable!(),
+};
 
 /// Finds what JSON cannot say, with its path.
 fn audit(value: &Value, expansion: &mut Expansion, depth: usize) -> Result<(), Error> {
@@ -57,7 +61,7 @@ fn audit(value: &Value, expansion: &mut Expansion, depth: usize) -> Result<(), E
 }
 
 struct Printer<'a, const WRIT: bool, const INDENTED: bool> {
-    out: Vec<u8>,
+    out: String,
     sink: Option<&'a mut dyn io::Write>,
     /// `out` is passed on once it is this long.
     piece: usize,
@@ -69,11 +73,11 @@ struct Printer<'a, const WRIT: bool, const INDENTED: bool> {
 
 impl<'a, const WRIT: bool, const INDENTED: bool> Printer<'a, WRIT, INDENTED> {
     /// Returns what has not been passed to `sink`.
-    fn print(root: &'a Value, sink: Option<&'a mut dyn io::Write>) -> Result<Vec<u8>, Error> {
+    fn print(root: &'a Value, sink: Option<&'a mut dyn io::Write>) -> Result<String, Error> {
         let piece = if sink.is_some() { PIECE } else { usize::MAX };
         let unaudited = (!WRIT).then_some(root);
         let mut printer =
-            Self { out: Vec::with_capacity(1000), sink, piece, unaudited, labels: HashMap::new() };
+            Self { out: String::with_capacity(1000), sink, piece, unaudited, labels: HashMap::new() };
         printer.value(root, 0)?;
         Ok(printer.out)
     }
@@ -91,7 +95,7 @@ impl<'a, const WRIT: bool, const INDENTED: bool> Printer<'a, WRIT, INDENTED> {
     fn pass_on(&mut self) -> Result<(), Error> {
         self.audit()?;
         if let Some(sink) = &mut self.sink {
-            sink.write_all(&self.out)?;
+            sink.write_all(self.out.as_bytes())?;
             self.out.clear();
         }
         Ok(())
@@ -99,7 +103,7 @@ impl<'a, const WRIT: bool, const INDENTED: bool> Printer<'a, WRIT, INDENTED> {
 
     #[inline(always)]
     fn put(&mut self, text: &str) {
-        append(&mut self.out, [], text.as_bytes(), []);
+        append(&mut self.out, "", text, "");
     }
 
     #[inline(always)]
@@ -110,7 +114,7 @@ impl<'a, const WRIT: bool, const INDENTED: bool> Printer<'a, WRIT, INDENTED> {
             return Ok(());
         }
         match value.kind() {
-            Kind::Str(text) => self.string(text, [b'"']),
+            Kind::Str(text) => self.string(text, "\""),
             Kind::Int(int) => self.put(itoa::Buffer::new().format(int)),
             Kind::Float(float) if float.is_finite() => self.put(zmij::Buffer::new().format_finite(float)),
             Kind::Null => self.put("null"),
@@ -133,9 +137,9 @@ impl<'a, const WRIT: bool, const INDENTED: bool> Printer<'a, WRIT, INDENTED> {
         let number = *self.labels.entry(id).or_insert(next);
         let mut digits = itoa::Buffer::new();
         if number == next {
-            append(&mut self.out, *b"&", digits.format(number).as_bytes(), *b" ");
+            append(&mut self.out, "&", digits.format(number), " ");
         } else {
-            append(&mut self.out, *b"*", digits.format(number).as_bytes(), []);
+            append(&mut self.out, "*", digits.format(number), "");
         }
         Ok(number != next)
     }
@@ -144,7 +148,7 @@ impl<'a, const WRIT: bool, const INDENTED: bool> Printer<'a, WRIT, INDENTED> {
     fn rare(&mut self, value: &Value) -> Result<(), Error> {
         match value.kind() {
             Kind::Uint(uint) => self.put(itoa::Buffer::new().format(uint)),
-            Kind::Decimal(digits) if WRIT => append(&mut self.out, [], digits.as_bytes(), *b"d"),
+            Kind::Decimal(digits) if WRIT => append(&mut self.out, "", digits, "d"),
             Kind::Decimal(digits) => self.put(digits),
             _ if !WRIT => self.audit()?,
             Kind::Float(float) if float.is_nan() => self.put("nan"),
@@ -161,40 +165,33 @@ impl<'a, const WRIT: bool, const INDENTED: bool> Printer<'a, WRIT, INDENTED> {
 
     /// Writes a string, with `close` in place of its closing quote.
     #[inline(always)]
-    fn string<const N: usize>(&mut self, text: &str, close: [u8; N]) {
+    fn string(&mut self, text: &str, close: &str) {
         if is_plain(text.as_bytes()) {
-            append(&mut self.out, *b"\"", text.as_bytes(), close);
+            append(&mut self.out, "\"", text, close);
         } else {
-            self.escaped(text.as_bytes());
-            self.out.extend_from_slice(&close);
+            self.escaped(text);
+            self.out.push_str(close);
         }
     }
 
     #[inline(never)]
-    fn escaped(&mut self, mut text: &[u8]) {
-        self.out.push(b'"');
+    fn escaped(&mut self, mut text: &str) {
+        self.out.push('"');
         loop {
-            let (plain, rest) = text.split_at(next_special(text, 0));
-            let Some((&special, rest)) = rest.split_first() else {
-                return append(&mut self.out, [], plain, []);
-            };
+            let (plain, rest) = text.split_at(next_special(text.as_bytes(), 0));
+            self.put(plain);
+            let Some(&special) = rest.as_bytes().first() else { return };
             match b"\"\\\n\r\t\x08\x0c".iter().position(|&named| named == special) {
-                Some(name) => append(&mut self.out, [], plain, [b'\\', b"\"\\nrtbf"[name]]),
-                None => append(
-                    &mut self.out,
-                    [],
-                    plain,
-                    [b'\\', b'u', b'0', b'0', hex(special)[0], hex(special)[1]],
-                ),
+                Some(name) => append(&mut self.out, "\\", &"\"\\nrtbf"[name..=name], ""),
+                None => self.out.extend("\\u00".chars().chain(hex(special))),
             }
-            text = rest;
+            text = &rest[1..];
         }
     }
 
-    #[inline(always)]
+    #[inline]
     fn new_line(&mut self, depth: usize) {
-        self.out.push(b'\n');
-        self.out.resize(self.out.len() + 2 * depth.min(DEEPEST_INDENT), b' ');
+        append(&mut self.out, "\n", &INDENT[..INDENT.len().min(2 * depth)], "");
     }
 
     /// Writes what precedes the part at `index`, which gets a line of its own if `lines` is set.
@@ -217,11 +214,11 @@ impl<'a, const WRIT: bool, const INDENTED: bool> Printer<'a, WRIT, INDENTED> {
         let Kind::Array(array) = value.kind() else { return Ok(()) };
         let typed = array.element().filter(|_| WRIT && array.is_typed());
         if let Some(element) = typed {
-            append(&mut self.out, *b"<", element.name().as_bytes(), *b">");
+            append(&mut self.out, "<", element.name(), ">");
         }
         let is_row = || array.len() <= 16 && array.iter().all(|element| element.as_f64().is_some());
         let lines = INDENTED && !array.is_empty() && !(WRIT && is_row());
-        self.out.push(b'[');
+        self.out.push('[');
         for (index, element) in array.iter().enumerate() {
             self.separate(index, lines, depth)?;
             let single = typed.filter(|&typed| typed == Element::F32).and_then(|_| element.as_f64());
@@ -233,42 +230,38 @@ impl<'a, const WRIT: bool, const INDENTED: bool> Printer<'a, WRIT, INDENTED> {
         if lines {
             self.new_line(depth - 1);
         }
-        self.out.push(b']');
+        self.out.push(']');
         Ok(())
     }
 
     #[inline(never)]
     fn map(&mut self, value: &Value, depth: usize) -> Result<(), Error> {
         let Kind::Map(map) = value.kind() else { return Ok(()) };
-        self.out.push(b'{');
+        self.out.push('{');
         for (index, (key, value)) in map.iter().enumerate() {
             self.separate(index, INDENTED, depth)?;
             if WRIT && is_bare(key) {
-                append(&mut self.out, [], key.as_bytes(), *b": ");
+                append(&mut self.out, "", key, ": ");
             } else if WRIT || INDENTED {
-                self.string(key, *b"\": ");
+                self.string(key, "\": ");
             } else {
-                self.string(key, *b"\":");
+                self.string(key, "\":");
             }
             self.value(value, depth)?;
         }
         if INDENTED && !map.is_empty() {
             self.new_line(depth - 1);
         }
-        self.out.push(b'}');
+        self.out.push('}');
         Ok(())
     }
 }
 
-fn hex(byte: u8) -> [u8; 2] {
-    [HEX[usize::from(byte >> 4)], HEX[usize::from(byte & 15)]]
+fn hex(byte: u8) -> [char; 2] {
+    [byte >> 4, byte & 15].map(|digit| b"0123456789abcdef"[usize::from(digit)].into())
 }
 
-fn print<'a>(
-    value: &'a Value,
-    format: Format,
-    sink: Option<&'a mut dyn io::Write>,
-) -> Result<Vec<u8>, Error> {
+fn print<'a>(value: &'a Value, format: Format, sink: Option<&'a mut dyn io::Write>) -> Result<String, Error> {
     match format {
         Format::Json => Printer::<false, false>::print(value, sink),
         Format::IndentedJson => Printer::<false, true>::print(value, sink),
@@ -286,16 +279,14 @@ impl Value {
 
     /// The value as JSON or Writ text. Writ text can say every value that is not absent.
     pub fn to_format(&self, format: Format) -> Result<String, Error> {
-        // SAFETY: the printer writes ASCII and whole strings, which it splits only at ASCII.
-        #[allow(unsafe_code)]
-        print(self, format, None).map(|bytes| unsafe { String::from_utf8_unchecked(bytes) })
+        print(self, format, None)
     }
 
     /// Writes the value to a stream, in large pieces that end between values. If the format cannot say the
     /// value, nothing is written.
     pub fn write(&self, mut sink: impl io::Write, format: Format) -> Result<(), Error> {
         let rest = print(self, format, Some(&mut sink))?;
-        Ok(sink.write_all(&rest)?)
+        Ok(sink.write_all(rest.as_bytes())?)
     }
 }
 

@@ -1,8 +1,10 @@
 //! Strings in double quotes.
 
+use zonal::PlaceError;
+
 use super::parse::{END, Parser};
 use super::scan::next_special;
-use crate::Error;
+use crate::error::Error;
 
 /// The value of each hex digit, and -1 for any other byte.
 const HEX_VALUES: [i8; 256] = {
@@ -25,7 +27,6 @@ impl<const WRIT: bool> Parser<'_, WRIT> {
             &self.text[quote + 1..end]
         } else {
             end = self.unescape(quote, end)?;
-            *self.spare.get_mut() += end - quote - 1 - self.unescaped.len();
             &self.unescaped
         };
         take(text);
@@ -38,6 +39,10 @@ impl<const WRIT: bool> Parser<'_, WRIT> {
         self.unescaped.clear();
         let mut plain = quote + 1;
         loop {
+            // Room for the plain text, and for one character after it.
+            if self.unescaped.capacity() - self.unescaped.len() < special - plain + 4 {
+                self.unescaped.try_reserve(special - plain + 256).map_err(PlaceError::from)?;
+            }
             if plain != special {
                 self.unescaped.push_str(&self.text[plain..special]);
             }

@@ -1,10 +1,14 @@
 //! What Writ text adds to JSON: comments, bare keys, labels, bytes, infinities and typed arrays.
 
+use zonal::PlaceError;
+use zonal::raw::try_push;
+
 use super::parse::Parser;
 use super::scan::skip_space;
-use crate::number::{Scalar, json_number_len};
-use crate::raw::word::DECLARED;
-use crate::{Builder, Element, Error};
+use crate::build::Builder;
+use crate::error::Error;
+use crate::number::{Element, Scalar, json_number_len};
+use crate::raw::{TYPED, make_room};
 
 const SPECIAL_FLOATS: [(&str, f64); 6] = [
     ("inf", f64::INFINITY),
@@ -63,6 +67,7 @@ impl<const WRIT: bool> Parser<'_, WRIT> {
         if name.is_empty() {
             return Err(self.unexpected(at + 1, "the name of a label"));
         }
+        self.labels.try_reserve(1).map_err(|_| PlaceError::OutOfMemory)?;
         if self.labels.insert(name, builder.begin_shared()).is_some() {
             return Err(self.fault(at, format_args!("the label `{name}` is already taken")));
         }
@@ -104,7 +109,7 @@ impl<const WRIT: bool> Parser<'_, WRIT> {
                 builder.bytes(&bytes);
                 return Ok(at + 1);
             }
-            bytes.push((digit(at)? << 4 | digit(at + 1)?) as u8);
+            try_push(&mut bytes, (digit(at)? << 4 | digit(at + 1)?) as u8)?;
             at += 2;
         }
     }
@@ -127,6 +132,7 @@ impl<const WRIT: bool> Parser<'_, WRIT> {
         let mut bytes = Vec::new();
         while byte != b']' {
             let (number, end) = self.typed_number(at, element)?;
+            make_room(&mut bytes, element.size())?;
             bytes.extend_from_slice(&element.bits(number).to_le_bytes()[..element.size()]);
             (byte, at) = match self.token(end)? {
                 (b',', comma) => self.token(comma + 1)?,
@@ -134,7 +140,7 @@ impl<const WRIT: bool> Parser<'_, WRIT> {
                 (_, at) => return Err(self.unexpected(at, "`,` or `]`")),
             };
         }
-        builder.packed(element, DECLARED, &bytes);
+        builder.packed(element, TYPED, &bytes);
         Ok(at + 1)
     }
 

@@ -1,14 +1,17 @@
 //! Tests of the public API.
 
-mod dense;
 mod edits;
 mod graphs;
 mod images;
 mod json;
+mod large;
+mod memory;
+mod numbers;
 mod random;
 mod reading;
 mod serde;
 mod text;
+mod version_1;
 
 use zonal_writ::Document;
 

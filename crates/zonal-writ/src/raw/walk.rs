@@ -1,100 +1,23 @@
-//! The word at rest, the nodes that it points at, and its walk.
-
-use std::num::NonZero;
+//! Tells the core what a word points at, and checks the words of an image.
 
 use zonal::raw::{Fat, NonZeroWord, Visitor, read_only_view};
 use zonal::schema::{Describer, Shape};
 use zonal::{Box, Ref, Relocatable, Root, String, Vec, Zoned};
 
-use super::block::Block;
+use super::dense;
+use super::kind::Kind;
+use super::nodes::{Dictionary, Node, Record, Table};
+use super::pages::Pages;
 use super::stored::Stored;
+use super::value::Writ;
 use super::word::{self, *};
 use crate::number::is_json_number;
-use crate::pages::Pages;
-use nodes::Record;
-pub(crate) use nodes::{Dictionary, NewDictionary, NewNode, NewTable, Node, Table};
-
-/// A value as a zone stores it: one word, for a field of a [`#[zoned]`](zonal::zoned) type. It dereferences to
-/// [`Value`](crate::Value), and is changed through [`Edit`](crate::Edit).
-///
-/// Its places are a [`Document`](crate::Document) or a reference to any value, which are copied deeply, and
-/// numbers, `bool`, `&str` and `()`.
-///
-/// ```
-/// use zonal::{Zone, zoned};
-/// use zonal_writ::{Edit, Writ, writ};
-///
-/// #[zoned]
-/// struct Event { id: u64, details: Writ }
-///
-/// let mut zone = Zone::<Event>::new(NewEvent { id: 7, details: writ!({ tags: ["new"] }) });
-/// zone.edit(|event| event.details_mut().push_at("/tags", "urgent"))?;
-/// assert_eq!(zone.details["tags"][1], "urgent");
-/// # Ok::<(), zonal_writ::Error>(())
-/// ```
-#[repr(transparent)]
-pub struct Writ(NonZero<u64>);
-
-/// The keys of a large map, in order.
-pub(crate) type KeyIndex = zonal::HashMap<String, ()>;
-
-mod nodes {
-    use zonal::{Ref, String, Vec, zoned};
-
-    use super::{KeyIndex, Writ};
-
-    /// A small map. Its keys are shared with other maps, so they never change.
-    #[zoned]
-    pub struct Record<const N: usize> {
-        pub keys: Ref<[String; N]>,
-        pub values: [Writ; N],
-    }
-
-    /// A large map whose keys are shared with other maps, so they never change.
-    #[zoned(invariant = Self::check)]
-    pub struct Table {
-        pub keys: Ref<KeyIndex>,
-        pub values: Vec<Writ>,
-    }
-
-    /// A large map that owns its keys.
-    #[zoned(invariant = Self::check)]
-    pub struct Dictionary {
-        pub keys: KeyIndex,
-        pub values: Vec<Writ>,
-    }
-
-    /// A value that several words may point at.
-    #[zoned(invariant = Self::check)]
-    pub struct Node {
-        pub value: Writ,
-    }
-
-    fn paired(keys: &KeyIndex, values: &[Writ]) -> Result<(), &'static str> {
-        if keys.len() == values.len() { Ok(()) } else { Err("its keys and values differ in number") }
-    }
-
-    impl Table {
-        fn check(&self) -> Result<(), &'static str> {
-            paired(&self.keys, &self.values)
-        }
-    }
-
-    impl Dictionary {
-        fn check(&self) -> Result<(), &'static str> {
-            paired(&self.keys, &self.values)
-        }
-    }
-
-    impl Node {
-        fn check(&self) -> Result<(), &'static str> {
-            if self.value.shared_id().is_none() { Ok(()) } else { Err("it holds only another node") }
-        }
-    }
-}
 
 fn check_decimal(decimal: &Writ) -> Result<(), std::string::String> {
-    if decimal.as_decimal().is_some_and(is_json_number) { Ok(()) } else { Err("it is no number".into()) }
+    match decimal.kind() {
+        Kind::Decimal(digits) if is_json_number(digits) => Ok(()),
+        _ => Err("it is no number".into()),
+    }
 }
 
 /// What the core cannot know of a block that it has accepted. A dense block is not left to a hook, since other
@@ -114,10 +37,9 @@ unsafe fn check_content<V: Visitor<Relocatable>>(
         match (form(word), detail(word)) {
             (DECIMAL, _) => visitor.hook::<Writ>(at, check_decimal),
             (ARRAY, 1..) => visitor.hook::<Writ>(at, Pages::check),
-            (BYTES, 1..) => match Stored::at(at.expose_provenance()).dense().and_then(Block::check) {
-                Some(_) => Ok(()),
-                None => Err(visitor.reject(at, "a damaged dense block")),
-            },
+            (BYTES, 1..) if !Stored::at(at.expose_provenance()).dense().is_some_and(dense::is_sound) => {
+                Err(visitor.reject(at, "a damaged dense block"))
+            }
             _ => Ok(()),
         }
     }
@@ -129,6 +51,10 @@ macro_rules! pointers {
         const _: () = assert!([$($form),*].len() == (LAST_PACKED - TEXT) as usize + 1);
 
         /// Out of line, since a walk would otherwise hold one copy of it for each field of a record.
+        ///
+        /// # Safety
+        ///
+        /// As for [`Zoned::walk`], and `word` is the even, pointing word at `at`.
         #[inline(never)]
         unsafe fn walk_pointer<V: Visitor<Relocatable>>(at: *mut u8, word: u64, visitor: &mut V) -> Result<(), V::Stop> {
             // SAFETY: the form says what the word points at.

@@ -1,0 +1,297 @@
+//! The builder keeps track of the open containers. Their finished parts wait on a [`Stack`].
+
+use zonal::{Filled, PlaceError, Scope, Slot};
+
+use super::arrays::Rows;
+use super::shapes::Shapes;
+use crate::error::{Error, ErrorKind};
+use crate::number::{Element, Number, Scalar, is_json_number};
+use crate::raw::{Constant, Item, KeyStack, Stack, Writ, make_room};
+
+/// Makes one value from calls in the order of its text. It packs arrays of numbers, and gives maps with the same
+/// keys one list of them. It does not recurse, so it has no limit of depth. Once an allocation has failed it ignores
+/// all calls, and the call that lent it returns the error.
+///
+/// ```
+/// let doc = zonal_writ::Document::build(|builder| {
+///     let ring = builder.begin_shared();
+///     builder.begin_map();
+///     builder.key("next");
+///     builder.reference(ring);
+///     builder.end_map();
+///     builder.end_shared();
+///     Ok(())
+/// })?;
+/// assert_eq!(doc.to_string(), "&1 {next: *1}");
+/// # Ok::<(), zonal_writ::Error>(())
+/// ```
+///
+/// # Panics
+///
+/// If the calls do not make exactly one value: an end without its beginning, or a key without its value.
+pub struct Builder<'a, 'z> {
+    stack: Stack<'a, 'z>,
+    /// The keys of the open maps.
+    keys: KeyStack,
+    /// The open containers, innermost last. There are none after a failure, which is what stops a parser.
+    frames: Vec<Frame>,
+    /// The labels of the open shared nodes, innermost last.
+    open_labels: Vec<usize>,
+    shapes: Shapes<'z>,
+    failure: Option<PlaceError>,
+}
+
+/// Names a shared node of one [`Builder`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Label(usize);
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Open {
+    Array,
+    Map,
+    Shared,
+}
+
+#[derive(Clone, Copy)]
+struct Frame {
+    open: Open,
+    /// Where its values and keys start on their stacks.
+    start: usize,
+    first_key: usize,
+    rows: Rows,
+}
+
+impl<'a, 'z> Builder<'a, 'z> {
+    /// The value that `events` describes.
+    #[inline]
+    pub(crate) fn run(
+        scope: &'a Scope<'z>,
+        events: impl FnOnce(&mut Builder<'a, 'z>) -> Result<(), Error>,
+    ) -> Result<Item<'z>, Error> {
+        let mut builder = Builder {
+            stack: Stack::new(scope),
+            keys: KeyStack::default(),
+            frames: Vec::new(),
+            open_labels: Vec::new(),
+            shapes: Shapes::default(),
+            failure: None,
+        };
+        let outcome = events(&mut builder);
+        builder.check().and(outcome)?;
+        assert!(builder.frames.is_empty(), "a builder makes exactly one value");
+        Ok(builder.stack.finish())
+    }
+
+    /// Fills a slot of any zone with the value that `events` describes.
+    pub fn fill<'s>(
+        slot: Slot<'s, 'z, Writ>,
+        events: impl FnOnce(&mut Builder<'_, 'z>) -> Result<(), Error>,
+    ) -> Result<Filled<'s>, Error> {
+        let item = Builder::run(slot.scope(), events)?;
+        Ok(slot.put(item)?)
+    }
+
+    /// Fails if an allocation has.
+    #[inline]
+    pub(crate) fn check(&self) -> Result<(), Error> {
+        self.failure.map_or(Ok(()), |failure| Err(failure.into()))
+    }
+
+    /// Takes a step, unless an allocation has failed.
+    #[inline(always)]
+    pub(crate) fn attempt(&mut self, step: impl FnOnce(&mut Self) -> Result<(), PlaceError>) {
+        if self.failure.is_none()
+            && let Err(failure) = step(self)
+        {
+            std::hint::cold_path();
+            self.failure = Some(failure);
+            self.frames.clear();
+        }
+    }
+
+    /// The innermost open container.
+    #[inline]
+    pub(crate) fn open(&self) -> Option<Open> {
+        self.frames.last().map(|frame| frame.open)
+    }
+
+    #[inline]
+    pub(crate) fn depth(&self) -> usize {
+        self.frames.len()
+    }
+
+    #[inline(always)]
+    fn begin(&mut self, open: Open) -> Result<(), PlaceError> {
+        make_room(&mut self.frames, 1)?;
+        let start = self.stack.len();
+        self.frames.push(Frame { open, start, first_key: self.keys.mark(), rows: Rows::none_at(start) });
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn end(&mut self, open: Open) -> Frame {
+        let frame = self.frames.pop().filter(|frame| frame.open == open);
+        let frame = frame.expect("this is not the container that was begun last");
+        assert!(open == Open::Map || frame.first_key == self.keys.mark(), "only a map has keys");
+        frame
+    }
+
+    #[inline(always)]
+    pub(crate) fn constant(&mut self, constant: Constant) {
+        self.attempt(|builder| builder.stack.push_constant(constant));
+    }
+
+    /// Adds null.
+    #[inline]
+    pub fn null(&mut self) {
+        self.constant(Constant::Null);
+    }
+
+    /// Adds a boolean.
+    #[inline]
+    pub fn bool(&mut self, value: bool) {
+        self.constant(if value { Constant::True } else { Constant::False });
+    }
+
+    #[inline(always)]
+    pub(crate) fn number(&mut self, number: Scalar) {
+        self.attempt(
+            #[inline(always)]
+            |builder| builder.stack.push_number(number),
+        );
+    }
+
+    /// Adds an integer.
+    #[inline]
+    pub fn int(&mut self, int: i64) {
+        self.number(Scalar::Int(int));
+    }
+
+    /// Adds an integer.
+    #[inline]
+    pub fn uint(&mut self, uint: u64) {
+        self.number(Scalar::from_u64(uint));
+    }
+
+    /// Adds a float.
+    #[inline]
+    pub fn float(&mut self, float: f64) {
+        self.number(Scalar::Float(float));
+    }
+
+    /// Adds an exact decimal, which is written as a JSON number.
+    pub fn decimal(&mut self, digits: &str) -> Result<(), Error> {
+        if !is_json_number(digits) {
+            return Err(Error::new(ErrorKind::Syntax, format_args!("{digits:?} is not a decimal number")));
+        }
+        self.attempt(|builder| builder.stack.push_decimal(digits));
+        Ok(())
+    }
+
+    /// Adds a string.
+    #[inline(always)]
+    pub fn str(&mut self, text: &str) {
+        self.attempt(
+            #[inline(always)]
+            |builder| builder.stack.push_str(text),
+        );
+    }
+
+    /// Adds bytes.
+    pub fn bytes(&mut self, bytes: &[u8]) {
+        self.attempt(|builder| builder.stack.push_bytes(bytes));
+    }
+
+    /// Adds a typed array, which keeps the type `T`.
+    pub fn numbers<T: Number>(&mut self, numbers: &[T]) {
+        self.attempt(|builder| builder.stack.push_typed(numbers));
+    }
+
+    pub(crate) fn packed(&mut self, element: Element, detail: u8, bytes: &[u8]) {
+        self.attempt(|builder| builder.stack.push_packed(element, detail, bytes));
+    }
+
+    /// Begins an array, whose elements come next.
+    #[inline(always)]
+    pub fn begin_array(&mut self) {
+        self.attempt(
+            #[inline(always)]
+            |builder| builder.begin(Open::Array),
+        );
+    }
+
+    /// Ends the array that was begun last.
+    #[inline(always)]
+    pub fn end_array(&mut self) {
+        self.attempt(
+            #[inline(always)]
+            |builder| {
+                let Frame { start, rows, .. } = builder.end(Open::Array);
+                let outer = builder.frames.last_mut().filter(|outer| outer.open == Open::Array);
+                rows.end_array(&mut builder.stack, start, outer.map(|outer| &mut outer.rows))
+            },
+        );
+    }
+
+    /// Begins a map, whose keys and values come next in turn.
+    #[inline(always)]
+    pub fn begin_map(&mut self) {
+        self.attempt(
+            #[inline(always)]
+            |builder| builder.begin(Open::Map),
+        );
+    }
+
+    /// Adds the key of the next value. A repeated key keeps its first position and takes its last value.
+    #[inline(always)]
+    pub fn key(&mut self, key: &str) {
+        self.attempt(
+            #[inline(always)]
+            |builder| builder.keys.push(key),
+        );
+    }
+
+    /// Ends the map that was begun last.
+    #[inline(always)]
+    pub fn end_map(&mut self) {
+        self.attempt(
+            #[inline(always)]
+            |builder| {
+                let Frame { start, first_key, .. } = builder.end(Open::Map);
+                let Builder { stack, keys, shapes, frames, .. } = builder;
+                keys.pop_to(
+                    first_key,
+                    #[inline(always)]
+                    |keys| shapes.fold_map(stack, start, keys, !frames.is_empty()),
+                )
+            },
+        );
+    }
+
+    /// Makes the next value a shared node. From now on, also within it, [`reference`](Self::reference) adds that
+    /// same node again.
+    pub fn begin_shared(&mut self) -> Label {
+        self.attempt(|builder| {
+            // A node never holds a bare node, so labels in a row name the same one.
+            let outer = builder.open_labels.last().copied().filter(|_| builder.open() == Some(Open::Shared));
+            make_room(&mut builder.open_labels, 1)?;
+            builder.open_labels.push(builder.stack.add_label(outer)?);
+            builder.begin(Open::Shared)
+        });
+        Label(self.open_labels.last().copied().unwrap_or_default())
+    }
+
+    /// Ends the node that [`begin_shared`](Self::begin_shared) began.
+    pub fn end_shared(&mut self) {
+        self.attempt(|builder| {
+            let frame = builder.end(Open::Shared);
+            assert!(builder.stack.len() == frame.start + 1, "a shared node holds exactly one value");
+            builder.stack.fold_node(builder.open_labels.pop().expect("each shared frame has its label"))
+        });
+    }
+
+    /// Adds the shared node of `label` again.
+    pub fn reference(&mut self, label: Label) {
+        self.attempt(|builder| builder.stack.push_label(label.0));
+    }
+}
