@@ -56,3 +56,6 @@ mod store {}
 
 #[doc = include_str!("../../../docs/writ.md")]
 mod writ {}
+
+#[doc = include_str!("../../../docs/zone-file.md")]
+mod zone_file {}

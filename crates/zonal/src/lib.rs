@@ -34,6 +34,7 @@
 //!   shared objects on [`Scope`].
 //! - **Store** it with [`Zone::save`] or [`Zone::to_bytes`], and get it back with [`Zone::open`],
 //!   [`Zone::from_bytes`], [`Zone::view`] or [`Zone::map`].
+//! - **Keep** it in a [`ZoneFile`], which commits only what changed and is shared between processes.
 //! - **Combine** zones with [`Link`] and [`Nested`].
 //!
 //! The compiler checks that no pointer leads from one zone into another or back to the heap, that no reference
@@ -59,6 +60,8 @@ mod error;
 mod hash;
 pub mod image;
 mod link;
+#[cfg(feature = "std")]
+mod live;
 mod migrate;
 #[allow(unsafe_code)]
 pub mod raw;
@@ -75,6 +78,8 @@ pub use collections::map::{self, HashMap};
 pub use collections::set::HashSet;
 pub use error::{Error, ErrorKind, PlaceError};
 pub use link::{Link, LinkError, ZoneId, Zones};
+#[cfg(feature = "std")]
+pub use live::ZoneFile;
 pub use raw::public::*;
 /// Makes a struct or enum live in zones. Put it above any `#[derive]`.
 ///

@@ -194,7 +194,12 @@ impl<T: Root<Discipline: Region>> Zone<T> {
 
     /// Copies and validates an image at any alignment.
     pub fn from_bytes(image: &[u8]) -> Result<Zone<T>, Error> {
-        Header::read(image)?.expect_len(image.len() as u64)?;
+        let header = Header::read(image)?;
+        #[cfg(feature = "std")]
+        if header.is_live() {
+            return Zone::from_image(crate::live::image_of_bytes(image)?);
+        }
+        header.expect_len(image.len() as u64)?;
         if const { T::Discipline::NUMBERS_OBJECTS } && image.as_ptr().addr().is_multiple_of(8) {
             return Zone::copied_from(
                 Parts::of_type::<T>(image, Checksum::Verify)?,

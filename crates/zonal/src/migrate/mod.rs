@@ -140,9 +140,9 @@ impl<T: Root<Discipline: Region>> Zone<T> {
     /// changed, and one that is already current costs no more than `open`.
     #[cfg(feature = "std")]
     pub fn migrate(path: impl AsRef<std::path::Path>) -> Result<Zone<T>, Error> {
-        use crate::image::file::{open_with, read_image};
+        use crate::image::file::{open_with, read_open_file};
 
-        open_with(path.as_ref(), |file, len| Zone::migrate_image(read_image(file, len)?))
+        open_with(path.as_ref(), |file, len| Zone::migrate_image(read_open_file(file, len)?))
     }
 
     /// Like [`from_bytes`](Self::from_bytes), but the image may have been written with older types.

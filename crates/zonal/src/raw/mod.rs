@@ -65,6 +65,8 @@ pub(crate) use walks::shared_type::SharedType;
 pub(crate) use walks::validate::validate;
 pub(crate) use zones::exports::{Exporter, resolve};
 #[cfg(feature = "std")]
+pub(crate) use zones::in_file::{Body, Change, LiveZone, Tally, patches_in};
+#[cfg(feature = "std")]
 pub(crate) use zones::stream::Medium;
 pub(crate) use zones::zone::Counts;
 #[cfg(feature = "serde")]

@@ -15,7 +15,7 @@ use std::io::{self, Read, Write};
 use std::path::Path;
 
 use super::Header;
-use crate::{Error, Image};
+use crate::{Error, Image, live};
 pub use origin::Origin;
 pub(crate) use origin::open_with;
 pub(crate) use turn::{OpenFile, Turn};
@@ -28,20 +28,29 @@ pub(crate) fn open_for_reading(path: &Path) -> io::Result<(File, Metadata)> {
 }
 
 /// Reads the image in a file, of any type, checking only its signature, version and length. A file that is no
-/// image is refused after its first bytes.
+/// image is refused after its first bytes. A live file gives its latest commit, as an image in scattered order.
 pub fn read_file(path: &Path) -> Result<Image, Error> {
     let read = || {
         let (file, metadata) = open_for_reading(path)?;
-        read_image(file, metadata.is_file().then_some(metadata.len()))
+        read_open_file(&file, metadata.is_file().then_some(metadata.len()))
     };
     read().map_err(|error| error.in_file(path))
 }
 
-/// Like [`read_file`], from any source, of which it reads nothing after the image. `available` is the length of the source, if that is known.
+/// Reads a file from its start. `len` is its length, unless it is a stream.
+pub(crate) fn read_open_file(file: &File, len: Option<u64>) -> Result<Image, Error> {
+    if len.is_some() && live::is_live(file)? { live::image_of_file(file) } else { read_image(file, len) }
+}
+
+/// Like [`read_file`], from any source, of which it reads nothing after an image; a live file it reads to the end. `available` is the length of the source, if that is known.
 pub fn read_image(mut source: impl Read, available: Option<u64>) -> Result<Image, Error> {
     let mut bytes = std::vec::Vec::with_capacity(Header::SIZE);
     source.by_ref().take(Header::SIZE as u64).read_to_end(&mut bytes)?;
     let header = Header::read(&bytes)?;
+    if header.is_live() {
+        source.read_to_end(&mut bytes)?;
+        return live::image_of_bytes(&bytes);
+    }
     let Some(available) = available else {
         // The header is not trusted with the size of an allocation: this grows only as bytes arrive.
         source.take(header.len.saturating_sub(Header::SIZE as u64)).read_to_end(&mut bytes)?;

@@ -21,6 +21,8 @@ struct Stamp {
     head: [u8; Header::SIZE],
     modified: Option<SystemTime>,
     created: Option<SystemTime>,
+    /// A live file changes in place, and this names its commit. It is 0 for an image.
+    commit: u64,
 }
 
 impl Stamp {
@@ -29,19 +31,27 @@ impl Stamp {
         let mut head = [0; Header::SIZE];
         let len = metadata.len().min(Header::SIZE as u64) as usize;
         { file }.read_exact(&mut head[..len])?;
-        Ok(Stamp { head, modified: metadata.modified().ok(), created: metadata.created().ok() })
+        Ok(Stamp { head, modified: metadata.modified().ok(), created: metadata.created().ok(), commit: 0 })
+    }
+
+    fn with_latest_commit(self, file: &File) -> Stamp {
+        let is_live = Header::read(&self.head).is_ok_and(|header| header.is_live());
+        // Damage is reported by whoever reads the file, and is a change to whoever saves.
+        Stamp { commit: if is_live { crate::live::latest_commit(file).unwrap_or(0) } else { 0 }, ..self }
     }
 
     fn of(mut file: &File) -> io::Result<Stamp> {
         file.rewind()?;
-        Stamp::read(file, &file.metadata()?)
+        Ok(Stamp::read(file, &file.metadata()?)?.with_latest_commit(file))
     }
 
     /// A replacement changes both times, which catches it even if the checksums agree. `touch` changes only one, and
     /// an overlay file system only the other, when it copies a file up.
     fn matches(&self, other: &Stamp) -> bool {
-        self.head == other.head
-            && (self.modified == other.modified || (self.created.is_some() && self.created == other.created))
+        (self.head, self.commit) == (other.head, other.commit)
+            && (self.commit != 0
+                || self.modified == other.modified
+                || (self.created.is_some() && self.created == other.created))
     }
 }
 
@@ -95,6 +105,23 @@ impl Origin {
         Origin(Some(Box::new(Record { path, stamp: Mutex::new(stamp) })))
     }
 
+    /// The origin of a file that has just been opened at the absolute `path`. For a live one, the caller goes on to
+    /// [set the commit](Self::set_commit).
+    pub(crate) fn of_open_file(path: &Path, file: &File, metadata: &Metadata) -> io::Result<Origin> {
+        Ok(Origin::at(path.into(), Stamp::read(file, metadata)?))
+    }
+
+    pub(crate) fn set_commit(&self, commit: u64) {
+        if let Some(record) = &self.0 {
+            record.stamp().commit = commit;
+        }
+    }
+
+    /// Like [`save`](Self::save), with a file that `fill` writes.
+    pub(crate) fn save_with(&self, path: &Path, fill: &Fill<'_>) -> Result<(), Error> {
+        self.write(path, IfChanged::Refuse, fill)
+    }
+
     /// Saves `zone` as [`Zone::save`] would if this were its origin.
     ///
     /// ```
@@ -113,7 +140,7 @@ impl Origin {
         zone: &Zone<T>,
         path: impl AsRef<Path>,
     ) -> Result<(), Error> {
-        self.write(path.as_ref(), IfChanged::Refuse, &|file| zone.write_image_to(file))
+        self.save_with(path.as_ref(), &|file| zone.write_image_to(file))
     }
 
     /// Saves `zone` as [`Zone::overwrite`] would if this were its origin.
@@ -194,7 +221,7 @@ impl Origin {
 }
 
 /// Writes the content of a new file.
-pub(super) type Fill<'a> = dyn Fn(&File) -> Result<(), Error> + 'a;
+pub(crate) type Fill<'a> = dyn Fn(&File) -> Result<(), Error> + 'a;
 
 /// What to do about a file that has changed since it was opened.
 #[derive(Clone, Copy)]
@@ -223,7 +250,8 @@ pub(crate) fn open_with<T: Root>(
         if !metadata.is_file() {
             return open(&file, None);
         }
-        let origin = Origin::at(std::path::absolute(path)?, Stamp::read(&file, &metadata)?);
+        let origin =
+            Origin::at(std::path::absolute(path)?, Stamp::read(&file, &metadata)?.with_latest_commit(&file));
         file.rewind()?;
         let mut zone = open(&file, Some(metadata.len()))?;
         zone.set_origin(origin);

@@ -147,6 +147,11 @@ impl Turn {
         }
     }
 
+    /// The turn for `file`, which is open for writing, unless another writer has it.
+    pub(crate) fn if_free(path: &Path, file: &OpenFile) -> Option<Turn> {
+        Some(Turn { lock: Lock::if_free(file.clone())?, path: path.into() })
+    }
+
     /// The file that the path names, open for reading and writing.
     pub(crate) fn file(&self) -> &OpenFile {
         self.lock.file()

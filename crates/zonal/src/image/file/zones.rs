@@ -5,7 +5,7 @@ use std::io::{Read, Write};
 use std::path::Path;
 
 use super::origin::IfChanged;
-use super::{Origin, Turn, open_with, read_image};
+use super::{Origin, Turn, open_with, read_image, read_open_file};
 use crate::{Editor, Error, ErrorKind, Region, Root, Zone};
 
 impl<T: Root> Zone<T> {
@@ -22,9 +22,9 @@ impl<T: Root> Zone<T> {
 }
 
 impl<T: Root<Discipline: Region>> Zone<T> {
-    /// Reads and validates a file. Editing the zone does not change it.
+    /// Reads and validates an image, or the latest commit of a [live file](crate::ZoneFile). Editing the zone does not change it.
     pub fn open(path: impl AsRef<Path>) -> Result<Zone<T>, Error> {
-        open_with(path.as_ref(), |file, len| Zone::from_image(read_image(file, len)?))
+        open_with(path.as_ref(), |file, len| Zone::from_image(read_open_file(file, len)?))
     }
 
     /// Reads and validates one image from a stream, and leaves what follows it unread.

@@ -100,6 +100,11 @@ impl<T> List<T> {
         self.len
     }
 
+    #[inline(always)]
+    pub(crate) fn filling(&self) -> Filling {
+        Filling { len: self.len, class: self.class }
+    }
+
     /// Where the element at `index` lies.
     #[inline(always)]
     pub fn element(&self, index: usize) -> *mut u8 {

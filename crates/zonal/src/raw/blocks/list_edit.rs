@@ -39,19 +39,18 @@ impl<'z, T: Zoned<D>, D: Discipline> Mut<'z, Vec<T, D>, D> {
     /// Like [`push`](Self::push), but a failure is an error and leaves the elements as they were.
     #[inline(always)]
     pub fn try_push(&mut self, element: impl Place<'z, T, D>) -> Result<(), PlaceError> {
-        let mut list = self.list();
-        if !list.has_room() {
-            core::hint::cold_path();
-            self.try_reserve(1)?;
-            list = self.list();
-        }
-        let len = list.len;
         // SAFETY: the element is built in spare room, and counted once it is whole. The place cannot change
         // the vector, which is borrowed.
         unsafe {
-            let mut resizing = Resizing::begin(list, self.scope(), len..len + 1);
-            self.scope().fill(Spot::at(resizing.list.element(len)), element)?;
-            resizing.list.len = len + 1;
+            let mut resizing = if let Some(resizing) = Resizing::for_push(self.list(), self.scope()) {
+                resizing
+            } else {
+                core::hint::cold_path();
+                self.try_reserve(1)?;
+                Resizing::begin(self.list(), self.scope(), self.len()..self.len() + 1)
+            };
+            self.scope().fill(Spot::at(resizing.list.element(resizing.list.len)), element)?;
+            resizing.list.len += 1;
         }
         Ok(())
     }

@@ -34,18 +34,45 @@ pub(super) unsafe fn read_note(at: *const u8) -> usize {
     }
 }
 
+/// Notes that there is room for `spare` more elements, if there is any, and returns the class that says so.
+///
 /// # Safety
 ///
-/// `spare` is not 0, and at least that many bytes at `at` may be written.
-#[inline]
-unsafe fn write_note(at: *mut u8, spare: usize) {
-    // SAFETY: a long note is written only where there are 255 bytes or more.
+/// At least `spare` bytes at `at` may be written.
+#[inline(never)]
+unsafe fn write_note(at: *mut u8, spare: usize) -> u8 {
+    // SAFETY: a note is written only where there is a byte, and a long one where there are 255.
     unsafe {
-        at.write(spare.min(u8::MAX.into()) as u8);
-        if spare >= u8::MAX.into() {
-            at.add(1).cast::<usize>().write_unaligned(spare);
+        match u8::try_from(spare) {
+            Ok(0) => return 0,
+            Ok(short) if short != u8::MAX => at.write(short),
+            _ => {
+                at.write(u8::MAX);
+                at.add(1).cast::<usize>().write_unaligned(spare);
+            }
         }
     }
+    NOTED
+}
+
+/// The header with which a list goes into a live file. Its note does not, so it gets the largest class that fits.
+///
+/// # Safety
+///
+/// `block` is that of a list whose elements have this size.
+#[cfg(feature = "std")]
+pub(crate) unsafe fn filling_to_store(block: *mut u8, element: usize) -> crate::raw::codec::Filling {
+    use crate::raw::codec::{Filling, capacity_of, class_for};
+
+    // SAFETY: a list starts with its header.
+    let filling @ Filling { len, class } = Filling::of_list(unsafe { block.cast::<u64>().read() });
+    if class != NOTED {
+        return filling;
+    }
+    // SAFETY: a list of this class has a note after its elements.
+    let capacity = len + unsafe { read_note(block.add(LIST_HEADER + len * element)) };
+    let class = class_for(capacity + 1, element).map_or(0, |(larger, _)| larger - 1);
+    Filling { len, class: if capacity_of(class) > len { class } else { 0 } }
 }
 
 /// A list whose length is changing. Dropping this writes the header, also after a panic.
@@ -65,28 +92,62 @@ impl<T> Resizing<T> {
     /// The list has a block in the zone of `scope`, to which the caller has exclusive access, with room for `changed`.
     #[inline(always)]
     pub(super) unsafe fn begin<D: Discipline>(
-        mut list: List<T>,
+        list: List<T>,
         scope: &Scope<'_, D>,
         changed: Range<usize>,
     ) -> Resizing<T>
     where
         T: Zoned<D>,
     {
+        if list.class > NOTED && !scope.is_watched() {
+            return Resizing::unannounced(list);
+        }
+        // SAFETY: the caller vouches for the list and the range.
+        Resizing { exact_capacity: unsafe { Self::prepare(list.block(), scope, changed) }, list }
+    }
+
+    /// For a list whose class gives its capacity, outside a transaction. It needs no more than its header written.
+    #[inline(always)]
+    fn unannounced(list: List<T>) -> Resizing<T> {
+        Resizing { list, exact_capacity: 0 }
+    }
+
+    /// Like [`begin`](Self::begin), for one more element, if that is quick to see. Pushing is so common that the
+    /// other tests would show.
+    ///
+    /// # Safety
+    ///
+    /// The caller has exclusive access to the list, which is in the zone of `scope`.
+    #[inline(always)]
+    pub(super) unsafe fn for_push<D: Discipline>(list: List<T>, scope: &Scope<'_, D>) -> Option<Resizing<T>> {
+        (list.has_room() && !scope.is_watched()).then(|| Resizing::unannounced(list))
+    }
+
+    /// Returns the list's capacity if its class does not give it, and otherwise 0.
+    ///
+    /// # Safety
+    ///
+    /// As for [`begin`](Self::begin), with the list in `block`.
+    #[inline(never)]
+    unsafe fn prepare<D: Discipline>(block: *mut u8, scope: &Scope<'_, D>, changed: Range<usize>) -> usize
+    where
+        T: Zoned<D>,
+    {
         let offset = |index: usize| LIST_HEADER + index * size_of::<T>();
-        let is_exact = list.class <= NOTED;
-        let exact_capacity = if is_exact { list.capacity() } else { 0 };
-        let with_note = (offset(changed.end) + LONG_NOTE).min(offset(exact_capacity));
-        // SAFETY: the header, the elements and the place of a note all lie in the block.
+        // SAFETY: the header, the elements and the place of a note all lie in the block, which may be written.
         unsafe {
+            let mut list = List::<T>::in_block(block);
+            let exact_capacity = if list.class <= NOTED { list.capacity() } else { 0 };
+            let with_note = (offset(changed.end) + LONG_NOTE).min(offset(exact_capacity));
             scope.announce_list(&list, 0..LIST_HEADER);
             scope.announce_list(&list, offset(changed.start)..with_note.max(offset(changed.end)));
-            if is_exact {
+            if list.class == NOTED {
                 // A new element may overwrite the note, while its place can still read this vector through a `Ref`.
                 list.class = 0;
                 list.set_len(list.len);
             }
+            exact_capacity
         }
-        Resizing { list, exact_capacity }
     }
 }
 
@@ -94,11 +155,10 @@ impl<T> Drop for Resizing<T> {
     #[inline(always)]
     fn drop(&mut self) {
         let list = &mut self.list;
-        // SAFETY: `begin` was given a block that may be written, and the note goes in its spare room.
+        // SAFETY: this was made for a block that may be written, and the note goes in its spare room.
         unsafe {
-            if list.len < self.exact_capacity {
-                write_note(list.element(list.len), self.exact_capacity - list.len);
-                list.class = NOTED;
+            if self.exact_capacity != 0 {
+                list.class = write_note(list.element(list.len), self.exact_capacity - list.len);
             }
             list.set_len(list.len);
         }

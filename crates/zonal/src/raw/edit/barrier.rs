@@ -16,16 +16,41 @@
 //!
 //! Outside a transaction the barrier is a test of one bit, which a fat reference has in a register.
 
+use alloc::vec::Vec;
 use core::ops::Range;
 use core::ptr::NonNull;
 
 use super::journal::Journal;
 use crate::PlaceError;
-use crate::raw::{Discipline, InScope, LIST_HEADER, List, Mut, Scope, Zoned, object_bytes};
+use crate::raw::model::discipline::Repack;
+use crate::raw::{Discipline, InScope, LIST_HEADER, List, Mut, Scope, Zoned, object_bytes, try_push};
+
+/// What a block holds. It never changes while a transaction lasts.
+#[derive(Clone, Copy)]
+#[cfg_attr(not(feature = "std"), expect(dead_code))]
+pub(crate) enum Content {
+    /// One object, or text.
+    Whole,
+    /// A list's header, and then elements.
+    Elements { size: usize },
+}
+
+/// Bytes that were announced, with what a commit needs to know of them.
+#[cfg_attr(not(feature = "std"), expect(dead_code))]
+pub(crate) struct Dirty {
+    pub(crate) block: usize,
+    /// Offsets in the block.
+    pub(crate) bytes: Range<usize>,
+    pub(crate) content: Content,
+    /// For the object or for one element. There is none for what is nothing but its bytes.
+    pub(crate) repack: Option<Repack>,
+}
 
 /// What listens at the barrier during a transaction.
 pub(crate) struct Watch<D: Discipline> {
     pub(crate) journal: Journal,
+    /// Kept if the zone lives in a file. Together these cover every byte that the journal has.
+    pub(crate) dirty: Option<Vec<Dirty>>,
     /// [`Region::is_new`](crate::Region::is_new).
     is_new: fn(&D::Context, usize) -> bool,
     /// Whether an announcement found no memory. An edit may have stopped halfway, so nothing may be kept.
@@ -33,8 +58,8 @@ pub(crate) struct Watch<D: Discipline> {
 }
 
 impl<D: Discipline> Watch<D> {
-    pub(crate) fn new(is_new: fn(&D::Context, usize) -> bool) -> Watch<D> {
-        Watch { journal: Journal::default(), is_new, has_failed: false }
+    pub(crate) fn new(is_new: fn(&D::Context, usize) -> bool, lists_dirty: bool) -> Watch<D> {
+        Watch { journal: Journal::default(), dirty: lists_dirty.then(Vec::new), is_new, has_failed: false }
     }
 }
 
@@ -49,7 +74,7 @@ impl<D: Discipline> Scope<'_, D> {
     /// The scope is watched, `bytes` are offsets within the live block at `block`, and nothing borrows them mutably.
     #[cold]
     #[inline(never)]
-    unsafe fn announce(&self, block: *mut u8, bytes: Range<usize>) {
+    unsafe fn announce(&self, block: *mut u8, bytes: Range<usize>, content: Content, repack: Option<Repack>) {
         // SAFETY: the state is borrowed only during single calls, and this is one.
         let state = unsafe { &mut *self.state() };
         let watch = state.watch.as_mut().expect("a watched scope has a watch");
@@ -57,7 +82,12 @@ impl<D: Discipline> Scope<'_, D> {
             return;
         }
         // SAFETY: the caller vouches for these bytes.
-        if unsafe { watch.journal.save(block.addr() + bytes.start..block.addr() + bytes.end) }.is_err() {
+        let saved = unsafe { watch.journal.save(block.addr() + bytes.start..block.addr() + bytes.end) };
+        let listed = saved.and_then(|is_news| match &mut watch.dirty {
+            Some(dirty) if is_news => try_push(dirty, Dirty { block: block.addr(), bytes, content, repack }),
+            _ => Ok(()),
+        });
+        if listed.is_err() {
             watch.has_failed = true;
             journal_is_full();
         }
@@ -72,7 +102,14 @@ impl<D: Discipline> Scope<'_, D> {
     pub(crate) unsafe fn announce_object<T: Zoned<D> + ?Sized>(&self, object: *mut u8) {
         if self.is_watched() {
             // SAFETY: a live object has its tail's length, and as many bytes as that says.
-            unsafe { self.announce(object, 0..object_bytes::<T>(object).unwrap_or(0)) }
+            unsafe {
+                self.announce(
+                    object,
+                    0..object_bytes::<T>(object).unwrap_or(0),
+                    Content::Whole,
+                    D::repack::<T>(),
+                )
+            }
         }
     }
 
@@ -85,7 +122,14 @@ impl<D: Discipline> Scope<'_, D> {
     pub(crate) unsafe fn announce_list<T: Zoned<D>>(&self, list: &List<T>, bytes: Range<usize>) {
         if self.is_watched() {
             // SAFETY: the caller vouches for these bytes.
-            unsafe { self.announce(list.block(), bytes) }
+            unsafe {
+                self.announce(
+                    list.block(),
+                    bytes,
+                    Content::Elements { size: size_of::<T>() },
+                    D::repack::<T>(),
+                )
+            }
         }
     }
 
@@ -98,7 +142,7 @@ impl<D: Discipline> Scope<'_, D> {
     pub(crate) unsafe fn announce_text(&self, block: *mut u8, bytes: Range<usize>) {
         if self.is_watched() {
             // SAFETY: the caller vouches for these bytes.
-            unsafe { self.announce(block, bytes) }
+            unsafe { self.announce(block, bytes, Content::Whole, None) }
         }
     }
 

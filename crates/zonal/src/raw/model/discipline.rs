@@ -88,7 +88,19 @@ pub unsafe trait Discipline: Copy + Debug + Default + Ord + Hash + Send + Sync +
     /// `root` is a block of this context that holds a valid `T`.
     #[inline(always)]
     unsafe fn before_edit<T: Zoned<Self>>(_context: &mut Self::Context, _root: NonNull<u8>) {}
+
+    /// How a commit copies a changed `T`. Only the discipline whose zones can live in a file gives one.
+    #[doc(hidden)]
+    #[inline(always)]
+    fn repack<T: Zoned<Self> + ?Sized>() -> Option<Repack> {
+        None
+    }
 }
+
+/// Has a commit's packer copy the value at an address to an offset in the file, given the value's size.
+#[derive(Clone, Copy)]
+#[cfg_attr(not(feature = "std"), expect(dead_code))]
+pub struct Repack(pub(in crate::raw) unsafe fn(*mut (), *mut u8, usize, usize) -> Result<(), PlaceError>);
 
 /// A discipline whose zones are self-contained, and so have shared objects, compaction and images.
 ///

@@ -79,6 +79,14 @@ impl Arena {
         }
     }
 
+    /// An empty arena for a zone that already has `used` bytes elsewhere.
+    #[cfg(feature = "std")]
+    pub(super) fn after(used: usize) -> Arena {
+        let mut arena = Arena::new();
+        arena.used_before = used;
+        arena
+    }
+
     /// An arena in the aligned part of `buffer`.
     ///
     /// # Safety
@@ -219,7 +227,9 @@ impl Arena {
         let is_first = self.last_segment.size() == 0;
         self.earlier_segments.try_reserve(usize::from(!is_first))?;
         let wanted = self.next_segment.max(needed.saturating_add(needed / 8)).min(self.allowance());
-        let segment = Allocation::new(wanted).or_else(|_| Allocation::new(needed))?;
+        // Short of memory it settles for less, but not for so little that every few blocks would ask the system again.
+        let smaller = |shift: u32| Allocation::new((wanted >> shift).max(needed));
+        let segment = smaller(0).or_else(|_| smaller(2)).or_else(|_| smaller(4))?;
         self.used_before = self.used();
         let earlier = core::mem::replace(&mut self.last_segment, segment);
         if !is_first {

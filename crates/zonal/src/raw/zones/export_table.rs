@@ -147,9 +147,14 @@ impl Exports {
         entries.map(|entry| entry.0).filter(|export| self.is_current(export))
     }
 
+    /// The stored exports that have not been withdrawn.
+    pub(super) fn current_stored(&self) -> impl Iterator<Item = Export> {
+        self.stored().iter().copied().filter(|export| self.is_current(export))
+    }
+
     /// All exports, in order of number.
     pub(super) fn all(&self) -> impl Iterator<Item = Export> {
-        self.stored().iter().copied().filter(|export| self.is_current(export)).chain(self.added())
+        self.current_stored().chain(self.added())
     }
 
     /// The numbers of the exports that the open transaction has withdrawn, in any order.

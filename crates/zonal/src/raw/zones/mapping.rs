@@ -8,7 +8,7 @@ use memmap2::MmapOptions;
 
 use crate::Error;
 use crate::image::Checksum;
-use crate::image::file::{open_with, read_image};
+use crate::image::file::{open_with, read_open_file};
 use crate::raw::{Discipline, Memory, Region, Root, Viewable, Zone};
 
 /// # Safety
@@ -57,7 +57,9 @@ impl<T: Root<Discipline: Region>> Zone<T> {
     /// ```
     pub unsafe fn open_for_repair(path: impl AsRef<Path>) -> Result<Zone<T>, Error> {
         // SAFETY: the caller vouches that no `unsafe` code relies on the hooks.
-        open_with(path.as_ref(), |file, len| unsafe { Zone::from_image_for_repair(read_image(file, len)?) })
+        open_with(path.as_ref(), |file, len| unsafe {
+            Zone::from_image_for_repair(read_open_file(file, len)?)
+        })
     }
 }
 
@@ -69,10 +71,23 @@ impl<T: Root<Discipline: Viewable>> Zone<T> {
     /// Nothing writes to the file or truncates it while the zone lives. Replacing it, as [`save`](Self::save)
     /// does, is fine.
     pub unsafe fn map(path: impl AsRef<Path>) -> Result<Zone<T>, Error> {
-        open_with(path.as_ref(), |file, _| {
-            // SAFETY: the caller keeps the file unchanged while the zone, which owns the memory, lives.
-            Zone::from_memory(unsafe { map_privately(file)? }, T::Discipline::context()?, Checksum::Verify)
-        })
+        // SAFETY: the caller keeps the file unchanged while the zone lives.
+        open_with(path.as_ref(), |file, _| unsafe { Zone::map_open_file(file, true) })
+    }
+
+    /// # Safety
+    ///
+    /// As for [`map`](Self::map), and unless `checks`, as for [`map_unchecked`](Self::map_unchecked).
+    pub(crate) unsafe fn map_open_file(file: &File, checks: bool) -> Result<Zone<T>, Error> {
+        // SAFETY: the zone owns the memory, so the file is unchanged while that lives. The caller vouches for the body.
+        unsafe {
+            let memory = map_privately(file)?;
+            if checks {
+                Zone::from_memory(memory, T::Discipline::context()?, Checksum::Verify)
+            } else {
+                Zone::from_trusted_memory(memory)
+            }
+        }
     }
 
     /// Maps a file and checks only its header and schema, in a time that does not depend on its size. If the zone
@@ -83,6 +98,6 @@ impl<T: Root<Discipline: Viewable>> Zone<T> {
     /// As for [`map`](Self::map); and the file is one that `map` would accept, if its header and schema are.
     pub unsafe fn map_unchecked(path: impl AsRef<Path>) -> Result<Zone<T>, Error> {
         // SAFETY: the caller vouches for the file's body, and keeps the file unchanged while the zone lives.
-        open_with(path.as_ref(), |file, _| unsafe { Zone::from_trusted_memory(map_privately(file)?) })
+        open_with(path.as_ref(), |file, _| unsafe { Zone::map_open_file(file, false) })
     }
 }

@@ -7,6 +7,8 @@ pub(crate) mod exports;
 pub(crate) mod heap;
 pub(crate) mod held;
 #[cfg(feature = "std")]
+pub(crate) mod in_file;
+#[cfg(feature = "std")]
 pub(crate) mod mapping;
 pub(crate) mod memory;
 pub(crate) mod opening;

@@ -48,6 +48,12 @@ unsafe impl Discipline for Relocatable {
         // SAFETY: by the contract.
         unsafe { arena.resize(block, old, new) }
     }
+
+    #[cfg(feature = "std")]
+    #[inline(always)]
+    fn repack<T: crate::raw::Zoned<Self> + ?Sized>() -> Option<crate::raw::model::discipline::Repack> {
+        const { crate::raw::model::discipline::Repack::of::<T>() }
+    }
 }
 
 // SAFETY: a difference of addresses does not depend on where they are, and the arena keeps what it adopts.

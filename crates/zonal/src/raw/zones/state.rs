@@ -16,17 +16,6 @@ pub const fn shared_offset<D: Region>() -> usize {
     if D::NUMBERS_OBJECTS { 0 } else { SHARED_HEADER }
 }
 
-/// The number in the header of the shared object at `object`.
-///
-/// # Safety
-///
-/// The object has a header.
-#[inline(always)]
-pub(crate) unsafe fn header_number(object: *const u8) -> u64 {
-    // SAFETY: by the contract.
-    unsafe { pointer(object.addr() - SHARED_HEADER).cast::<u64>().read() }
-}
-
 /// It is aligned so that its address has low bits to spare, for the marks of a [`Scope`].
 #[repr(align(4))]
 pub(crate) struct State<D: Discipline> {

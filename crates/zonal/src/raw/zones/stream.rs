@@ -11,7 +11,7 @@ use crc32fast::Hasher;
 
 use crate::image::BlockOrder;
 use crate::raw::codec::SCATTERED_BIT;
-use crate::raw::walks::pack::{Outlet, Source};
+use crate::raw::walks::pack::{Outlet, Source, SpareRoom};
 use crate::raw::{Export, Image, Region, Root, SHARED_HEADER};
 use crate::{Error, PlaceError};
 
@@ -170,7 +170,7 @@ impl Outlet for Stream<'_> {
         Ok(())
     }
 
-    fn leaves_room(&self) -> bool {
-        self.order == BlockOrder::Scattered
+    fn spare_room(&self) -> SpareRoom {
+        if self.order == BlockOrder::Scattered { SpareRoom::Some } else { SpareRoom::None }
     }
 }

@@ -11,7 +11,7 @@ use crate::raw::{Editor, Region, Root, Zone};
 pub(crate) struct Transaction<'a, T: Root<Discipline: Region>> {
     pub(super) zone: &'a mut Zone<T>,
     shared_before: usize,
-    pub(super) exports_before: ExportsBefore,
+    exports_before: ExportsBefore,
     is_kept: bool,
 }
 
@@ -41,17 +41,12 @@ impl<'a, T: Root<Discipline = D>, D: Region> Transaction<'a, T> {
         zone.prepare_for_edit();
         let state = &mut zone.state;
         D::begin_transaction(&mut state.context);
-        state.watch = Some(Watch::new(D::is_new));
+        state.watch = Some(Watch::new(D::is_new, !state.file_body.is_empty()));
         let (shared_before, exports_before) = (state.shared.len(), state.exports.begin_transaction());
         Transaction { zone, shared_before, exports_before, is_kept: false }
     }
 
-    /// The zone with the changes made so far.
-    pub(crate) fn zone(&self) -> &Zone<T> {
-        self.zone
-    }
-
-    pub(crate) fn keep(mut self) {
+    fn keep(mut self) {
         self.is_kept = true;
     }
 }

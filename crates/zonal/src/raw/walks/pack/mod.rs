@@ -12,7 +12,9 @@ mod source;
 use alloc::vec::Vec;
 use core::ptr;
 
-pub(crate) use sink::{Flat, Outlet, Sink};
+#[cfg(feature = "std")]
+pub(crate) use sink::Staged;
+pub(crate) use sink::{Flat, Outlet, Sink, SpareRoom};
 pub use source::Compactor;
 pub(crate) use source::{SharedCopy, Source};
 
@@ -71,6 +73,8 @@ pub(crate) struct Packer<'a, D: Region, S> {
     /// For each of the source's `numbers`, the address of that shared object's copy, or 0.
     copies: Allocation,
     numbers: usize,
+    /// What the header of the shared object that is counted as number 0 says.
+    first_number: usize,
     /// [`Region::survivors`] of the source, which is asked for only when a weak reference is met.
     survivors: Option<Vec<u64>>,
     find_survivors: unsafe fn(&D::Context, *mut u8) -> Packed<Vec<u64>>,
@@ -108,10 +112,29 @@ impl<'a, D: Region, S: Sink> Packer<'a, D, S> {
             numbering,
             copies,
             numbers,
+            first_number: 0,
             survivors: None,
             find_survivors: D::survivors::<T>,
             root,
         })
+    }
+
+    /// For a sink that [keeps](Outlet::kept) every shared object numbered below `first`, so that the numbering need
+    /// count only the others.
+    #[cfg(feature = "std")]
+    pub(crate) fn counting_from(self, first: usize) -> Self {
+        Packer { first_number: first, ..self }
+    }
+
+    /// Writes bytes that are already as the copy will have them.
+    ///
+    /// # Safety
+    ///
+    /// The sink has room for them at `to`.
+    #[cfg(feature = "std")]
+    pub(crate) unsafe fn bytes(&mut self, to: usize, bytes: &[u8]) -> Packed {
+        // SAFETY: a slice of bytes is initialized, and the caller vouches for the room.
+        unsafe { self.sink.write(to, bytes.as_ptr(), bytes.len()) }
     }
 
     /// The work of filling the block at `to`, which was allocated for the `T` at `from`.
@@ -210,10 +233,14 @@ impl<'a, D: Region, S: Sink> Packer<'a, D, S> {
         unsafe { self.sink.write(to, header.to_le_bytes().as_ptr(), len) }
     }
 
-    /// The filling and the block size for the copy of `len` elements of `element` bytes.
+    /// The filling and the block size for the copy of a list or a long text with elements of `element` bytes.
     #[cfg_attr(not(debug_assertions), inline(always))]
-    fn room_for(&self, len: usize, element: usize) -> Packed<(Filling, usize)> {
-        if !self.sink.leaves_room() || len * element < LEAST_WITH_ROOM {
+    fn room_for(&self, source: Filling, element: usize) -> Packed<(Filling, usize)> {
+        let (len, room) = (source.len, self.sink.spare_room());
+        if room == SpareRoom::Kept && source.capacity() > len {
+            return Ok((source, block_size(LIST_HEADER + source.capacity() * element)));
+        }
+        if room == SpareRoom::None || len * element < LEAST_WITH_ROOM {
             return Ok((Filling::exactly(len), block_size(LIST_HEADER + len * element)));
         }
         class_for(len + len.div_ceil(8), element).map(|(class, size)| (Filling { len, class }, size))
@@ -233,7 +260,7 @@ impl<'a, D: Region, S: Sink> Packer<'a, D, S> {
         // SAFETY: `from` is a valid list, and `to` was allocated for its elements.
         unsafe {
             let (list, size) = (List::<T>::in_block(from), size_of::<T>());
-            let (filling, first) = (self.room_for(list.count(), size)?.0, to + LIST_HEADER);
+            let (filling, first) = (self.room_for(list.filling(), size)?.0, to + LIST_HEADER);
             Self::clear_end(to, LIST_HEADER + list.count() * size, size);
             self.write_header(to, filling.list_header(), LIST_HEADER)?;
             if const { !concerns::<T, D, Self>() } {
@@ -253,7 +280,10 @@ impl<'a, D: Region, S: Sink> Packer<'a, D, S> {
                 D::number(context, object.addr()).unwrap_or(usize::MAX)
             }
             // SAFETY: the caller gives a shared object, and those of this source have headers.
-            _ => shared_number(unsafe { pointer(object.addr() - SHARED_HEADER).cast::<u64>().read() }),
+            _ => {
+                shared_number(unsafe { pointer(object.addr() - SHARED_HEADER).cast::<u64>().read() })
+                    - self.first_number
+            }
         }
     }
 
@@ -292,10 +322,11 @@ impl<'a, D: Region, S: Sink> Packer<'a, D, S> {
                 self.copy_of(slot).write_word::<D>(inline_text(little_endian(text), text.len()));
                 return Ok(());
             }
-            let ((start, header), room) = match self.room_for(text.len(), 1)? {
-                (Filling { class: 0, len }, _) => (text_header(len), 0),
-                (filling, size) => ((LONG_HEADER, filling.long_text_header()), size),
-            };
+            let ((start, header), room) =
+                match self.room_for(Filling::of_long_text(from.cast::<u64>().read()), 1)? {
+                    (Filling { class: 0, len }, _) => (text_header(len), 0),
+                    (filling, size) => ((LONG_HEADER, filling.long_text_header()), size),
+                };
             let to = self.sink.alloc(block_size(start + text.len()).max(room))?;
             self.link(slot, to, tag);
             Self::clear_end(to, start + text.len(), 1);
@@ -376,12 +407,12 @@ impl<D: Region, S: Sink> Visitor<D> for Packer<'_, D, S> {
         // SAFETY: the slot is a `Vec<T>`'s.
         unsafe {
             let Some(from) = self.block_to_copy(slot, tag) else { return Ok(()) };
-            let len = List::<T>::in_block(from).count();
-            if len == 0 && tag == 0 {
+            let (filling, size) = self.room_for(List::<T>::in_block(from).filling(), size_of::<T>())?;
+            if filling.len == 0 && filling.class == 0 && tag == 0 {
                 self.copy_of(slot).write_word::<D>(EMPTY);
                 return Ok(());
             }
-            let to = self.sink.alloc(self.room_for(len, size_of::<T>())?.1)?;
+            let to = self.sink.alloc(size)?;
             self.link(slot, to, tag);
             self.descend(T::POINTERS, Unfilled { from, to, fill: Self::fill_list::<T> })
         }

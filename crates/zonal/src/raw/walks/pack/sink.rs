@@ -11,6 +11,17 @@ use crate::raw::zones::memory::Allocation;
 use crate::raw::zones::state::State;
 use crate::raw::{Region, SHARED_HEADER, copy_bytes, pointer, try_push};
 
+/// How much room to grow the vectors and long strings of a copy get.
+#[derive(Clone, Copy, PartialEq)]
+#[cfg_attr(not(feature = "std"), expect(dead_code))]
+pub(crate) enum SpareRoom {
+    None,
+    /// Large ones get an eighth more.
+    Some,
+    /// The same, but those that have grown keep their capacity.
+    Kept,
+}
+
 /// The packer's view of where the copy goes. The defaults are those of memory that is written in place.
 pub(crate) trait Sink {
     /// Whether its addresses are those of uninitialized memory. Otherwise bytes that are never written are zero.
@@ -48,10 +59,10 @@ pub(crate) trait Sink {
         Ok(())
     }
 
-    /// See [`Outlet::leaves_room`].
+    /// See [`Outlet::spare_room`].
     #[cfg_attr(not(debug_assertions), inline(always))]
-    fn leaves_room(&self) -> bool {
-        false
+    fn spare_room(&self) -> SpareRoom {
+        SpareRoom::None
     }
 
     /// See [`Outlet::kept`].
@@ -116,8 +127,8 @@ pub(crate) trait Outlet {
 
     fn write(&mut self, to: usize, bytes: &[u8]) -> Result<(), PlaceError>;
 
-    /// Whether large vectors and strings get room to grow, which only a scattered body may have.
-    fn leaves_room(&self) -> bool;
+    /// What room to grow the copy has. Only a scattered body may have any.
+    fn spare_room(&self) -> SpareRoom;
 
     /// The address in the copy of the source's block or shared object at `address`, if the copy already has it. A
     /// pointer to it is then only aimed anew, and nothing behind it is walked.
@@ -171,8 +182,8 @@ impl Sink for Staged<'_> {
         unsafe { self.write(to, self.stages[self.depth].start(), len) }
     }
 
-    fn leaves_room(&self) -> bool {
-        self.outlet.leaves_room()
+    fn spare_room(&self) -> SpareRoom {
+        self.outlet.spare_room()
     }
 
     fn kept(&self, address: usize) -> Option<usize> {

@@ -1,0 +1,219 @@
+//! Writing a live file: a commit, a checkpoint, or a whole new file. The caller has the writers' turn.
+//!
+//! A commit writes in this order, so that a crash at any point leaves the commit before or this one:
+//!
+//! 1. If a checkpoint is due, the patches of *earlier* commits go into the body. They are durable in the log, so it
+//!    does not matter how many of these writes survive.
+//! 2. The new blocks and the patches are appended, and then the record in front of them, which has their checksum.
+//! 3. One sync covers all of that. A large commit syncs once more, before its record.
+//! 4. The mark tells of the commit and of the checkpoint. The next sync makes it durable.
+
+use std::fs::File;
+use std::hash::{BuildHasher, RandomState};
+use std::io::{self, Seek, SeekFrom, Write};
+
+use super::format::{Head, Mark, Record, cut_short, join_crcs};
+use super::log::Log;
+use super::signals::{Flight, is_pinned_before};
+use crate::image::BlockOrder;
+use crate::image::file::OpenFile;
+use crate::raw::{Change, Tally, patches_in};
+use crate::{Error, ErrorKind, Relocatable, Root, Zone, ZoneId};
+
+/// A commit checkpoints if opening the file would patch this many pages. More would save writes to busy pages, and
+/// make opening slower.
+const CHECKPOINT_PAGES: u64 = 128;
+
+/// A writer that closes the file leaves no more than this many to patch, even at the price of another sync.
+const PAGES_LEFT_AT_CLOSE: u64 = 8;
+
+fn write_at(mut file: &File, offset: u64, bytes: &[u8]) -> io::Result<()> {
+    #[cfg(test)]
+    super::crash_tests::before_write(file, offset, bytes)?;
+    file.seek(SeekFrom::Start(offset))?;
+    file.write_all(bytes)
+}
+
+/// Fills an empty file with a compacted copy of `zone`, and its commit 0.
+pub(super) fn write_new<T: Root<Discipline = Relocatable>>(
+    zone: &Zone<T>,
+    id: Option<ZoneId>,
+    mut file: &File,
+) -> Result<(), Error> {
+    let head = Head { salt: RandomState::new().hash_one(0), schema: super::schema_of::<T>().into() };
+    let (len, mut crc, counts) = zone.stream_body(&mut file, head.body_start(), BlockOrder::Scattered)?;
+    // The table of exports ends the packed zone. Like a vector, it gets room to grow.
+    let (exports, entry) = (counts.exports as u64, size_of::<crate::raw::Export>() as u64);
+    let room = std::vec![0; (exports.div_ceil(8) * entry) as usize];
+    let tally = Tally {
+        shared: counts.shared as u64,
+        exports_at: len - exports * entry,
+        exports,
+        export_room: exports + exports.div_ceil(8),
+        id: id.map_or(0, ZoneId::get),
+        next_export: zone.identity().next,
+    };
+    let at = len + room.len() as u64;
+    crc.update(&room);
+    let record =
+        Record { at, blocks: 0, patches: 0, pages: 0, earlier_crc: crc.finalize(), payload_crc: 0, tally };
+    file.seek(SeekFrom::Start(head.body_start() + len))?;
+    file.write_all(&[room, record.to_bytes(head.salt)].concat())?;
+    file.rewind()?;
+    Ok(file.write_all(&head.to_bytes(&Mark {
+        sequence: 0,
+        first: at,
+        applied: at,
+        applied_pages: 0,
+        synced: at,
+    }))?)
+}
+
+/// The record of `change`, which follows the commit `last`. That left the body as `body` is.
+///
+/// The body's checksum is updated without reading the body. A CRC is linear: replacing some bytes changes it by the
+/// difference between the old bytes' CRC and the new ones', carried through as many bytes as follow them.
+pub(super) fn record_of(change: &Change, body: &[u8], last: &Record, salt: u64) -> Record {
+    let (mut difference, mut position, mut pages) = (0, 0, last.pages);
+    for (offset, new) in patches_in(change.patches()).flatten() {
+        let end = offset + new.len();
+        let of_patch = crc32fast::hash(&body[offset..end]) ^ crc32fast::hash(new);
+        difference = join_crcs(difference, of_patch, (end - position) as u64);
+        pages += (end / 4096 - offset / 4096 + usize::from(position == 0 || offset / 4096 != position / 4096))
+            as u64;
+        position = end;
+    }
+    let payload = &change.bytes()[Record::SIZE..];
+    Record {
+        at: last.end(),
+        blocks: (payload.len() - change.patches().len()) as u64,
+        patches: change.patches().len() as u64,
+        pages,
+        earlier_crc: last.body_crc(salt) ^ join_crcs(difference, 0, (body.len() - position) as u64),
+        payload_crc: crc32fast::hash(payload),
+        tally: change.tally(),
+    }
+}
+
+/// A live file that is open for writing.
+pub(super) struct Writer {
+    pub(super) file: OpenFile,
+    /// The file is at least this long.
+    allocated: u64,
+    /// After a failed sync the system may have dropped any write since the one before, and a second try would
+    /// not say so.
+    pub(super) sync_has_failed: bool,
+}
+
+impl Writer {
+    pub(super) fn new(file: OpenFile) -> Writer {
+        Writer { file, allocated: 0, sync_has_failed: false }
+    }
+
+    fn sync(&mut self) -> Result<(), Error> {
+        #[cfg(test)]
+        let synced = super::crash_tests::sync();
+        #[cfg(not(test))]
+        let synced = self.file.sync_data();
+        synced.map_err(|error| {
+            self.sync_has_failed = true;
+            let message =
+                format_args!("the outcome of the commit is unknown, because syncing failed: {error}");
+            Error::new(ErrorKind::OutcomeUnknown, message)
+        })
+    }
+
+    /// Makes a commit durable. `mark` is the file's, and `reader` has the file open for reading.
+    pub(super) fn commit(
+        &mut self,
+        reader: &File,
+        head: &Head,
+        mut mark: Mark,
+        record: &Record,
+        bytes: &[u8],
+    ) -> Result<(), Error> {
+        let (file, start) = (self.file.clone(), head.body_start());
+        let mut log = Log::new(head, reader);
+        if record.pages.saturating_sub(mark.applied_pages) >= CHECKPOINT_PAGES {
+            self.checkpoint(&mut log, head, &mut mark)?;
+        }
+        let _flight = Flight::begin(&file, record.at)?;
+        write_at(&file, start + record.payload_start(), &bytes[Record::SIZE..])?;
+        self.allocate_past(start + record.end());
+        if record.is_large() {
+            self.sync()?;
+        }
+        write_at(&file, start + record.at, &bytes[..Record::SIZE])?;
+        self.sync()?;
+        self.write_mark(head, Mark { synced: record.at, ..mark });
+        Ok(())
+    }
+
+    /// Writes the commits that the mark does not tell of again, up to the end of `latest`. Their writer's sync may
+    /// have failed, after which the system shows the bytes but no longer means to write them.
+    pub(super) fn write_unmarked_again(
+        &mut self,
+        reader: &File,
+        head: &Head,
+        mark: &Mark,
+        latest: &Record,
+    ) -> Result<(), Error> {
+        let mut log = Log::new(head, reader);
+        let mut last = log.synced_record(mark.synced)?;
+        while last.at < latest.at {
+            last = log.synced_record(last.end())?;
+            let len = if last.is_large() { Record::SIZE as u64 } else { last.end() - last.at };
+            let bytes = log.read_to_vec(last.at, len)?.ok_or_else(cut_short)?;
+            write_at(&self.file, head.body_start() + last.at, &bytes)?;
+        }
+        Ok(())
+    }
+
+    /// Writes the patches of synced commits into the body, as far as readers allow, and moves `mark` on. That may be
+    /// written to the file only after a sync.
+    fn checkpoint(&self, log: &mut Log<'_, &File>, head: &Head, mark: &mut Mark) -> Result<(), Error> {
+        let mut last = log.synced_record(mark.applied)?;
+        while last.at < mark.synced && !is_pinned_before(&self.file, last.end())? {
+            last = log.synced_record(last.end())?;
+            log.for_each_patch(&last, |offset, bytes| {
+                Ok(write_at(&self.file, head.body_start() + offset as u64, bytes)?)
+            })?;
+            (mark.applied, mark.applied_pages) = (last.at, last.pages);
+        }
+        Ok(())
+    }
+
+    /// Spares whoever opens the file next the replay of many patches.
+    pub(super) fn checkpoint_at_close(&mut self, reader: &File, head: &Head) -> Result<(), Error> {
+        let mut log = Log::new(head, reader);
+        let before = log.mark()?;
+        if log.synced_record(before.synced)?.pages.saturating_sub(before.applied_pages) > PAGES_LEFT_AT_CLOSE
+        {
+            let mut mark = before;
+            self.checkpoint(&mut log, head, &mut mark)?;
+            if mark != before {
+                self.sync()?;
+                self.write_mark(head, mark);
+            }
+        }
+        Ok(())
+    }
+
+    fn write_mark(&self, head: &Head, mark: Mark) {
+        let mark = Mark { sequence: mark.sequence.wrapping_add(1), ..mark };
+        // What it tells of is durable, and is found without it too.
+        let _ = write_at(&self.file, mark.offset(), &mark.to_bytes(head.salt));
+    }
+
+    /// Writes zeros after `end` if the file has none left. A sync is much faster when it need not record a new length.
+    fn allocate_past(&mut self, end: u64) {
+        if end >= self.allocated {
+            self.allocated = (&*self.file).seek(SeekFrom::End(0)).unwrap_or(0);
+        }
+        if end >= self.allocated {
+            let zeros = std::vec![0; (end / 8).clamp(16 << 10, 256 << 10) as usize];
+            // A disk that has room for the commit but not for these is no reason to fail.
+            let _ = write_at(&self.file, end, &zeros);
+        }
+    }
+}
