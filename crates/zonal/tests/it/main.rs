@@ -17,6 +17,7 @@ mod hooks;
 mod images;
 mod keys;
 mod links;
+#[allow(unsafe_code)]
 mod live;
 mod memory;
 mod migration;
