@@ -151,6 +151,20 @@ impl Document {
         self.with_zone_to_write(|zone| self.zone.origin().overwrite(zone, path))
     }
 
+    /// Like [`save`](Self::save), but writes a live file, to which a [`DocumentFile`](crate::DocumentFile) can commit
+    /// without converting it.
+    ///
+    /// ```
+    /// # let folder = tempfile::tempdir()?;
+    /// # let path = folder.path().join("config.zone");
+    /// zonal_writ::writ!({ port: 80 }).save_live(&path)?;
+    /// assert_eq!(zonal_writ::DocumentFile::open(&path)?["port"], 80);
+    /// # Ok::<(), zonal_writ::Error>(())
+    /// ```
+    pub fn save_live(&self, path: impl AsRef<FilePath>) -> Result<(), Error> {
+        Ok(self.zone.save_live(path)?)
+    }
+
     /// Waits for other writers, then opens the file, edits it and saves it, so that no update is lost. If the closure
     /// returns `Err` or panics, the file stays as it was.
     ///

@@ -21,6 +21,7 @@
 //! | store and open it | [`Document::save`], [`Document::open`], [`Document::view`], [`Document::map`] |
 //! | read it | indexing, [`Value::pointer`], [`Value::kind`], [`Value::read`] for serde types |
 //! | change it | [`Document::set`], [`Document::push`], [`Document::remove`], [`Document::link`] |
+//! | commit each change to its file | [`DocumentFile`] |
 //! | print it | [`Value::to_json`], [`Value::write`], `Display` for Writ text |
 //! | keep one in a `#[zoned]` struct | [`Writ`], [`Edit`] |
 //!
@@ -41,6 +42,7 @@ mod error;
 mod graph;
 mod iter;
 mod literal;
+mod live;
 mod number;
 mod page_index;
 mod pointer;
@@ -56,6 +58,7 @@ pub use document::Document;
 pub use edit::Edit;
 pub use error::{Error, ErrorKind};
 pub use iter::{Elements, Entries};
+pub use live::DocumentFile;
 pub use number::{Element, Number};
 pub use pointer::Path;
 pub use raw::{Array, Kind, Map, Tally, Usage, Value, Writ};

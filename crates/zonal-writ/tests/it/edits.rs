@@ -1,7 +1,7 @@
 //! Changing documents.
 
 use serde_json::Value as Model;
-use zonal_writ::{Document, Edit, ErrorKind, Serde, Value, writ};
+use zonal_writ::{Document, Edit, ErrorKind, Serde, Value, Writ, writ};
 
 use crate::{json, random, reopened, text};
 
@@ -28,28 +28,32 @@ fn container<'a>(rng: &mut fastrand::Rng, value: &'a mut Model, steps: &mut Vec<
 
 /// Makes the same random edit in both.
 pub fn edit_both(rng: &mut fastrand::Rng, model: &mut Model, doc: &mut Document) {
+    doc.edit(|root| edit_both_at(rng, model, root));
+}
+
+pub fn edit_both_at(rng: &mut fastrand::Rng, model: &mut Model, doc: &mut zonal::Mut<'_, Writ>) {
     let (mut steps, levels) = (Vec::new(), rng.u8(..3) / 2);
     let (target, new) = (container(rng, model, &mut steps), random::value(rng, levels));
     let below = |step: String| [&steps[..], &[step]].concat();
     match (target, rng.u8(..4)) {
-        (Model::Array(array), 0) => doc.push(&steps[..], Serde(&new)).map(|()| array.push(new)),
+        (Model::Array(array), 0) => doc.push_at(&steps[..], Serde(&new)).map(|()| array.push(new)),
         (Model::Array(array), edit) if edit == 1 || array.is_empty() => {
             let index = rng.usize(..=array.len());
-            doc.insert(&below(index.to_string())[..], Serde(&new)).map(|()| array.insert(index, new))
+            doc.insert_at(&below(index.to_string())[..], Serde(&new)).map(|()| array.insert(index, new))
         }
         (Model::Array(array), edit) => match rng.usize(..array.len()) {
             index if edit == 2 => {
-                doc.remove(&below(index.to_string())[..]).map(|()| drop(array.remove(index)))
+                doc.remove_at(&below(index.to_string())[..]).map(|()| drop(array.remove(index)))
             }
-            index => doc.set(&below(index.to_string())[..], Serde(&new)).map(|()| array[index] = new),
+            index => doc.set_at(&below(index.to_string())[..], Serde(&new)).map(|()| array[index] = new),
         },
         (Model::Object(map), 0) if !map.is_empty() => {
             let key = map.keys().nth(rng.usize(..map.len())).unwrap().clone();
-            doc.remove(&below(key.clone())[..]).map(|()| drop(map.remove(&key)))
+            doc.remove_at(&below(key.clone())[..]).map(|()| drop(map.remove(&key)))
         }
         (map, _) => {
             let key = random::key(rng);
-            doc.set(&below(key.clone())[..], Serde(&new)).map(|()| map[key] = new)
+            doc.set_at(&below(key.clone())[..], Serde(&new)).map(|()| map[key] = new)
         }
     }
     .unwrap();

@@ -11,7 +11,7 @@ fn map_of(count: usize, entry: impl FnMut(usize) -> String) -> String {
     format!("{{{}}}", (0..count).map(entry).collect::<Vec<_>>().join(","))
 }
 
-fn large(rng: &mut Rng) -> Model {
+pub fn large(rng: &mut Rng) -> Model {
     let (len, family) = ([9, 25, 63, 300, 4200][rng.usize(..5)], rng.u8(..9));
     let part = |rng: &mut Rng| match family {
         ..6 => random::number(rng, family),

@@ -11,6 +11,7 @@ mod random;
 mod reading;
 mod serde;
 mod text;
+mod transactions;
 mod version_1;
 
 use zonal_writ::Document;

@@ -19,7 +19,7 @@ macro_rules! stored {
     };
 }
 
-const STORED: [(&[u8], &str); 5] =
+pub const STORED: [(&[u8], &str); 5] =
     stored!("block", "paged_arrays", "paged_map", "paged_map_in_words", "paged_map_edited");
 
 fn as_it_is(doc: &Document) -> Document {
