@@ -2,6 +2,7 @@
 //! memory is spent on it. This is a binary of its own, since it replaces the global allocator.
 
 mod opened;
+mod zone_file;
 
 use std::alloc::{GlobalAlloc, Layout, System};
 use std::cell::Cell;

@@ -10,7 +10,7 @@
 //! Commits are part of the body, so a new block is written once, where it will stay. Only patches are written a
 //! second time, by a checkpoint.
 
-use std::io::{Read, Seek, SeekFrom};
+use std::io::{self, Read, Seek, SeekFrom, Write};
 use std::vec::Vec;
 
 use crate::raw::Tally;
@@ -77,20 +77,20 @@ impl Head {
         bytes
     }
 
-    /// All that comes before the body, with `mark` in both places.
-    pub(super) fn to_bytes(&self, mark: &Mark) -> Vec<u8> {
-        let mut bytes = std::vec![0; SCHEMA_START];
-        let mark = mark.to_bytes(self.salt);
+    /// Writes all that comes before the body, with `mark` in both places.
+    pub(super) fn write(&self, mut file: impl Write + Seek, mark: &Mark) -> io::Result<()> {
+        let (mut sectors, mark) = ([0; SCHEMA_START], mark.to_bytes(self.salt));
         for (at, part) in [(0, &self.preamble()[..]), (SECTOR, &mark), (2 * SECTOR, &mark)] {
-            bytes[at..][..part.len()].copy_from_slice(part);
+            sectors[at..][..part.len()].copy_from_slice(part);
         }
-        bytes.extend(&self.schema);
-        bytes
+        file.rewind()?;
+        file.write_all(&sectors)?;
+        file.write_all(&self.schema)
     }
 
     /// Reads the head of a file whose first bytes say that it is live.
     pub(super) fn read(mut file: impl Read + Seek) -> Result<Head, Error> {
-        let preamble: [u8; 40] = read_at(&mut file, 0)?.ok_or_else(cut_short)?;
+        let preamble: [u8; 40] = read_at(&mut file, 0)?;
         let [_, _, _, salt, schema_len] =
             core::array::from_fn(|at| u64::from_le_bytes(preamble.as_chunks().0[at]));
         if schema_len > file.seek(SeekFrom::End(0))?.saturating_sub(SCHEMA_START as u64) {
@@ -112,14 +112,25 @@ impl Head {
     }
 }
 
-/// `N` bytes from `offset` on, unless the file ends before they do.
-fn read_at<const N: usize>(mut file: impl Read + Seek, offset: u64) -> Result<Option<[u8; N]>, Error> {
-    let mut bytes = [0; N];
+/// Fills `bytes` from `offset` on, as far as the file goes, and tells how far that is.
+pub(super) fn read_up_to(mut file: impl Read + Seek, offset: u64, bytes: &mut [u8]) -> io::Result<usize> {
     file.seek(SeekFrom::Start(offset))?;
-    match file.read_exact(&mut bytes) {
-        Err(error) if error.kind() == std::io::ErrorKind::UnexpectedEof => Ok(None),
-        read => Ok(read.map(|()| Some(bytes))?),
+    let mut filled = 0;
+    while filled < bytes.len() {
+        match file.read(&mut bytes[filled..]) {
+            Ok(0) => break,
+            Ok(count) => filled += count,
+            Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
+            Err(error) => return Err(error),
+        }
     }
+    Ok(filled)
+}
+
+/// The `N` bytes of the head from `offset` on.
+fn read_at<const N: usize>(file: impl Read + Seek, offset: u64) -> Result<[u8; N], Error> {
+    let mut bytes = [0; N];
+    if read_up_to(file, offset, &mut bytes)? == N { Ok(bytes) } else { Err(cut_short()) }
 }
 
 /// How far the file has got. It is written after a sync, and tells only of what that sync made durable. So it may
@@ -152,7 +163,7 @@ impl Mark {
     pub(super) fn read(mut file: impl Read + Seek, salt: u64) -> Result<Mark, Error> {
         let mut seen = None;
         loop {
-            let bytes: [u8; 2 * SECTOR] = read_at(&mut file, SECTOR as u64)?.ok_or_else(cut_short)?;
+            let bytes: [u8; 2 * SECTOR] = read_at(&mut file, SECTOR as u64)?;
             let marks = bytes.chunks(SECTOR).filter_map(|sector| unsealed(sector, salt));
             if let Some([sequence, first, applied, applied_pages, synced]) = marks.max() {
                 return Ok(Mark { sequence, first, applied, applied_pages, synced });

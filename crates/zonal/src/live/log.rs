@@ -3,11 +3,12 @@
 //! A commit up to the mark's `synced` must be whole, or the file is damaged. One after it is taken if it is whole,
 //! and is otherwise what a crash left of a commit that nobody was told of.
 
+use core::ops::Range;
 use std::fs::File;
-use std::io::{BufReader, Read, Seek, SeekFrom};
+use std::io::{Read, Seek, SeekFrom};
 use std::vec::Vec;
 
-use super::format::{Head, Mark, Record, cut_short, damaged};
+use super::format::{Head, Mark, Record, cut_short, damaged, read_up_to};
 use super::signals::is_in_flight;
 use crate::raw::patches_in;
 use crate::{Error, PlaceError};
@@ -38,41 +39,47 @@ impl Source for &File {
     }
 }
 
-/// One pass over a file's commits. It buffers, so it must not outlast the pass.
+const WINDOW: usize = 4096;
+
+/// One pass over a file's commits. Most are small, so it reads ahead, and must not outlast the pass.
 pub(super) struct Log<'a, S> {
     head: &'a Head,
-    source: BufReader<S>,
-    /// The offset in the body at which `source` stands, if that is known.
-    position: Option<u64>,
+    source: S,
+    window: [u8; WINDOW],
+    /// The offsets in the body of the bytes that `window` starts with.
+    buffered: Range<u64>,
 }
 
 impl<'a, S: Source> Log<'a, S> {
     pub(super) fn new(head: &'a Head, source: S) -> Log<'a, S> {
-        Log { head, source: BufReader::with_capacity(4096, source), position: None }
+        Log { head, source, window: [0; WINDOW], buffered: 0..0 }
     }
 
     /// Fills `bytes` from the body at `at`, and tells whether the file has them all.
     pub(super) fn read(&mut self, at: u64, bytes: &mut [u8]) -> Result<bool, Error> {
-        match self.position.take() {
-            Some(position) => self.source.seek_relative(at.wrapping_sub(position) as i64)?,
-            None => drop(self.source.seek(SeekFrom::Start(self.head.body_start().saturating_add(at)))?),
+        let (in_file, end) =
+            (self.head.body_start().saturating_add(at), at.saturating_add(bytes.len() as u64));
+        if bytes.len() > WINDOW {
+            return Ok(read_up_to(&mut self.source, in_file, bytes)? == bytes.len());
         }
-        match self.source.read_exact(bytes) {
-            Err(error) if error.kind() == std::io::ErrorKind::UnexpectedEof => return Ok(false),
-            read => read?,
+        if at < self.buffered.start || end > self.buffered.end {
+            self.buffered = 0..0;
+            self.buffered = at..at + read_up_to(&mut self.source, in_file, &mut self.window)? as u64;
         }
-        self.position = Some(at + bytes.len() as u64);
-        Ok(true)
+        if end <= self.buffered.end {
+            bytes.copy_from_slice(&self.window[(at - self.buffered.start) as usize..][..bytes.len()]);
+        }
+        Ok(end <= self.buffered.end)
     }
 
     pub(super) fn mark(&mut self) -> Result<Mark, Error> {
-        self.position = None;
-        Mark::read(self.source.get_mut(), self.head.salt)
+        // The mark may tell of commits that the window was too early for.
+        self.buffered = 0..0;
+        Mark::read(&mut self.source, self.head.salt)
     }
 
     /// The bytes that the file has for its body.
-    pub(super) fn body_len(&mut self) -> Result<u64, Error> {
-        self.position = None;
+    fn body_len(&mut self) -> Result<u64, Error> {
         Ok(self.source.seek(SeekFrom::End(0))?.saturating_sub(self.head.body_start()))
     }
 
@@ -112,9 +119,7 @@ impl<'a, S: Source> Log<'a, S> {
             return self.synced_record(last.end()).map(Some);
         }
         let Some(record) = self.unmarked_record(last.end())? else { return Ok(None) };
-        // Asking moves the source, so the next read must seek.
-        self.position = None;
-        Ok(self.source.get_mut().accepts(self.head, &record)?.then_some(record))
+        Ok(self.source.accepts(self.head, &record)?.then_some(record))
     }
 
     /// Every commit after `last` that a reader may see, all of which lie within the file.

@@ -17,7 +17,7 @@ use super::log::Log;
 use super::signals::{Flight, is_pinned_before};
 use crate::image::BlockOrder;
 use crate::image::file::OpenFile;
-use crate::raw::{Change, Tally, patches_in};
+use crate::raw::{Change, Export, Tally, patches_in};
 use crate::{Error, ErrorKind, Relocatable, Root, Zone, ZoneId};
 
 /// A commit checkpoints if opening the file would patch this many pages. More would save writes to busy pages, and
@@ -26,6 +26,8 @@ const CHECKPOINT_PAGES: u64 = 128;
 
 /// A writer that closes the file leaves no more than this many to patch, even at the price of another sync.
 const PAGES_LEFT_AT_CLOSE: u64 = 8;
+
+static ZEROS: [u8; 16 << 10] = [0; 16 << 10];
 
 fn write_at(mut file: &File, offset: u64, bytes: &[u8]) -> io::Result<()> {
     #[cfg(test)]
@@ -40,33 +42,25 @@ pub(super) fn write_new<T: Root<Discipline = Relocatable>>(
     id: Option<ZoneId>,
     mut file: &File,
 ) -> Result<(), Error> {
+    const ENTRY: u64 = size_of::<Export>() as u64;
     let head = Head { salt: RandomState::new().hash_one(0), schema: super::schema_of::<T>().into() };
     let (len, mut crc, counts) = zone.stream_body(&mut file, head.body_start(), BlockOrder::Scattered)?;
-    // The table of exports ends the packed zone. Like a vector, it gets room to grow.
-    let (exports, entry) = (counts.exports as u64, size_of::<crate::raw::Export>() as u64);
-    let room = std::vec![0; (exports.div_ceil(8) * entry) as usize];
+    // The table of exports ends the packed zone. Like a vector, it gets room to grow, which the file fills with zeros.
+    let (exports, spare) = (counts.exports as u64, counts.exports.div_ceil(8) as u64);
+    (0..spare).for_each(|_| crc.update(&[0; ENTRY as usize]));
     let tally = Tally {
         shared: counts.shared as u64,
-        exports_at: len - exports * entry,
+        exports_at: len - exports * ENTRY,
         exports,
-        export_room: exports + exports.div_ceil(8),
+        export_room: exports + spare,
         id: id.map_or(0, ZoneId::get),
         next_export: zone.identity().next,
     };
-    let at = len + room.len() as u64;
-    crc.update(&room);
-    let record =
-        Record { at, blocks: 0, patches: 0, pages: 0, earlier_crc: crc.finalize(), payload_crc: 0, tally };
-    file.seek(SeekFrom::Start(head.body_start() + len))?;
-    file.write_all(&[room, record.to_bytes(head.salt)].concat())?;
-    file.rewind()?;
-    Ok(file.write_all(&head.to_bytes(&Mark {
-        sequence: 0,
-        first: at,
-        applied: at,
-        applied_pages: 0,
-        synced: at,
-    }))?)
+    let (at, earlier_crc) = (len + spare * ENTRY, crc.finalize());
+    let record = Record { at, blocks: 0, patches: 0, pages: 0, earlier_crc, payload_crc: 0, tally };
+    file.seek(SeekFrom::Start(head.body_start() + at))?;
+    file.write_all(&record.to_bytes(head.salt))?;
+    Ok(head.write(file, &Mark { sequence: 0, first: at, applied: at, applied_pages: 0, synced: at })?)
 }
 
 /// The record of `change`, which follows the commit `last`. That left the body as `body` is.
@@ -211,9 +205,9 @@ impl Writer {
             self.allocated = (&*self.file).seek(SeekFrom::End(0)).unwrap_or(0);
         }
         if end >= self.allocated {
-            let zeros = std::vec![0; (end / 8).clamp(16 << 10, 256 << 10) as usize];
             // A disk that has room for the commit but not for these is no reason to fail.
-            let _ = write_at(&self.file, end, &zeros);
+            let mut starts = (end..end + (end / 8).min(256 << 10)).step_by(ZEROS.len());
+            let _ = starts.try_for_each(|start| write_at(&self.file, start, &ZEROS));
         }
     }
 }
