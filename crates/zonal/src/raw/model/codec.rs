@@ -154,7 +154,7 @@ impl ShortText {
     /// Whether the header is short, ASCII, and not larger than it needs to be.
     #[inline(always)]
     pub(crate) fn has_valid_size(self) -> bool {
-        self.size != 0 && self.size < 128 * 8
+        (self.size / 8) as i8 > 0
     }
 
     /// Whether the block, whose last word is `last`, has only zeros after its text. A block of one word that claims

@@ -34,7 +34,7 @@ use alloc::vec::Vec;
 use core::ops::Range;
 
 use crate::image::BlockOrder;
-use crate::raw::codec::{CLASSES, Filling, SCATTERED_BIT, bytes_for, capacity_of, saturate, shared_number};
+use crate::raw::codec::{CLASSES, Filling, SCATTERED_BIT, capacity_of, saturate, shared_number};
 use crate::raw::{Export, LIST_HEADER, SHARED_HEADER, block_size, try_push};
 use crate::{Error, ErrorKind, PlaceError};
 use scattered::Scattered;
@@ -70,8 +70,8 @@ const PAST_THE_END: &str = "an object that runs past the end";
 
 /// The bytes claimed so far. `Ty` tells the types of shared objects apart.
 pub(crate) struct Claims<'a, Ty> {
-    bytes: &'a [u8],
-    /// `unchecked_text <= cursor <= bytes.len()`, all multiples of 8.
+    words: &'a [[u8; 8]],
+    /// `unchecked_text <= cursor <= 8 * words.len()`, all multiples of 8.
     cursor: usize,
     /// From here to the cursor lie short strings, to be checked for UTF-8 together.
     unchecked_text: usize,
@@ -116,7 +116,16 @@ impl<'a, Ty: Copy + PartialEq> Claims<'a, Ty> {
             BlockOrder::Scattered => Some(Scattered::new(bytes.len(), reserved.clone())?),
         };
         let unchecked_text = cursor;
-        Ok(Claims { bytes, cursor, unchecked_text, scattered, shared, shared_bound, walked: 0, error: None })
+        Ok(Claims {
+            words: bytes.as_chunks().0,
+            cursor,
+            unchecked_text,
+            scattered,
+            shared,
+            shared_bound,
+            walked: 0,
+            error: None,
+        })
     }
 
     /// Ends the check, given the outcome of its walk. Returns the offset of each shared object, by its number.
@@ -132,13 +141,14 @@ impl<'a, Ty: Copy + PartialEq> Claims<'a, Ty> {
         if self.scattered.is_some() {
             return Ok(());
         }
-        self.ensure(self.cursor == self.bytes.len(), self.cursor, "bytes that nothing points at")?;
+        self.ensure(self.cursor == self.bytes().len(), self.cursor, "bytes that nothing points at")?;
         let is_counted = self.shared.len() == self.shared_bound;
         self.ensure(is_counted, 0, "another number of shared objects than its header says")
     }
 
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn bytes(&self) -> &'a [u8] {
-        self.bytes
+        self.words.as_flattened()
     }
 
     /// Rejects the body for having `what` at an offset.
@@ -160,9 +170,10 @@ impl<'a, Ty: Copy + PartialEq> Claims<'a, Ty> {
         if holds { Ok(()) } else { Err(self.fail(at, otherwise)) }
     }
 
+    /// The word at an offset, if that is aligned and inside. Rotating makes an unaligned one huge, so one test does both.
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn word(&self, at: usize) -> Option<u64> {
-        self.bytes.get(at..)?.first_chunk().copied().map(u64::from_le_bytes)
+        self.words.get(at.rotate_right(3)).copied().map(u64::from_le_bytes)
     }
 
     /// Brings the cursor to the block that the pointer at `slot` leads to, and returns the block's first word.
@@ -175,11 +186,11 @@ impl<'a, Ty: Copy + PartialEq> Claims<'a, Ty> {
     }
 
     /// Deals with a block that is not at the cursor.
+    #[cold]
     #[inline(never)]
     fn start_run(&mut self, block: usize, slot: usize) -> Claimed<u64> {
         self.ensure(self.scattered.is_some(), slot, "a pointer that does not lead to the next object")?;
-        let first = self.word(block).filter(|_| block.is_multiple_of(8));
-        let first = first.ok_or_else(|| self.fail(slot, "a pointer that leads outside"))?;
+        let first = self.word(block).ok_or_else(|| self.fail(slot, "a pointer that leads outside"))?;
         self.close_run()?;
         (self.cursor, self.unchecked_text) = (block, block);
         self.scattered.iter_mut().for_each(|scattered| scattered.run_start = block);
@@ -192,13 +203,13 @@ impl<'a, Ty: Copy + PartialEq> Claims<'a, Ty> {
         overlap.map_or(Ok(()), |at| Err(self.fail(at, "bytes that have two owners")))
     }
 
-    /// Claims the block at the cursor, which is not a short string.
+    /// Claims `count` elements and what is before them, at the cursor, where a word lies. They are not a short string.
     #[cfg_attr(not(debug_assertions), inline(always))]
-    fn claim(&mut self, bytes: Result<usize, PlaceError>) -> Claimed {
+    fn claim(&mut self, ObjectSize { fixed, element }: ObjectSize, count: usize) -> Claimed {
         self.check_short_texts()?;
-        let size = bytes.map_or(usize::MAX, block_size);
-        self.ensure(size <= self.bytes.len() - self.cursor, self.cursor, PAST_THE_END)?;
-        self.cursor += size;
+        let bytes = element.saturating_mul(count).saturating_add(fixed);
+        self.ensure(bytes <= self.bytes().len() - self.cursor, self.cursor, PAST_THE_END)?;
+        self.cursor += block_size(bytes);
         self.unchecked_text = self.cursor;
         Ok(())
     }
@@ -207,10 +218,10 @@ impl<'a, Ty: Copy + PartialEq> Claims<'a, Ty> {
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn claim_room(&mut self, filling: Filling, element: usize) -> Claimed {
         let capacity = if filling.class == 0 { filling.len } else { self.spare_room(filling)? };
-        self.claim(bytes_for(LIST_HEADER, element, capacity))
+        self.claim(ObjectSize { fixed: LIST_HEADER, element }, capacity)
     }
 
-    #[inline(never)]
+    #[cold]
     fn spare_room(&mut self, filling: Filling) -> Claimed<usize> {
         self.ensure(self.scattered.is_some(), self.cursor, "a vector or text with spare room")?;
         let is_possible = CLASSES.contains(&filling.class) && filling.len <= capacity_of(filling.class);
@@ -228,7 +239,7 @@ impl<'a, Ty: Copy + PartialEq> Claims<'a, Ty> {
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn object(&mut self, block: usize, slot: usize, size: ObjectSize) -> Claimed {
         let tail = saturate(self.seek(block, slot)?);
-        self.claim(bytes_for(size.fixed, size.element, tail))
+        self.claim(size, tail)
     }
 
     /// Checks that `object` is a shared object that was met before with the same type, or else claims it as a new one.
@@ -262,11 +273,11 @@ impl<'a, Ty: Copy + PartialEq> Claims<'a, Ty> {
             try_push(&mut self.shared, (object, ty)).map_err(|error| self.stop(error))?;
         }
         let tail = self.word(object).map_or(usize::MAX, saturate);
-        self.claim(bytes_for(size.fixed, size.element, tail).map(|bytes| SHARED_HEADER + block_size(bytes)))
+        self.claim(ObjectSize { fixed: SHARED_HEADER + size.fixed.max(1), ..size }, tail)
     }
 
     /// Brings the cursor to a new shared object of a scattered body, and enters it under whatever number it has.
-    #[inline(never)]
+    #[cold]
     fn number_scattered(&mut self, object: usize, slot: usize, ty: Ty) -> Claimed {
         let header = self.seek(object.wrapping_sub(SHARED_HEADER), slot)?;
         let number = shared_number(header);

@@ -36,6 +36,7 @@ impl<Ty: Copy + PartialEq> Claims<'_, Ty> {
         }
     }
 
+    #[cold]
     #[inline(never)]
     fn unusual_inline_text(&mut self, word: u64, slot: usize, word_size: usize) -> Claimed {
         self.ensure(inline_len(word) < word_size, slot, "inline text that is too long")?;
@@ -59,23 +60,26 @@ impl<Ty: Copy + PartialEq> Claims<'_, Ty> {
     /// The size of the block, if it is a well-formed short one.
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn short_text_size(&self, block: usize) -> Option<usize> {
-        let rest = self.bytes.get(block..)?;
-        let short = ShortText::of(*rest.first_chunk()?);
-        let last = rest.get(..short.size).filter(|_| short.has_valid_size())?.last_chunk()?;
+        let short = ShortText::of((self.word(block)? as u16).to_le_bytes());
+        if !short.has_valid_size() {
+            return None;
+        }
+        let last = self.words.get(block.rotate_right(3) + short.size / 8 - 1)?;
         short.is_padded(u64::from_le_bytes(*last)).then_some(short.size)
     }
 
     /// One call for all that is not a short block at the cursor keeps each type's walk small.
+    #[cold]
     #[inline(never)]
     fn unusual_text(&mut self, block: usize, slot: usize) -> Claimed {
-        self.ensure(block < self.bytes.len(), slot, "a pointer that leads outside")?;
+        self.ensure(block < self.bytes().len(), slot, "a pointer that leads outside")?;
         let header = self.seek(block, slot)?;
         if let Some(size) = self.short_text_size(block) {
             self.cursor += size;
             return Ok(());
         }
         let short = ShortText::of((header as u16).to_le_bytes());
-        let fits = short.has_valid_size() && short.size <= self.bytes.len() - block;
+        let fits = short.has_valid_size() && short.size <= self.bytes().len() - block;
         self.ensure(!fits, slot, "text that is not padded with zeros")?;
         self.ensure(short.size == 0, block, "text with an impossible length")?;
         let filling = Filling::of_long_text(header);
@@ -88,7 +92,7 @@ impl<Ty: Copy + PartialEq> Claims<'_, Ty> {
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub(super) fn check_short_texts(&mut self) -> Claimed {
         let (start, len) = (self.unchecked_text, self.cursor - self.unchecked_text);
-        if len == 0 || (len <= 1024 && is_ascii(self.bytes[start..self.cursor].as_chunks().0)) {
+        if len == 0 || (len <= 1024 && is_ascii(&self.words[start / 8..self.cursor / 8])) {
             return Ok(());
         }
         self.utf8(start, len)
@@ -97,7 +101,7 @@ impl<Ty: Copy + PartialEq> Claims<'_, Ty> {
     /// Checks `len` claimed bytes.
     #[inline(never)]
     pub(crate) fn utf8(&mut self, start: usize, len: usize) -> Claimed {
-        match simdutf8::compat::from_utf8(&self.bytes[start..start + len]) {
+        match simdutf8::compat::from_utf8(&self.bytes()[start..start + len]) {
             Ok(_) => Ok(()),
             Err(error) => Err(self.fail(start + error.valid_up_to(), "text that is not UTF-8")),
         }
