@@ -1,4 +1,4 @@
-//! The two error types: a small one for placing values, a descriptive one for images.
+//! The error types: small ones for placing values and for links, and a descriptive one for images.
 
 use alloc::boxed::Box;
 use alloc::string::{String, ToString};
@@ -158,3 +158,38 @@ impl From<Error> for std::io::Error {
         std::io::Error::new(kind, error)
     }
 }
+
+/// Why a [`Link`](crate::Link) could not be made or resolved.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum LinkError {
+    /// The zone with this id is not at hand.
+    MissingZone(u64),
+    /// The zone has no such export.
+    Withdrawn,
+    /// The export is of another type.
+    WrongType,
+    /// A zone without an id cannot export.
+    NoId,
+    /// No `Ref` to the object's type occurs in the root's type.
+    UnknownType,
+    /// The zone could not take the export.
+    Place(PlaceError),
+}
+
+impl fmt::Display for LinkError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            LinkError::MissingZone(id) => write!(f, "the link points into zone {id}, which is missing"),
+            LinkError::Withdrawn => f.write_str("the link's target has been withdrawn"),
+            LinkError::WrongType => f.write_str("the link's target is of another type"),
+            LinkError::NoId => f.write_str("the zone has no id: call `set_id` before exporting"),
+            LinkError::UnknownType => {
+                f.write_str("to export an object, a `Ref` to its type must occur in the zone's root type")
+            }
+            LinkError::Place(error) => error.fmt(f),
+        }
+    }
+}
+
+impl core::error::Error for LinkError {}

@@ -57,6 +57,7 @@ mod collections;
 mod compare;
 mod debug;
 mod error;
+mod format;
 mod hash;
 pub mod image;
 mod link;
@@ -76,8 +77,9 @@ pub use collections::btree::{self, BTreeMap, BTreeSet, OrdQuery};
 pub use collections::key::{Digest, Key, Mix, Query};
 pub use collections::map::{self, HashMap};
 pub use collections::set::HashSet;
-pub use error::{Error, ErrorKind, PlaceError};
-pub use link::{Link, LinkError, ZoneId, Zones};
+pub use error::{Error, ErrorKind, LinkError, PlaceError};
+pub use format::ZoneId;
+pub use link::Zones;
 #[cfg(feature = "std")]
 pub use live::ZoneFile;
 pub use raw::public::*;
@@ -180,7 +182,7 @@ pub mod __generated {
     pub use crate::hash::{
         HashFirstChoice, HashLastChoice, HashParts, HashSecondChoice, HashedField, Hashing, hash,
     };
-    pub use crate::schema::hints::{ByDefault, ByEmpty, Usual};
+    pub use crate::schema::defaults::{ByDefault, ByEmpty, Usual};
     #[cfg(feature = "serde")]
     pub use crate::serde::derived as serde;
 }

@@ -4,7 +4,7 @@ use core::fmt;
 use core::ops::Deref;
 
 use crate::error::or_panic;
-use crate::image::{Checksum, seal};
+use crate::format::{Checksum, seal};
 use crate::{
     Discipline, Editor, Error, Image, Mut, Nested, Place, PlaceError, Placed, Region, Root, Slot, Viewable,
     Zone, debug,

@@ -5,8 +5,9 @@ use std::string::ToString;
 use std::vec;
 
 use super::{BlockOrder, Checksum, Header, Parts, seal};
-use crate::raw::codec::SCATTERED_BIT;
-use crate::raw::{Blocks, validate};
+use crate::format::Blocks;
+use crate::format::codec::SCATTERED_BIT;
+use crate::raw::validate;
 use crate::reflect::Reflection;
 use crate::{Box, Empty, ErrorKind, Image, Nested, Ref, Relocatable, Root, String, Vec, Zone, ZoneId, zoned};
 

@@ -13,9 +13,9 @@ use super::operations::{
     Absence, Detour, Id, Object, Operation, Plan, Sequence, Shared, Step, Storage, Variants,
 };
 use super::output::Output;
-use super::{Arrangement, Keys, Target, numbers, refusal};
+use super::{Arrangement, Keys, Target, numbers, once_converted, refusal};
+use crate::format::codec::SHORT_HEADER;
 use crate::image::Header;
-use crate::raw::codec::SHORT_HEADER;
 use crate::raw::{Descent, Driver, Export, SHARED_HEADER, TAIL_HEADER, block_size, try_push};
 use crate::reflect::{Kind, Reflection, Value, checked, tag_of};
 use crate::schema::{Scalar, TypeIndex};
@@ -404,7 +404,8 @@ impl<'a, 'c> Converter<'a, 'c> {
                 old_keys,
                 key,
                 (keys.head)(),
-            )?)?,
+            )?)
+            .map_err(once_converted)?,
         };
         match (arrangement, &self.plan.operations[id]) {
             (Arrangement::Duplicate(position), _) => {

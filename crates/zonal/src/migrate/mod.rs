@@ -7,7 +7,6 @@
 
 mod convert;
 mod defaults;
-mod keys;
 mod nested;
 mod numbers;
 mod old;
@@ -19,21 +18,16 @@ use alloc::collections::BTreeSet;
 use alloc::sync::Arc;
 use alloc::vec::Vec;
 
-pub use keys::Keys;
-pub(crate) use keys::{Arrangement, hint_order};
-
 use crate::image::{Checksum, Header, Parts};
+use crate::raw::{Arrangement, Boxes, Keys, Target};
 use crate::recent::recall;
 use crate::reflect::{Layouts, Reflection, Value, checked};
-use crate::schema::{Hint, Hints, Schema, TypeIndex, described};
-use crate::{Box, Discipline, Empty, Error, ErrorKind, Image, Region, Root, Zone, Zoned};
+use crate::schema::{Hint, Schema, TypeIndex};
+use crate::{Discipline, Empty, Error, ErrorKind, Image, Region, Root, Zone, Zoned};
 use convert::Context;
 use defaults::{Defaults, reflections};
 use nested::with_children;
 use operations::Plan;
-
-/// Values of any type. They are boxed, since a vector takes no elements with a tail or without a size.
-type Boxes<T, D> = crate::Vec<Box<T, D>, D>;
 
 /// A plan, and all that it depends on.
 struct Planned {
@@ -45,18 +39,7 @@ struct Planned {
     plan: Plan,
 }
 
-/// The types to migrate to.
-#[derive(Clone, Copy)]
-pub struct Target {
-    head: fn() -> &'static [u8],
-    describe: fn() -> (Schema, Hints),
-}
-
 impl Target {
-    pub(crate) fn of<T: Root<Discipline: Region>>() -> Target {
-        Target { head: || &described::<T>().head, describe: Schema::with_hints::<T> }
-    }
-
     /// Whether `image` is one, and has other types than these. Opening says what is wrong with one that is not.
     fn differs_from(&self, image: &[u8]) -> bool {
         Parts::of(image, Checksum::Skip).is_ok_and(|parts| *parts.schema != (self.head)()[Header::SIZE..])
@@ -124,14 +107,16 @@ fn refusal(why: impl core::fmt::Display) -> Error {
     Error::new(ErrorKind::Migration, format_args!("the image cannot be migrated:{why}"))
 }
 
-/// Opens what the converter wrote. That is well formed, so only a type's own hook can object.
+/// Explains an error in opening what the converter wrote. That is well formed, so only a type's own hook can object.
+fn once_converted(error: Error) -> Error {
+    match error.kind() {
+        ErrorKind::Malformed => refusal(format_args!(" once converted, {error}")),
+        _ => error,
+    }
+}
+
 fn open_converted<T: Root<Discipline: Region>>(image: Image) -> Result<Zone<T>, Error> {
-    Zone::from_memory(image.into(), T::Discipline::context()?, Checksum::Skip).map_err(|error| {
-        match error.kind() {
-            ErrorKind::Malformed => refusal(format_args!(" once converted, {error}")),
-            _ => error,
-        }
-    })
+    Zone::from_memory(image.into(), T::Discipline::context()?, Checksum::Skip).map_err(once_converted)
 }
 
 impl<T: Root<Discipline: Region>> Zone<T> {

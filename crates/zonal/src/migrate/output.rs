@@ -1,7 +1,7 @@
 //! The image that a migration writes, by offset. Bytes that nothing writes are zero.
 
+use crate::format::codec::{Filling, inline_text, text_header};
 use crate::image::{BlockOrder, Header};
-use crate::raw::codec::{Filling, inline_text, text_header};
 use crate::raw::{Export, LIST_HEADER, block_size, little_endian};
 use crate::schema::PointerForm;
 use crate::{Error, Image, PlaceError};

@@ -6,18 +6,19 @@
 //! objects. [`Zoned::walk`] reports a value's words to a [`Visitor`]; a [`Spot`] is where a value is written.
 
 mod blocks;
+pub(crate) mod describe;
 mod edit;
 mod model;
 mod walks;
 mod zones;
 
+pub use crate::format::codec::{LIST_HEADER, SHARED_HEADER, block_size, text_block_size};
 pub use blocks::bytes::{copy_bytes, little_endian, same_bytes};
 pub use blocks::list::List;
 pub use blocks::text::{text_block, text_in};
 pub use edit::access::{Access, ByHandle, Direct, Fat};
 pub use edit::copy::{Copier, CopyFrom};
 pub use edit::fat::ReadOnly;
-pub use model::codec::{LIST_HEADER, SHARED_HEADER, block_size, text_block_size};
 pub use model::extent::{Extent, Tail, object_bytes};
 pub use model::option::Optional;
 pub use model::visitor::{Hook, Visitor, try_collect, try_push, walk_elements};
@@ -33,10 +34,10 @@ pub use zones::zone::Context;
 // For the code that `#[zoned]` generates.
 #[doc(hidden)]
 pub use {
+    crate::format::codec::TAIL_HEADER,
     edit::fat::{field_mut, record_of, with_scope},
     edit::scope::Marker,
     edit::undo::Finished,
-    model::codec::TAIL_HEADER,
     model::extent::tailed,
     model::fields::{Fields, end_of},
     model::layout_check::{Found, LayoutCheck},
@@ -46,16 +47,17 @@ pub use {
 pub use crate::__read_only_view as read_only_view;
 pub use crate::compare::EqualByParts;
 
+pub(crate) use crate::format::codec::Export;
 pub(crate) use blocks::list_moves::Ranked;
 pub(crate) use blocks::node::{NewNode, Node, Room, Transfer};
 pub(crate) use blocks::pair::{NewPair, Pair};
+pub(crate) use describe::{Arrangement, Boxes, Describer, Hint, Keys, Target, described};
 pub(crate) use edit::safe_macros::{copy_by_placing, field_reader};
 pub(crate) use edit::undo::Unlinked;
-pub(crate) use model::codec::{self, Export};
 pub(crate) use model::extent::tail_len;
 pub(crate) use model::visitor::{Descent, RECURSION_LIMIT, concerns};
 pub(crate) use public::*;
-pub(crate) use walks::claims::{Blocks, Claimed, Claims, ObjectSize, Rejected};
+pub(crate) use walks::claims::{Claimed, Claims, ObjectSize, Rejected};
 pub(crate) use walks::driver::Driver;
 pub(crate) use walks::hooks::{HookFacts, Hooks};
 pub(crate) use walks::order::is_placed_in_order;
@@ -66,9 +68,6 @@ pub(crate) use walks::validate::validate;
 pub(crate) use zones::exports::{Exporter, resolve};
 #[cfg(feature = "std")]
 pub(crate) use zones::in_file::{Body, Change, LiveZone, Tally, patches_in};
-#[cfg(feature = "std")]
-pub(crate) use zones::stream::Medium;
-pub(crate) use zones::zone::Counts;
 #[cfg(feature = "serde")]
 pub(crate) use {edit::loose, walks::hooks::inline::run_inline_hooks};
 
@@ -87,6 +86,7 @@ pub(crate) mod public {
     pub use super::edit::place::{Empty, Filled, Place, Placed, Slot, with};
     pub use super::edit::scope::{InScope, Scope};
     pub use super::model::discipline::{Discipline, Region, Viewable};
+    pub use super::model::link::Link;
     pub use super::model::option::Option;
     pub use super::model::zoned::{Root, Zoned};
     pub use super::zones::arena::Arena;

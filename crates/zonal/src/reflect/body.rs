@@ -2,7 +2,7 @@
 
 use core::ops::Range;
 
-use crate::raw::codec::{Filling, inline_len, shared_number, text_extent};
+use crate::format::codec::{Filling, inline_len, shared_number, text_extent};
 use crate::raw::{LIST_HEADER, SHARED_HEADER, block_size};
 use crate::schema::PointerForm;
 

@@ -11,8 +11,9 @@ use alloc::vec::Vec;
 use super::body::{Body, tag_of};
 use super::layout::Layouts;
 use super::{Child, Reflection, checked};
-use crate::raw::codec::saturate;
-use crate::raw::{Blocks, Claimed, Claims, Descent, Driver, LIST_HEADER, ObjectSize, Rejected, try_push};
+use crate::format::Blocks;
+use crate::format::codec::saturate;
+use crate::raw::{Claimed, Claims, Descent, Driver, LIST_HEADER, ObjectSize, Rejected, try_push};
 use crate::schema::{Scalar, Shape, Type, TypeIndex};
 use crate::{Error, PlaceError};
 

@@ -89,15 +89,15 @@ impl Layouts {
         if !matches!(form.bytes, 4 | 8) || !matches!(form.shared_offset, 0 | 8) || form.step == 0 {
             return Err(malformed("its schema has an impossible form of pointer"));
         }
-        let mut survey = Survey { schema, layouts: vec![Layout::default(); schema.types.len()] };
-        match survey.run() {
-            Ok(()) => Ok(Layouts(survey.layouts.into())),
+        let mut solver = Solver { schema, layouts: vec![Layout::default(); schema.types.len()] };
+        match solver.run() {
+            Ok(()) => Ok(Layouts(solver.layouts.into())),
             Err((ty, fault)) => Err(malformed(format_args!("its type `{}` {fault}", schema.name_of(ty)))),
         }
     }
 }
 
-struct Survey<'a> {
+struct Solver<'a> {
     schema: &'a Schema,
     /// One that has no `parts` has not been worked out yet.
     layouts: Vec<Layout>,
@@ -113,7 +113,7 @@ fn are_distinct<'a>(names: impl Iterator<Item = &'a str>) -> bool {
     names.is_sorted_by(|a, b| a < b)
 }
 
-impl Survey<'_> {
+impl Solver<'_> {
     fn run(&mut self) -> Result<(), Fault> {
         let types = self.own_types();
         types.iter().try_for_each(|&ty| self.work_out(ty, 0))?;

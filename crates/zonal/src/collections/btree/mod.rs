@@ -6,6 +6,7 @@ mod grow;
 mod iter;
 mod path;
 mod query;
+mod rekey;
 mod search;
 mod set;
 mod shrink;
@@ -39,7 +40,7 @@ mod stored {
     /// assert_eq!(format!("{zone:?}"), r#"{"fig": 1, "lime": 2, "pear": 3}"#);
     /// assert_eq!(zone.range("g"..).map(|(_, count)| count).sum::<u32>(), 5);
     /// ```
-    #[zoned(name = "zonal::BTreeMap", converts = V, invariant = Self::check_tree, hints = crate::migrate::hint_order::<K, D>)]
+    #[zoned(name = "zonal::BTreeMap", converts = V, invariant = Self::check_tree, hints = super::rekey::hint::<K, D>)]
     pub struct BTreeMap<K: Ord, V, D: Discipline = Relocatable> {
         pub(super) count: u64,
         pub(super) root: Node<K, V, D>,

@@ -2,8 +2,7 @@
 
 use super::HashMap;
 use crate::collections::key::strong_hash;
-use crate::migrate::{Arrangement, Keys};
-use crate::schema::{Describer, Hint};
+use crate::raw::{Arrangement, Describer, Hint, Keys};
 use crate::{Digest, Empty, Error, Image, Key, Mix, Place, Placed, Query, Region, Slot, Zone, Zoned};
 
 /// A key that stands for its 128-bit hash, since a map's keys need not be comparable with each other.

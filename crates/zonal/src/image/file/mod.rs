@@ -8,15 +8,16 @@ mod origin;
 mod replace;
 mod system;
 mod turn;
+#[allow(unsafe_code)]
+mod unchecked;
 mod zones;
 
 use std::fs::{File, Metadata};
 use std::io::{self, Read, Write};
 use std::path::Path;
 
-use super::Header;
+use super::{Header, Origin};
 use crate::{Error, Image, live};
-pub use origin::Origin;
 pub(crate) use origin::open_with;
 pub(crate) use turn::{OpenFile, Turn};
 pub use zones::Update;

@@ -3,27 +3,14 @@
 //! Invariant: the stamp is taken before the file is read, and is compared and renewed only under the file's turn.
 //! The file is not kept open, so a program may hold any number of zones.
 
-use std::boxed::Box;
 use std::fs::{File, Metadata};
 use std::io::{self, Read, Seek};
-use std::path::{Path, PathBuf};
-use std::sync::{Mutex, MutexGuard, PoisonError};
-use std::time::SystemTime;
+use std::path::Path;
 
 use super::{Turn, open_for_reading};
-use crate::image::Header;
+use crate::format::Header;
+use crate::format::origin::{Origin, Record, Stamp};
 use crate::{Error, ErrorKind, Region, Root, Zone};
-
-/// What tells one state of a file from another. Its inode's number does not, since the file after next gets it again.
-#[derive(Clone, Copy, Debug)]
-struct Stamp {
-    /// The file's first bytes, among which an image has its length and its checksum.
-    head: [u8; Header::SIZE],
-    modified: Option<SystemTime>,
-    created: Option<SystemTime>,
-    /// A live file changes in place, and this names its commit. It is 0 for an image.
-    commit: u64,
-}
 
 impl Stamp {
     /// Reads from the file's position, which is its start.
@@ -55,56 +42,13 @@ impl Stamp {
     }
 }
 
-#[derive(Debug)]
-struct Record {
-    /// It is absolute, and is resolved when saving, so that all spellings of it agree.
-    path: PathBuf,
-    stamp: Mutex<Stamp>,
-}
-
 impl Record {
-    fn stamp(&self) -> MutexGuard<'_, Stamp> {
-        self.stamp.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
     fn is_of(&self, turn: &Turn) -> bool {
         turn.file().is_at(&self.path).unwrap_or(false)
     }
 }
 
-/// The file that a zone was opened from, if any, as it then was. [`Zone::save`] checks it.
-///
-/// A program that builds a new zone out of an opened one can save that with the same check. A clone is on its own:
-/// once it has saved, it is another writer.
-///
-/// ```
-/// use zonal::{ErrorKind, Zone};
-///
-/// # let folder = tempfile::tempdir()?;
-/// # let path = folder.path().join("count.zone");
-/// Zone::<u8>::new(1).save(&path)?;
-/// let opened = Zone::<u8>::open(&path)?;
-/// let mut wider = Zone::<u64>::new(u64::from(*opened));
-/// wider.set_origin(opened.origin().clone());
-///
-/// Zone::<u8>::new(2).save(&path)?;
-/// assert_eq!(wider.save(&path).unwrap_err().kind(), ErrorKind::Conflict);
-/// # Ok::<(), zonal::Error>(())
-/// ```
-#[derive(Debug, Default)]
-pub struct Origin(Option<Box<Record>>);
-
-impl Clone for Origin {
-    fn clone(&self) -> Origin {
-        self.0.as_ref().map_or(Origin(None), |record| Origin::at(record.path.clone(), *record.stamp()))
-    }
-}
-
 impl Origin {
-    fn at(path: PathBuf, stamp: Stamp) -> Origin {
-        Origin(Some(Box::new(Record { path, stamp: Mutex::new(stamp) })))
-    }
-
     /// The origin of a file that has just been opened at the absolute `path`. For a live one, the caller goes on to
     /// [set the commit](Self::set_commit).
     pub(crate) fn of_open_file(path: &Path, file: &File, metadata: &Metadata) -> io::Result<Origin> {

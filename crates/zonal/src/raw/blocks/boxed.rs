@@ -6,13 +6,13 @@ use core::ptr::{self, NonNull};
 
 use super::owning_word;
 use crate::PlaceError;
+use crate::format::schema::Shape;
 use crate::raw::edit::copy::address_of;
 use crate::raw::model::word::Field;
 use crate::raw::{
     Copier, CopyFrom, Discipline, Extent, Mut, Own, Place, Placed, Relocatable, Slot, Spot, Zoned, read_word,
     target,
 };
-use crate::schema::Shape;
 
 /// One value in a block of its own: for recursive types, and for those that end in a tail.
 ///

@@ -11,14 +11,14 @@ use core::slice;
 use super::list_room::{NOTED, read_note};
 use super::owning_word;
 use crate::PlaceError;
-use crate::raw::model::codec::{Filling, LIST_HEADER, bytes_for, capacity_of, class_for};
+use crate::format::codec::{Filling, LIST_HEADER, bytes_for, capacity_of, class_for};
+use crate::format::schema::Shape;
 use crate::raw::model::extent::clear_end;
 use crate::raw::model::word::{EMPTY, Field};
 use crate::raw::{
     Copier, CopyFrom, Discipline, Finished, Place, Placed, Relocatable, Scope, Slot, Spot, Unlinked, Zoned,
     block_size, follow, relocate,
 };
-use crate::schema::Shape;
 
 /// A growable array. It dereferences to a slice, and is edited through its [`Mut`](crate::Mut).
 ///

@@ -61,8 +61,8 @@ unsafe fn write_note(at: *mut u8, spare: usize) -> u8 {
 ///
 /// `block` is that of a list whose elements have this size.
 #[cfg(feature = "std")]
-pub(crate) unsafe fn filling_to_store(block: *mut u8, element: usize) -> crate::raw::codec::Filling {
-    use crate::raw::codec::{Filling, capacity_of, class_for};
+pub(crate) unsafe fn filling_to_store(block: *mut u8, element: usize) -> crate::format::codec::Filling {
+    use crate::format::codec::{Filling, capacity_of, class_for};
 
     // SAFETY: a list starts with its header.
     let filling @ Filling { len, class } = Filling::of_list(unsafe { block.cast::<u64>().read() });

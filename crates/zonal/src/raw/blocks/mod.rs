@@ -30,7 +30,7 @@ macro_rules! owning_word {
                 unsafe { visitor.$visit$(::<$t>)?(at, 0) }
             }
 
-            fn describe($describer: &mut $crate::schema::Describer) -> $crate::schema::Shape
+            fn describe($describer: &mut $crate::raw::Describer) -> $crate::format::schema::Shape
             where
                 D: $crate::raw::Region,
             {

@@ -2,13 +2,12 @@
 
 use core::marker::PhantomData;
 
-use crate::image::{self, Checksum, Header};
-use crate::migrate::Target;
+use crate::format::schema::Shape;
+use crate::format::{Checksum, Header};
 use crate::raw::{
-    Copier, CopyFrom, Discipline, Fat, Image, Mut, NonZeroWord, Region, Relocatable, Root, Spot, Vec,
-    Visitor, Zone, Zoned, pointer, read_only_view,
+    Copier, CopyFrom, Describer, Discipline, Fat, Hint, Image, Mut, NonZeroWord, Region, Relocatable, Root,
+    Spot, Target, Vec, Visitor, Zone, Zoned, pointer, read_only_view,
 };
-use crate::schema::{Describer, Hint, Shape};
 use crate::{Error, ErrorKind, PlaceError};
 
 /// A child zone whose root is `C`, as a value in a zone of the discipline `D`. The two disciplines may differ.
@@ -49,7 +48,7 @@ impl<C: Root<Discipline: Region>, D: Discipline> Nested<C, D> {
 
 fn unsealed_image<C: Root<Discipline: Region>>(child: &Zone<C>) -> Result<Image, Error> {
     let mut bytes = Image::new();
-    image::write(child, &mut bytes, Checksum::Skip).map(|()| bytes)
+    child.write_checked(&mut bytes, Checksum::Skip).map(|()| bytes)
 }
 
 impl<C: Root<Discipline: Region>, D: Discipline> Mut<'_, Nested<C, D>, D> {

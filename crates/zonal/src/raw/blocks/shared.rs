@@ -7,13 +7,13 @@ use core::ops::Deref;
 use core::ptr::{self, NonNull};
 
 use crate::PlaceError;
+use crate::format::schema::Shape;
 use crate::raw::edit::scope::Brand;
 use crate::raw::model::word::{Field, Release};
 use crate::raw::{
-    ByHandle, Copier, CopyFrom, Mut, NonZeroWord, Own, Place, Placed, Region, Relocatable, Root, Slot, Spot,
-    Visitor, Zoned, read_only_view, read_word, shared_offset, target,
+    ByHandle, Copier, CopyFrom, Describer, Mut, NonZeroWord, Own, Place, Placed, Region, Relocatable, Root,
+    Slot, Spot, Visitor, Zoned, read_only_view, read_word, shared_offset, target,
 };
-use crate::schema::{Describer, Shape};
 
 /// A pointer to a shared object of the same zone, made by [`add`](crate::Scope::add). Many may point at one
 /// object, and they may form cycles. It dereferences to the object; to edit that, take a [`Handle`].

@@ -1,7 +1,7 @@
 //! The string: one word, in one of three forms.
 //!
 //! Text that fits the word beside its length is *inline*. Any other is in a block, which is *short* or *long*; only a
-//! long one can have spare room. The [codec](crate::raw::model::codec) has their bits.
+//! long one can have spare room. The [codec](crate::format::codec) has their bits.
 
 use core::ptr;
 use core::{slice, str};
@@ -9,10 +9,10 @@ use core::{slice, str};
 use super::bytes::{copy_bytes, little_endian};
 use super::owning_word;
 use crate::PlaceError;
-use crate::raw::model::codec::{Filling, LONG_HEADER, SHORT_HEADER, ShortText, inline_len, inline_text};
+use crate::format::codec::{Filling, LONG_HEADER, SHORT_HEADER, ShortText, inline_len, inline_text};
+use crate::format::schema::Shape;
 use crate::raw::model::word::Field;
 use crate::raw::{Copier, CopyFrom, Discipline, Relocatable, Spot, Zoned, block_size, read_word, target};
-use crate::schema::Shape;
 
 /// Growable UTF-8 text. It dereferences to `str`, and is edited through its [`Mut`](crate::Mut). Up to 7 bytes
 /// (3 with 32-bit pointers) are held inline.

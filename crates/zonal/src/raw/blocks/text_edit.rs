@@ -6,7 +6,7 @@ use core::ptr::NonNull;
 use super::bytes::copy_bytes;
 use super::text::{String, longest_inline, short_size, write_short_header};
 use crate::PlaceError;
-use crate::raw::model::codec::{Filling, LONG_HEADER, SHORT_HEADER, class_for};
+use crate::format::codec::{Filling, LONG_HEADER, SHORT_HEADER, class_for};
 use crate::raw::{Discipline, InScope, Mut, Spot, block_size, follow};
 
 /// Where a string's text is.

@@ -7,8 +7,8 @@ use core::ptr::{self, NonNull};
 
 use crate::PlaceError;
 use crate::error::or_panic;
+use crate::format::codec::bytes_for;
 use crate::raw::edit::undo::Unlinked;
-use crate::raw::model::codec::bytes_for;
 use crate::raw::model::extent::clear_end;
 use crate::raw::zones::state::State;
 use crate::raw::{

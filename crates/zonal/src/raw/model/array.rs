@@ -1,11 +1,11 @@
 //! Arrays as zoned types.
 
 use crate::PlaceError;
+use crate::format::schema::Shape;
 use crate::raw::{
-    Copier, CopyFrom, Discipline, Fat, Finished, Mut, Place, Placed, Region, Root, Slot, Spot, Visitor,
-    Zoned, read_only_view, walk_elements,
+    Copier, CopyFrom, Describer, Discipline, Fat, Finished, Mut, Place, Placed, Region, Root, Slot, Spot,
+    Visitor, Zoned, read_only_view, walk_elements,
 };
-use crate::schema::{Describer, Shape};
 
 // SAFETY: an array is its elements and nothing else.
 unsafe impl<T: Zoned<D>, D: Discipline, const N: usize> Zoned<D> for [T; N] {

@@ -3,12 +3,13 @@
 
 use core::ptr;
 
-use super::codec::{TAIL_HEADER, block_size, bytes_for, saturate};
 use crate::PlaceError;
+use crate::format::codec::{TAIL_HEADER, block_size, bytes_for, saturate};
+use crate::format::schema::Shape;
 use crate::raw::{
-    Copier, CopyFrom, Discipline, Fields, ReadOnly, Region, Spot, Visitor, Zoned, walk_elements, with_scope,
+    Copier, CopyFrom, Describer, Discipline, Fields, ReadOnly, Region, Spot, Visitor, Zoned, walk_elements,
+    with_scope,
 };
-use crate::schema::{Describer, Shape};
 
 /// How large the values of a type are. Every sized type has it.
 ///

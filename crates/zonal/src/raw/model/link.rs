@@ -1,11 +1,106 @@
-//! A link as a zoned type: its address, whatever it points at.
+//! References between zones. As a zoned type a link is plain data: its address, whatever it points at.
 
-use crate::link::Address;
+use core::fmt;
+use core::marker::PhantomData;
+
+use crate::format::schema::Shape;
 use crate::raw::{
-    Copier, CopyFrom, Direct, Discipline, Place, Placed, Region, Root, Slot, Spot, Visitor, Zoned,
+    Copier, CopyFrom, Describer, Direct, Discipline, Place, Placed, Region, Root, Slot, Spot, Visitor, Zoned,
 };
-use crate::schema::{Describer, Shape};
-use crate::{Link, PlaceError, Relocatable};
+use crate::{LinkError, PlaceError, Relocatable, ZoneId, zoned};
+
+/// What a link stores. It says nothing of the target's layout, so either zone can be migrated alone.
+#[zoned(name = "zonal::Link")]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Address {
+    pub(crate) zone: u64,
+    pub(crate) export: u64,
+}
+
+/// A reference to an object in another zone: that zone's id and the number of one of its exports. It is 16 bytes
+/// of plain data, and holds when either zone is compacted, saved or opened. A number is never given out twice, so
+/// a link never leads to another object.
+///
+/// ```
+/// use zonal::{Empty, Link, Ref, Zone, ZoneId, Zones};
+///
+/// let mut authors = Zone::<zonal::Vec<Ref<zonal::String>>>::new(Empty);
+/// authors.set_id(ZoneId::new(1).unwrap());
+/// let link: Link<zonal::String> = authors.edit(|z| z.export(z.add("Anonymous")))?;
+/// let books = Zone::<zonal::HashMap<zonal::String, Link<zonal::String>>>::new([("Beowulf", link)]);
+///
+/// authors.compact();
+/// assert_eq!(authors.resolve(books["Beowulf"])?, "Anonymous");
+/// assert_eq!(Zones::new().with(&authors).resolve(link)?, "Anonymous");
+/// # Ok::<(), zonal::LinkError>(())
+/// ```
+#[repr(transparent)]
+pub struct Link<T: ?Sized>(Address, PhantomData<fn() -> *const T>);
+
+impl<T: ?Sized> Link<T> {
+    pub(crate) fn at(address: Address) -> Link<T> {
+        Link(address, PhantomData)
+    }
+
+    pub(crate) fn address(self) -> Address {
+        self.0
+    }
+
+    /// The link to the export `number` of a zone, as [`zone`](Self::zone) and [`number`](Self::number) gave them.
+    pub fn new(zone: ZoneId, number: u64) -> Link<T> {
+        Link::at(Address { zone: zone.get(), export: number })
+    }
+
+    /// The zone that it points into.
+    pub fn zone(self) -> Result<ZoneId, LinkError> {
+        ZoneId::new(self.0.zone).ok_or(LinkError::MissingZone(0))
+    }
+
+    /// The number of the export in that zone.
+    pub fn number(self) -> u64 {
+        self.0.export
+    }
+}
+
+impl<T: ?Sized> Clone for Link<T> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<T: ?Sized> Copy for Link<T> {}
+
+impl<T: ?Sized> PartialEq for Link<T> {
+    fn eq(&self, other: &Self) -> bool {
+        self.0 == other.0
+    }
+}
+
+impl<T: ?Sized> Eq for Link<T> {}
+
+impl<T: ?Sized> PartialOrd for Link<T> {
+    fn partial_cmp(&self, other: &Self) -> Option<core::cmp::Ordering> {
+        Some(self.cmp(other))
+    }
+}
+
+impl<T: ?Sized> Ord for Link<T> {
+    fn cmp(&self, other: &Self) -> core::cmp::Ordering {
+        self.0.cmp(&other.0)
+    }
+}
+
+impl<T: ?Sized> core::hash::Hash for Link<T> {
+    fn hash<H: core::hash::Hasher>(&self, state: &mut H) {
+        (self.0.zone, self.0.export).hash(state);
+    }
+}
+
+impl<T: ?Sized> fmt::Debug for Link<T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Link(zone {}, export {})", self.0.zone, self.0.export)
+    }
+}
 
 // SAFETY: it is two integers, of which any are valid.
 unsafe impl<T: ?Sized + 'static, D: Discipline> Zoned<D> for Link<T> {

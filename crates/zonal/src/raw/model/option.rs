@@ -3,11 +3,11 @@
 use core::option::Option as StdOption;
 
 use crate::PlaceError;
+use crate::format::schema::Shape;
 use crate::raw::{
-    Copier, CopyFrom, Discipline, Empty, Fat, Fields, Mut, NonZeroWord, Own, Place, Placed, Region, Root,
-    Slot, Spot, Visitor, Zoned, read_only_view, read_word,
+    Copier, CopyFrom, Describer, Discipline, Empty, Fat, Fields, Mut, NonZeroWord, Own, Place, Placed,
+    Region, Root, Slot, Spot, Visitor, Zoned, read_only_view, read_word,
 };
-use crate::schema::{Describer, Shape};
 
 /// An optional value of any zoned type. Std's `Option` has a fixed layout only around one pointer, so it serves
 /// for zonal's `String`, `Vec`, `Box` and `Ref`, and this serves for the rest. It is placed from std's.

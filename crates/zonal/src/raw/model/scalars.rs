@@ -1,7 +1,9 @@
 //! Numbers, `bool`, `char` and `()` as zoned types.
 
-use crate::raw::{Copier, CopyFrom, Direct, Discipline, Place, Placed, Root, Slot, Spot, Visitor, Zoned};
-use crate::schema::{Describer, Scalar, Shape};
+use crate::format::schema::{Scalar, Shape};
+use crate::raw::{
+    Copier, CopyFrom, Describer, Direct, Discipline, Place, Placed, Root, Slot, Spot, Visitor, Zoned,
+};
 use crate::{PlaceError, Relocatable};
 
 macro_rules! scalars {

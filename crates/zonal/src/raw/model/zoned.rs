@@ -1,8 +1,8 @@
 //! What it takes for a type to live in a zone.
 
 use crate::compare::EqualByParts;
-use crate::raw::{Access, CopyFrom, Discipline, Extent, Region, Visitor};
-use crate::schema::{Describer, Shape};
+use crate::format::schema::Shape;
+use crate::raw::{Access, CopyFrom, Describer, Discipline, Extent, Region, Visitor};
 
 /// A type that may live under the discipline `D`. [`#[zoned]`](crate::zoned) implements it.
 ///

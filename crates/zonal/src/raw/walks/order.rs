@@ -6,8 +6,8 @@
 
 use core::convert::Infallible;
 
+use crate::format::schema::{Schema, Shape};
 use crate::raw::{Discipline, RECURSION_LIMIT, Region, Scope, Visitor, Zoned};
-use crate::schema::{Schema, Shape};
 
 impl<D: Discipline> Scope<'_, D> {
     #[inline(always)]

@@ -8,8 +8,7 @@ use super::hooks::Expand;
 use super::pack::SharedCopy;
 use super::validate::SharedCheck;
 use crate::PlaceError;
-use crate::raw::{Hold, Region, Root, Zoned};
-use crate::schema::described;
+use crate::raw::{Hold, Region, Root, Zoned, described};
 
 /// What each walk does with the objects of one type that a `Ref` points at.
 pub(crate) struct SharedType<D: Region> {

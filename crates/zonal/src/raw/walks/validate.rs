@@ -11,18 +11,17 @@ use alloc::vec::Vec;
 use core::any::TypeId;
 use core::{mem, ptr};
 
-use super::claims::{Blocks, Claimed, Claims, ObjectSize, Rejected, malformed};
+use super::claims::{Claimed, Claims, ObjectSize, Rejected, malformed};
 use super::driver::Driver;
 use super::hooks::{HookCall, Hooks, run_hooks};
 use super::shared_type::shared_type;
-use crate::image::{Checksum, Parts};
-use crate::raw::codec::saturate;
+use crate::format::codec::saturate;
+use crate::format::{Blocks, Checksum, Parts};
 use crate::raw::model::word::EMPTY;
 use crate::raw::{
-    Descent, Export, Hook, List, Region, Root, Visitor, Zoned, pointer, read_word, shared_offset, target,
-    try_push, walk_elements,
+    Descent, Export, Hook, List, Region, Root, Visitor, Zoned, described, pointer, read_word, shared_offset,
+    target, try_push, walk_elements,
 };
-use crate::schema::described;
 use crate::{Error, PlaceError};
 
 /// Checks that `blocks`, which start at a multiple of 8, are a `T` and all that it and the exports reach. Then it runs

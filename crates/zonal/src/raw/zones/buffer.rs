@@ -3,8 +3,8 @@
 //! A live zone holds uninitialized padding and values that were removed. So a borrowed buffer is lent only for
 //! the length of a closure, after which the arena wipes it: a guard that the caller held could be forgotten.
 
-use crate::image::Header;
-use crate::raw::{Arena, Editor, Place, Relocatable, Root, Viewable, Zone};
+use crate::format::{Checksum, Header};
+use crate::raw::{Arena, Editor, Place, Relocatable, Root, Viewable, Zone, view};
 use crate::{Error, PlaceError};
 
 impl Arena {
@@ -45,14 +45,15 @@ impl<T: Root<Discipline = Relocatable>> Zone<T> {
         edit: impl for<'z> FnOnce(&mut Editor<'z, T>) -> Result<(), Error>,
     ) -> Result<&[u8], Error> {
         // The zone leaves room for header and schema, so that whatever fits in it fits in the image.
-        let head = crate::schema::described::<T>().head.len();
+        let head = crate::raw::described::<T>().head.len();
         let (head, body) = buffer.split_at_mut_checked(head).ok_or(PlaceError::Full)?;
         head.fill(0);
         let image = {
             // SAFETY: the zone is dropped at the end of this block, and an editor gives no way to take its arena.
-            let mut zone = Zone::try_new_in(unsafe { Arena::lent(body) }, root)?;
+            let mut zone = Zone::try_build_in(unsafe { Arena::lent(body) }, |slot| slot.put(root))?;
             zone.edit(edit)?;
-            zone.try_to_bytes()?
+            zone.run_users_hooks()?;
+            zone.unchecked_image()?
         };
         let start = buffer.get_mut(..image.len()).ok_or(PlaceError::Full)?;
         start.copy_from_slice(&image);
@@ -64,6 +65,6 @@ impl<T: Root<Discipline: Viewable>> Zone<T> {
     /// Like [`view`](Self::view), for a buffer that may go on after the image.
     pub fn view_in_buffer(buffer: &[u8]) -> Result<&T, Error> {
         let len = usize::try_from(Header::read(buffer)?.len).unwrap_or(usize::MAX);
-        Zone::view(buffer.get(..len.max(Header::SIZE)).unwrap_or(buffer))
+        view(buffer.get(..len.max(Header::SIZE)).unwrap_or(buffer), Checksum::Verify)
     }
 }

@@ -9,10 +9,11 @@ use core::ptr::NonNull;
 
 pub(crate) use super::export_table::Exports;
 use super::export_table::position;
-use crate::link::Address;
+use crate::raw::model::link::Address;
 use crate::raw::walks::shared_type::shared_type;
-use crate::raw::{Editor, Export, Extent, Handle, InScope, Region, Root, Zone, Zoned, try_collect};
-use crate::schema::described;
+use crate::raw::{
+    Editor, Export, Extent, Handle, InScope, Region, Root, Zone, Zoned, described, try_collect,
+};
 use crate::{Link, LinkError, PlaceError, ZoneId};
 
 impl Exports {

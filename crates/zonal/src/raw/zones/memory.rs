@@ -9,7 +9,8 @@ use core::{fmt, slice};
 
 use crate::PlaceError;
 use crate::error::or_panic;
-use crate::raw::{Counts, Export};
+use crate::format::Counts;
+use crate::raw::Export;
 
 /// An 8-aligned allocation with exposed provenance and any content.
 pub(crate) struct Allocation {

@@ -18,4 +18,6 @@ pub(crate) mod state;
 #[cfg(feature = "std")]
 pub(crate) mod stream;
 pub(crate) mod transaction;
+mod typed_parts;
+mod writing;
 pub(crate) mod zone;

@@ -5,13 +5,11 @@ use core::ptr::NonNull;
 
 use super::exports::Exports;
 use super::state::State;
-use super::zone::{Counts, Packed};
-use crate::image::{BlockOrder, Checksum, Header, Parts};
+use super::zone::Packed;
+use crate::format::{BlockOrder, Blocks, Checksum, Counts, Header, Parts};
 use crate::raw::walks::pack::{Numbering, Source};
 use crate::raw::walks::validate::{runs_hooks_itself, validate};
-use crate::raw::{
-    Blocks, Context, Export, Hooks, Image, Memory, Region, Root, Viewable, Zone, pointer, try_collect,
-};
+use crate::raw::{Context, Export, Hooks, Image, Memory, Region, Root, Viewable, Zone, pointer, try_collect};
 use crate::{Error, ErrorKind, PlaceError};
 
 impl<T: Root<Discipline = D>, D: Region> Zone<T> {
@@ -244,7 +242,7 @@ pub fn view<T: Root<Discipline: Viewable>>(image: &[u8], checksum: Checksum) -> 
 #[inline]
 pub unsafe fn root_of<T: Root<Discipline: Viewable>>(image: &[u8]) -> &T {
     // SAFETY: an image that `view` accepts is aligned, and its body starts with a valid `T`.
-    unsafe { &*pointer(image.as_ptr().expose_provenance() + crate::image::Header::body_start(image)).cast() }
+    unsafe { &*pointer(image.as_ptr().expose_provenance() + crate::format::Header::body_start(image)).cast() }
 }
 
 fn aligned_parts<T: Root<Discipline: Region>>(image: &[u8], checksum: Checksum) -> Result<Parts<'_>, Error> {

@@ -6,11 +6,10 @@ use core::slice;
 
 use super::exports::Exports;
 use super::state::State;
-use super::zone::Counts;
+use crate::format::Counts;
 use crate::raw::walks::hooks::{Hooks, run_hooks};
 use crate::raw::walks::pack::{Flat, Numbering, Source};
-use crate::raw::{Context, Export, Image, Memory, Region, Root, SHARED_HEADER, Zone, try_collect};
-use crate::schema::described;
+use crate::raw::{Context, Export, Image, Memory, Region, Root, SHARED_HEADER, Zone, described, try_collect};
 use crate::{Error, PlaceError};
 
 impl<D: Region> Source<'_, D> {
@@ -105,9 +104,9 @@ impl<T: Root<Discipline = D>, D: Region> Zone<T> {
         &self,
         file: &mut dyn super::stream::Medium,
         offset: u64,
-        order: crate::image::BlockOrder,
+        order: crate::format::BlockOrder,
     ) -> Result<(u64, crc32fast::Hasher, Counts), Error> {
-        let is_canonical = order == crate::image::BlockOrder::Canonical;
+        let is_canonical = order == crate::format::BlockOrder::Canonical;
         if let Some((body, counts)) =
             self.packed_body().or_else(|| self.body_as_built()).filter(|_| is_canonical)
         {

@@ -121,6 +121,6 @@ impl<T: Root<Discipline = Relocatable>> Zone<T> {
     /// ```
     #[track_caller]
     pub fn reset(self, root: impl for<'z> Place<'z, T, Relocatable>) -> Zone<T> {
-        or_panic(Zone::try_new_in(self.into_arena(), root))
+        or_panic(Zone::try_build_in(self.into_arena(), |slot| slot.put(root)))
     }
 }

@@ -6,7 +6,7 @@ use core::ptr::{self, NonNull};
 
 use super::exports::Exports;
 use crate::PlaceError;
-use crate::raw::codec::SCATTERED_BIT;
+use crate::format::codec::SCATTERED_BIT;
 use crate::raw::edit::barrier::Watch;
 use crate::raw::{Discipline, Region, SHARED_HEADER, Scope, pointer};
 

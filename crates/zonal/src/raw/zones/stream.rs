@@ -9,8 +9,8 @@ use std::io::{self, Read, Seek, SeekFrom, Write};
 
 use crc32fast::Hasher;
 
-use crate::image::BlockOrder;
-use crate::raw::codec::SCATTERED_BIT;
+use crate::format::BlockOrder;
+use crate::format::codec::SCATTERED_BIT;
 use crate::raw::walks::pack::{Outlet, Source, SpareRoom};
 use crate::raw::{Export, Image, Region, Root, SHARED_HEADER};
 use crate::{Error, PlaceError};

@@ -5,6 +5,7 @@ use core::ops::Deref;
 use core::ptr::NonNull;
 
 use super::state::State;
+use crate::format::Counts;
 use crate::raw::{Discipline, Editor, Placed, Root, Slot, with};
 use crate::{Error, PlaceError};
 
@@ -18,7 +19,7 @@ pub struct Zone<T: Root> {
     /// Present while the zone's bytes, from the root on, are still exactly the body of its image.
     pub(super) packed: Option<Packed<T>>,
     #[cfg(feature = "std")]
-    pub(crate) origin: crate::image::Origin,
+    pub(crate) origin: crate::format::origin::Origin,
 }
 
 pub(super) struct Packed<T: Root> {
@@ -26,13 +27,6 @@ pub(super) struct Packed<T: Root> {
     pub(super) counts: Counts,
     /// Readies the zone for its first edit.
     pub(super) unpack: fn(&mut Zone<T>) -> Result<(), Error>,
-}
-
-/// How many shared objects and exports the body of an image has.
-#[derive(Clone, Copy, Default)]
-pub(crate) struct Counts {
-    pub(crate) shared: usize,
-    pub(crate) exports: usize,
 }
 
 /// A block that holds a valid `T`.
@@ -151,7 +145,7 @@ impl<T: Root> Zone<T> {
     #[cfg_attr(not(feature = "std"), expect(unused_mut, unused_variables))]
     pub(super) fn with_origin_of(mut self, zone: &Zone<T>) -> Zone<T> {
         #[cfg(feature = "std")]
-        self.set_origin(zone.origin.clone());
+        self.origin.clone_from(&zone.origin);
         self
     }
 

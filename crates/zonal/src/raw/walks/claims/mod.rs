@@ -31,28 +31,12 @@ mod scattered;
 mod text;
 
 use alloc::vec::Vec;
-use core::ops::Range;
 
-use crate::image::BlockOrder;
-use crate::raw::codec::{CLASSES, Filling, SCATTERED_BIT, capacity_of, saturate, shared_number};
+use crate::format::codec::{CLASSES, Filling, SCATTERED_BIT, capacity_of, saturate, shared_number};
+use crate::format::{BlockOrder, Blocks};
 use crate::raw::{Export, LIST_HEADER, SHARED_HEADER, block_size, try_push};
 use crate::{Error, ErrorKind, PlaceError};
 use scattered::Scattered;
-
-/// Foreign bytes that are said to be the blocks of a zone, and what else is said of them.
-#[derive(Clone)]
-pub(crate) struct Blocks<'a> {
-    /// The root comes first. The length is a multiple of 8.
-    pub(crate) bytes: &'a [u8],
-    pub(crate) order: BlockOrder,
-    /// How many shared objects there are. In scattered order it is only a bound above their numbers, and a check may
-    /// take 16 bytes of memory for each.
-    pub(crate) shared: usize,
-    /// A bound above the numbers of the exports.
-    pub(crate) next_export: u64,
-    /// Offsets that no block may cover, in scattered order.
-    pub(crate) reserved: Range<usize>,
-}
 
 /// How large the objects of a type are, as [`Extent`](crate::raw::Extent) says it.
 #[derive(Clone, Copy)]

@@ -2,7 +2,7 @@
 //! checked for UTF-8 together.
 
 use super::{Claimed, Claims};
-use crate::raw::codec::{Filling, LONG_HEADER, ShortText, inline_len};
+use crate::format::codec::{Filling, LONG_HEADER, ShortText, inline_len};
 
 const HIGH_BITS: u64 = 0x8080_8080_8080_8080;
 

@@ -5,7 +5,7 @@ use alloc::vec;
 use alloc::vec::Vec;
 use core::any::TypeId;
 
-use crate::schema::{Schema, Shape, TypeIndex};
+use crate::format::schema::{Schema, Shape, TypeIndex};
 
 pub(crate) struct HookFacts {
     /// The types with a hook of a user's, sorted.

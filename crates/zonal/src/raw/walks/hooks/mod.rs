@@ -32,12 +32,11 @@ pub(super) use call::HookCall;
 pub(crate) use facts::HookFacts;
 
 use super::shared_type::shared_type;
-use crate::image::{Checksum, Parts};
+use crate::format::{Checksum, Parts};
 use crate::raw::{
-    Discipline, Export, Hook, Image, List, Region, Root, Visitor, Zoned, concerns, follow, pointer,
-    shared_offset, try_push,
+    Discipline, Export, Hook, Image, List, Region, Root, Visitor, Zoned, concerns, described, follow,
+    pointer, shared_offset, try_push,
 };
-use crate::schema::described;
 use crate::{Error, ErrorKind, PlaceError};
 
 /// Which hooks to run.

@@ -20,8 +20,8 @@ pub(crate) use source::{SharedCopy, Source};
 
 use super::driver::Driver;
 use crate::PlaceError;
+use crate::format::codec::{Filling, LONG_HEADER, class_for, inline_text, shared_number, text_header};
 use crate::raw::blocks::text::{longest_inline, short_size};
-use crate::raw::codec::{Filling, LONG_HEADER, class_for, inline_text, shared_number, text_header};
 use crate::raw::model::extent::clear_end;
 use crate::raw::model::word::EMPTY;
 use crate::raw::zones::memory::Allocation;

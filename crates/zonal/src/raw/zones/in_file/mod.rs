@@ -20,12 +20,13 @@ pub(crate) use patch::patches_in;
 
 use super::state::State;
 use super::transaction::Transaction;
-use crate::image::{BlockOrder, Origin};
-use crate::raw::walks::claims::{Blocks, malformed};
+use crate::format::origin::Origin;
+use crate::format::{BlockOrder, Blocks, ZoneId};
+use crate::raw::walks::claims::malformed;
 use crate::raw::walks::hooks::Hooks;
 use crate::raw::walks::validate::validate;
 use crate::raw::{Arena, Editor, Export, Relocatable, Root, Zone, pointer, try_collect};
-use crate::{Error, PlaceError, ZoneId};
+use crate::{Error, PlaceError};
 
 /// What a commit says of the zone, besides its bytes.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

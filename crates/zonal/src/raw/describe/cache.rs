@@ -6,9 +6,9 @@ use core::any::TypeId;
 
 use once_cell::race::OnceBox;
 
-use super::Schema;
 use super::describer::SharedTypes;
-use crate::image::Header;
+use crate::format::Header;
+use crate::format::schema::Schema;
 use crate::raw::{HookFacts, is_placed_in_order};
 use crate::{Region, Root};
 

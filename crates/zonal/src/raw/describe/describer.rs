@@ -5,7 +5,8 @@ use alloc::collections::BTreeMap;
 use alloc::vec::Vec;
 use core::any::{Any, TypeId};
 
-use super::{Field, Hint, Hints, PointerForm, Schema, Shape, Type, TypeIndex, Variant};
+use super::{Hint, Hints};
+use crate::format::schema::{Field, PointerForm, Schema, Shape, Type, TypeIndex, Variant};
 use crate::raw::{HookFacts, SharedType, Tail, Word, shared_offset};
 use crate::{Region, Root, Zoned};
 

@@ -2,8 +2,9 @@
 
 use core::ops::Range;
 
-use crate::raw::{Counts, Export};
-use crate::{Error, ErrorKind, ZoneId};
+use super::ZoneId;
+use super::codec::Export;
+use crate::{Error, ErrorKind};
 
 /// The high first byte and the line end catch a file that was handled as text.
 const MAGIC: [u8; 8] = *b"\x89ZONAL\r\n";
@@ -30,6 +31,13 @@ pub enum BlockOrder {
 }
 
 const CHECKSUM: Range<usize> = 12..16;
+
+/// How many shared objects and exports the body of an image has.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Counts {
+    pub(crate) shared: usize,
+    pub(crate) exports: usize,
+}
 
 /// The fields of an image's first [`SIZE`](Self::SIZE) bytes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -184,7 +192,7 @@ pub(super) fn checksum_of(image: &[u8]) -> u32 {
 }
 
 /// The checksum of an image that starts with these bytes, so far.
-pub(super) fn start_checksum(image: &[u8]) -> crc32fast::Hasher {
+pub(crate) fn start_checksum(image: &[u8]) -> crc32fast::Hasher {
     let mut crc = crc32fast::Hasher::new();
     crc.update(&image[..CHECKSUM.start]);
     crc.update(&image[CHECKSUM.end..]);

@@ -1,0 +1,75 @@
+//! An image taken apart, whatever its type.
+
+use core::ops::Range;
+
+use super::codec::Export;
+use super::header::{self, BlockOrder, Counts, Header};
+use crate::{Error, ErrorKind};
+
+/// Whether a call computes the image's checksum.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Checksum {
+    /// It does, as every call of [`Zone`](crate::Zone) does that is not `unsafe`.
+    Verify,
+    /// It does not: for storage that has a checksum of its own.
+    Skip,
+}
+
+/// An image split into its parts, whatever its type. Only the header has been checked.
+#[derive(Clone, Copy)]
+#[non_exhaustive]
+pub struct Parts<'a> {
+    /// The header.
+    pub header: Header,
+    /// The encoded [`Schema`](crate::schema::Schema).
+    pub schema: &'a [u8],
+    /// The zone's bytes, starting with the root and ending with the exports.
+    pub body: &'a [u8],
+}
+
+impl<'a> Parts<'a> {
+    /// Checks the signature, version, length and checksum of `image`.
+    pub fn of(image: &'a [u8], checksum: Checksum) -> Result<Parts<'a>, Error> {
+        let header = Header::read(image)?;
+        header.expect_len(image.len() as u64)?;
+        if checksum == Checksum::Verify && header::checksum_of(image) != header.checksum {
+            return Err(Error::new(ErrorKind::Checksum, "the image is damaged: its checksum does not match"));
+        }
+        header.expect_parts()?;
+        Ok(Parts { header, schema: &image[header.schema()], body: &image[header.body()] })
+    }
+
+    /// Refuses a scattered body. A reference into one must never be handed out: a zone that lives in its file would take
+    /// the objects of such an image, in one of its vectors, for its own.
+    pub(crate) fn canonical(self) -> Result<Parts<'a>, Error> {
+        if self.header.order == BlockOrder::Canonical {
+            return Ok(self);
+        }
+        let message =
+            "the image has format version 2, which cannot be read in place: use `open` or `from_bytes`";
+        Err(Error::new(ErrorKind::Version, message))
+    }
+
+    /// The body without its exports, for a check.
+    pub(crate) fn blocks(&self) -> Blocks<'a> {
+        let Header { order, next_export, .. } = self.header;
+        let Counts { shared, exports } = self.header.counts();
+        let bytes = &self.body[..self.body.len() - exports * size_of::<Export>()];
+        Blocks { bytes, order, shared, next_export, reserved: 0..0 }
+    }
+}
+
+/// Foreign bytes that are said to be the blocks of a zone, and what else is said of them.
+#[derive(Clone)]
+pub(crate) struct Blocks<'a> {
+    /// The root comes first. The length is a multiple of 8.
+    pub(crate) bytes: &'a [u8],
+    pub(crate) order: BlockOrder,
+    /// How many shared objects there are. In scattered order it is only a bound above their numbers, and a check may
+    /// take 16 bytes of memory for each.
+    pub(crate) shared: usize,
+    /// A bound above the numbers of the exports.
+    pub(crate) next_export: u64,
+    /// Offsets that no block may cover, in scattered order.
+    pub(crate) reserved: Range<usize>,
+}

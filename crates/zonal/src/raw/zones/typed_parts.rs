@@ -1,0 +1,28 @@
+//! An image's parts, seen as those of a Rust type.
+
+use crate::format::schema::Schema;
+use crate::format::{Checksum, Header, Parts};
+use crate::raw::{Discipline, Export, Region, Root, described};
+use crate::{Error, ErrorKind};
+
+impl<'a> Parts<'a> {
+    /// Like [`of`](Self::of), and also checks that the schema is that of `T`.
+    pub(crate) fn of_type<T: Root<Discipline: Region>>(
+        image: &'a [u8],
+        checksum: Checksum,
+    ) -> Result<Parts<'a>, Error> {
+        let parts = Parts::of(image, checksum)?;
+        if *parts.schema != described::<T>().head[Header::SIZE..] {
+            return Err(Schema::of::<T>().refusal_of(&Schema::decode(parts.schema)?));
+        }
+        if image.len() as u64 > T::Discipline::REACH {
+            return Err(Error::new(ErrorKind::Malformed, "the image is larger than its pointers can span"));
+        }
+        Ok(parts)
+    }
+
+    /// The exports of an image that starts at a multiple of 8.
+    pub(crate) fn exports(&self) -> &'a [Export] {
+        Export::split_off(self.body, self.header.exports as usize).1
+    }
+}
