@@ -41,7 +41,7 @@ use crate::image::{Header, Origin};
 use crate::{Editor, Error, ErrorKind, Place, Relocatable, Root, Zone, ZoneId};
 
 fn schema_of<T: Root<Discipline = Relocatable>>() -> &'static [u8] {
-    &crate::schema::described::<T>().head[Header::SIZE..]
+    &crate::raw::described::<T>().head[Header::SIZE..]
 }
 
 /// A zone that lives in its file. It dereferences to the root as one commit left it, and

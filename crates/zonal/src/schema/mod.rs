@@ -6,5 +6,5 @@ pub use defaults::default_image;
 
 pub(crate) use crate::format::schema::MapType;
 pub use crate::format::schema::{Field, PointerForm, Scalar, Schema, Shape, Type, TypeIndex, Variant};
+pub(crate) use crate::raw::describe::Hints;
 pub use crate::raw::describe::{Describer, Hint, Member};
-pub(crate) use crate::raw::describe::{Hints, described};

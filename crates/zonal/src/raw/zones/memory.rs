@@ -12,6 +12,20 @@ use crate::error::or_panic;
 use crate::format::Counts;
 use crate::raw::Export;
 
+/// Asks Linux to back a large buffer with huge pages. Filling it then takes a five-hundredth of the page faults, and
+/// following pointers in it misses the processor's cache of pages far less.
+#[cfg_attr(not(all(feature = "std", target_os = "linux")), expect(unused_variables))]
+pub(crate) fn prefer_huge_pages(start: *const u8, size: usize) {
+    #[cfg(all(feature = "std", target_os = "linux"))]
+    if size >= 8 << 20 {
+        // SAFETY: this advice changes no byte and no access, whichever pages it covers. If it is refused, nothing is lost.
+        unsafe {
+            let before = start.addr() % libc::sysconf(libc::_SC_PAGESIZE) as usize;
+            libc::madvise(start.wrapping_sub(before).cast_mut().cast(), before + size, libc::MADV_HUGEPAGE);
+        }
+    }
+}
+
 /// An 8-aligned allocation with exposed provenance and any content.
 pub(crate) struct Allocation {
     start: NonNull<u8>,
@@ -40,9 +54,12 @@ impl Allocation {
         Allocation::with(size, |layout| unsafe { alloc(layout) })
     }
 
+    /// For memory that is about to be written throughout, such as by reading a file.
     pub(crate) fn zeroed(size: usize) -> Result<Allocation, PlaceError> {
         // SAFETY: the layout's size is not zero.
-        Allocation::with(size, |layout| unsafe { alloc_zeroed(layout) })
+        let allocation = Allocation::with(size, |layout| unsafe { alloc_zeroed(layout) })?;
+        prefer_huge_pages(allocation.start(), allocation.size);
+        Ok(allocation)
     }
 
     fn layout(&self) -> Layout {

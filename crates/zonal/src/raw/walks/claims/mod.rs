@@ -34,6 +34,7 @@ use alloc::vec::Vec;
 
 use crate::format::codec::{CLASSES, Filling, SCATTERED_BIT, capacity_of, saturate, shared_number};
 use crate::format::{BlockOrder, Blocks};
+use crate::raw::zones::memory::prefer_huge_pages;
 use crate::raw::{Export, LIST_HEADER, SHARED_HEADER, block_size, try_push};
 use crate::{Error, ErrorKind, PlaceError};
 use scattered::Scattered;
@@ -93,8 +94,9 @@ impl<'a, Ty: Copy + PartialEq> Claims<'a, Ty> {
         if cursor > bytes.len() {
             return Err(malformed(0, PAST_THE_END));
         }
-        let mut shared = Vec::new();
+        let mut shared: Vec<(usize, Ty)> = Vec::new();
         shared.try_reserve_exact(shared_bound.min(bytes.len() / 16)).map_err(PlaceError::from)?;
+        prefer_huge_pages(shared.as_ptr().cast(), shared.capacity() * size_of::<(usize, Ty)>());
         let scattered = match order {
             BlockOrder::Canonical => None,
             BlockOrder::Scattered => Some(Scattered::new(bytes.len(), reserved.clone())?),

@@ -6,15 +6,18 @@
 //!
 //! Inlining is forced only in optimized builds, since in others it would multiply the code for each type.
 
-pub(crate) mod sink;
+#[cfg(feature = "std")]
+mod outlet;
+mod queue;
+mod sink;
 mod source;
 
 use alloc::vec::Vec;
 use core::ptr;
 
 #[cfg(feature = "std")]
-pub(crate) use sink::Staged;
-pub(crate) use sink::{Flat, Outlet, Sink, SpareRoom};
+pub(crate) use outlet::{Outlet, Staged};
+pub(crate) use sink::{Flat, Sink, SpareRoom};
 pub use source::Compactor;
 pub(crate) use source::{SharedCopy, Source};
 
@@ -29,6 +32,7 @@ use crate::raw::{
     Descent, LIST_HEADER, List, Region, SHARED_HEADER, Spot, Visitor, Zoned, block_size, concerns,
     copy_bytes, follow, little_endian, object_bytes, pointer, shared_offset, text_in, try_push,
 };
+use queue::Queue;
 
 type Packed<T = ()> = Result<T, PlaceError>;
 
@@ -56,8 +60,10 @@ impl<D: Region> Copy for Numbering<'_, D> {}
 pub(crate) struct Unfilled<P> {
     from: *mut u8,
     to: usize,
-    fill: unsafe fn(&mut P, *mut u8, usize) -> Packed,
+    fill: Fill<P>,
 }
+
+type Fill<P> = unsafe fn(&mut P, *mut u8, usize) -> Packed;
 
 pub(crate) struct Packer<'a, D: Region, S> {
     sink: S,
@@ -66,9 +72,7 @@ pub(crate) struct Packer<'a, D: Region, S> {
     to_bytes: usize,
     to_address: usize,
     descent: Descent<Unfilled<Self>>,
-    /// Each shared object met so far, of which the first `filled` are done.
-    queue: Vec<Unfilled<Self>>,
-    filled: usize,
+    queue: Queue<Self>,
     numbering: Numbering<'a, D>,
     /// For each of the source's `numbers`, the address of that shared object's copy, or 0.
     copies: Allocation,
@@ -93,10 +97,9 @@ impl<'a, D: Region, S: Sink> Packer<'a, D, S> {
         root: *mut u8,
         numbering: Numbering<'a, D>,
     ) -> Packed<Self> {
-        let mut queue = Vec::new();
-        let numbers = match numbering {
-            Numbering::Headers(count) => queue.try_reserve_exact(count).map(|()| count)?,
-            Numbering::Region(context) => D::numbers(context),
+        let (queue, numbers) = match numbering {
+            Numbering::Headers(count) => (Queue::with_capacity(count)?, count),
+            Numbering::Region(context) => (Queue::with_capacity(0)?, D::numbers(context)),
         };
         let copies = match numbers {
             0 => Allocation::NONE,
@@ -108,7 +111,6 @@ impl<'a, D: Region, S: Sink> Packer<'a, D, S> {
             to_address: 0,
             descent: Descent::new(),
             queue,
-            filled: 0,
             numbering,
             copies,
             numbers,
@@ -273,18 +275,31 @@ impl<'a, D: Region, S: Sink> Packer<'a, D, S> {
         Ok(())
     }
 
+    /// Where the address of a shared object's copy is kept.
+    ///
+    /// # Safety
+    ///
+    /// `object` is a shared object of the source.
     #[cfg_attr(not(debug_assertions), inline(always))]
-    unsafe fn number_of(&self, object: *mut u8) -> usize {
-        match self.numbering {
+    unsafe fn entry_of(&self, object: *mut u8) -> *mut usize {
+        let number = match self.numbering {
             Numbering::Region(context) if D::NUMBERS_OBJECTS => {
                 D::number(context, object.addr()).unwrap_or(usize::MAX)
             }
-            // SAFETY: the caller gives a shared object, and those of this source have headers.
             _ => {
-                shared_number(unsafe { pointer(object.addr() - SHARED_HEADER).cast::<u64>().read() })
-                    - self.first_number
+                // SAFETY: the shared objects of a source that its region does not number have headers.
+                let header = unsafe { pointer(object.addr() - SHARED_HEADER).cast::<u64>().read() };
+                shared_number(header) - self.first_number
             }
-        }
+        };
+        assert!(number < self.numbers);
+        self.copies.start().cast::<usize>().wrapping_add(number)
+    }
+
+    /// The address of the copy of each shared object, in the order in which they were met.
+    fn shared_copies(&self) -> impl Iterator<Item = usize> {
+        // SAFETY: the queue holds shared objects of the source, and the table is zeroed, aligned and long enough.
+        self.queue.all().iter().map(|&object| unsafe { self.entry_of(object).read() })
     }
 
     /// The address of the one copy of a shared object, which is queued if it is new.
@@ -297,15 +312,14 @@ impl<'a, D: Region, S: Sink> Packer<'a, D, S> {
         if let Some(to) = self.sink.kept(from.addr()) {
             return Ok(to);
         }
-        // SAFETY: `from` is a shared `T`; the table is zeroed, aligned and this long, and only used here.
+        // SAFETY: `from` is a shared `T`, and the table is zeroed, aligned and long enough.
         unsafe {
-            let copies = core::slice::from_raw_parts_mut(self.copies.start().cast::<usize>(), self.numbers);
-            let copy = &mut copies[self.number_of(from)];
-            let mut to = *copy;
+            let entry = self.entry_of(from);
+            let mut to = entry.read();
             if to == 0 {
                 to = self.sink.alloc_shared(block_size(object_bytes::<T>(from)?))?;
-                *copy = to;
-                try_push(&mut self.queue, Self::object::<T>(from, to))?;
+                entry.write(to);
+                self.queue.push(from, Self::fill_object::<T>)?;
             }
             Ok(to)
         }
@@ -371,8 +385,9 @@ impl<D: Region, S: Sink> Driver for Packer<'_, D, S> {
 
     #[inline]
     fn next_shared(&mut self) -> Option<Unfilled<Self>> {
-        let &Unfilled { from, to, fill } = self.queue.get(self.filled)?;
-        self.filled += 1;
+        let (from, fill) = self.queue.next()?;
+        // SAFETY: the queue holds shared objects of the source, and the table is zeroed, aligned and long enough.
+        let to = unsafe { self.entry_of(from).read() };
         Some(Unfilled { from, to, fill })
     }
 

@@ -3,8 +3,9 @@
 use alloc::vec::Vec;
 use core::ptr;
 
-use super::sink::{Flat, Outlet, Sink, Staged};
-use super::{Numbering, Packer};
+use super::{Flat, Numbering, Packer, Sink};
+#[cfg(feature = "std")]
+use super::{Outlet, Staged};
 use crate::PlaceError;
 use crate::raw::walks::driver::Driver;
 use crate::raw::walks::shared_type::shared_type;
@@ -30,6 +31,7 @@ type CopyShared<'a, D, S> = unsafe fn(&mut Packer<'a, D, S>, *mut u8) -> Copied;
 pub(crate) struct SharedCopy<D: Region> {
     flat: unsafe fn(&mut Packer<'_, D, Flat>, *mut u8) -> Copied,
     live: unsafe fn(&mut Packer<'_, D, &mut State<D>>, *mut u8) -> Copied,
+    #[cfg(feature = "std")]
     pub(crate) staged: unsafe fn(&mut Packer<'_, D, Staged<'_>>, *mut u8) -> Copied,
 }
 
@@ -46,6 +48,7 @@ impl<D: Region> SharedCopy<D> {
                     unsafe { packer.copy_of_shared::<T>(object) }
                 }
             },
+            #[cfg(feature = "std")]
             // SAFETY: whoever calls this vouches that the object is a shared `T`.
             staged: |packer, object| unsafe { packer.copy_of_shared::<T>(object) },
         }
@@ -92,7 +95,7 @@ impl<'a, D: Region> Source<'a, D> {
         unsafe {
             let (root, exports, mut packer) = self.pack::<T, Flat>(flat, |copy| copy.flat, |_| Ok(()))?;
             if let Some(listed) = listed {
-                *listed = try_collect(packer.queue.iter().map(|task| task.to - root))?;
+                *listed = try_collect(packer.shared_copies().map(|copy| copy - root))?;
             }
             let table = packer.sink.alloc(size_of_val(&*exports))?;
             pointer(table).cast::<Export>().copy_from_nonoverlapping(exports.as_ptr(), exports.len());
@@ -105,6 +108,7 @@ impl<'a, D: Region> Source<'a, D> {
     /// # Safety
     ///
     /// See the type.
+    #[cfg(feature = "std")]
     pub(crate) unsafe fn pack_to<T: Root<Discipline = D>>(
         self,
         outlet: &mut dyn Outlet,
