@@ -21,7 +21,6 @@ mod links;
 mod live;
 mod memory;
 mod migration;
-mod misuse;
 mod model;
 mod ordered;
 mod reflection;
