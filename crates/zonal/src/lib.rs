@@ -83,7 +83,8 @@ pub use link::Zones;
 #[cfg(feature = "std")]
 pub use live::ZoneFile;
 pub use raw::public::*;
-/// Makes a struct or enum live in zones. Put it above any `#[derive]`.
+/// Makes a struct or enum live in zones. Put it above any `#[derive]`, and below any attribute macro that changes the
+/// definition: the compiler refuses a type whose fields or layout were changed afterwards.
 ///
 /// ```
 /// use zonal::{Zone, zoned};
@@ -107,8 +108,9 @@ pub use raw::public::*;
 /// - `TMut<'z>`, which a [`Mut`] of `T` dereferences to. Numbers and arrays of them are its fields; any other field
 ///   `name` has a method `name_mut`, and a variant `Name` has `name_mut` too. Mutating methods go in
 ///   `impl TMut<'_>`. A `Copy` type needs no view, and is edited as a plain `&mut T`.
-/// - `PartialEq`, `PartialOrd`, `Ord` and `Hash` that do not recurse on data, if they are derived; and with `Hash`,
-///   [`Key`].
+/// - `PartialEq`, `PartialOrd`, `Ord` and `Hash` that give what std's derives give but do not recurse on data, if they
+///   are derived; and with `Hash`, [`Key`]. To use another crate's derive of such a name, write its path.
+/// - With `#[derive(Default)]` on a struct that holds pointers, [`Empty`] as the place of that default.
 ///
 /// A struct may end in a field of `str` or `[T]`, which is stored inline; it then lives behind a [`Box`] or [`Ref`].
 ///

@@ -2,15 +2,24 @@
 
 use std::fmt;
 
-use serde::de::{self, Deserialize, DeserializeSeed, Deserializer, MapAccess, SeqAccess, Visitor};
+use serde::Serialize;
+use serde::de::value::BorrowedStrDeserializer;
+use serde::de::{
+    self, Deserialize, DeserializeSeed, Deserializer, MapAccess, SeqAccess, Unexpected, Visitor,
+};
 use zonal::Relocatable;
 use zonal::serde::{DeserializeIn, Target};
 
+use super::keys::add_key;
+use super::numbers::widened;
+use super::{JSON_NUMBER, json_keeps_digits};
 use crate::build::{Builder, ToWrit};
 use crate::depth::deeper;
 use crate::document::Document;
 use crate::error::{Error, ErrorKind};
+use crate::number::is_json_number;
 use crate::raw::Writ;
+use crate::text::Syntax;
 
 /// Adds the one value that a deserializer gives.
 impl<'de> DeserializeSeed<'de> for &mut Builder<'_, '_> {
@@ -56,7 +65,11 @@ impl DeserializeIn for Writ {
     }
 }
 
-struct Adder<'b, 'a, 'z>(&'b mut Builder<'a, 'z>);
+/// The digits of a decimal, as the content of a newtype. serde has no decimals, so this is how one document hands one
+/// to another: each side knows the other by its type.
+pub(super) type Digits<'de> = BorrowedStrDeserializer<'de, Error>;
+
+pub(super) struct Adder<'b, 'a, 'z>(&'b mut Builder<'a, 'z>);
 
 macro_rules! add {
     ($($visit:ident($ty:ty),)*) => {$(
@@ -78,6 +91,10 @@ impl<'de> Visitor<'de> for Adder<'_, '_, '_> {
         visit_str(&str),
     }
 
+    fn visit_f32<E: de::Error>(self, single: f32) -> Result<(), E> {
+        self.visit_f64(widened(single))
+    }
+
     fn visit_bytes<E: de::Error>(self, bytes: &[u8]) -> Result<(), E> {
         self.0.bytes(bytes);
         Ok(())
@@ -97,6 +114,9 @@ impl<'de> Visitor<'de> for Adder<'_, '_, '_> {
     }
 
     fn visit_newtype_struct<D: Deserializer<'de>>(self, deserializer: D) -> Result<(), D::Error> {
+        if typeid::of::<D>() == typeid::of::<Digits<'_>>() {
+            return self.0.decimal(Deserialize::deserialize(deserializer)?).map_err(de::Error::custom);
+        }
         self.0.deserialize(deserializer)
     }
 
@@ -108,44 +128,82 @@ impl<'de> Visitor<'de> for Adder<'_, '_, '_> {
     }
 
     fn visit_map<A: MapAccess<'de>>(self, mut entries: A) -> Result<(), A::Error> {
-        self.0.begin_map();
-        while entries.next_key_seed(KeyAdder(self.0))?.is_some() {
+        let mut next = entries.next_key_seed(KeyAdder { builder: self.0, is_first: true })?;
+        if next.is_none() {
+            self.0.begin_map();
+        }
+        while let Some(key) = next {
+            if key == Key::OfJsonNumber {
+                let digits: String = entries.next_value()?;
+                let found = Unexpected::Str(&digits);
+                return match is_json_number(&digits) {
+                    true => self.0.parse(&digits, Syntax::Json, &mut |_| {}).map_err(de::Error::custom),
+                    false => Err(de::Error::invalid_value(found, &"a number")),
+                };
+            }
             entries.next_value_seed(&mut *self.0)?;
+            next = entries.next_key_seed(KeyAdder { builder: self.0, is_first: false })?;
         }
         self.0.end_map();
         Ok(())
     }
 }
 
-struct KeyAdder<'b, 'a, 'z>(&'b mut Builder<'a, 'z>);
+/// Adds a key. The first one also begins the map, since only it tells whether this is a map at all.
+struct KeyAdder<'b, 'a, 'z> {
+    builder: &'b mut Builder<'a, 'z>,
+    is_first: bool,
+}
+
+#[derive(PartialEq)]
+enum Key {
+    Added,
+    /// [`JSON_NUMBER`], for which nothing was added.
+    OfJsonNumber,
+}
+
+impl KeyAdder<'_, '_, '_> {
+    fn add<E: de::Error>(self, key: &(impl Serialize + ?Sized)) -> Result<Key, E> {
+        if self.is_first {
+            self.builder.begin_map();
+        }
+        add_key(key, self.builder).map(|()| Key::Added).map_err(E::custom)
+    }
+}
 
 impl<'de> DeserializeSeed<'de> for KeyAdder<'_, '_, '_> {
-    type Value = ();
+    type Value = Key;
 
-    fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<(), D::Error> {
+    fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<Key, D::Error> {
         deserializer.deserialize_any(self)
     }
 }
 
 macro_rules! add_key {
     ($($visit:ident($ty:ty),)*) => {$(
-        fn $visit<E: de::Error>(self, key: $ty) -> Result<(), E> {
-            self.visit_str(&key.to_string())
+        fn $visit<E: de::Error>(self, key: $ty) -> Result<Key, E> {
+            self.add(&key)
         }
     )*};
 }
 
 impl Visitor<'_> for KeyAdder<'_, '_, '_> {
-    type Value = ();
+    type Value = Key;
 
     fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str("a string, an integer or a boolean as a key")
+        f.write_str("a string, a number or a boolean as a key")
     }
 
-    add_key! { visit_bool(bool), visit_i64(i64), visit_u64(u64), }
+    add_key! {
+        visit_bool(bool), visit_i64(i64), visit_u64(u64), visit_i128(i128), visit_u128(u128), visit_f32(f32),
+        visit_f64(f64),
+    }
 
-    fn visit_str<E: de::Error>(self, key: &str) -> Result<(), E> {
-        self.0.key(key);
-        Ok(())
+    fn visit_str<E: de::Error>(self, key: &str) -> Result<Key, E> {
+        if self.is_first && key == JSON_NUMBER && json_keeps_digits() {
+            Ok(Key::OfJsonNumber)
+        } else {
+            self.add(key)
+        }
     }
 }

@@ -4,7 +4,7 @@ use std::cell::RefCell;
 
 use serde::ser::{Error as _, Serialize, SerializeMap, SerializeSeq, Serializer};
 
-use super::Nearest;
+use super::numbers::nearest_f64;
 use crate::depth::deeper;
 use crate::document::Document;
 use crate::error::Error;
@@ -29,13 +29,9 @@ impl Serialize for Unfolded<'_> {
             Kind::Int(int) => serializer.serialize_i64(int),
             Kind::Uint(uint) => serializer.serialize_u64(uint),
             Kind::Float(float) => serializer.serialize_f64(float),
-            Kind::Decimal(digits) => match Nearest::to(digits).map_err(S::Error::custom)? {
-                Nearest::Signed(int) => serializer.serialize_i128(int),
-                Nearest::Unsigned(uint) => serializer.serialize_u128(uint),
-                Nearest::Float(float) => serializer.serialize_f64(float),
-            },
-            Kind::Str(text) => serializer.serialize_str(text),
-            Kind::Bytes(bytes) => serializer.serialize_bytes(bytes),
+            Kind::Decimal(digits) => serialize_decimal(digits, serializer),
+            Kind::Str(text) => self.count(text.len()).and_then(|()| serializer.serialize_str(text)),
+            Kind::Bytes(bytes) => self.count(bytes.len()).and_then(|()| serializer.serialize_bytes(bytes)),
             Kind::Array(_) | Kind::Map(_) => deeper(self.depth, |depth| self.container(serializer, depth)),
         };
         self.expansion.borrow_mut().leave(entered);
@@ -43,12 +39,28 @@ impl Serialize for Unfolded<'_> {
     }
 }
 
+/// The most that serde's data model can keep of a decimal.
+fn serialize_decimal<S: Serializer>(digits: &str, serializer: S) -> Result<S::Ok, S::Error> {
+    match (digits.parse(), digits.parse()) {
+        (Ok(uint), _) => serializer.serialize_u128(uint),
+        (_, Ok(int @ ..0)) => serializer.serialize_i128(int),
+        _ => serializer.serialize_f64(nearest_f64(digits).map_err(S::Error::custom)?),
+    }
+}
+
 impl Unfolded<'_> {
+    /// Counts text outside any shared node, which the guard does not weigh. A `Ref` around the document can repeat it.
+    fn count<E: serde::ser::Error>(&self, bytes: usize) -> Result<(), E> {
+        let guard = &mut self.expansion.borrow_mut().0;
+        if guard.is_within_shared() { Ok(()) } else { guard.count(bytes as u64 / 8).map_err(E::custom) }
+    }
+
     fn container<S: Serializer>(&self, serializer: S, depth: usize) -> Result<S::Ok, S::Error> {
         let below = |value| Unfolded { value, depth, ..*self };
         if let Some(map) = self.value.as_map() {
             let mut entries = serializer.serialize_map(Some(map.len()))?;
             for (key, value) in map {
+                self.count(key.len())?;
                 entries.serialize_entry(key, &below(value))?;
             }
             return entries.end();
@@ -68,7 +80,10 @@ macro_rules! serialize {
         /// integer becomes the nearest `f64`.
         impl Serialize for $ty {
             fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-                Unfolded { value: self, expansion: &RefCell::default(), depth: 0 }.serialize(serializer)
+                let expansion = RefCell::default();
+                let written = Unfolded { value: self, expansion: &expansion, depth: 0 }.serialize(serializer);
+                expansion.into_inner().0.add_to_enclosing();
+                written
             }
         }
     )*};

@@ -1,11 +1,15 @@
 //! Any `Serialize` type into a document.
 
-use serde::ser::{self, Impossible, Serialize, Serializer};
+use serde::ser::{self, Serialize, Serializer};
 
+use super::keys::{KeyWriter, add_key};
+use super::numbers::widened;
+use super::{JSON_NUMBER, JSON_TEXT};
 use crate::build::{Builder, Bytes, ToWrit};
 use crate::depth::deeper;
 use crate::document::Document;
-use crate::error::{Error, ErrorKind};
+use crate::error::Error;
+use crate::text::Syntax;
 
 /// Makes any `Serialize` type [`ToWrit`], for edits.
 ///
@@ -64,7 +68,7 @@ macro_rules! write_plain {
     )*};
 }
 
-impl Serializer for Writer<'_, '_, '_> {
+impl<'b, 'a, 'z> Serializer for Writer<'b, 'a, 'z> {
     type Ok = ();
     type Error = Error;
     type SerializeSeq = Self;
@@ -72,13 +76,17 @@ impl Serializer for Writer<'_, '_, '_> {
     type SerializeTupleStruct = Self;
     type SerializeTupleVariant = Self;
     type SerializeMap = Self;
-    type SerializeStruct = Self;
+    type SerializeStruct = Fields<'b, 'a, 'z>;
     type SerializeStructVariant = Self;
 
     write_plain! {
-        serialize_bool(bool), serialize_char(char), serialize_str(&str), serialize_f32(f32), serialize_f64(f64),
+        serialize_bool(bool), serialize_char(char), serialize_str(&str), serialize_f64(f64),
         serialize_i8(i8), serialize_i16(i16), serialize_i32(i32), serialize_i64(i64), serialize_i128(i128),
         serialize_u8(u8), serialize_u16(u16), serialize_u32(u32), serialize_u64(u64), serialize_u128(u128),
+    }
+
+    fn serialize_f32(self, single: f32) -> Result<(), Error> {
+        self.serialize_f64(widened(single))
     }
 
     fn serialize_bytes(self, bytes: &[u8]) -> Result<(), Error> {
@@ -152,8 +160,10 @@ impl Serializer for Writer<'_, '_, '_> {
         Ok(self)
     }
 
-    fn serialize_struct(self, _: &'static str, _: usize) -> Result<Self, Error> {
-        self.serialize_map(None)
+    #[inline]
+    fn serialize_struct(self, name: &'static str, _: usize) -> Result<Fields<'b, 'a, 'z>, Error> {
+        let is_json = name == JSON_NUMBER || name == JSON_TEXT;
+        Ok(Fields { writer: if is_json { self } else { self.serialize_map(None)? }, is_json })
     }
 
     fn serialize_struct_variant(
@@ -192,7 +202,6 @@ compounds! {
     SerializeTuple: serialize_element() by part, end_array;
     SerializeTupleStruct: serialize_field() by part, end_array;
     SerializeTupleVariant: serialize_field() by part, end_array, end_map;
-    SerializeStruct: serialize_field(key) by field, end_map;
     SerializeStructVariant: serialize_field(key) by field, end_map, end_map;
 }
 
@@ -201,7 +210,7 @@ impl ser::SerializeMap for Writer<'_, '_, '_> {
     type Error = Error;
 
     fn serialize_key<T: Serialize + ?Sized>(&mut self, key: &T) -> Result<(), Error> {
-        key.serialize(KeyWriter(self.0))
+        add_key(key, self.0)
     }
 
     fn serialize_value<T: Serialize + ?Sized>(&mut self, value: &T) -> Result<(), Error> {
@@ -214,73 +223,30 @@ impl ser::SerializeMap for Writer<'_, '_, '_> {
     }
 }
 
-struct KeyWriter<'b, 'a, 'z>(&'b mut Builder<'a, 'z>);
-
-fn no_key() -> Error {
-    Error::new(ErrorKind::Mismatch, "a map's key must be a string, a number, a boolean or a unit variant")
+/// The fields of a struct.
+struct Fields<'b, 'a, 'z> {
+    writer: Writer<'b, 'a, 'z>,
+    /// Whether it is one of serde_json's, whose one field is the JSON text of the value.
+    is_json: bool,
 }
 
-macro_rules! write_keys {
-    ($($serialize:ident($ty:ty),)*) => {$(
-        fn $serialize(self, key: $ty) -> Result<(), Error> {
-            self.serialize_str(&key.to_string())
-        }
-    )*};
-}
-
-macro_rules! refuse_keys {
-    ($($serialize:ident $(<$t:ident>)? ($($ty:ty),*) -> $ok:ty;)*) => {$(
-        fn $serialize$(<$t: Serialize + ?Sized>)?(self, $(_: $ty),*) -> Result<$ok, Error> {
-            Err(no_key())
-        }
-    )*};
-}
-
-type Never = Impossible<(), Error>;
-
-impl Serializer for KeyWriter<'_, '_, '_> {
+impl ser::SerializeStruct for Fields<'_, '_, '_> {
     type Ok = ();
     type Error = Error;
-    type SerializeSeq = Never;
-    type SerializeTuple = Never;
-    type SerializeTupleStruct = Never;
-    type SerializeTupleVariant = Never;
-    type SerializeMap = Never;
-    type SerializeStruct = Never;
-    type SerializeStructVariant = Never;
 
-    fn serialize_str(self, key: &str) -> Result<(), Error> {
-        self.0.key(key);
+    #[inline]
+    fn serialize_field<T: Serialize + ?Sized>(&mut self, key: &'static str, value: &T) -> Result<(), Error> {
+        if self.is_json {
+            return value
+                .serialize(KeyWriter(&mut |json| self.writer.0.parse(json, Syntax::Json, &mut |_| {})));
+        }
+        self.writer.field(key, value)
+    }
+
+    fn end(self) -> Result<(), Error> {
+        if !self.is_json {
+            self.writer.0.end_map();
+        }
         Ok(())
-    }
-
-    fn serialize_unit_variant(self, _: &'static str, _: u32, variant: &'static str) -> Result<(), Error> {
-        self.serialize_str(variant)
-    }
-
-    fn serialize_newtype_struct<T: Serialize + ?Sized>(self, _: &'static str, key: &T) -> Result<(), Error> {
-        key.serialize(self)
-    }
-
-    write_keys! {
-        serialize_bool(bool), serialize_char(char), serialize_f32(f32), serialize_f64(f64),
-        serialize_i8(i8), serialize_i16(i16), serialize_i32(i32), serialize_i64(i64), serialize_i128(i128),
-        serialize_u8(u8), serialize_u16(u16), serialize_u32(u32), serialize_u64(u64), serialize_u128(u128),
-    }
-
-    refuse_keys! {
-        serialize_bytes(&[u8]) -> ();
-        serialize_none() -> ();
-        serialize_some<T>(&T) -> ();
-        serialize_unit() -> ();
-        serialize_unit_struct(&'static str) -> ();
-        serialize_newtype_variant<T>(&'static str, u32, &'static str, &T) -> ();
-        serialize_seq(Option<usize>) -> Never;
-        serialize_tuple(usize) -> Never;
-        serialize_tuple_struct(&'static str, usize) -> Never;
-        serialize_tuple_variant(&'static str, u32, &'static str, usize) -> Never;
-        serialize_map(Option<usize>) -> Never;
-        serialize_struct(&'static str, usize) -> Never;
-        serialize_struct_variant(&'static str, u32, &'static str, usize) -> Never;
     }
 }

@@ -1,13 +1,19 @@
 //! Any `Deserialize` type as a typed view of a value, borrowing its strings and bytes.
 
-use serde::de::value::BorrowedStrDeserializer;
-use serde::de::{self, Deserialize, DeserializeSeed, Deserializer, Error as _, Visitor};
-use serde::forward_to_deserialize_any;
+use std::iter::once;
 
-use super::Nearest;
+use serde::de::value::{BorrowedStrDeserializer, MapDeserializer, SeqDeserializer};
+use serde::de::{
+    self, Deserialize, DeserializeSeed, Deserializer, Error as _, Expected, MapAccess, Unexpected, Visitor,
+};
+
+use super::from_any::{Adder, Digits};
+use super::keys::KeyReader;
+use super::numbers::{narrowed, nearest_f32, nearest_f64, visit_digits};
+use super::{JSON_NUMBER, JSON_TEXT, json_keeps_digits};
 use crate::depth::deeper;
 use crate::error::Error;
-use crate::graph::Expansion;
+use crate::graph::{Expansion, not_a_tree};
 use crate::iter::{Elements, Entries};
 use crate::raw::{Kind, Value};
 
@@ -15,7 +21,7 @@ impl Value {
     /// Reads the value as any `Deserialize` type, whose `&str` and `&[u8]` borrow from the document. Fields that
     /// the type does not have are not visited, so they cost nothing and may hold cycles.
     ///
-    /// A decimal is exact as a string or a 128-bit integer, and otherwise the nearest `f64`.
+    /// A decimal is exact as a string, a 128-bit integer or a document, and otherwise the nearest `f64`.
     ///
     /// ```
     /// #[derive(serde::Deserialize)]
@@ -31,7 +37,7 @@ impl Value {
     }
 }
 
-/// The methods that are not `deserialize_any` by another name.
+/// Each method starts a walk, and is then the reader's.
 macro_rules! forward_to_reader {
     ($($method:ident($($name:ident: $ty:ty),*);)*) => {$(
         fn $method<V: Visitor<'de>>(self, $($name: $ty,)* visitor: V) -> Result<V::Value, Error> {
@@ -44,21 +50,17 @@ impl<'de> Deserializer<'de> for &'de Value {
     type Error = Error;
 
     forward_to_reader! {
-        deserialize_any();
-        deserialize_option();
-        deserialize_str();
-        deserialize_string();
-        deserialize_f32();
-        deserialize_f64();
-        deserialize_bytes();
-        deserialize_ignored_any();
+        deserialize_any(); deserialize_ignored_any(); deserialize_identifier(); deserialize_option();
+        deserialize_unit(); deserialize_bool(); deserialize_f32(); deserialize_f64();
+        deserialize_i8(); deserialize_i16(); deserialize_i32(); deserialize_i64(); deserialize_i128();
+        deserialize_u8(); deserialize_u16(); deserialize_u32(); deserialize_u64(); deserialize_u128();
+        deserialize_char(); deserialize_str(); deserialize_string(); deserialize_bytes(); deserialize_byte_buf();
+        deserialize_seq(); deserialize_map(); deserialize_tuple(len: usize);
+        deserialize_unit_struct(name: &'static str);
         deserialize_newtype_struct(name: &'static str);
+        deserialize_tuple_struct(name: &'static str, len: usize);
+        deserialize_struct(name: &'static str, fields: &'static [&'static str]);
         deserialize_enum(name: &'static str, variants: &'static [&'static str]);
-    }
-
-    forward_to_deserialize_any! {
-        bool i8 i16 i32 i64 i128 u8 u16 u32 u64 u128 char byte_buf unit unit_struct seq tuple tuple_struct map
-        struct identifier
     }
 }
 
@@ -76,6 +78,18 @@ impl<'de> Reader<'_, 'de> {
         let outcome = read(self.expansion);
         self.expansion.leave(entered);
         outcome
+    }
+
+    #[inline]
+    fn array<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Error> {
+        let Reader { value, depth, .. } = self;
+        self.within(|expansion| deeper(depth, |depth| visit_array(value, expansion, depth, visitor)))
+    }
+
+    #[inline]
+    fn map<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Error> {
+        let Reader { value, depth, .. } = self;
+        self.within(|expansion| deeper(depth, |depth| visit_map(value, expansion, depth, visitor)))
     }
 }
 
@@ -104,30 +118,177 @@ fn visit_array<'de, V: Visitor<'de>>(
     }
 }
 
+/// The error for a value that is not of the kind which was asked for.
+#[cold]
+fn mismatch(value: &Value, expected: &dyn Expected) -> Error {
+    let found = match value.kind() {
+        Kind::Absent => return Error::absent(),
+        Kind::Null => Unexpected::Unit,
+        Kind::Bool(value) => Unexpected::Bool(value),
+        Kind::Int(int) => Unexpected::Signed(int),
+        Kind::Uint(uint) => Unexpected::Unsigned(uint),
+        Kind::Float(float) => Unexpected::Float(float),
+        Kind::Decimal(digits) => nearest_f64(digits).map_or(Unexpected::Other("number"), Unexpected::Float),
+        Kind::Str(text) => Unexpected::Str(text),
+        Kind::Bytes(bytes) => Unexpected::Bytes(bytes),
+        Kind::Array(_) => Unexpected::Seq,
+        Kind::Map(_) => Unexpected::Map,
+    };
+    Error::invalid_type(found, expected)
+}
+
+/// A decimal, for a type that takes any value. It stays exact if that type can keep it so.
+fn visit_any_decimal<'de, V: Visitor<'de>>(digits: &'de str, visitor: V) -> Result<V::Value, Error> {
+    if typeid::of::<V>() == typeid::of::<Adder<'_, '_, '_>>() {
+        visitor.visit_newtype_struct(Digits::new(digits))
+    } else if json_keeps_digits() && digits.parse::<u64>().is_err() && digits.parse::<i64>().is_err() {
+        visitor.visit_map(MapDeserializer::new(once((JSON_NUMBER, digits))))
+    } else {
+        visit_digits(digits, visitor)
+    }
+}
+
+/// Methods that are another by a different name.
+macro_rules! same_as {
+    ($($other:ident: $($method:ident($($ty:ty),*))+;)*) => {$($(
+        #[inline]
+        fn $method<V: Visitor<'de>>(self, $(_: $ty,)* visitor: V) -> Result<V::Value, Error> {
+            self.$other(visitor)
+        }
+    )+)*};
+}
+
+/// Each method takes only the kinds that serde_json's does. A visitor may accept more: that of a variant's name also
+/// takes its number.
 impl<'de> Deserializer<'de> for Reader<'_, 'de> {
     type Error = Error;
 
     #[inline]
     fn deserialize_any<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Error> {
-        let Reader { value, depth, .. } = self;
-        self.within(|expansion| match value.kind() {
-            Kind::Absent => Err(Error::absent()),
-            Kind::Null => visitor.visit_unit(),
-            Kind::Bool(value) => visitor.visit_bool(value),
+        match self.value.kind() {
+            Kind::Absent | Kind::Null => self.deserialize_unit(visitor),
+            Kind::Bool(_) => self.deserialize_bool(visitor),
+            Kind::Int(_) | Kind::Uint(_) | Kind::Float(_) => self.deserialize_f64(visitor),
+            Kind::Decimal(digits) => self.within(|_| visit_any_decimal(digits, visitor)),
+            Kind::Str(text) => self.within(|_| visitor.visit_borrowed_str(text)),
+            Kind::Bytes(bytes) => self.within(|_| visitor.visit_borrowed_bytes(bytes)),
+            Kind::Array(_) => self.array(visitor),
+            Kind::Map(_) => self.map(visitor),
+        }
+    }
+
+    fn deserialize_unit<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Error> {
+        match self.value.kind() {
+            Kind::Null => self.within(|_| visitor.visit_unit()),
+            _ => Err(mismatch(self.value, &visitor)),
+        }
+    }
+
+    #[inline]
+    fn deserialize_bool<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Error> {
+        match self.value.kind() {
+            Kind::Bool(value) => self.within(|_| visitor.visit_bool(value)),
+            _ => Err(mismatch(self.value, &visitor)),
+        }
+    }
+
+    #[inline]
+    fn deserialize_f64<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Error> {
+        let value = self.value;
+        self.within(|_| match value.kind() {
             Kind::Int(int) if int < 0 => visitor.visit_i64(int),
             Kind::Int(int) => visitor.visit_u64(int as u64),
             Kind::Uint(uint) => visitor.visit_u64(uint),
             Kind::Float(float) => visitor.visit_f64(float),
-            Kind::Decimal(digits) => match Nearest::to(digits)? {
-                Nearest::Signed(int) => visitor.visit_i128(int),
-                Nearest::Unsigned(uint) => visitor.visit_u128(uint),
-                Nearest::Float(float) => visitor.visit_f64(float),
-            },
-            Kind::Str(text) => visitor.visit_borrowed_str(text),
-            Kind::Bytes(bytes) => visitor.visit_borrowed_bytes(bytes),
-            Kind::Array(_) => deeper(depth, |depth| visit_array(value, expansion, depth, visitor)),
-            Kind::Map(_) => deeper(depth, |depth| visit_map(value, expansion, depth, visitor)),
+            Kind::Decimal(digits) => visit_digits(digits, visitor),
+            _ => Err(mismatch(value, &visitor)),
         })
+    }
+
+    fn deserialize_f32<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Error> {
+        match self.value.kind() {
+            Kind::Float(float) => self.within(|_| visitor.visit_f32(narrowed(float)?)),
+            Kind::Decimal(digits) => self.within(|_| visitor.visit_f32(nearest_f32(digits)?)),
+            _ => self.deserialize_f64(visitor),
+        }
+    }
+
+    fn deserialize_i128<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Error> {
+        match self.value.kind() {
+            Kind::Decimal(digits) if let Ok(int) = digits.parse() => self.within(|_| visitor.visit_i128(int)),
+            _ => self.deserialize_f64(visitor),
+        }
+    }
+
+    fn deserialize_u128<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Error> {
+        match self.value.kind() {
+            Kind::Decimal(digits) if let Ok(uint) = digits.parse() => {
+                self.within(|_| visitor.visit_u128(uint))
+            }
+            _ => self.deserialize_f64(visitor),
+        }
+    }
+
+    #[inline]
+    fn deserialize_str<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Error> {
+        match self.value.kind() {
+            Kind::Str(text) | Kind::Decimal(text) => self.within(|_| visitor.visit_borrowed_str(text)),
+            Kind::Bytes(bytes) => self.within(|_| visitor.visit_borrowed_bytes(bytes)),
+            _ => Err(mismatch(self.value, &visitor)),
+        }
+    }
+
+    fn deserialize_identifier<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Error> {
+        match self.value.kind() {
+            Kind::Decimal(_) => Err(mismatch(self.value, &visitor)),
+            _ => self.deserialize_str(visitor),
+        }
+    }
+
+    fn deserialize_bytes<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Error> {
+        let bytes = match self.value.kind() {
+            Kind::Str(text) => Some(text.as_bytes()),
+            Kind::Bytes(bytes) => Some(bytes),
+            _ => self.value.as_slice(),
+        };
+        match bytes {
+            Some(bytes) => self.within(|_| visitor.visit_borrowed_bytes(bytes)),
+            None => self.deserialize_seq(visitor),
+        }
+    }
+
+    #[inline]
+    fn deserialize_seq<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Error> {
+        match self.value.kind() {
+            Kind::Array(_) => self.array(visitor),
+            // serde_json would have written an array.
+            Kind::Bytes(bytes) => {
+                self.within(|_| SeqDeserializer::new(bytes.iter().copied()).deserialize_any(visitor))
+            }
+            _ => Err(mismatch(self.value, &visitor)),
+        }
+    }
+
+    #[inline]
+    fn deserialize_map<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Error> {
+        match self.value.kind() {
+            Kind::Map(_) => self.map(visitor),
+            _ => Err(mismatch(self.value, &visitor)),
+        }
+    }
+
+    #[inline]
+    fn deserialize_struct<V: Visitor<'de>>(
+        self,
+        _: &'static str,
+        _: &'static [&'static str],
+        visitor: V,
+    ) -> Result<V::Value, Error> {
+        match self.value.kind() {
+            Kind::Map(_) => self.map(visitor),
+            Kind::Array(_) => self.array(visitor),
+            _ => Err(mismatch(self.value, &visitor)),
+        }
     }
 
     fn deserialize_option<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Error> {
@@ -138,45 +299,23 @@ impl<'de> Deserializer<'de> for Reader<'_, 'de> {
         }
     }
 
-    fn deserialize_str<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Error> {
-        match self.value.kind() {
-            Kind::Str(text) | Kind::Decimal(text) => self.within(|_| visitor.visit_borrowed_str(text)),
-            _ => self.deserialize_any(visitor),
-        }
-    }
-
-    fn deserialize_string<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Error> {
-        self.deserialize_str(visitor)
-    }
-
-    fn deserialize_f32<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Error> {
-        self.deserialize_f64(visitor)
-    }
-
-    fn deserialize_f64<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Error> {
-        match self.value.as_f64() {
-            Some(float) => self.within(|_| visitor.visit_f64(float)),
-            None => self.deserialize_any(visitor),
-        }
-    }
-
-    fn deserialize_bytes<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Error> {
-        match self.value.as_slice() {
-            Some(bytes) => self.within(|_| visitor.visit_borrowed_bytes(bytes)),
-            None => self.deserialize_any(visitor),
-        }
-    }
-
     fn deserialize_ignored_any<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Error> {
         visitor.visit_unit()
     }
 
     fn deserialize_newtype_struct<V: Visitor<'de>>(
         self,
-        _: &'static str,
+        name: &'static str,
         visitor: V,
     ) -> Result<V::Value, Error> {
-        visitor.visit_newtype_struct(self)
+        if name != JSON_TEXT {
+            return visitor.visit_newtype_struct(self);
+        }
+        let json = self.value.to_json()?;
+        self.within(|expansion| {
+            expansion.0.count(json.len() as u64 / 8).map_err(not_a_tree)?;
+            visitor.visit_map(MapDeserializer::new(once((JSON_TEXT, json))))
+        })
     }
 
     fn deserialize_enum<V: Visitor<'de>>(
@@ -189,8 +328,7 @@ impl<'de> Deserializer<'de> for Reader<'_, 'de> {
         self.within(|expansion| match value.kind() {
             Kind::Str(variant) => visitor.visit_enum(BorrowedStrDeserializer::new(variant)),
             Kind::Map(map) if map.len() == 1 => deeper(depth, |depth| {
-                let entry = EntryReader { entries: map.iter(), due: None, expansion, depth };
-                visitor.visit_enum(de::value::MapAccessDeserializer::new(entry))
+                visitor.visit_enum(EntryReader { entries: map.iter(), due: None, expansion, depth })
             }),
             kind => Err(Error::custom(format_args!(
                 "expected a variant's name or a map with one key, found {}",
@@ -199,9 +337,14 @@ impl<'de> Deserializer<'de> for Reader<'_, 'de> {
         })
     }
 
-    forward_to_deserialize_any! {
-        bool i8 i16 i32 i64 i128 u8 u16 u32 u64 u128 char byte_buf unit unit_struct seq tuple tuple_struct map
-        struct identifier
+    same_as! {
+        deserialize_f64: deserialize_i8() deserialize_i16() deserialize_i32() deserialize_i64()
+            deserialize_u8() deserialize_u16() deserialize_u32() deserialize_u64();
+        deserialize_str: deserialize_string();
+        deserialize_identifier: deserialize_char();
+        deserialize_bytes: deserialize_byte_buf();
+        deserialize_unit: deserialize_unit_struct(&'static str);
+        deserialize_seq: deserialize_tuple(usize) deserialize_tuple_struct(&'static str, usize);
     }
 }
 
@@ -235,7 +378,15 @@ struct EntryReader<'e, 'de> {
     depth: usize,
 }
 
-impl<'de> de::MapAccess<'de> for EntryReader<'_, 'de> {
+impl<'de> EntryReader<'_, 'de> {
+    #[inline]
+    fn read_due<T>(&mut self, read: impl FnOnce(Reader<'_, 'de>) -> Result<T, Error>) -> Result<T, Error> {
+        let (key, value) = self.due.take().ok_or_else(Error::absent)?;
+        read(Reader { value, expansion: self.expansion, depth: self.depth }).map_err(|error| error.under(key))
+    }
+}
+
+impl<'de> MapAccess<'de> for EntryReader<'_, 'de> {
     type Error = Error;
 
     #[inline]
@@ -246,9 +397,7 @@ impl<'de> de::MapAccess<'de> for EntryReader<'_, 'de> {
 
     #[inline]
     fn next_value_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<S::Value, Error> {
-        let (key, value) = self.due.take().ok_or_else(Error::absent)?;
-        seed.deserialize(Reader { value, expansion: self.expansion, depth: self.depth })
-            .map_err(|error| error.under(key))
+        self.read_due(|reader| seed.deserialize(reader))
     }
 
     fn size_hint(&self) -> Option<usize> {
@@ -256,54 +405,35 @@ impl<'de> de::MapAccess<'de> for EntryReader<'_, 'de> {
     }
 }
 
-/// A key, which is parsed where a number or a boolean is wanted.
-struct KeyReader<'de>(&'de str);
+impl<'e, 'de> de::EnumAccess<'de> for EntryReader<'e, 'de> {
+    type Error = Error;
+    type Variant = Self;
 
-macro_rules! parse_keys {
-    ($($method:ident $visit:ident,)*) => {$(
-        fn $method<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Error> {
-            match self.0.parse() {
-                Ok(key) => visitor.$visit(key),
-                Err(_) => self.deserialize_any(visitor),
-            }
-        }
-    )*};
+    fn variant_seed<S: DeserializeSeed<'de>>(mut self, seed: S) -> Result<(S::Value, Self), Error> {
+        Ok((self.next_key_seed(seed)?.ok_or_else(Error::absent)?, self))
+    }
 }
 
-impl<'de> Deserializer<'de> for KeyReader<'de> {
+impl<'de> de::VariantAccess<'de> for EntryReader<'_, 'de> {
     type Error = Error;
 
-    #[inline]
-    fn deserialize_any<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Error> {
-        visitor.visit_borrowed_str(self.0)
+    fn unit_variant(mut self) -> Result<(), Error> {
+        self.next_value()
     }
 
-    fn deserialize_newtype_struct<V: Visitor<'de>>(
-        self,
-        _: &'static str,
+    fn newtype_variant_seed<S: DeserializeSeed<'de>>(mut self, seed: S) -> Result<S::Value, Error> {
+        self.next_value_seed(seed)
+    }
+
+    fn tuple_variant<V: Visitor<'de>>(mut self, _: usize, visitor: V) -> Result<V::Value, Error> {
+        self.read_due(|reader| reader.deserialize_seq(visitor))
+    }
+
+    fn struct_variant<V: Visitor<'de>>(
+        mut self,
+        fields: &'static [&'static str],
         visitor: V,
     ) -> Result<V::Value, Error> {
-        visitor.visit_newtype_struct(self)
-    }
-
-    fn deserialize_enum<V: Visitor<'de>>(
-        self,
-        _: &'static str,
-        _: &'static [&'static str],
-        visitor: V,
-    ) -> Result<V::Value, Error> {
-        visitor.visit_enum(BorrowedStrDeserializer::new(self.0))
-    }
-
-    parse_keys! {
-        deserialize_bool visit_bool, deserialize_f32 visit_f32, deserialize_f64 visit_f64,
-        deserialize_i8 visit_i8, deserialize_i16 visit_i16, deserialize_i32 visit_i32, deserialize_i64 visit_i64,
-        deserialize_u8 visit_u8, deserialize_u16 visit_u16, deserialize_u32 visit_u32, deserialize_u64 visit_u64,
-        deserialize_i128 visit_i128, deserialize_u128 visit_u128,
-    }
-
-    forward_to_deserialize_any! {
-        char str string bytes byte_buf option unit unit_struct seq tuple tuple_struct map struct identifier
-        ignored_any
+        self.read_due(|reader| reader.deserialize_struct("", fields, visitor))
     }
 }

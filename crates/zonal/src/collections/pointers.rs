@@ -47,6 +47,18 @@ impl<'z, T: Zoned<D>, P: Place<'z, T, D>, D: Discipline> Place<'z, Box<T, D>, D>
     }
 }
 
+impl<'z, T: Zoned<D> + Copy, D: Discipline> Place<'z, Box<[T], D>, D> for alloc::boxed::Box<[T]> {
+    fn place<'s>(self, slot: Slot<'s, 'z, Box<[T], D>, D>) -> Placed<'s> {
+        slot.put(crate::Boxed(&*self))
+    }
+}
+
+impl<'z, D: Discipline> Place<'z, Box<str, D>, D> for alloc::boxed::Box<str> {
+    fn place<'s>(self, slot: Slot<'s, 'z, Box<str, D>, D>) -> Placed<'s> {
+        slot.put(crate::Boxed(&*self))
+    }
+}
+
 impl<T: Zoned<D> + PartialEq + ?Sized, D: Region> PartialEq for Ref<T, D> {
     fn eq(&self, other: &Self) -> bool {
         **self == **other

@@ -245,6 +245,60 @@ fn a_full_zone_is_the_deserializers_error() {
     assert!(error.to_string().starts_with("the zone is full"), "{error}");
 }
 
+#[test]
+fn a_limit_is_reported_where_serde_would_try_something_else() {
+    #[zoned]
+    #[derive(Debug, Deserialize)]
+    #[serde(untagged)]
+    enum Either {
+        Text { text: zonal::String },
+        Deeper(zonal::Vec<Either>),
+        Other {},
+    }
+
+    #[zoned]
+    #[derive(Debug, Deserialize)]
+    struct Flat(zonal::Option<Reply>);
+
+    #[zoned(in Relocatable)]
+    #[derive(Debug, Deserialize)]
+    struct Reply {
+        #[serde(flatten)]
+        page: zonal::Option<Page>,
+    }
+
+    #[zoned]
+    #[derive(Debug, Deserialize)]
+    struct Page {
+        text: zonal::String,
+    }
+
+    let (long, small) = (serde_json::json!({"text": "x".repeat(10_000)}), || Arena::new().with_limit(4096));
+    let full = [
+        Zone::<Either>::deserialize_with(small(), &long).unwrap_err(),
+        Zone::<Flat>::deserialize_with(small(), &long).unwrap_err(),
+    ];
+    assert!(full.iter().all(|error| error.to_string().starts_with("the zone is full")), "{full:?}");
+    let deep = (0..300).fold(serde_json::json!([]), |inner, _| serde_json::Value::Array(vec![inner]));
+    assert!(Zone::<Either>::deserialize(&deep).unwrap_err().to_string().contains("nests more than 256 deep"));
+    // The failure is forgotten with the call that had it.
+    assert_eq!(Zone::<Reply>::deserialize(&long).unwrap().page.as_ref().unwrap().text.len(), 10_000);
+}
+
+#[test]
+fn one_large_object_behind_many_refs_is_refused() {
+    let written = |refs: usize| {
+        let mut zone = Zone::<zonal::Vec<Ref<str>>>::new(Empty);
+        zone.edit(|z| {
+            let text = z.add::<str>(&*"x".repeat(1 << 20));
+            z.extend(vec![text; refs]);
+        });
+        rmp_serde::encode::write(&mut std::io::sink(), &zone).map_err(|error| error.to_string())
+    };
+    assert_eq!(written(1000), Ok(()));
+    assert!(written(2000).unwrap_err().contains("over 1,000 times as large"));
+}
+
 #[zoned]
 #[derive(Serialize, Deserialize)]
 struct Node(zonal::Vec<Ref<Node>>);

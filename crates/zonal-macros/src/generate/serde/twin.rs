@@ -15,7 +15,7 @@
 use proc_macro2::TokenStream;
 use quote::{ToTokens, format_ident, quote};
 use syn::punctuated::Punctuated;
-use syn::{ExprPath, GenericParam, Ident, Path, Result, Token, WherePredicate, parse_quote};
+use syn::{ExprPath, GenericParam, Ident, Path, Result, Token, Type, WherePredicate, parse_quote};
 
 use super::deserialize_in;
 use super::functions::{in_std_containers, is_of_container};
@@ -112,6 +112,13 @@ impl Twin<'_> {
         };
         let defaulted = model.fields().filter(|field| self.has_default(field) && !names_default(field));
         predicates.extend(defaulted.flat_map(|field| model.default_bounds(field)));
+
+        // For a field of a parameter's type, a function has nothing to return but a value of that type.
+        let is_parameter =
+            |ty: &Type| model.data_parameters().any(|name| *name == ty.to_token_stream().to_string());
+        let made = model.fields().filter(|field| has_any(&field.serde, READERS) || names_default(field));
+        let made = made.map(|field| &field.ty).filter(|ty| is_parameter(ty));
+        predicates.extend(made.map(|ty| quote!(#ty: for<'__a> ::zonal::Place<'__a, #ty, #home>)));
 
         let inner = model.variants.iter().flat_map(|variant| &variant.serde);
         let all = self.options.iter().chain(inner).chain(model.fields().flat_map(|field| &field.serde));
