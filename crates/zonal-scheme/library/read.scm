@@ -146,7 +146,7 @@
   (let ((char (%required-char port)))
     (cond ((%< (%digit char) 10) (%read-label (%+ (%* number 10) (%digit char)) port))
           ((%eq? char #\=)
-           (unless (%entry %read-labels number) (set! %read-labels (%add-entry %read-labels number)))
+           (unless (%entry %read-labels number) (set! %read-labels (%add-entry %read-labels number #f)))
            (let ((placeholder (%record %placeholder-type #f)))
              (%set-cdr! (%entry %read-labels number) placeholder)
              (let ((datum (%read-datum port)))

@@ -15,7 +15,9 @@
   (syntax-rules ()
     ((_ ((name value) ...) body more ...) (let () (define name value) ... (let () body more ...)))))
 
-(define-syntax letrec letrec*)
+(define-syntax letrec
+  (syntax-rules ()
+    ((_ ((name value) ...) body more ...) (%letrec (define name value) ... (let () body more ...)))))
 
 (define-syntax and
   (syntax-rules ()

@@ -102,8 +102,35 @@
   (define (string-downcase text) (string-map char-downcase text))
   (define-inline (string-foldcase text) (string-downcase text))
 
-  ;; Text on these machines is already the bytes of its UTF-8.
+  ;; A character above 255 is held as the codes of its UTF-8, which both directions leave as they are.
+  (define (%trailing? text index end)
+    (and (%< index end) (%between %<= #x80 (%char->integer (%string-ref text index)) #xBF)))
+
+  (define (%encode-utf8 text start end)
+    (let next ((index start) (whole start) (bytes '()))
+      (if (%= index end)
+          (%list->bytevector (reverse bytes))
+          (let* ((code (%char->integer (%string-ref text index)))
+                 (after (%+ index 1))
+                 (last (%+ index (cond ((%< code #xE0) 1) ((%< code #xF0) 2) (else 3)))))
+            (cond ((or (%< code #x80) (%< index whole)) (next after whole (%cons code bytes)))
+                  ((and (%>= code #xC2) (do ((at after (%+ at 1))) ((not (%trailing? text at end)) (%> at last))))
+                   (next after (%+ last 1) (%cons code bytes)))
+                  (else
+                   (next after whole (%cons* (%+ #x80 (%remainder code 64)) (%+ #xC0 (%quotient code 64)) bytes))))))))
+
+  (define (%decode-utf8 text)
+    (let next ((index 0) (previous 0) (chars '()))
+      (if (%= index (%string-length text))
+          (%reversed->string chars)
+          (let ((lead (%char->integer (%string-ref text index))) (after (%+ index 1)))
+            (if (and (or (%= lead #xC3) (and (%= lead #xC2) (%< previous #xC2)))
+                     (%trailing? text after (%string-length text)))
+                (let ((code (%+ (%* (%- lead #xC2) 64) (%char->integer (%string-ref text after)))))
+                  (next (%+ after 1) code (%cons (%integer->char code) chars)))
+                (next after 0 (%cons (%integer->char lead) chars)))))))
+
   (define (string->utf8 text . range)
-    (%with-range (start end) range (%string-length text) (%codes->bytes text start end)))
+    (%with-range (start end) range (%string-length text) (%encode-utf8 text start end)))
   (define (utf8->string bytes . range)
-    (%with-range (start end) range (%bytevector-length bytes) (%bytes->codes bytes start end)))))
+    (%with-range (start end) range (%bytevector-length bytes) (%decode-utf8 (%bytes->codes bytes start end))))))

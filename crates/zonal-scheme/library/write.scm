@@ -121,12 +121,16 @@
   (let* ((start (%skip-sign name 0))
          (first (%char-at name (if (%eq? (%char-at name start) #\.) (%+ start 1) start))))
     (or (if first (%< (%digit first) 10) (%= start 0))
-        (memq (%char-at name 0) '(#\# #\' #\` #\,))
-        (cond-expand (host (and (%> start 0) (or (%string->float name) (member name '("+i" "-i")))))
-                     (else #f))
+        (%eq? (%char-at name 0) #\#)
+        ;; +i, and whatever starts as +inf.0 and +nan.0 do.
+        (and (%> start 0)
+             (case (%char-at name 1)
+               ((#\i #\I #\n #\N)
+                (if (%char-at name 2) (%eq? (%char-at name 4) #\.) (%= (%digit first) 18)))
+               (else #f)))
         (let loop ((index 0))
           (let ((char (%char-at name index)))
-            (and char (or (%delimiter? char) (%control? char) (%eq? char #\\) (loop (%+ index 1)))))))))
+            (and char (or (%delimiter? char) (%control? char) (memq char '(#\\ #\' #\` #\,)) (loop (%+ index 1)))))))))
 
 (define (%write-symbol name sink) (if (%needs-bars? name) (%put-quoted name #\| sink) (%put-text name sink)))
 

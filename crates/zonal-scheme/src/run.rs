@@ -55,10 +55,7 @@ impl fmt::Display for Fit {
 }
 
 fn compile(source: &Source, options: &Options) -> Result<Program, Error> {
-    let mut compiler = Compiler::new(options.machine, false);
-    compiler.may_include = options.access != Access::None;
-    compiler.compile(source)?;
-    Ok(compiler.program)
+    Ok(Compiler::whole(source, options)?.program)
 }
 
 fn execute(program: &Program, options: &Options, console: Console, purpose: Purpose) -> Outcome {

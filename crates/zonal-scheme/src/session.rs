@@ -3,7 +3,7 @@
 use crate::front::{Compiler, Lowered};
 use crate::ir::Fault;
 use crate::vm::{self, Callee, Engine, Purpose, Then};
-use crate::{Access, Console, Error, ErrorKind, Options, Report, Source, Value};
+use crate::{Console, Error, ErrorKind, Options, Report, Source, Value};
 
 /// A Scheme to embed. Definitions last from one evaluation to the next, and it stays usable after any error.
 ///
@@ -31,9 +31,7 @@ impl Scheme {
     /// A Scheme on another console.
     pub fn with_console(options: &Options, console: Console) -> Result<Scheme, Error> {
         let engine = vm::new(options, console, Purpose::Session)?;
-        let mut compiler = Compiler::new(options.machine, true);
-        compiler.may_include = options.access != Access::None;
-        let mut scheme = Scheme { compiler, engine, needs_reset: true };
+        let mut scheme = Scheme { compiler: Compiler::open(options), engine, needs_reset: true };
         // This loads what recovery from an error needs, while there is surely room for it.
         scheme.eval("")?;
         Ok(scheme)

@@ -29,12 +29,11 @@ pub struct Source {
 }
 
 impl Source {
-    /// Takes text as any editor saved it: a byte-order mark and a closing Ctrl-Z go, and every line ends in LF.
+    /// Takes text as any editor saved it: a byte-order mark goes, the first Ctrl-Z ends it, and lines end in LF.
     /// `include` looks for files beside `name`.
     pub fn new(name: &str, text: &str) -> Source {
         let text = text.trim_start_matches('\u{feff}');
-        let unpadded = text.trim_end_matches(['\x1a', '\r', '\n']);
-        let text = text[unpadded.len()..].find('\x1a').map_or(text, |end| &text[..unpadded.len() + end]);
+        let text = text.split_once('\x1a').map_or(text, |(before, _)| before);
         let text = if text.contains('\r') {
             text.replace("\r\n", "\n").replace('\r', "\n").into()
         } else {

@@ -107,6 +107,9 @@ impl Generator<'_> {
         let callee = &self.program.functions[function.0];
         let is_raising = callee.in_library && matches!(&*callee.name, "error" | "raise");
         let goal = if is_raising { Goal::Effect } else { goal };
+        if goal != Goal::Return && !is_raising && self.allocates_freely(function) {
+            self.before_allocating(callee.body.descendants().any(|expr| matches!(expr, Expr::Call(..))));
+        }
         if goal != Goal::Return && self.flow.is_leaf(function) {
             return self.call_routine(&self.data.entry(function), words);
         }
@@ -134,11 +137,14 @@ impl Generator<'_> {
         self.code.state.depth - depth
     }
 
-    pub(super) fn call(&mut self, operator: &Expr, operands: &[Expr], goal: Goal) {
+    pub(super) fn call(&mut self, whole: &Expr, operator: &Expr, operands: &[Expr], goal: Goal) {
         let waits = !self.is_stable(operator, operands);
         self.with_spilled(if waits { std::slice::from_ref(operator) } else { &[] }, true, |this| {
             this.push_all(operands);
             this.tagged(operator);
+            if goal != Goal::Return && this.may_collect(whole) {
+                this.before_allocating(true);
+            }
             let count = operands.len();
             let stub = this.stubs.add(&format!("invoke_{count}"), &format!("ld bc,{count}; jp invoke"));
             this.transfer(&stub, count * Form::Tagged.words(), goal);

@@ -2,6 +2,8 @@
 
 use zonal_scheme::ir::{LocalId, SiteId};
 
+use super::liveness::Event;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) struct Label(pub usize);
 
@@ -63,6 +65,7 @@ pub(super) struct State {
 #[derive(Default)]
 pub(super) struct Code {
     pub lines: Vec<Line>,
+    pub trace: Vec<Event>,
     pub state: State,
     /// While this is set, nothing is emitted.
     pub is_unreachable: bool,
@@ -73,6 +76,12 @@ pub(super) struct Code {
 }
 
 impl Code {
+    pub fn note(&mut self, event: Event) {
+        if !self.is_unreachable {
+            self.trace.push(event);
+        }
+    }
+
     /// Instructions, separated by semicolons, that change neither A nor HL.
     pub fn keeping(&mut self, instructions: &str) {
         if !self.is_unreachable {
@@ -131,6 +140,7 @@ impl Code {
     pub fn stop(&mut self) {
         if !std::mem::replace(&mut self.is_unreachable, true) {
             self.lines.push(Line::Stop);
+            self.trace.push(Event::Stop);
         }
     }
 
@@ -181,6 +191,7 @@ impl Code {
         self.state = agreed.unwrap_or(State { depth, ..State::default() });
         if agreed.is_some() {
             self.lines.push(Line::Label(label));
+            self.trace.push(Event::Label(label));
         }
     }
 
@@ -205,6 +216,7 @@ impl Code {
         if !self.is_unreachable {
             self.reach(label);
             self.lines.push(Line::Branch(flag, label));
+            self.trace.push(Event::Branch(label));
         }
     }
 

@@ -102,7 +102,7 @@ impl Generator<'_> {
             Expr::Loop(id, bindings, body) => return self.scope(expr, Some(*id), bindings, body, goal),
             Expr::Continue(id, operands) => return self.continue_loop(*id, operands),
             Expr::Closure(function, bindings, _) => self.closure(*function, bindings),
-            Expr::Call(operator, operands, _) => self.call(operator, operands, goal),
+            Expr::Call(operator, operands, _) => self.call(expr, operator, operands, goal),
             Expr::CallKnown(function, operands, _) => self.call_known(*function, operands, goal),
             Expr::Primitive(primitive, operands, _) => {
                 return self.primitive(expr, *primitive, operands, goal);

@@ -2,7 +2,7 @@
 //!
 //! Nothing that a user wrote reaches the assembler but as letters and digits of a label, or as bytes.
 
-use zonal_scheme::ir::{Constant, Fault, FunctionId, GlobalId, Literal, Program};
+use zonal_scheme::ir::{Constant, Fault, FunctionId, GlobalId, Literal, Machine, Program};
 
 use super::frame::Form;
 use crate::flow::{Flow, IMMEDIATES, Kinds, Place, Type, constant_type};
@@ -84,7 +84,7 @@ impl Data<'_> {
 
     /// The label of a symbol that names a global.
     pub fn name_of(&self, global: GlobalId) -> String {
-        let name = self.program.globals[global.0].name.bytes().map(u32::from).collect();
+        let name = Machine::Cpm.encode(&self.program.globals[global.0].name);
         let symbol = Literal::Symbol(name);
         match self.program.literals.iter().position(|literal| *literal == symbol) {
             Some(index) => format!("literal_{index}"),
@@ -167,7 +167,8 @@ impl Data<'_> {
         source += "symbols:\n\tnoreturn\n";
         source += &group(|literal| matches!(literal, Literal::Symbol(_)));
         for (index, global) in self.program.globals.iter().enumerate() {
-            source += &format!("name_{index}:\n{}", raw_object("SYMBOL", global.name.as_bytes()));
+            source +=
+                &format!("name_{index}:\n{}", text_object("SYMBOL", &Machine::Cpm.encode(&global.name)));
         }
         source += "symbols_end:\n\tnoreturn\nliterals:\n\tnoreturn\n";
         source += &group(|literal| matches!(literal, Literal::Pair(..)));

@@ -3,6 +3,7 @@
 use zonal_scheme::ir::Expr;
 
 use super::Generator;
+use super::liveness::Event;
 use crate::flow::{Kinds, Type};
 
 /// A function may push this many words between checks of the stack. A check leaves a page, for four such frames
@@ -64,6 +65,9 @@ impl Generator<'_> {
 
     fn pushed(&mut self, form: Form, holds: Type) -> Slot {
         self.code.pushed(form.words());
+        if form != Form::Absent {
+            self.code.note(Event::Write(self.code.state.depth));
+        }
         if self.code.state.unchecked > UNCHECKED_WORDS {
             self.check_stack();
         }
@@ -100,6 +104,7 @@ impl Generator<'_> {
                     .add(&format!("push_{tag}_{}", payload.replace('-', "minus_")).to_lowercase(), &body)
             }
             (_, Some(slot)) if is_short => {
+                self.code.note(Event::Read(slot.depth));
                 let offset = self.offset(slot);
                 self.stubs.add(
                     &format!("push_local_{offset}"),
@@ -145,6 +150,7 @@ impl Generator<'_> {
 
     /// Loads a slot's payload, and its tag too if it has one and that is wanted. Keeps B and DE.
     pub(super) fn load(&mut self, slot: Slot, wants_tag: bool) {
+        self.code.note(Event::Read(slot.depth));
         let (offset, payload) = (self.offset(slot), self.payload_offset(slot));
         let with_tag = slot.form == Form::Tagged && (wants_tag || offset == 0);
         let instructions = match (with_tag, self.is_hot) {
@@ -192,6 +198,7 @@ impl Generator<'_> {
                 self.stubs.call(&format!("set_local_{offset}"), &body)
             }
         };
+        self.code.note(Event::Write(slot.depth));
         if instructions.starts_with("pop") {
             self.code.keeping(&instructions)
         } else {

@@ -10,6 +10,7 @@ mod control;
 mod data;
 mod frame;
 mod jumps;
+mod liveness;
 mod operands;
 mod primitives;
 mod variables;
@@ -141,7 +142,7 @@ fn compile(data: Data, function: FunctionId, is_favoured: bool, stubs: &mut Stub
         generator.enter();
         generator.expr(&data.program.functions[function.0].body, Goal::Return);
         if generator.plan == plan {
-            return jumps::straighten(generator.code.lines);
+            return jumps::straighten(generator.finish());
         }
         plan = generator.plan;
     }

@@ -7,6 +7,7 @@ use super::Generator;
 use super::code::Flag;
 use super::control::Goal;
 use super::frame::Form;
+use super::liveness::makes_any_size;
 use super::operands::InHl;
 use crate::flow::{Kinds, Need, Origin, Type, tested_kinds};
 
@@ -103,6 +104,9 @@ impl Generator<'_> {
                 let parameters: Vec<_> =
                     operands.iter().map(|operand| (Form::Tagged, self.flow.type_of(operand))).collect();
                 let words = self.pass(operands, &parameters);
+                if goal != Goal::Return {
+                    self.before_allocating(true);
+                }
                 self.transfer(
                     if primitive == P::Apply { "apply" } else { "call_with_continuation" },
                     words,
@@ -182,6 +186,9 @@ impl Generator<'_> {
             P::Visit => ("visit", Left::Flag(Flag::NotZero)),
             _ => unreachable!("{primitive:?} is refused before any code is made"),
         };
+        if makes_any_size(primitive) {
+            self.before_allocating(false);
+        }
         self.code.emit(&format!("call {routine}"));
         self.code.state.has_tag =
             matches!(left, Left::Value) && !matches!(primitive, P::Open | P::CompareStrings);

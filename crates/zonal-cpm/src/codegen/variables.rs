@@ -11,6 +11,7 @@ use zonal_scheme::ir::{Expr, LocalId, LoopId};
 use super::Generator;
 use super::code::{Label, State};
 use super::frame::{Form, Slot};
+use super::liveness::Event;
 use crate::flow::locals::mentions;
 use crate::flow::{Kinds, Type};
 
@@ -81,6 +82,9 @@ impl Generator<'_> {
     /// The cell that has the value of an expression now.
     pub(super) fn cell_of(&mut self, expr: &Expr) -> Option<String> {
         let local = self.local(expr).filter(|&local| self.code.state.cells & self.cell_bit(local) != 0)?;
+        if let Slot { form: Form::Tagged, depth, .. } = self.slots[&local] {
+            self.code.note(Event::Read(depth));
+        }
         Some(self.cell_label(local))
     }
 
@@ -135,6 +139,9 @@ impl Generator<'_> {
     pub(super) fn read(&mut self, expr: &Expr, slot: Slot, wants_tag: bool) {
         let (local, needs_tag) = (self.local(expr), !has_one_tag(self.flow.type_of(expr)));
         let is_held = self.is_held(expr);
+        if slot.form == Form::Tagged {
+            self.code.note(Event::Read(slot.depth));
+        }
         match self.cell_of(expr) {
             _ if is_held && (self.code.state.has_tag || !needs_tag) => {}
             Some(cell) => {
@@ -200,6 +207,9 @@ impl Generator<'_> {
         }
         self.code.state.has_tag &=
             self.code.state.held.is_some_and(|local| !has_one_tag(self.slots[&local].holds));
+        if self.may_collect(body) {
+            self.before_allocating(false);
+        }
         let head = self.code.label();
         self.loops.insert(id, Loop { head, locals, state: self.code.state });
         self.code.place(head);

@@ -2,6 +2,8 @@
 
 use std::io::{self, BufRead, Write};
 
+use zonal_scheme::ir::EightBitPrinter;
+
 use super::END_OF_TEXT;
 
 const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
@@ -22,6 +24,7 @@ pub(super) struct Console<'io> {
     bytes_read: usize,
     has_read_return: bool,
     state: State,
+    printer: EightBitPrinter,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -41,11 +44,13 @@ impl<'io> Console<'io> {
             bytes_read: 0,
             has_read_return: false,
             state: State::Plain,
+            printer: EightBitPrinter::default(),
         }
     }
 
-    fn output(&mut self) -> &mut dyn Write {
-        if self.is_printing_errors { self.streams.errors } else { self.streams.output }
+    fn show(&mut self, byte: u8) -> io::Result<()> {
+        self.printer
+            .print(byte, if self.is_printing_errors { self.streams.errors } else { self.streams.output })
     }
 
     pub fn write(&mut self, byte: u8, is_error: bool) -> io::Result<()> {
@@ -55,12 +60,12 @@ impl<'io> Console<'io> {
         }
         let before = std::mem::replace(&mut self.state, State::Plain);
         if before == State::AfterReturn && byte != b'\n' {
-            self.output().write_all(b"\r")?;
+            self.show(b'\r')?;
         }
         match byte {
             b'\r' => self.state = State::AfterReturn,
             b'\n' if before == State::AfterInput => {}
-            _ => self.output().write_all(&[byte])?,
+            _ => self.show(byte)?,
         }
         Ok(())
     }
@@ -92,8 +97,11 @@ impl<'io> Console<'io> {
 
     pub fn flush(&mut self) -> io::Result<()> {
         if std::mem::replace(&mut self.state, State::Plain) == State::AfterReturn {
-            self.output().write_all(b"\r")?;
+            self.show(b'\r')?;
         }
-        self.output().flush()
+        let output: &mut dyn Write =
+            if self.is_printing_errors { self.streams.errors } else { self.streams.output };
+        self.printer.finish(output)?;
+        output.flush()
     }
 }

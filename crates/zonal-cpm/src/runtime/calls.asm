@@ -309,6 +309,12 @@ push_stack_value:
 	push af
 	jp (hl)
 
+; Zeroes the byte IX above the stack pointer, so that the address that it is in keeps no object. Changes only IX.
+forget_slot:
+	add ix,sp
+	ld (ix+0),0
+	ret
+
 ; Stores A and DE in the value whose tag is HL bytes above the stack pointer.
 set_stack_value:
 	add hl,sp

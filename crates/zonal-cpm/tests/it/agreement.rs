@@ -16,13 +16,14 @@ fn on_64k(source: &Source) -> (Vec<String>, bool) {
     (output.text().lines().map(as_on_cpm).collect(), outcome.status.is_ok())
 }
 
-/// On `64k` a caught fault also names the procedure, and one in arithmetic has an operand as its irritant.
+/// On `64k` a caught fault also names the procedure, and a division by zero has an operand as its irritant.
 fn as_on_cpm(line: &str) -> String {
     let Some(fault) = line.strip_prefix("fault: ") else { return line.into() };
     let fault = fault.split_once(": ").map_or(fault, |(_, unnamed)| unnamed);
-    match ["integer overflow", "division by zero"].into_iter().find(|message| fault.starts_with(message)) {
-        Some(message) => format!("fault: {message}()"),
-        None => format!("fault: {fault}"),
+    if fault.starts_with("division by zero") {
+        "fault: division by zero()".into()
+    } else {
+        format!("fault: {fault}")
     }
 }
 

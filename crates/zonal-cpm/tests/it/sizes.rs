@@ -1,6 +1,6 @@
 //! What fits: programs in bytes, pairs in the heap and calls on the stack.
 
-use zonal_cpm::{BuildError, Executable, RunError, Streams, System};
+use zonal_cpm::{BuildError, Executable, RunError, Streams, System, Watch};
 use zonal_scheme::Source;
 
 use crate::{WATCHED, build, run, run_on, system};
@@ -67,6 +67,21 @@ fn integers_on_the_stack_keep_no_garbage() {
         (do ((i 0 (+ i 1))) ((= i 10)) (fill (+ 768 i) (+ 30000 i)))
         (display 'done)";
     assert_eq!(run(program).printed(), "done");
+}
+
+#[test]
+fn a_dead_variable_keeps_nothing() {
+    let executable = build(include_str!("../../../zonal-scheme/tests/space/dead-variables.scm"));
+    let system = System { memory_top: executable.memory_top_for(8 << 10).unwrap(), ..system() };
+    let run = run_on(&executable, &system, b"", Watch::default());
+    assert_eq!(run.printed(), include_str!("../../../zonal-scheme/tests/space/dead-variables.out"));
+}
+
+#[test]
+fn equal_takes_little_time_on_shared_structure() {
+    let run = run(include_str!("../../../zonal-scheme/tests/space/sharing.scm"));
+    assert!(run.outcome.t_states < 100_000_000, "{}", run.outcome.t_states);
+    assert_eq!(run.printed(), include_str!("../../../zonal-scheme/tests/space/sharing.out"));
 }
 
 #[test]

@@ -37,7 +37,7 @@ pub struct Top {
     /// The number of definitions and assignments expanded so far.
     pub stores: usize,
     pub is_defined: bool,
-    /// Whether a top-level form reads it above its definition.
+    /// Whether the program reads it above its definition.
     pub is_read_early: bool,
     /// The lambda or constant that it holds from the start.
     pub value: Option<Rc<Ast>>,

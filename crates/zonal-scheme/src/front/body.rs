@@ -27,6 +27,8 @@ struct Step {
     value: Ast,
     /// The expander's clock before and after the value.
     span: (usize, usize),
+    /// Whether the variable must exist before any value is computed.
+    is_declared_first: bool,
 }
 
 impl Compiler {
@@ -150,6 +152,12 @@ impl Compiler {
                 Item::Definition(name, value) => {
                     if let Some(Meaning::Macro(_)) = self.bound_in(scope, name) {
                         self.expand_waiting(&mut waiting, &mut expanded)?;
+                    } else if let Some(Meaning::Macro(_) | Meaning::Special(_)) = self.lookup(name, scope) {
+                        // What runs above still means the library's syntax. Later procedures mean the variable.
+                        let runs = waiting.iter().rposition(|(_, form)| self.is_computed(form, scope));
+                        let later = waiting.split_off(runs.map_or(0, |last| last + 1));
+                        self.expand_waiting(&mut waiting, &mut expanded)?;
+                        waiting = later;
                     }
                     waiting.push((Some(self.declare_top(name)), value));
                 }
@@ -165,6 +173,15 @@ impl Compiler {
         }
         self.expand_waiting(&mut waiting, &mut expanded)?;
         Ok(expanded)
+    }
+
+    /// Whether a form is more than a variable, a constant or a lambda.
+    fn is_computed(&self, form: &Syntax, scope: ScopeId) -> bool {
+        form.items().is_some()
+            && !matches!(
+                self.head(form, scope),
+                Some(Meaning::Special(Special::Lambda | Special::Wrapper | Special::Quote))
+            )
     }
 
     pub(super) fn declare_top(&mut self, name: Name) -> TopId {
@@ -205,6 +222,17 @@ impl Compiler {
 
     /// Expands definitions and expressions in a scope of their own, as `letrec*` does.
     pub(super) fn body(&mut self, forms: &[Syntax], place: Place, outer: ScopeId) -> Result<Ast, Error> {
+        self.definitions(forms, false, place, outer)
+    }
+
+    /// As `body`, or with `are_simultaneous` as `letrec` does. Only a continuation can tell them apart.
+    pub(super) fn definitions(
+        &mut self,
+        forms: &[Syntax],
+        are_simultaneous: bool,
+        place: Place,
+        outer: ScopeId,
+    ) -> Result<Ast, Error> {
         let scope = self.new_scope(outer);
         let (mut forms, mut items) = (forms.iter().rev().cloned().collect(), Vec::new());
         while let Some(item) = self.next_item(&mut forms, scope)? {
@@ -231,11 +259,51 @@ impl Compiler {
                     Some(variable) => this.named_value(this.variables[variable.0].name, &form, scope)?,
                     None => this.expand(&form, scope)?,
                 };
-                steps.push(Step { variable, value, span: (start, this.budget.clock()) });
+                steps.push(Step {
+                    variable,
+                    value,
+                    span: (start, this.budget.clock()),
+                    is_declared_first: false,
+                });
             }
-            let body = Ast::sequence(steps.drain(defining..).map(|step| step.value).collect());
+            let mut body: Vec<_> = steps.drain(defining..).map(|step| step.value).collect();
+            if !this.is_in_library(place) {
+                body.splice(..0, this.allow_reentry(&mut steps, are_simultaneous, place));
+            }
+            let body = Ast::sequence(body);
             Ok(this.letrec(steps, body, place))
         })
+    }
+
+    /// A continuation that returns twice into a value must store into the same variables again, where a `let`
+    /// would make new ones. `letrec` then stores all its values again, so it keeps each in a variable of its own.
+    /// Returns those stores.
+    fn allow_reentry(&mut self, steps: &mut Vec<Step>, are_simultaneous: bool, place: Place) -> Vec<Ast> {
+        let is_plain = |step: &Step| step.value.is_constant() || matches!(step.value, Ast::Lambda(_));
+        let Some(first) = steps.iter().position(|step| !is_plain(step)) else { return Vec::new() };
+        self.has_computed_definition = true;
+        if !self.dialect.reenters {
+            return Vec::new();
+        }
+        let mut stores = Vec::new();
+        for mut step in steps.split_off(first) {
+            if let Some(id) = step.variable.filter(|_| !matches!(step.value, Ast::Lambda(_))) {
+                step.is_declared_first = true;
+                if are_simultaneous {
+                    let kept = self.new_variable(self.variables[id.0].name);
+                    let value = std::mem::replace(&mut step.value, Ast::Local(kept, place));
+                    steps.push(Step {
+                        variable: Some(kept),
+                        value,
+                        span: step.span,
+                        is_declared_first: false,
+                    });
+                    stores.push(Ast::SetLocal(id, Box::new(Ast::Local(kept, place)), place));
+                }
+            }
+            steps.push(step);
+        }
+        stores
     }
 
     /// Builds `letrec*` from the inside out. Neighbouring lambdas are bound together, and other values one by one.
@@ -247,14 +315,16 @@ impl Compiler {
             let lambdas = steps.iter().rev().take_while(|step| is_lambda(step)).count();
             let ready = if lambdas > 0 { steps[steps.len() - lambdas].span.0 } else { last.span.1 };
             let (mut fixed, mut effects) = (Vec::new(), Vec::new());
-            for Step { variable, value, .. } in steps.split_off(steps.len() - lambdas.max(1)) {
+            for Step { variable, value, is_declared_first, .. } in
+                steps.split_off(steps.len() - lambdas.max(1))
+            {
                 let Some(id) = variable else {
                     effects.push(value);
                     continue;
                 };
                 let variable = &mut self.variables[id.0];
                 variable.checked = variable.first_use <= ready;
-                if variable.checked || (lambdas > 0 && variable.assigned) {
+                if variable.checked || is_declared_first || (lambdas > 0 && variable.assigned) {
                     variable.assigned = true;
                     early.push((id, Ast::Constant(Constant::Undefined)));
                     effects.push(Ast::SetLocal(id, Box::new(value), place));

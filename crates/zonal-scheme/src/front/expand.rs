@@ -59,9 +59,8 @@ impl Compiler {
                 Ok(Ast::Local(id, place))
             }
             Some(Meaning::Top(id)) => {
-                let top = &mut self.tops[id.0];
+                let top = &self.tops[id.0];
                 let is_early = top.stores == 0 && self.lambda_depth == 0;
-                top.is_read_early |= is_early && top.hides.is_none();
                 Ok(Ast::Top(top.hides.filter(|_| is_early).unwrap_or(id), place))
             }
             Some(Meaning::Missing(reason)) => {
@@ -71,6 +70,7 @@ impl Compiler {
             None => {
                 let symbol = self.names.symbol(name);
                 self.check_imported(symbol, place)?;
+                self.check_case(symbol, place)?;
                 match self.bound_in(ScopeId::USER, symbol) {
                     Some(_) => Err(self.error(place, format!("`{text}` is not defined where this macro is"))),
                     None => Ok(Ast::Top(self.new_top(ScopeId::USER, symbol), place)),
@@ -177,6 +177,7 @@ impl Compiler {
                 }
                 self.body(body, place, inner)
             }
+            (Special::Letrec, _) => self.definitions(operands, true, place, scope),
             (Special::SyntaxError, [Syntax { datum: Datum::String(message), .. }, irritants @ ..]) => {
                 let irritants = irritants.iter().map(|irritant| format!(" {}", self.names.show(irritant)));
                 Err(self.error(place, format!("{message}{}", irritants.collect::<String>())))

@@ -134,8 +134,19 @@ impl Compiler {
         Err(self.error(place, format!("`{}` is not imported: add (import {library})", self.names.text(name))))
     }
 
+    /// Old programs are often in upper case, and would otherwise fail at some variable that they never got to define.
+    pub(super) fn check_case(&self, name: Name, place: Place) -> Result<(), Error> {
+        match &**self.names.text(name) {
+            text @ ("DEFINE" | "Define" | "IMPORT" | "LAMBDA") => Err(self.error(
+                place,
+                format!("`{text}` is not defined: names are case-sensitive, unless the source starts with #!fold-case"),
+            )),
+            _ => Ok(()),
+        }
+    }
+
     pub(super) fn import(&mut self, form: &Syntax) -> Result<(), Error> {
-        self.has_imports = !self.is_open;
+        self.has_imports = !self.dialect.is_open;
         for set in &form.split().0[1..] {
             for (name, original) in self.import_set(set)? {
                 let meaning = self.lookup(original, ScopeId::LIBRARY);

@@ -40,7 +40,7 @@ impl Needs {
 impl Compiler {
     /// In an open program, later input may use anything.
     pub(super) fn is_used(&self, flag: Name) -> bool {
-        self.is_open || self.flags.contains(&flag)
+        self.dialect.is_open || self.flags.contains(&flag)
     }
 
     pub(super) fn link(&mut self, root: &Ast) -> Result<(), Error> {

@@ -93,13 +93,3 @@ impl Compiler {
         }
     }
 }
-
-impl Machine {
-    /// The character codes of a text on this machine.
-    pub(crate) fn encode(self, text: &str) -> Vec<u32> {
-        match self {
-            Machine::Host => text.chars().map(u32::from).collect(),
-            Machine::Small | Machine::Cpm => text.bytes().map(u32::from).collect(),
-        }
-    }
-}

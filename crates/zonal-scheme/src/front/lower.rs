@@ -71,7 +71,7 @@ impl Compiler {
         if let Some(lowered) = top.lowered {
             return lowered;
         }
-        let (name, is_fixed) = (self.names.text(top.name).clone(), top.stores == 1 && !self.is_open);
+        let (name, is_fixed) = (self.names.text(top.name).clone(), top.stores == 1 && !self.dialect.is_open);
         let initial = match &top.value.clone() {
             Some(ast) if let Ast::Lambda(lambda) = &**ast => {
                 let function = self.reserve_function(lambda);

@@ -8,6 +8,7 @@ mod body;
 mod budget;
 mod closures;
 mod expand;
+mod hoist;
 mod library;
 mod link;
 mod literal;
@@ -24,7 +25,7 @@ use std::rc::Rc;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::ir::{Constant, FunctionId, GlobalId, MAX_NESTING, Program, with_deep_stack};
-use crate::{Error, ErrorKind, Location, Machine, Source};
+use crate::{Access, Error, ErrorKind, Location, Machine, Options, Source};
 pub(crate) use ast::Lowered;
 use ast::{Ast, Lambda, Top, TopId, Variable};
 use budget::Budget;
@@ -44,9 +45,7 @@ use syntax::{Name, Names, Place, Syntax};
 /// # Ok::<(), zonal_scheme::Error>(())
 /// ```
 pub fn compile(source: &Source, machine: Machine) -> Result<Program, Error> {
-    let mut compiler = Compiler::new(machine, false);
-    compiler.compile(source)?;
-    Ok(compiler.program)
+    Ok(Compiler::whole(source, &Options { machine, ..Options::default() })?.program)
 }
 
 /// How many lists are open after a source that starts inside `open` of them.
@@ -58,13 +57,26 @@ pub(crate) fn check(source: &Source) -> Result<(), Error> {
     with_deep_stack(|| reader::read(source, 0, false, &mut Names::default()).map(drop))
 }
 
+/// What a program needs that would slow down others, and that is known only once it has been linked. A whole
+/// program starts with none of it, and is compiled again if it turns out to need some.
+#[derive(Clone, Copy, Default, PartialEq)]
+struct Dialect {
+    /// More source may follow, and redefine the user's variables.
+    is_open: bool,
+    /// A continuation may return twice into the definition of a local variable.
+    reenters: bool,
+}
+
 /// The front end's state. Its program only ever grows.
 pub(crate) struct Compiler {
     pub program: Program,
-    pub may_include: bool,
+    may_include: bool,
     machine: Machine,
-    /// Whether more source may follow, and redefine the user's variables.
-    is_open: bool,
+    dialect: Dialect,
+    /// What the source has been found to need.
+    needed: Dialect,
+    /// Whether a local variable of the user's is defined by something that could capture a continuation.
+    has_computed_definition: bool,
 
     names: Names,
     scopes: Vec<Scope>,
@@ -92,7 +104,25 @@ pub(crate) struct Compiler {
 }
 
 impl Compiler {
-    pub fn new(machine: Machine, is_open: bool) -> Compiler {
+    /// Compiles a program whose source is all here.
+    pub fn whole(source: &Source, options: &Options) -> Result<Compiler, Error> {
+        let mut dialect = Dialect::default();
+        loop {
+            let mut compiler = Compiler::new(options, dialect);
+            let result = compiler.compile(source);
+            if compiler.needed == dialect {
+                return result.map(|()| compiler);
+            }
+            dialect = compiler.needed;
+        }
+    }
+
+    /// A compiler for source that keeps coming.
+    pub fn open(options: &Options) -> Compiler {
+        Compiler::new(options, Dialect { is_open: true, reenters: true })
+    }
+
+    fn new(options: &Options, dialect: Dialect) -> Compiler {
         let (functions, globals, literals, sites, sources) = Default::default();
         let mut compiler = Compiler {
             program: Program {
@@ -104,9 +134,11 @@ impl Compiler {
                 main: FunctionId(0),
                 fault_handler: None,
             },
-            may_include: true,
-            machine,
-            is_open,
+            may_include: options.access != Access::None,
+            machine: options.machine,
+            dialect,
+            needed: dialect,
+            has_computed_definition: false,
             names: Names::default(),
             scopes: vec![Scope::default(), Scope::default()],
             variables: Vec::new(),
@@ -141,8 +173,11 @@ impl Compiler {
             let place = Place { source: self.program.sources.len() as u32, offset: 0, procedure: None };
             let forms = self.read(source.clone(), false)?;
             let forms = self.top_level(forms)?;
-            let body = Ast::sequence(self.hoist(forms));
+            let body = Ast::sequence(self.hoist(forms, place));
             self.link(&body)?;
+            let continuations = self.names.intern("continuations");
+            self.needed.reenters |=
+                self.has_computed_definition && self.machine != Machine::Cpm && self.is_used(continuations);
             let handlers = self.names.intern("handlers");
             if self.is_used(handlers) {
                 self.program.fault_handler = Some(self.library_function("%fault")?);
@@ -162,23 +197,6 @@ impl Compiler {
             self.refusal.take().map_or(Ok(()), Err)
         })
         .inspect_err(|_| self.undo_bindings())
-    }
-
-    /// Takes out the definitions that need not run: a lambda or constant that is the variable's only value, and
-    /// that no top-level form above it reads.
-    fn hoist(&mut self, forms: Vec<Ast>) -> Vec<Ast> {
-        let hoist = |form| match form {
-            Ast::DefineTop(id, value)
-                if let top @ Top { stores: 1, is_read_early: false, .. } = &mut self.tops[id.0]
-                    && !self.is_open
-                    && (value.is_constant() || matches!(*value, Ast::Lambda(_))) =>
-            {
-                top.value = Some(value.into());
-                Ast::UNSPECIFIED
-            }
-            form => form,
-        };
-        forms.into_iter().map(hoist).collect()
     }
 
     /// Links a procedure that the machine itself calls.

@@ -25,7 +25,10 @@ fn is_delimiter(c: char) -> bool {
 
 /// Whether a symbol's name reads back without bars around it.
 pub fn is_plain_symbol(name: &str) -> bool {
-    !(matches!(name, "" | ".") || name.starts_with(['#', '\'', '`', ',']) || name.contains(is_delimiter))
+    let is_like_infinity =
+        matches!(name.as_bytes(), [b'+' | b'-', b'i' | b'I' | b'n' | b'N', _, _, b'.', ..]);
+    !(matches!(name, "" | ".") || name.starts_with('#') || is_like_infinity)
+        && !name.contains(|c| is_delimiter(c) || matches!(c, '\\' | '\'' | '`' | ','))
         && number::parse(name).is_none()
 }
 
@@ -208,7 +211,6 @@ impl<'a> Reader<'a> {
             '"' => return Ok(Datum::String(self.quoted(place, '"')?.into())),
             '|' => return self.quoted(place, '|').map(|text| Datum::Name(self.names.intern(&text))),
             '#' => return self.hash(place),
-            '\x1a' => return self.fail(place, "text follows a Ctrl-Z, which may only end a file"),
             '“' | '”' | '„' | '‘' | '’' => {
                 return self.fail(place, format!("`{first}` is a typographic quote: write `\"` or `'`"));
             }

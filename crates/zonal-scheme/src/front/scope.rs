@@ -62,6 +62,8 @@ pub enum Special {
     Include,
     IncludeFolded,
     Import,
+    /// `(%letrec definition ... expression)`: a body whose values are all computed before any is stored.
+    Letrec,
     /// `(%wrapper formals body)`: a library lambda that only applies primitives, so a known call is inlined.
     Wrapper,
     /// `(%nest (a ...) (b ...) last)` is `(a ... (b ... last))`. A macro that recursed would copy the rest each time.
@@ -88,7 +90,7 @@ pub enum Special {
     Eof,
 }
 
-pub const SPECIALS: [(&str, Special); 29] = [
+pub const SPECIALS: [(&str, Special); 30] = [
     ("quote", Special::Quote),
     ("quasiquote", Special::Quasiquote),
     ("lambda", Special::Lambda),
@@ -106,6 +108,7 @@ pub const SPECIALS: [(&str, Special); 29] = [
     ("include", Special::Include),
     ("include-ci", Special::IncludeFolded),
     ("import", Special::Import),
+    ("%letrec", Special::Letrec),
     ("%wrapper", Special::Wrapper),
     ("%nest", Special::Nest),
     ("%leftward", Special::Leftward),

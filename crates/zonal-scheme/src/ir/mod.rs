@@ -11,12 +11,14 @@
 
 mod fault;
 mod primitive;
+pub(crate) mod text;
 
 use std::rc::Rc;
 
 use crate::Source;
 pub use fault::Fault;
 pub use primitive::Primitive;
+pub use text::EightBitPrinter;
 
 /// No [`Expr`] is nested deeper than a small multiple of this.
 pub const MAX_NESTING: usize = 10_000;
@@ -159,7 +161,7 @@ pub enum Constant {
 pub enum Literal {
     /// The character codes of a symbol's name. No two literals are the same symbol.
     Symbol(Vec<u32>),
-    /// Character codes. Off `host` they are the bytes of the text's UTF-8.
+    /// Character codes, as [`Machine::encode`] gives them.
     String(Vec<u32>),
     /// A bytevector.
     Bytevector(Vec<u8>),

@@ -7,7 +7,7 @@ use std::io::{self, BufWriter, Read, Write};
 use super::input::Input;
 use super::trap::Trap;
 use super::word::{Model, Word};
-use crate::ir::Fault;
+use crate::ir::{EightBitPrinter, Fault};
 use crate::{Access, Capture, Console, ErrorKind};
 
 const OUTPUT: usize = 1;
@@ -23,8 +23,14 @@ struct Channel<G: Model> {
 
 enum Stream {
     Reading(Input),
-    Writing(Box<dyn Write>),
+    Writing(Box<dyn Write>, EightBitPrinter),
     Closed,
+}
+
+impl Stream {
+    fn writing(output: Box<dyn Write>) -> Stream {
+        Stream::Writing(output, EightBitPrinter::default())
+    }
 }
 
 pub struct Channels<G: Model> {
@@ -44,8 +50,8 @@ impl<G: Model> Channels<G> {
     pub fn new(console: Console, access: Access) -> Channels<G> {
         let streams = [
             ("the input", Stream::Reading(Input::new(console.input, true))),
-            ("the output", Stream::Writing(console.output)),
-            ("the error output", Stream::Writing(console.errors)),
+            ("the output", Stream::writing(console.output)),
+            ("the error output", Stream::writing(console.errors)),
         ];
         let channels = streams
             .map(|(name, stream)| Channel { name: name.to_owned(), is_text: true, stream, port: None })
@@ -56,7 +62,7 @@ impl<G: Model> Channels<G> {
     pub fn open(&mut self, name: &str, mode: usize) -> Result<usize, Trap<G>> {
         let (is_text, is_output) = (mode < 2, mode % 2 == 1);
         let stream = match is_output {
-            true => self.create(name).map(Stream::Writing),
+            true => self.create(name).map(Stream::writing),
             false => self.reader(name).map(|source| Stream::Reading(Input::new(source, is_text))),
         };
         let name = format!("{name:?}");
@@ -140,7 +146,7 @@ impl<G: Model> Channels<G> {
     pub fn get(&mut self, number: usize) -> Result<Option<u32>, Trap<G>> {
         // A prompt must be seen before the program waits for its answer.
         if number == 0 && matches!(&self.channels[0].stream, Stream::Reading(input) if input.may_wait()) {
-            self.flush(OUTPUT)?;
+            self.write(OUTPUT, |output, _| output.flush())?;
         }
         let Channel { name, stream: Stream::Reading(input), .. } = &mut self.channels[number] else {
             return Ok(None);
@@ -148,12 +154,15 @@ impl<G: Model> Channels<G> {
         input.get(G::CHARACTER > 1).map_err(|cause| failure(Fault::CannotRead, name, &cause))
     }
 
-    pub fn put(&mut self, number: usize, codes: impl Iterator<Item = u32>) -> Result<(), Trap<G>> {
+    pub fn put(&mut self, number: usize, mut codes: impl Iterator<Item = u32>) -> Result<(), Trap<G>> {
         if number == ERRORS {
             self.flush(OUTPUT)?;
         }
-        let is_unicode = self.channels[number].is_text && G::CHARACTER > 1;
-        self.write(number, |output| {
+        let is_text = self.channels[number].is_text;
+        self.write(number, |output, printer| {
+            if is_text && G::CHARACTER == 1 {
+                return codes.try_for_each(|code| printer.print(code as u8, output));
+            }
             let (mut buffer, mut length) = ([0; 64], 0);
             for code in codes {
                 if length + 4 > buffer.len() {
@@ -161,7 +170,7 @@ impl<G: Model> Channels<G> {
                 }
                 buffer[length] = code as u8;
                 length += char::from_u32(code)
-                    .filter(|_| is_unicode)
+                    .filter(|_| is_text)
                     .map_or(1, |c| c.encode_utf8(&mut buffer[length..]).len());
             }
             output.write_all(&buffer[..length])
@@ -169,7 +178,7 @@ impl<G: Model> Channels<G> {
     }
 
     pub fn flush(&mut self, number: usize) -> Result<(), Trap<G>> {
-        self.write(number, |output| output.flush())
+        self.write(number, |output, printer| printer.finish(output).and_then(|()| output.flush()))
     }
 
     /// Flushes every channel, even after one has failed.
@@ -187,12 +196,13 @@ impl<G: Model> Channels<G> {
     fn write(
         &mut self,
         number: usize,
-        write: impl FnOnce(&mut dyn Write) -> io::Result<()>,
+        write: impl FnOnce(&mut dyn Write, &mut EightBitPrinter) -> io::Result<()>,
     ) -> Result<(), Trap<G>> {
-        let Channel { name, stream: Stream::Writing(output), .. } = &mut self.channels[number] else {
+        let Channel { name, stream: Stream::Writing(output, printer), .. } = &mut self.channels[number]
+        else {
             return Ok(());
         };
-        write(output).map_err(|cause| match cause.kind() {
+        write(output, printer).map_err(|cause| match cause.kind() {
             // Whoever read the console has had enough.
             io::ErrorKind::BrokenPipe if number <= ERRORS => Trap::Stop(ErrorKind::Exit(0)),
             _ => failure(Fault::CannotWrite, name, &cause),

@@ -3,7 +3,7 @@
 //! An instruction has two halves. Its [`Op`] does the common case and nothing else. When that does not apply, as
 //! for a wrong type, mixed arithmetic or a collection that is due, its [`Note`] says in general what to do.
 
-use std::rc::Rc;
+use std::cell::OnceCell;
 
 use zonal_slab::packed::{Subtype, Tag};
 
@@ -271,6 +271,11 @@ pub enum Action {
         style: CallStyle,
         is_tail: bool,
     },
+    /// Its op does everything. The arguments follow the note's `top`, or in a tail call slot 0.
+    CallKnown {
+        count: usize,
+        is_tail: bool,
+    },
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -282,28 +287,20 @@ pub enum CallStyle {
     WithContinuation,
 }
 
-/// A slot that a known call has set aside for its link, and not yet written; and those below it.
-#[derive(Debug)]
-pub struct Hole {
-    pub slot: usize,
-    pub below: Option<Rc<Hole>>,
-}
-
 #[derive(Clone, Debug)]
 pub struct Note {
     pub action: Action,
     pub function: FunctionId,
     pub site: Option<SiteId>,
-    /// The slots below this hold values, but for the holes. In a call it is where the callee's frame starts.
+    /// The slots in use end here. In a call it is where the callee's frame starts.
     pub top: usize,
-    pub holes: Option<Rc<Hole>>,
+    /// Those that will be read again, once [`Code::live_slots`] has worked that out.
+    pub live: OnceCell<Box<[Reg]>>,
 }
 
 impl Note {
-    /// The slots that hold values, highest first.
-    pub fn live_slots(&self) -> impl Iterator<Item = usize> {
-        let mut holes = std::iter::successors(self.holes.as_deref(), |hole| hole.below.as_deref()).peekable();
-        (0..self.top).rev().filter(move |&slot| holes.next_if(|hole| hole.slot == slot).is_none())
+    pub fn new(action: Action, function: FunctionId, site: Option<SiteId>, top: usize) -> Note {
+        Note { action, function, site, top, live: OnceCell::new() }
     }
 }
 

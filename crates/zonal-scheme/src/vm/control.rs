@@ -107,7 +107,7 @@ impl<G: Model> Vm<G> {
                 return Err(Trap::Fault(Fault::Undefined, self.symbol(&program.globals[global.0].name)?));
             }
             Action::Fail(fault, value) => return Err(Trap::Fault(fault, self.stack.get(value))),
-            Action::Nothing => unreachable!("an op with nothing in its note always applies"),
+            Action::Nothing | Action::CallKnown { .. } => unreachable!("its op always applies"),
         }
         Ok(None)
     }

@@ -1,14 +1,12 @@
 //! The intermediate form to register code: control flow and the use of slots.
 //!
-//! Slots are used as a stack, so a note needs only the stack's height to tell the collector what is live. An
+//! Slots are used as a stack, and a note records the stack's height, which is the size of the frame there. An
 //! expression writes its destination last, so that may be a slot that it reads, or the first free one.
-
-use std::rc::Rc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use zonal_slab::packed::Tag;
 
-use super::code::{Action, CallStyle, Hole, Note, Op, Pc, Reg};
+use super::code::{Action, CallStyle, Note, Op, Pc, Reg};
 use super::load::Loader;
 use super::word::{self, Model};
 use crate::ir::{Constant, Expr, Function, FunctionId, LocalId, LoopId, Primitive, SiteId};
@@ -40,7 +38,6 @@ pub struct Generator<'a, 'b, G: Model> {
     function: &'b Function,
     pub top: usize,
     highest: usize,
-    holes: Option<Rc<Hole>>,
     homes: Vec<Reg>,
     assigned: FxHashSet<LocalId>,
     labels: Vec<Pc>,
@@ -67,7 +64,7 @@ pub fn generate<'b, G: Model>(
     }
     let homes =
         (1..=function.locals).map(|slot| Reg::new(if slot <= parameters { slot } else { 0 })).collect();
-    let (top, highest, holes, last_label, is_reachable) = (parameters + 1, parameters + 1, None, 0, true);
+    let (top, highest, last_label, is_reachable) = (parameters + 1, parameters + 1, 0, true);
     let (labels, jumps, loops) = Default::default();
     let mut this = Generator {
         loader,
@@ -75,7 +72,6 @@ pub fn generate<'b, G: Model>(
         function,
         top,
         highest,
-        holes,
         homes,
         assigned,
         labels,
@@ -119,13 +115,7 @@ impl<'b, G: Model> Generator<'_, 'b, G> {
     pub fn emit_noted(&mut self, op: Op, action: Action, site: Option<SiteId>) {
         let vm = &mut self.loader.vm;
         vm.code.ops.push(if vm.sees_every_allocation && op.allocates() { Op::Slow } else { op });
-        vm.code.notes.push(Note {
-            action,
-            function: self.id,
-            site,
-            top: self.top,
-            holes: self.holes.clone(),
-        });
+        vm.code.notes.push(Note::new(action, self.id, site, self.top));
     }
 
     pub fn emit_jump(&mut self, op: Op, action: Action, site: Option<SiteId>) {
@@ -471,16 +461,17 @@ impl<'b, G: Model> Generator<'_, 'b, G> {
         } else if fate == Fate::Returned && !waits {
             self.assign_together(&(1..=operands.len()).map(Reg::new).collect::<Vec<_>>(), operands);
             self.loader.link(self.here(), callee);
-            self.emit(Op::Jump(0));
+            self.emit_noted(Op::Jump(0), Action::CallKnown { count: operands.len(), is_tail: true }, None);
             self.is_reachable = false;
         } else {
-            let (at, below) = (self.free(), self.holes.clone());
-            self.holes = Some(Rc::new(Hole { slot: self.top, below: below.clone() }));
+            // The call writes this slot. Until then it is dead, so the collector does not look at it.
+            let at = self.free();
             self.top += 1;
             self.push_all(operands);
-            (self.top, self.holes) = (self.top - 1 - operands.len(), below);
+            self.top -= 1 + operands.len();
             self.loader.link(self.here(), callee);
-            self.emit_noted(Op::CallKnown { at, target: 0 }, Action::Nothing, Some(site));
+            let action = Action::CallKnown { count: operands.len(), is_tail: false };
+            self.emit_noted(Op::CallKnown { at, target: 0 }, action, Some(site));
             self.deliver(at, fate);
         }
     }

@@ -4,6 +4,8 @@ use std::io::{self, BufRead, BufReader, Read};
 
 use encoding_rs_io::DecodeReaderBytesBuilder;
 
+use crate::ir::text::is_one_code;
+
 const CTRL_Z: u8 = 0x1a;
 
 pub struct Input {
@@ -11,19 +13,21 @@ pub struct Input {
     is_text: bool,
     is_started: bool,
     is_finished: bool,
+    /// The last 8-bit character that was decoded, if nothing has followed it.
+    previous: u32,
 }
 
 impl Input {
     pub fn new(source: Box<dyn Read>, is_text: bool) -> Input {
-        Input { reader: BufReader::new(source), is_text, is_started: false, is_finished: false }
+        Input { reader: BufReader::new(source), is_text, is_started: false, is_finished: false, previous: 0 }
     }
 
     pub fn may_wait(&self) -> bool {
         self.reader.buffer().is_empty()
     }
 
-    /// The next byte or, in text that `is_unicode`, character code. Text has no byte-order mark, CRLF or closing
-    /// Ctrl-Z.
+    /// The next byte or character code, which has eight bits unless `is_unicode`. Text has no byte-order mark,
+    /// CRLF or closing Ctrl-Z.
     pub fn get(&mut self, is_unicode: bool) -> io::Result<Option<u32>> {
         // The decoder waits for three bytes, which a person at a console may never type.
         if !std::mem::replace(&mut self.is_started, true)
@@ -34,6 +38,7 @@ impl Input {
             *self.reader.get_mut() =
                 Box::new(DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(source));
         }
+        let previous = std::mem::take(&mut self.previous);
         Ok(match self.next()? {
             byte if !self.is_text => byte.map(u32::from),
             Some(b'\r') if self.peek()? == Some(b'\n') => self.next()?.map(u32::from),
@@ -42,6 +47,15 @@ impl Input {
                 None
             }
             Some(lead @ 0x80..) if is_unicode => Some(self.character(lead)?.into()),
+            Some(lead @ (0xc2 | 0xc3))
+                if let Some(trail @ 0x80..=0xbf) = self.peek()?
+                    && let code = u32::from(lead << 6 | trail & 0x3f)
+                    && is_one_code(code, previous) =>
+            {
+                self.next()?;
+                self.previous = code;
+                Some(code)
+            }
             byte => byte.map(u32::from),
         })
     }

@@ -7,7 +7,7 @@ use zonal_slab::packed::{Heap, Roots, Subtype, Tag};
 use zonal_slab::{AllocError, Census};
 
 use super::Vm;
-use super::code::Note;
+use super::code::Code;
 use super::stack::Stack;
 use super::trap::Trap;
 use super::word::{self, Model, SYMBOL, Word};
@@ -19,14 +19,14 @@ const NARROW_PRECISION: usize = 32;
 
 pub struct VmRoots<'a, G: Model> {
     stack: &'a Stack,
-    notes: &'a [Note],
+    code: &'a Code,
     lists: [&'a [Word<G>]; 7],
     handles: &'a [Weak<Handle>],
 }
 
 impl<G: Model> Roots<G> for VmRoots<'_, G> {
     fn each(&self, visit: &mut dyn FnMut(Word<G>)) {
-        self.stack.for_each_value(self.notes, visit);
+        self.stack.for_each_value(self.code, visit);
         self.lists.iter().for_each(|list| list.each(visit));
         self.handles
             .iter()
@@ -56,7 +56,7 @@ impl<G: Model> Vm<G> {
             from_ref(&self.saved),
             from_ref(&self.scratch),
         ];
-        let roots = VmRoots { stack: &self.stack, notes: &self.code.notes, lists, handles: &self.handles };
+        let roots = VmRoots { stack: &self.stack, code: &self.code, lists, handles: &self.handles };
         (&mut self.heap, roots)
     }
 

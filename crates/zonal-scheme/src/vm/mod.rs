@@ -7,6 +7,7 @@ mod convert;
 mod fast;
 mod generate;
 mod input;
+mod liveness;
 mod load;
 mod memory;
 mod numbers;
@@ -172,8 +173,7 @@ fn new_heap<G: Model>(options: &Options) -> Result<Heap<G>, Error> {
 
 impl<G: Model> Vm<G> {
     fn new(options: &Options, console: Console, purpose: Purpose) -> Result<Vm<G>, Error> {
-        let underflow =
-            Note { action: Action::Underflow, function: FunctionId(0), site: None, top: 0, holes: None };
+        let underflow = Note::new(Action::Underflow, FunctionId(0), None, 0);
         Ok(Vm {
             heap: new_heap(options)?,
             code: Code { ops: vec![Op::Slow], notes: vec![underflow], entries: Vec::new() },

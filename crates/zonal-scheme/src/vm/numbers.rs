@@ -70,7 +70,7 @@ pub fn arithmetic<G: Model>(primitive: Primitive, a: Word<G>, b: Word<G>) -> Res
         Primitive::Modulo => Some(remainder() + if remainder().signum() == -y.signum() { y } else { 0 }),
         _ => x.checked_div(y),
     };
-    result.and_then(Word::integer).ok_or(Trap::Fault(Fault::Overflow, a))
+    result.and_then(Word::integer).ok_or(Fault::Overflow.into())
 }
 
 fn inexact_arithmetic<G: Model>(primitive: Primitive, a: Word<G>, b: Word<G>) -> Result<Word<G>, Trap<G>> {

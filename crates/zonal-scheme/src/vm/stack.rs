@@ -8,7 +8,7 @@ use zonal_slab::AllocError;
 use zonal_slab::packed::Tag;
 
 use super::Vm;
-use super::code::{Note, Reg, UNDERFLOW};
+use super::code::{Code, Note, Reg, UNDERFLOW};
 use super::word::{self, Model, SEGMENT, Word, immediate, integer};
 
 /// The words that a frame's registers can name.
@@ -89,9 +89,9 @@ impl Stack {
         })
     }
 
-    pub fn for_each_value<G: Model>(&self, notes: &[Note], visit: &mut dyn FnMut(Word<G>)) {
+    pub fn for_each_value<G: Model>(&self, code: &Code, visit: &mut dyn FnMut(Word<G>)) {
         for Frame { base, resume } in self.frames() {
-            notes[resume - 1].live_slots().for_each(|slot| visit(self.word(base + 2 * slot)));
+            code.live_slots(resume - 1).for_each(|slot| visit(self.word(base + 2 * slot)));
         }
     }
 }
@@ -153,10 +153,11 @@ impl<G: Model> Vm<G> {
         put(1, integer((below + slots) as i64));
         let mut at = HEADER;
         for Frame { base, resume } in frames {
-            let note = &self.code.notes[resume - 1];
             put(at, integer(resume as i64));
-            note.live_slots().for_each(|slot| put(at + 1 + slot, self.stack.word(base + 2 * slot)));
-            at += 1 + note.top;
+            self.code
+                .live_slots(resume - 1)
+                .for_each(|slot| put(at + 1 + slot, self.stack.word(base + 2 * slot)));
+            at += 1 + self.code.notes[resume - 1].top;
         }
         Ok(segment)
     }

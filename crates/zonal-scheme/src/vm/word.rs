@@ -3,6 +3,7 @@
 use zonal_slab::packed::{Geometry, Heap, Narrow, Subtype, Tag, Wide};
 
 use crate::Machine;
+use crate::ir::text;
 
 /// A value in a register or in the heap.
 pub type Word<G> = zonal_slab::packed::Value<G>;
@@ -139,7 +140,7 @@ pub fn codes<G: Model>(heap: &Heap<G>, string: Word<G>) -> impl Iterator<Item = 
 /// The text of a string or symbol.
 pub fn text<G: Model>(heap: &Heap<G>, string: Word<G>) -> String {
     match G::CHARACTER {
-        1 => String::from_utf8_lossy(heap.bytes(string)).into_owned(),
+        1 => text::decode(heap.bytes(string)),
         _ => codes(heap, string).filter_map(char::from_u32).collect(),
     }
 }

@@ -52,14 +52,61 @@ fn equal_ends_on_cycles() {
 }
 
 #[test]
+fn equal_takes_little_time_on_shared_structure() {
+    for mutation in ["", "(set-car! (list 1) 2)"] {
+        for machine in [Machine::Host, Machine::Small] {
+            let options = Options { machine, steps: Some(500_000), ..Options::default() };
+            let text = format!("{mutation} {}", include_str!("../space/sharing.scm"));
+            assert_eq!(outcome(&options, &text), (Ok(0), include_str!("../space/sharing.out").to_owned()));
+        }
+    }
+    let rings =
+        "(define (ring n) (let ((items (make-list n 0))) (set-cdr! (list-tail items (- n 1)) items) items))
+                 (write (equal? (ring 1009) (ring 1013)))";
+    assert_eq!(
+        outcome(&Options { steps: Some(500_000), ..Options::default() }, rings),
+        (Ok(0), "#t".to_owned())
+    );
+}
+
+#[test]
+fn a_definition_does_not_reach_back() {
+    assert_prints(
+        "(define (one) (vector 1)) (write (one)) (define (vector x) 'mine) (write (one))",
+        "#(1)mine",
+    );
+    assert_prints(
+        "(define size (lambda () length)) (write ((size) '(a))) (define length 5) (write (size))",
+        "15",
+    );
+    assert_prints("(define thunks (list (lambda () (abs -1)))) (write ((car thunks))) (define abs 0)", "1");
+    assert_prints("(write (when #t 1)) (define (f) (when 2)) (define (when x) (- x)) (write (f))", "1-2");
+    assert_prints(
+        "(define (f) late) (write (guard (e (#t 'undefined)) 0)) (define late 1) (write (f))",
+        "01",
+    );
+    let error = outcome(&Options::default(), "(define (f) late) (f) (define late 1)").0.unwrap_err();
+    assert_eq!(error.message(), "undefined variable: late");
+}
+
+#[test]
+fn characters_up_to_255_are_one_character_everywhere() {
+    assert_prints(
+        r#"(write (list (string-length "naïve\xFF;") (eqv? #\ï (string-ref "naïve" 2)) (string->utf8 "ï→")
+                        (equal? "ï→" (utf8->string #u8(195 175 226 134 146))) (string #\xE9 #\a)
+                        (eq? 'é (string->symbol (string #\é)))))"#,
+        r#"(6 #t #u8(195 175 226 134 146) #t "éa" #t)"#,
+    );
+    assert_prints("(display \"«É» à\u{a0}» →é\")", "«É» à\u{a0}» →é");
+}
+
+#[test]
 fn what_write_prints_reads_back() {
     let data = r#"(|| |a b| |1| |+1| |.| |.5| |#x| |a\|b| |\t| ... + -> a.b "\a\x1;\"" #\null #\delete #\x1 #\( #u8(0 255))"#;
     assert_prints(&format!("(write '{data})"), data);
     assert_prints(&format!("(write (read (open-input-string {data:?})))"), data);
-    assert_eq!(
-        printed(Machine::Host, "(write (map string->symbol '(\"+inf.0\" \"+i\" \"inf\")))"),
-        "(|+inf.0| |+i| inf)"
-    );
+    let numeric = "(|+inf.0| |-NaN.0| |+nan.0i| |+i| |-I| |a'b| |a,| inf +in -name -n)";
+    assert_prints(&format!("(write '{numeric})"), numeric);
 }
 
 #[test]
@@ -114,6 +161,7 @@ fn source_reads_the_same_however_it_was_saved() {
         &clean.replace('\n', "\r"),
         &format!("\u{feff}{crlf}\x1a"),
         &format!("{clean}\x1a\x1a\x1a"),
+        &format!("{clean}\x1a) the rest of a record"),
     ] {
         assert_eq!(printed(Machine::Host, text), "\"a\\nb c\"#\\a");
     }
@@ -132,6 +180,9 @@ fn so_does_input() {
             assert_eq!(run(&program, &Options { machine, ..Options::default() }, console).status, Ok(0));
             assert_eq!(output.text(), "é\nb\n");
         }
+        let (console, output) = Console::captured("«É» → é");
+        assert_eq!(run(&program, &Options { machine, ..Options::default() }, console).status, Ok(0));
+        assert_eq!(output.text(), "«É» → é");
     }
     let error =
         run(&program, &Options::default(), Console::captured(b"caf\xe9 au lait").0).status.unwrap_err();

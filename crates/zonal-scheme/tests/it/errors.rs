@@ -90,7 +90,9 @@ fn integers_never_wrap() {
         ];
         for form in forms {
             let text = format!("(define most {most}) (define least (- -1 most)) {form}");
-            assert_eq!(failure(machine, &text).kind(), ErrorKind::Fault(Fault::Overflow), "{text}");
+            let error = failure(machine, &text);
+            assert_eq!(error.kind(), ErrorKind::Fault(Fault::Overflow), "{text}");
+            assert!(!error.message().contains(|c: char| c.is_ascii_digit()), "{error}");
         }
         let text = format!(
             "(define least (- -1 {most})) (write (list (remainder least -1) (modulo least -1) least))"
@@ -143,7 +145,7 @@ fn malformed_source_is_refused_with_its_cause() {
             ("(display “a”)", "typographic quote"),
             ("\"\\q\"", "unknown escape `\\q`"),
             ("#\\nope", "unknown character"),
-            ("1 \x1a 2", "Ctrl-Z"),
+            ("(DEFINE (F X) X)", "#!fold-case"),
             ("'#1#", "label #1= is not defined"),
             ("(if)", "expected (if test consequent)"),
             ("(let ((a)) a)", "no rule of `let` matches (let ((a)) a)"),

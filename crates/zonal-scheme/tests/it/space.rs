@@ -44,3 +44,22 @@ fn catching_a_full_heap_does_not_count_as_fitting() {
     assert!(fit(&Source::new("test.scm", text), &options, std::io::empty()).unwrap().heap > 20_000);
     assert_eq!(outcome(&Options { heap: Some(8_000), ..options }, text).0, Ok(0));
 }
+
+#[test]
+fn a_dead_variable_keeps_nothing() {
+    for (machine, heap) in [(Machine::Small, 8 << 10), (Machine::Host, 200 << 10)] {
+        let options = Options { machine, heap: Some(heap), ..Options::default() };
+        let expected = include_str!("../space/dead-variables.out").to_owned();
+        assert_eq!(outcome(&options, include_str!("../space/dead-variables.scm")), (Ok(0), expected));
+    }
+}
+
+#[test]
+fn nor_does_one_in_a_frame_that_has_moved_to_the_heap() {
+    let text = "
+        (define (deep n) (let ((junk (make-list 500 n))) (if (= n 0) 0 (+ (length junk) -499 (deep (- n 1))))))
+        (define (taken) (let ((junk (make-list 500 0))) (length junk) (list (call/cc values))))
+        (write (list (deep 300) (length (map (lambda (n) (taken)) (make-list 50 0)))))";
+    let options = Options { machine: Machine::Small, heap: Some(12 << 10), ..Options::default() };
+    assert_eq!(outcome(&options, text), (Ok(0), "(300 50)".to_owned()));
+}

@@ -27,6 +27,7 @@
 //!
 //! 1. Add a variant to [`Op`], and list it in `Op::allocates` or `Op::target_mut` if it allocates or jumps.
 //! 2. Choose it in [`select`](super::select). For operands in registers, that is one line of `plain_op`.
+//!    An op that is not a primitive's must also tell [`liveness`](super::liveness) what it reads and writes.
 //! 3. Give it a line in [`Frame::execute`], and a method in [`numbers`] or [`objects`] if it needs more.
 //!
 //! All that the loop calls is inlined by force, since one real call that borrowed the [`Frame`] would move the
