@@ -144,6 +144,7 @@ pub(crate) fn sections(generated: &Generated, has_handler: bool) -> Vec<Section>
 fn literal_bytes(literal: &Literal) -> usize {
     match literal {
         Literal::Pair(..) => Narrow::PAIR_SIZE,
+        Literal::Value(_) => Narrow::BODY + 4,
         Literal::Symbol(codes) | Literal::String(codes) => Narrow::BODY + codes.len(),
         Literal::Bytevector(bytes) => Narrow::BODY + bytes.len(),
         Literal::Vector(elements) => Narrow::BODY + elements.len() * Narrow::CELL,

@@ -8,7 +8,6 @@
 (define-inline boolean=? ((a b) (%eq? (%boolean a) (%boolean b))) ((a . more) (%chain boolean=? a more)))
 
 (define-inline (eq? a b) (%eq? a b))
-(define-inline (eqv? a b) (%eq? a b))
 
 ;;; A table from objects to entries (object . value). It starts as the empty list.
 
@@ -71,7 +70,7 @@
 ;;; data, while a tree pays for few notes.
 
 (define-inline (%compound? x)
-  (let ((value x)) (or (%pair? value) (%string? value) (%vector? value) (%bytevector? value))))
+  (let ((value x)) (or (%pair? value) (%string? value) (%vector? value) (%bytevector? value) (%boxed? value))))
 
 ;; A table from objects to others of their class. It is empty between comparisons, unless one ran out of memory.
 (define %alike '())
@@ -127,4 +126,4 @@
                 (if (%= index (%bytevector-length a))
                     fuel
                     (and (%= (%bytevector-ref a index) (%bytevector-ref b index)) (loop (%+ index 1)))))))
-        (else #f)))
+        (else (and (%boxed? a) (eqv? a b) fuel))))

@@ -84,9 +84,16 @@
   vector-fill! vector-length vector-ref vector-set! vector? with-input-from-file with-output-to-file write
   write-char zero?)
 
-(define-missing "this Scheme has no complex numbers" angle imag-part magnitude make-polar make-rectangular real-part)
+;;; Beyond the standard.
 
-(define-missing "this Scheme has no `eval`"
-  environment eval interaction-environment null-environment scheme-report-environment)
+(define-exports (srfi 27)
+  default-random-source make-random-source random-integer random-real random-source-make-integers
+  random-source-make-reals random-source-pseudo-randomize! random-source-randomize! random-source-state-ref
+  random-source-state-set! random-source?)
 
-(define-missing "use `include`" load define-library)
+(define-exports (srfi 151)
+  any-bit-set? arithmetic-shift bit-count bit-field bit-field-any? bit-field-clear bit-field-every? bit-field-replace
+  bit-field-replace-same bit-field-reverse bit-field-rotate bit-field-set bit-set? bit-swap bits bits->list
+  bits->vector bitwise-and bitwise-andc1 bitwise-andc2 bitwise-eqv bitwise-fold bitwise-for-each bitwise-if
+  bitwise-ior bitwise-nand bitwise-nor bitwise-not bitwise-orc1 bitwise-orc2 bitwise-unfold bitwise-xor copy-bit
+  every-bit-set? first-set-bit integer-length list->bits make-bitwise-generator vector->bits)

@@ -126,8 +126,6 @@
 
 (define (memq x items) (%member %eq? x items))
 (define (assq x items) (%assoc %eq? x items))
-(define-inline (memv x items) (memq x items))
-(define-inline (assv x items) (assq x items))
 
 (define (%member-equal x items) (if (%compound? x) (%member equal? x items) (memq x items)))
 (define (%assoc-equal x items) (if (%compound? x) (%assoc equal? x items) (assq x items)))

@@ -57,7 +57,7 @@
      (syntax-error "`else` must be the last clause, but is followed by" clause))
     ((_ key ((datum ...) => receiver) . otherwise) (%case key ((datum ...) (receiver key)) . otherwise))
     ((_ key ((datum ...) body more ...) . otherwise)
-     (if (or (%eq? key 'datum) ...) (begin body more ...) . otherwise))
+     (if (or (%if-boxed datum (eqv? key 'datum) (%eq? key 'datum)) ...) (begin body more ...) . otherwise))
     ((_ key clause . otherwise) (syntax-error "expected ((datum ...) expression ...), found" clause))))
 
 (define-syntax do

@@ -43,3 +43,10 @@
   (cond-expand
    (host (define (current-second) (%clock 0)))
    (else (define-missing "this machine has no floats" current-second)))))
+
+(cond-expand
+ (host)
+ (else
+  (define-missing "only the host has `eval`"
+    environment eval interaction-environment null-environment scheme-report-environment)
+  (define-missing "only the host has `eval`, so use `include`" load)))

@@ -50,7 +50,7 @@
          (unless (%if-used cycles (and labels (not (%bytevector? x)) (%print-label x sink labels)) #f)
            (if (%pair? x) (%print-list x sink escape? labels) (%print-vector x sink escape? labels))
            (%put-char #\) sink)))
-        ((cond-expand (host (%float? x)) (else #f)) (cond-expand (host (%put-text (%float->string x) sink))))
+        ((cond-expand (host (number? x)) (else #f)) (cond-expand (host (%put-text (%number->string x 10) sink))))
         ((%eq? x #t) (%put-text "#t" sink))
         ((%eq? x #f) (%put-text "#f" sink))
         ((null? x) (%put-text "()" sink))

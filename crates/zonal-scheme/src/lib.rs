@@ -22,6 +22,7 @@
 mod error;
 mod front;
 pub mod ir;
+mod number;
 mod options;
 mod run;
 mod session;
@@ -33,6 +34,7 @@ mod vm;
 pub use error::{Error, ErrorKind, Frame, Location};
 pub use front::compile;
 pub use ir::Machine;
+pub use number::BigNumber;
 pub use options::{Access, Capture, Console, Options};
 pub use run::{Fit, Outcome, Report, fit, run};
 pub use session::Scheme;

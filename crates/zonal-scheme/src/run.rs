@@ -8,7 +8,6 @@ use std::rc::Rc;
 use zonal_slab::Census;
 
 use crate::front::Compiler;
-use crate::ir::Program;
 use crate::vm::{self, Callee, Purpose, Then};
 use crate::{Access, Console, Error, ErrorKind, Machine, Options, Source};
 
@@ -54,16 +53,13 @@ impl fmt::Display for Fit {
     }
 }
 
-fn compile(source: &Source, options: &Options) -> Result<Program, Error> {
-    Ok(Compiler::whole(source, options)?.program)
-}
-
-fn execute(program: &Program, options: &Options, console: Console, purpose: Purpose) -> Outcome {
+fn execute(compiler: &mut Compiler, options: &Options, console: Console, purpose: Purpose) -> Outcome {
     let mut engine = match vm::new(options, console, purpose) {
         Ok(engine) => engine,
         Err(error) => return Outcome { status: Err(error), report: None },
     };
-    let status = match engine.call(program, Callee::Function(program.main), &[], Then::Drop) {
+    let main = Callee::Function(compiler.program.main);
+    let status = match engine.call(compiler, main, &[], Then::Drop) {
         Ok(_) => Ok(0),
         Err(error) if let ErrorKind::Exit(status) = error.kind() => Ok(status),
         Err(error) => Err(error),
@@ -82,8 +78,12 @@ fn execute(program: &Program, options: &Options, console: Console, purpose: Purp
 /// # Ok::<(), zonal_scheme::Error>(())
 /// ```
 pub fn run(source: &Source, options: &Options, console: Console) -> Outcome {
-    match compile(source, options) {
-        Ok(program) => execute(&program, options, console, Purpose::Program),
+    execute_afresh(source, options, console, Purpose::Program)
+}
+
+fn execute_afresh(source: &Source, options: &Options, console: Console, purpose: Purpose) -> Outcome {
+    match Compiler::whole(source, options) {
+        Ok(mut compiler) => execute(&mut compiler, options, console, purpose),
         Err(error) => Outcome { status: Err(error), report: None },
     }
 }
@@ -93,14 +93,18 @@ pub fn run(source: &Source, options: &Options, console: Console) -> Outcome {
 ///
 /// Every run reads the same input. Its output is dropped, and no file is written or deleted.
 pub fn fit(source: &Source, options: &Options, input: impl BufRead + 'static) -> Result<Fit, Error> {
-    let program = compile(source, options)?;
+    let compiler = RefCell::new(Compiler::whole(source, options)?);
     let recording = Rc::new(RefCell::new(Recording { input: Box::new(input), bytes: Vec::new() }));
     let trial = |heap: Option<usize>, find_peak: bool| {
         let access = if options.access == Access::Full { Access::Rehearsal } else { options.access };
         let input = Box::new(BufReader::new(Replay { recording: recording.clone(), position: 0 }));
         let console = Console { input, output: Box::new(io::sink()), errors: Box::new(io::sink()) };
         let options = Options { heap, find_peak, access, ..options.clone() };
-        execute(&program, &options, console, Purpose::Trial)
+        // What one run evaluated must not be there for the next.
+        if compiler.borrow().is_open() {
+            return execute_afresh(source, &options, console, Purpose::Trial);
+        }
+        execute(&mut compiler.borrow_mut(), &options, console, Purpose::Trial)
     };
     let peak = |report: Option<Report>| report.expect("the machine was made, and watched").peak;
     let Outcome { status, report } = trial(options.heap, true);

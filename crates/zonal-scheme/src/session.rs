@@ -99,9 +99,9 @@ impl Scheme {
     fn run(&mut self, callee: Callee<'_>, arguments: &[Value], then: Then) -> Result<Value, Error> {
         if self.needs_reset {
             let reset = self.compiler.library_function("%reset")?;
-            self.engine.call(&self.compiler.program, Callee::Function(reset), &[], Then::Drop)?;
+            self.engine.call(&mut self.compiler, Callee::Function(reset), &[], Then::Drop)?;
         }
-        let result = self.engine.call(&self.compiler.program, callee, arguments, then);
+        let result = self.engine.call(&mut self.compiler, callee, arguments, then);
         self.needs_reset = result.is_err();
         result
     }

@@ -1,7 +1,7 @@
 //! Turns a file into the text that the reader sees.
 
 use std::fs::File;
-use std::io::{self, Read};
+use std::io::Read;
 use std::path::Path;
 use std::rc::Rc;
 
@@ -9,16 +9,10 @@ use crate::{Error, ErrorKind, Location};
 
 /// Places in a source are 32 bits, and no program comes near this.
 const MAX_BYTES: u64 = 256 << 20;
+const TOO_LARGE: &str = "it is larger than 256 MB";
 
-/// A pipe has no length, so the reading is bounded too.
-fn read_within_limit(path: &Path) -> io::Result<Vec<u8>> {
-    let (file, mut bytes) = (File::open(path)?, Vec::new());
-    if file.metadata()?.len() > MAX_BYTES
-        || file.take(MAX_BYTES + 1).read_to_end(&mut bytes)? as u64 > MAX_BYTES
-    {
-        return Err(io::Error::other("it is larger than 256 MB"));
-    }
-    Ok(bytes)
+fn unreadable(name: &str, cause: impl std::fmt::Display) -> Error {
+    Error::new(ErrorKind::Unreadable, format!("cannot read {name}: {cause}"))
 }
 
 /// The text of a program, with a name for messages.
@@ -45,14 +39,27 @@ impl Source {
     /// Reads a file of UTF-8, or of UTF-16 with a byte-order mark.
     pub fn read(path: impl AsRef<Path>) -> Result<Source, Error> {
         let name = path.as_ref().display().to_string();
-        let unreadable =
-            |cause: &str| Error::new(ErrorKind::Unreadable, format!("cannot read {name}: {cause}"));
-        let bytes = read_within_limit(path.as_ref()).map_err(|cause| unreadable(&cause.to_string()))?;
+        let file = File::open(path).map_err(|cause| unreadable(&name, cause))?;
+        if file.metadata().is_ok_and(|metadata| metadata.len() > MAX_BYTES) {
+            return Err(unreadable(&name, TOO_LARGE));
+        }
+        Source::from_reader(&name, file)
+    }
+
+    /// A pipe has no length, so the reading is bounded too.
+    pub(crate) fn from_reader(name: &str, reader: impl Read) -> Result<Source, Error> {
+        let mut bytes = Vec::new();
+        if reader.take(MAX_BYTES + 1).read_to_end(&mut bytes).map_err(|cause| unreadable(name, cause))? as u64
+            > MAX_BYTES
+        {
+            return Err(unreadable(name, TOO_LARGE));
+        }
         let (text, _, malformed) = encoding_rs::UTF_8.decode(&bytes);
-        let source = Source::new(&name, &text);
+        let source = Source::new(name, &text);
         match source.text.find(char::REPLACEMENT_CHARACTER).filter(|_| malformed) {
             Some(offset) => {
-                Err(unreadable("it is not UTF-8; save it again as UTF-8").located(source.locate(offset)))
+                Err(unreadable(name, "it is not UTF-8; save it again as UTF-8")
+                    .located(source.locate(offset)))
             }
             None => Ok(source),
         }

@@ -5,6 +5,7 @@ use std::rc::Rc;
 
 use zonal_slab::packed::Tag;
 
+use crate::BigNumber;
 use crate::front::{CHARACTER_NAMES, is_plain_symbol};
 
 /// A copy of Scheme data, or a reference to what cannot be copied. It prints as `write` does.
@@ -25,6 +26,8 @@ pub enum Value {
     Boolean(bool),
     /// An exact integer.
     Integer(i64),
+    /// An exact number that is no `i64`.
+    Big(BigNumber),
     /// An inexact number.
     Float(f64),
     /// A character.
@@ -112,6 +115,7 @@ impl fmt::Display for Value {
             Value::Eof => f.write_str("#<eof>"),
             Value::Boolean(value) => f.write_str(if *value { "#t" } else { "#f" }),
             Value::Integer(value) => write!(f, "{value}"),
+            Value::Big(value) => write!(f, "{value}"),
             Value::Float(value) if value.is_nan() => f.write_str("+nan.0"),
             Value::Float(value) if value.is_infinite() => {
                 f.write_str(if *value > 0.0 { "+inf.0" } else { "-inf.0" })

@@ -12,7 +12,7 @@ const SHIFTS: [&str; 8] = ["rlc", "rrc", "rl", "rr", "sla", "sra", "", "srl"];
 const BIT_OPERATIONS: [&str; 3] = ["bit", "res", "set"];
 
 /// Instructions with nothing variable in them.
-const FIXED: [(&str, &[u8]); 28] = [
+const FIXED: [(&str, &[u8]); 31] = [
     ("nop", &[0x00]),
     ("rlca", &[0x07]),
     ("rrca", &[0x0f]),
@@ -33,6 +33,9 @@ const FIXED: [(&str, &[u8]); 28] = [
     ("jp (ix)", &[0xdd, 0xe9]),
     ("jp (iy)", &[0xfd, 0xe9]),
     ("jp (hl)", &[0xe9]),
+    ("ld a,r", &[0xed, 0x5f]),
+    ("in l,(c)", &[0xed, 0x68]),
+    ("out (c),l", &[0xed, 0x69]),
     ("neg", &[0xed, 0x44]),
     ("ldi", &[0xed, 0xa0]),
     ("ldd", &[0xed, 0xa8]),

@@ -22,23 +22,24 @@ impl Generator<'_> {
         use Primitive as P;
         let [a, b] = self.integer_types(operands);
         let (low, high) = exact_range(primitive, a, b);
+        let need = Need::of(primitive, 0);
         let fits = low >= LEAST && high <= GREATEST;
         let constants = operands.each_ref().map(|operand| self.known_integer(operand));
         let with_constant = match (primitive, constants) {
             (_, [_, Some(constant)]) => Some((&operands[0], constant)),
-            (P::Add | P::Multiply, [Some(constant), _]) => Some((&operands[1], constant)),
+            (P::Add | P::Multiply | P::BitAnd, [Some(constant), _]) => Some((&operands[1], constant)),
             _ => None,
         };
         if let Some((operand, constant)) = with_constant
             && let Some(instructions) = self.shortcut(primitive, constant, fits, a.low >= 0)
         {
-            self.operand(operand, Need::NUMBER);
+            self.operand(operand, need);
             if !instructions.is_empty() {
                 self.code.emit(&instructions);
             }
             return;
         }
-        let in_hl = self.payloads(operands, NUMBERS);
+        let in_hl = self.payloads(operands, [need; 2]);
         let (instructions, wanted) = match primitive {
             P::Add if fits => ("add hl,de", in_hl),
             P::Add if self.is_hot => ("or a; adc hl,de; call pe,overflow", in_hl),
@@ -49,6 +50,10 @@ impl Generator<'_> {
             P::Subtract => ("call subtract_integers", in_hl),
             P::Multiply => ("call multiply", in_hl),
             P::Quotient => ("call quotient", InHl::Second),
+            P::BitAnd => ("call and_integers", in_hl),
+            P::BitOr => ("call or_integers", in_hl),
+            P::BitXor => ("call xor_integers", in_hl),
+            P::Shift => ("call shift", InHl::First),
             _ => ("call remainder", InHl::Second),
         };
         if in_hl != wanted {
@@ -84,6 +89,14 @@ impl Generator<'_> {
             (P::Quotient, Some(shift @ ..=3)) if is_natural => repeated("srl h; rr l", shift),
             (P::Remainder, Some(..=8)) if is_natural => {
                 format!("ld a,l; and {}; ld l,a; ld h,0", constant - 1)
+            }
+            (P::BitAnd, _) if (0..=255).contains(&constant) => {
+                format!("ld a,l; and {constant}; ld l,a; ld h,0")
+            }
+            (P::Shift, _) if constant == -8 && is_natural => "ld l,h; ld h,0".into(),
+            (P::Shift, _) if (-3..=0).contains(&constant) => repeated("sra h; rr l", constant.unsigned_abs()),
+            (P::Shift, _) if (0..=8).contains(&constant) && fits => {
+                repeated("add hl,hl", constant.unsigned_abs())
             }
             _ => return None,
         })

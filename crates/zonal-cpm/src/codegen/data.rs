@@ -121,6 +121,7 @@ impl Data<'_> {
         match literal {
             Literal::Symbol(name) => text_object("SYMBOL", name),
             Literal::String(text) => text_object("STRING_SUBTYPE", text),
+            Literal::Value(_) => unreachable!("cpm has only small integers"),
             Literal::Bytevector(bytes) => raw_object("BYTEVECTOR", bytes),
             Literal::Pair(car, cdr) => {
                 let ((car_tag, car), (cdr_tag, cdr)) = (self.value(*car), self.value(*cdr));

@@ -9,7 +9,7 @@ use super::control::Goal;
 use super::frame::Form;
 use super::liveness::makes_any_size;
 use super::operands::InHl;
-use crate::flow::{Kinds, Need, Origin, Type, tested_kinds};
+use crate::flow::{Kinds, Need, Origin, Type, is_arithmetic, tested_kinds};
 
 /// Where a primitive leaves its result.
 enum Left {
@@ -69,9 +69,8 @@ impl Generator<'_> {
             P::Less | P::Greater | P::LessOrEqual | P::GreaterOrEqual => {
                 return Left::Flag(self.ordering(primitive, first_two(operands)));
             }
-            P::Add | P::Subtract | P::Multiply | P::Quotient | P::Remainder => {
-                self.arithmetic(primitive, first_two(operands))
-            }
+            _ if is_arithmetic(primitive) => self.arithmetic(primitive, first_two(operands)),
+            P::Entropy => self.code.emit("call entropy"),
             P::Car | P::Cdr => self.pair_field(primitive, &operands[0], yields),
             P::BindingRef => match &operands[0] {
                 Expr::Captured(index) if self.spilled(&operands[0]).is_none() => {

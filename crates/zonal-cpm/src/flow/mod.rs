@@ -15,7 +15,7 @@ use zonal_scheme::ir::{Constant, Expr, FunctionId, GlobalId, Literal, LiteralId,
 
 use locals::Usage;
 pub(crate) use needs::{Extra, Need};
-pub(crate) use primitives::{exact_range, tested_kinds};
+pub(crate) use primitives::{exact_range, is_arithmetic, tested_kinds};
 pub(crate) use types::{GREATEST, IMMEDIATES, Kinds, LEAST, Origin, Type};
 
 /// A callee is analysed on the spot, which saves going over its caller again, up to this many calls deep.
@@ -319,6 +319,7 @@ pub(crate) fn constant_type(program: &Program, constant: Constant) -> Type {
                 Literal::Bytevector(_) => Kinds::BYTEVECTOR,
                 Literal::Pair(..) => Kinds::PAIR,
                 Literal::Vector(_) => Kinds::VECTOR,
+                Literal::Value(_) => unreachable!("cpm has only small integers"),
             };
             Type::object(kinds & Kinds::LITERAL, Origin::Literal(id))
         }

@@ -43,6 +43,7 @@ impl Need {
         let needs: &[Need] = match primitive {
             P::Add | P::Subtract | P::Multiply | P::Quotient | P::Remainder => &[Need::NUMBER; 2],
             P::Equal | P::Less | P::Greater | P::LessOrEqual | P::GreaterOrEqual => &[Need::NUMBER; 2],
+            P::BitAnd | P::BitOr | P::BitXor | P::Shift => &[Need::INTEGER; 2],
             P::CharacterToInteger => &[Need::CHARACTER],
             P::IntegerToCharacter => &[Need::BYTE],
             P::Car | P::Cdr | P::SetCar | P::SetCdr => &[Need::PAIR],

@@ -18,11 +18,46 @@ pub(crate) fn exact_range(primitive: Primitive, a: Type, b: Type) -> (i32, i32) 
             bounds([a.low / b.low, a.low / b.high, a.high / b.low, a.high / b.high])
         }
         Primitive::Quotient => bounds([a.low, a.high, -a.low, -a.high]),
+        Primitive::BitAnd if a.low >= 0 || b.low >= 0 => {
+            (0, [a, b].iter().filter(|each| each.low >= 0).fold(GREATEST, |most, each| most.min(each.high)))
+        }
+        Primitive::BitOr | Primitive::BitXor if a.low >= 0 && b.low >= 0 => {
+            (0, (a.high.max(b.high) as u32 + 1).next_power_of_two() as i32 - 1)
+        }
+        Primitive::BitAnd | Primitive::BitOr | Primitive::BitXor => (LEAST, GREATEST),
+        Primitive::Shift => {
+            let shifted = |value: i32, count: i32| {
+                if count < 0 { value >> (-count).min(16) } else { value << count.min(16) }
+            };
+            bounds([
+                shifted(a.low, b.low),
+                shifted(a.low, b.high),
+                shifted(a.high, b.low),
+                shifted(a.high, b.high),
+            ])
+        }
         _ => {
             let most = (b.low.abs().max(b.high.abs()) - 1).max(0);
             (a.low.clamp(-most, 0), a.high.clamp(0, most))
         }
     }
+}
+
+/// Whether it makes a number of two.
+pub(crate) fn is_arithmetic(primitive: Primitive) -> bool {
+    use Primitive as P;
+    matches!(
+        primitive,
+        P::Add
+            | P::Subtract
+            | P::Multiply
+            | P::Quotient
+            | P::Remainder
+            | P::BitAnd
+            | P::BitOr
+            | P::BitXor
+            | P::Shift
+    )
 }
 
 /// The operands' types if a predicate of two holds, and if it does not.
@@ -146,7 +181,7 @@ impl Analysis<'_> {
     fn reading(&mut self, primitive: Primitive, operands: &[Type]) -> Option<Type> {
         use Primitive as P;
         Some(match (primitive, operands) {
-            (P::Add | P::Subtract | P::Multiply | P::Quotient | P::Remainder, &[a, b]) => {
+            (_, &[a, b]) if is_arithmetic(primitive) => {
                 let (low, high) = exact_range(primitive, a, b);
                 let may_divide_by_zero =
                     matches!(primitive, P::Quotient | P::Remainder) && b.low <= 0 && b.high >= 0;
@@ -251,6 +286,7 @@ impl Analysis<'_> {
             }
             (P::Exit, _) => return Type::NEVER,
             (P::Visit | P::FileExists, _) => return Type::boolean(true, true),
+            (P::Entropy, _) => return Type::integer(0, GREATEST),
             (P::Get, _) => return Type::integer(-1, 255),
             (P::Open, _) => {
                 self.current().effects.allocates = true;

@@ -174,3 +174,77 @@ negate:
 	sub h
 	ld h,a
 	ret
+
+and_integers:
+	ld a,l
+	and e
+	ld l,a
+	ld a,h
+	and d
+	ld h,a
+	ret
+
+or_integers:
+	ld a,l
+	or e
+	ld l,a
+	ld a,h
+	or d
+	ld h,a
+	ret
+
+xor_integers:
+	ld a,l
+	xor e
+	ld l,a
+	ld a,h
+	xor d
+	ld h,a
+	ret
+
+; Shifts HL left by DE places, or right if that is negative.
+shift:
+	call shift_count
+	jr c,.right
+	jr .count
+.left:
+	or a
+	adc hl,hl
+	jp pe,overflow
+.count:
+	djnz .left
+	ret
+.halve:
+	sra h
+	rr l
+.right:
+	djnz .halve
+	ret
+
+; Returns carry if DE is negative, and in B its magnitude plus one, but no more than 34. Keeps HL.
+shift_count:
+	ld a,d
+	rla
+	push af
+	ex de,hl
+	call c,negate
+	ld b,33
+	inc h
+	dec h
+	jr nz,.bounded
+	ld a,l
+	cp b
+	jr nc,.bounded
+	ld b,l
+.bounded:
+	inc b
+	ex de,hl
+	pop af
+	ret
+
+; Returns the count of memory refreshes, which depends on how long the program has waited for keys and disks.
+entropy:
+	ld a,r
+	ld l,a
+	ld h,0
+	ret

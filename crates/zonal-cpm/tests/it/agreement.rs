@@ -6,7 +6,7 @@ use std::{env, fs};
 use zonal_cpm::{Executable, System, Watch};
 use zonal_scheme::{Console, Machine, Options, Source};
 
-use crate::{STRESSED, WATCHED, build, generator, run_on, system};
+use crate::{STRESSED, WATCHED, build, generator, run, run_on, system};
 
 /// The lines printed, and whether the program got to its end.
 fn on_64k(source: &Source) -> (Vec<String>, bool) {
@@ -57,6 +57,17 @@ fn the_samples_print_the_same() {
 #[test]
 fn the_language_tests_print_the_same() {
     check_folder("tests/language", WATCHED);
+}
+
+#[test]
+fn bits_and_random_numbers_are_the_same() {
+    assert_eq!(run(include_str!("../../../zonal-scheme/tests/srfi/bits.scm")).printed(), "ok");
+    assert_eq!(run(include_str!("../../../zonal-scheme/tests/srfi/random.scm")).printed(), "ok");
+    let text = "(do ((n 0 (+ n 1))) ((= n 200))
+        (let ((a (- (random-integer 32767) 16000)) (b (random-integer 300)))
+          (write (list (bitwise-and a b) (bitwise-and 77 a) (bitwise-ior a b) (bitwise-xor b 3) (arithmetic-shift a -3)
+                       (arithmetic-shift b -8) (arithmetic-shift (bitwise-and a 15) 8) (arithmetic-shift a (- (modulo b 20)))))))";
+    assert_eq!((vec![run(text).printed()], true), on_64k(&Source::new("bits.scm", text)));
 }
 
 /// `ZONAL_SEEDS=1000..9000` tries others.

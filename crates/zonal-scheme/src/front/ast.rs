@@ -3,6 +3,7 @@
 use std::rc::Rc;
 
 use super::rules::Macro;
+use super::scope::ScopeId;
 use super::syntax::{Name, Place, Syntax};
 use crate::ir::{Constant, Fault, FunctionId, GlobalId, Primitive};
 
@@ -27,6 +28,8 @@ pub struct Variable {
 /// A top-level variable, the user's or the library's.
 pub struct Top {
     pub name: Name,
+    /// The outermost scope that defines it.
+    pub scope: ScopeId,
     pub in_library: bool,
     /// A library definition that nothing has needed yet.
     pub unexpanded: Option<Syntax>,
@@ -46,11 +49,13 @@ pub struct Top {
 }
 
 impl Top {
-    pub fn new(name: Name, in_library: bool) -> Top {
+    pub fn new(name: Name, scope: ScopeId) -> Top {
+        let in_library = scope == ScopeId::LIBRARY;
         let (unexpanded, inline, hides, value, lowered) = (None, None, None, None, None);
         let (stores, is_defined, is_read_early, linked) = (0, in_library, false, false);
         Top {
             name,
+            scope,
             in_library,
             unexpanded,
             inline,

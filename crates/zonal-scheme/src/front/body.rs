@@ -1,10 +1,10 @@
-//! Definitions, in a body or at the top level, and the local functions and loops that they become.
+//! Definitions, and the bodies, local functions and loops that they become.
 
 use std::iter::successors;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use super::Compiler;
-use super::ast::{Ast, Lambda, TopId, VariableId};
+use super::ast::{Ast, Lambda, VariableId};
 use super::scope::{Meaning, ScopeId, Special};
 use super::syntax::{Datum, Name, Place, Syntax};
 use crate::ir::Constant;
@@ -14,10 +14,11 @@ use crate::{Error, Source};
 const MAX_INCLUDES: usize = 1_000;
 
 /// A form of a body or program, expanded just far enough to tell what it is.
-enum Item {
+pub(super) enum Item {
     Definition(Name, Syntax),
     Macro(Name, Meaning),
     Import(Syntax),
+    Library(Syntax),
     Expression(Syntax),
 }
 
@@ -52,33 +53,53 @@ impl Compiler {
         let Datum::String(name) = &file.datum else {
             return Err(self.malformed(file, "a file's name as a string"));
         };
+        self.include_path(&self.folder_of(file.place.source).join(&**name), file.place, fold_case)
+    }
+
+    pub(super) fn folder_of(&self, source: u32) -> PathBuf {
+        let path = Path::new(self.program.sources[source as usize].name());
+        path.parent().unwrap_or(path).to_owned()
+    }
+
+    /// The forms of a file that the form at `place` asks for.
+    pub(super) fn include_path(
+        &mut self,
+        path: &Path,
+        place: Place,
+        fold_case: bool,
+    ) -> Result<Vec<Syntax>, Error> {
         self.includes += 1;
         if self.includes > MAX_INCLUDES {
-            return Err(self.error(file.place, format!("a program may have at most {MAX_INCLUDES} includes")));
+            return Err(self.error(place, format!("a program may have at most {MAX_INCLUDES} includes")));
         } else if !self.may_include {
-            return Err(self.error(file.place, "this program may not open files"));
+            return Err(self.error(place, "this program may not open files"));
         }
         let path_of = |source: u32| Path::new(self.program.sources[source as usize].name());
-        let includer = path_of(file.place.source);
-        let path = includer.parent().unwrap_or(includer).join(&**name);
-        let mut includers = successors(Some(file.place.source), |source| self.includers.get(source).copied());
+        let mut includers = successors(Some(place.source), |source| self.includers.get(source).copied());
         if let Ok(real) = path.canonicalize()
             && includers.any(|source| path_of(source).canonicalize().is_ok_and(|outer| outer == real))
         {
-            return Err(self.error(file.place, format!("{name} includes itself")));
+            return Err(self.error(
+                place,
+                format!("{} includes itself", path.file_name().unwrap_or_default().display()),
+            ));
         }
         match Source::read(path) {
             Ok(source) => {
                 let index = self.program.sources.len() as u32;
-                self.read(source, fold_case).inspect(|_| _ = self.includers.insert(index, file.place.source))
+                self.read(source, fold_case).inspect(|_| _ = self.includers.insert(index, place.source))
             }
-            Err(error) if error.location().is_none() => Err(error.located(self.locate(file.place))),
+            Err(error) if error.location().is_none() => Err(error.located(self.locate(place))),
             Err(error) => Err(error),
         }
     }
 
     /// Takes the next item from a stack of forms.
-    fn next_item(&mut self, forms: &mut Vec<Syntax>, scope: ScopeId) -> Result<Option<Item>, Error> {
+    pub(super) fn next_item(
+        &mut self,
+        forms: &mut Vec<Syntax>,
+        scope: ScopeId,
+    ) -> Result<Option<Item>, Error> {
         while let Some(form) = forms.pop() {
             let form = self.expand_head(form, scope)?;
             return Ok(Some(match (self.head(&form, scope), form.items()) {
@@ -105,6 +126,7 @@ impl Compiler {
                     Item::Macro(*name, self.transformer(*name, rules, scope)?)
                 }
                 (Some(Meaning::Special(Special::Import)), _) => Item::Import(form),
+                (Some(Meaning::Special(Special::DefineLibrary)), _) => Item::Library(form),
                 _ => Item::Expression(form),
             }));
         }
@@ -136,90 +158,6 @@ impl Compiler {
         Ok(value)
     }
 
-    /// Expands a program. Values wait until every name is declared, or until a macro's name is about to change
-    /// its meaning.
-    pub(super) fn top_level(&mut self, forms: Vec<Syntax>) -> Result<Vec<Ast>, Error> {
-        let (scope, mut waiting, mut expanded) = (ScopeId::USER, Vec::new(), Vec::new());
-        let (mut forms, mut spliced) = (forms.into_iter(), Vec::new());
-        loop {
-            let Some(item) = self.next_item(&mut spliced, scope)? else {
-                let Some(form) = forms.next() else { break };
-                self.budget.start_form(&form);
-                spliced.push(form);
-                continue;
-            };
-            match item {
-                Item::Definition(name, value) => {
-                    if let Some(Meaning::Macro(_)) = self.bound_in(scope, name) {
-                        self.expand_waiting(&mut waiting, &mut expanded)?;
-                    } else if let Some(Meaning::Macro(_) | Meaning::Special(_)) = self.lookup(name, scope) {
-                        // What runs above still means the library's syntax. Later procedures mean the variable.
-                        let runs = waiting.iter().rposition(|(_, form)| self.is_computed(form, scope));
-                        let later = waiting.split_off(runs.map_or(0, |last| last + 1));
-                        self.expand_waiting(&mut waiting, &mut expanded)?;
-                        waiting = later;
-                    }
-                    waiting.push((Some(self.declare_top(name)), value));
-                }
-                Item::Macro(name, meaning) => {
-                    if self.names.symbol(name) == name && self.lookup(name, scope).is_some() {
-                        self.expand_waiting(&mut waiting, &mut expanded)?;
-                    }
-                    self.bind(scope, name, meaning);
-                }
-                Item::Import(form) => self.import(&form)?,
-                Item::Expression(form) => waiting.push((None, form)),
-            }
-        }
-        self.expand_waiting(&mut waiting, &mut expanded)?;
-        Ok(expanded)
-    }
-
-    /// Whether a form is more than a variable, a constant or a lambda.
-    fn is_computed(&self, form: &Syntax, scope: ScopeId) -> bool {
-        form.items().is_some()
-            && !matches!(
-                self.head(form, scope),
-                Some(Meaning::Special(Special::Lambda | Special::Wrapper | Special::Quote))
-            )
-    }
-
-    pub(super) fn declare_top(&mut self, name: Name) -> TopId {
-        let hides = match self.lookup(name, ScopeId::USER) {
-            Some(Meaning::Top(top)) if self.tops[top.0].in_library => Some(top),
-            Some(Meaning::Top(top)) if self.bound_in(ScopeId::USER, name).is_some() => return top,
-            _ => None,
-        };
-        let top = self.new_top(ScopeId::USER, name);
-        self.tops[top.0].hides = hides;
-        top
-    }
-
-    pub(super) fn note_definition(&mut self, top: TopId) {
-        self.tops[top.0].stores += 1;
-        self.tops[top.0].is_defined = true;
-    }
-
-    fn expand_waiting(
-        &mut self,
-        waiting: &mut Vec<(Option<TopId>, Syntax)>,
-        expanded: &mut Vec<Ast>,
-    ) -> Result<(), Error> {
-        for (top, form) in waiting.drain(..) {
-            self.budget.start_form(&form);
-            expanded.push(match top {
-                None => self.expand(&form, ScopeId::USER)?,
-                Some(top) => {
-                    let value = self.named_value(self.tops[top.0].name, &form, ScopeId::USER)?;
-                    self.note_definition(top);
-                    Ast::DefineTop(top, Box::new(value))
-                }
-            });
-        }
-        self.budget.end_form();
-        Ok(())
-    }
-
     /// Expands definitions and expressions in a scope of their own, as `letrec*` does.
     pub(super) fn body(&mut self, forms: &[Syntax], place: Place, outer: ScopeId) -> Result<Ast, Error> {
         self.definitions(forms, false, place, outer)
@@ -247,7 +185,7 @@ impl Compiler {
                     items.push((Some(variable), value));
                 }
                 Item::Macro(name, meaning) => drop(self.bind(scope, name, meaning)),
-                Item::Import(form) | Item::Expression(form) => items.push((None, form)),
+                Item::Import(form) | Item::Library(form) | Item::Expression(form) => items.push((None, form)),
             }
         }
         let defining = items.iter().rposition(|(variable, _)| variable.is_some()).map_or(0, |last| last + 1);

@@ -43,7 +43,7 @@ impl Compiler {
     }
 
     pub(super) fn new_top(&mut self, scope: ScopeId, name: Name) -> TopId {
-        self.tops.push(Top::new(name, scope == ScopeId::LIBRARY));
+        self.tops.push(Top::new(name, scope));
         let top = TopId(self.tops.len() - 1);
         self.bind(scope, name, Meaning::Top(top));
         top
@@ -63,6 +63,11 @@ impl Compiler {
                 let is_early = top.stores == 0 && self.lambda_depth == 0;
                 Ok(Ast::Top(top.hides.filter(|_| is_early).unwrap_or(id), place))
             }
+            Some(Meaning::Computed(procedure)) => Ok(Ast::Call(
+                Box::new(self.reference(procedure, place, ScopeId::LIBRARY)?),
+                Vec::new(),
+                place,
+            )),
             Some(Meaning::Missing(reason)) => {
                 Err(self.error(place, format!("`{text}` is not available: {reason}")))
             }
@@ -71,9 +76,10 @@ impl Compiler {
                 let symbol = self.names.symbol(name);
                 self.check_imported(symbol, place)?;
                 self.check_case(symbol, place)?;
-                match self.bound_in(ScopeId::USER, symbol) {
+                let home = self.top_level_of(name, scope);
+                match self.bound_in(home, symbol) {
                     Some(_) => Err(self.error(place, format!("`{text}` is not defined where this macro is"))),
-                    None => Ok(Ast::Top(self.new_top(ScopeId::USER, symbol), place)),
+                    None => Ok(Ast::Top(self.new_top(home, symbol), place)),
                 }
             }
         }
@@ -186,6 +192,9 @@ impl Compiler {
                 Err(self.error(place, "a definition may stand only at the top level or in a body"))
             }
             (Special::Import, _) => Err(self.error(place, "`import` may stand only at the top level")),
+            (Special::DefineLibrary, _) => {
+                Err(self.error(place, "`define-library` may stand only at the top level"))
+            }
             _ => self.library_special(special, form, operands, scope),
         }
     }
@@ -224,6 +233,9 @@ impl Compiler {
             }
             (Special::IfString, _, [subject, yes, no]) => {
                 self.expand(if matches!(subject.datum, Datum::String(_)) { yes } else { no }, scope)
+            }
+            (Special::IfBoxed, _, [subject, yes, no]) => {
+                self.expand(if self.is_boxed(subject) { yes } else { no }, scope)
             }
             (Special::Position, Some(_), [_, list]) => {
                 let position = list.split().0.iter().position(|item| item.name() == first);
@@ -264,19 +276,28 @@ impl Compiler {
 
     fn assign(&mut self, name: Name, value: &Syntax, place: Place, scope: ScopeId) -> Result<Ast, Error> {
         let value = Box::new(self.expand(value, scope)?);
-        match self.reference(name, place, scope)? {
+        let reference = self.reference(name, place, scope)?;
+        let is_own = |top: &Top| match top.in_library {
+            true => self.names.text(name).starts_with('%'),
+            false => self.find_binding(name, scope).is_some_and(|(_, binder)| binder == top.scope),
+        };
+        match reference {
             Ast::Local(variable, _) => {
                 self.variables[variable.0].assigned = true;
                 Ok(Ast::SetLocal(variable, value, place))
             }
-            Ast::Top(top, _) if !self.tops[top.0].in_library || self.names.text(name).starts_with('%') => {
+            Ast::Top(top, _) if is_own(&self.tops[top.0]) => {
                 self.tops[top.0].stores += 1;
                 Ok(Ast::SetTop(top, value, place))
             }
             _ => {
                 let name = self.names.text(name);
-                Err(self
-                    .error(place, format!("`{name}` belongs to the library: `define` your own to assign it")))
+                Err(self.error(
+                    place,
+                    format!(
+                        "`{name}` belongs to the library that it came from: `define` your own to assign it"
+                    ),
+                ))
             }
         }
     }

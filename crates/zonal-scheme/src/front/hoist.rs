@@ -4,7 +4,7 @@
 //! tell. In `(define (two) (list 1 2)) (two) (define list 5)` it could: the call must still find the library's
 //! `list`. So that variable starts out with the library's value, and its definition stays where it is.
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
 use super::Compiler;
 use super::ast::{Ast, TopId};
@@ -15,18 +15,19 @@ use super::syntax::Place;
 struct Reach<'a> {
     /// Whether to count procedures that are only made or mentioned, and may never have been called.
     is_generous: bool,
-    used: FxHashSet<TopId>,
+    /// With the index of the first form that can.
+    used: FxHashMap<TopId, usize>,
     /// The bodies of the procedures that are defined, and not yet used.
     waiting: FxHashMap<TopId, Vec<&'a Ast>>,
 }
 
 impl<'a> Reach<'a> {
-    fn run(&mut self, form: &'a Ast) {
+    fn run(&mut self, index: usize, form: &'a Ast) {
         let mut pending = vec![form];
         while let Some(ast) = pending.pop() {
             match ast {
                 Ast::DefineTop(top, value) if let Ast::Lambda(lambda) = &**value => {
-                    let is_called = self.is_generous && self.used.contains(top);
+                    let is_called = self.is_generous && self.used.contains_key(top);
                     if is_called { &mut pending } else { self.waiting.entry(*top).or_default() }
                         .push(&lambda.body);
                     continue;
@@ -36,7 +37,7 @@ impl<'a> Reach<'a> {
                     pending.extend(self.waiting.remove(&top).unwrap_or_default());
                 }
                 Ast::Top(top, _) => {
-                    self.used.insert(*top);
+                    self.used.entry(*top).or_insert(index);
                     if self.is_generous {
                         pending.extend(self.waiting.remove(top).unwrap_or_default());
                     }
@@ -52,19 +53,24 @@ impl Compiler {
     pub(super) fn hoist(&mut self, forms: Vec<Ast>, place: Place) -> Vec<Ast> {
         // Using a variable with no value is only an error, so a doubtful use is not worth slower calls.
         let (mut doubtful, mut likely) = (Reach { is_generous: true, ..Reach::default() }, Reach::default());
-        let mut kept = Vec::new();
-        for form in &forms {
-            doubtful.run(form);
-            likely.run(form);
+        let mut early = FxHashMap::<usize, Vec<Ast>>::default();
+        for (index, form) in forms.iter().enumerate() {
+            doubtful.run(index, form);
+            likely.run(index, form);
             let Ast::DefineTop(id, _) = *form else { continue };
             let top = &mut self.tops[id.0];
-            top.is_read_early |= likely.used.contains(&id);
-            if let Some(hidden) = top.hides.take().filter(|_| doubtful.used.contains(&id)) {
+            top.is_read_early |= likely.used.contains_key(&id);
+            if let Some((hidden, &first_use)) = top.hides.take().zip(doubtful.used.get(&id)) {
                 top.stores += 1;
-                kept.push(Ast::DefineTop(id, Box::new(Ast::Top(hidden, place))));
+                early
+                    .entry(first_use)
+                    .or_default()
+                    .push(Ast::DefineTop(id, Box::new(Ast::Top(hidden, place))));
             }
         }
-        for form in forms {
+        let mut kept = Vec::new();
+        for (index, form) in forms.into_iter().enumerate() {
+            kept.extend(early.remove(&index).unwrap_or_default());
             kept.push(match form {
                 Ast::DefineTop(id, value)
                     if let top = &mut self.tops[id.0]

@@ -46,7 +46,15 @@ impl Compiler {
             Datum::Constant(constant) => {
                 self.fit(*constant).map_err(|message| self.error(form.place, message))?
             }
-            Datum::Unsupported(message) => return Err(self.error(form.place, *message)),
+            Datum::Unsupported(fault) => return Err(self.error(form.place, fault.message())),
+            Datum::Value(value) if self.machine == Machine::Host => {
+                self.add_literal(Literal::Value((**value).clone()))
+            }
+            Datum::Value(value) => {
+                return Err(
+                    self.error(form.place, format!("machine {} has no number {value}", self.machine.name()))
+                );
+            }
             Datum::String(text) => self.add_literal(Literal::String(self.machine.encode(text))),
             Datum::Bytevector(bytes) => self.add_literal(Literal::Bytevector(bytes.to_vec())),
             Datum::Labelled(label, inner) => return self.datum(inner, &[own, &[*label]].concat(), labels),
@@ -78,6 +86,13 @@ impl Compiler {
             )
         };
         Ok(constant)
+    }
+
+    pub(super) fn is_boxed(&self, form: &Syntax) -> bool {
+        match form.datum {
+            Datum::Constant(constant) => self.fit(constant).is_err(),
+            _ => matches!(form.datum, Datum::Value(_)),
+        }
     }
 
     fn fit(&self, constant: Constant) -> Result<Constant, String> {

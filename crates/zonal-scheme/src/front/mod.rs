@@ -7,18 +7,20 @@ mod ast;
 mod body;
 mod budget;
 mod closures;
+mod eval;
 mod expand;
 mod hoist;
+mod imports;
 mod library;
 mod link;
 mod literal;
 mod lower;
-mod number;
 mod quasiquote;
 mod reader;
 mod rules;
 mod scope;
 mod syntax;
+mod top_level;
 
 use std::rc::Rc;
 
@@ -29,8 +31,7 @@ use crate::{Access, Error, ErrorKind, Location, Machine, Options, Source};
 pub(crate) use ast::Lowered;
 use ast::{Ast, Lambda, Top, TopId, Variable};
 use budget::Budget;
-use library::Exports;
-pub(crate) use number::parse_float;
+use imports::Library;
 pub(crate) use reader::{CHARACTER_NAMES, is_plain_symbol};
 use scope::{Meaning, Scope, ScopeId};
 use syntax::{Name, Names, Place, Syntax};
@@ -83,11 +84,17 @@ pub(crate) struct Compiler {
     variables: Vec<Variable>,
     tops: Vec<Top>,
     lambdas: usize,
-    libraries: Vec<Exports>,
+    /// How many of the program's sources are the standard library's.
+    library_sources: usize,
+    libraries: Vec<Library>,
+    /// The top levels that `eval` knows by number.
+    environments: Vec<ScopeId>,
+    /// Top-level forms that wait for an `eval` or a `load` above them to run.
+    deferred: Vec<(Vec<Syntax>, ScopeId)>,
     exported: FxHashSet<Name>,
     has_imports: bool,
     /// The user's names that the current source has bound, with what they meant before.
-    rebound: Vec<(Name, Option<Meaning>)>,
+    rebound: Vec<(ScopeId, Name, Option<Meaning>)>,
 
     budget: Budget,
     depth: usize,
@@ -144,7 +151,10 @@ impl Compiler {
             variables: Vec::new(),
             tops: Vec::new(),
             lambdas: 0,
+            library_sources: 0,
             libraries: Vec::new(),
+            environments: vec![ScopeId::USER],
+            deferred: Vec::new(),
             exported: FxHashSet::default(),
             has_imports: false,
             rebound: Vec::new(),
@@ -166,16 +176,33 @@ impl Compiler {
 
     /// Adds a source to the program, and makes its forms the program's `main`.
     pub fn compile(&mut self, source: &Source) -> Result<(), Error> {
+        self.program.main = self.compile_source(source, 0)?;
+        Ok(())
+    }
+
+    pub fn is_open(&self) -> bool {
+        self.dialect.is_open
+    }
+
+    /// Makes a function of top-level forms. On failure, names and libraries are as they were.
+    fn compile_forms(
+        &mut self,
+        scope: ScopeId,
+        place: Place,
+        forms: impl FnOnce(&mut Self) -> Result<Vec<Syntax>, Error>,
+    ) -> Result<FunctionId, Error> {
+        let libraries = self.libraries.len();
         (self.includes, self.last_macro) = (0, None);
         self.budget.renew();
         self.rebound.clear();
         with_deep_stack(|| {
-            let place = Place { source: self.program.sources.len() as u32, offset: 0, procedure: None };
-            let forms = self.read(source.clone(), false)?;
-            let forms = self.top_level(forms)?;
+            let forms = forms(self)?;
+            let forms = self.top_level(forms, scope, true)?;
             let body = Ast::sequence(self.hoist(forms, place));
             self.link(&body)?;
-            let continuations = self.names.intern("continuations");
+            let [continuations, eval] = ["continuations", "eval"].map(|flag| self.names.intern(flag));
+            self.needed.is_open |= self.is_used(eval);
+            self.needed.reenters |= self.needed.is_open;
             self.needed.reenters |=
                 self.has_computed_definition && self.machine != Machine::Cpm && self.is_used(continuations);
             let handlers = self.names.intern("handlers");
@@ -193,10 +220,13 @@ impl Compiler {
                 is_wrapper: false,
                 body,
             };
-            self.program.main = self.lower(&main);
-            self.refusal.take().map_or(Ok(()), Err)
+            let function = self.lower(&main);
+            self.refusal.take().map_or(Ok(function), Err)
         })
-        .inspect_err(|_| self.undo_bindings())
+        .inspect_err(|_| {
+            self.undo_bindings();
+            self.libraries.truncate(libraries);
+        })
     }
 
     /// Links a procedure that the machine itself calls.
@@ -220,7 +250,7 @@ impl Compiler {
     /// Declares a variable of an open program, for the machine to store into.
     pub fn define(&mut self, name: &str) -> GlobalId {
         let name = self.names.intern(name);
-        let top = self.declare_top(name);
+        let top = self.declare_top(name, ScopeId::USER);
         self.note_definition(top);
         let Lowered::Global(global) = self.lower_top(top) else {
             unreachable!("an open program folds no variable")
@@ -252,7 +282,7 @@ impl Compiler {
         Ok(forms)
     }
 
-    fn locate(&self, place: Place) -> Location {
+    pub fn locate(&self, place: Place) -> Location {
         self.program.sources[place.source as usize].locate(place.offset as usize)
     }
 

@@ -2,10 +2,10 @@
 
 use std::rc::Rc;
 
-use super::number;
 use super::syntax::{Datum, Names, Place, Syntax};
 use crate::ir::{Constant, MAX_NESTING};
-use crate::{Error, ErrorKind, Source};
+use crate::number::text::{Precision, parse};
+use crate::{Error, ErrorKind, Source, Value};
 
 pub const CHARACTER_NAMES: [(&str, char); 9] = [
     ("alarm", '\x07'),
@@ -23,13 +23,22 @@ fn is_delimiter(c: char) -> bool {
     c.is_whitespace() || c.is_control() || matches!(c, '(' | ')' | '[' | ']' | '"' | ';' | '|' | '\u{feff}')
 }
 
+fn number(token: &str) -> Option<Datum> {
+    Some(match parse(token, 10, Precision::Double)?.map(Value::from) {
+        Ok(Value::Integer(value)) => Datum::Constant(Constant::Integer(value)),
+        Ok(Value::Float(value)) => Datum::Constant(Constant::Float(value)),
+        Ok(value) => Datum::Value(Rc::new(value)),
+        Err(fault) => Datum::Unsupported(fault),
+    })
+}
+
 /// Whether a symbol's name reads back without bars around it.
 pub fn is_plain_symbol(name: &str) -> bool {
     let is_like_infinity =
         matches!(name.as_bytes(), [b'+' | b'-', b'i' | b'I' | b'n' | b'N', _, _, b'.', ..]);
-    !(matches!(name, "" | ".") || name.starts_with('#') || is_like_infinity)
-        && !name.contains(|c| is_delimiter(c) || matches!(c, '\\' | '\'' | '`' | ','))
-        && number::parse(name).is_none()
+    let is_special = |c: char| is_delimiter(c) || matches!(c, '\\' | '\'' | '`' | ',');
+    !(matches!(name, "" | ".") || name.starts_with('#') || is_like_infinity || name.contains(is_special))
+        && number(name).is_none()
 }
 
 /// Reads every form of the source that has this index, and says whether any has a datum label.
@@ -219,7 +228,7 @@ impl<'a> Reader<'a> {
         match self.take_until(is_delimiter) {
             "" => self.fail(place, format!("unexpected character U+{:04X}", u32::from(first))),
             "." => self.fail(place, "unexpected `.`"),
-            token => Ok(number::parse(token).unwrap_or_else(|| {
+            token => Ok(number(token).unwrap_or_else(|| {
                 Datum::Name(match self.fold_case {
                     true => self.names.intern(&token.to_lowercase()),
                     false => self.names.intern(token),
@@ -248,9 +257,7 @@ impl<'a> Reader<'a> {
                 });
                 bytes.collect::<Result<_, _>>().map(Datum::Bytevector)
             }
-            _ => {
-                number::parse(token).map_or_else(|| self.fail(place, format!("unknown syntax `{token}`")), Ok)
-            }
+            _ => number(token).map_or_else(|| self.fail(place, format!("unknown syntax `{token}`")), Ok),
         }
     }
 

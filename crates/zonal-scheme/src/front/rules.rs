@@ -180,6 +180,7 @@ impl Use<'_> {
                 self.match_items((patterns, None), (forms, None), matches)
             }
             (Datum::Constant(a), Datum::Constant(b)) => a == b,
+            (Datum::Value(a), Datum::Value(b)) => a == b,
             (Datum::String(a), Datum::String(b)) => a == b,
             (Datum::Bytevector(a), Datum::Bytevector(b)) => a == b,
             _ => false,

@@ -24,7 +24,7 @@ impl ScopeId {
 
 #[derive(Default)]
 pub struct Scope {
-    /// The scope around it, and the library's or the user's, which is around them all.
+    /// The scope around it, and the top level that is around them all.
     outer: Option<(ScopeId, ScopeId)>,
     meanings: FxHashMap<Name, Meaning>,
 }
@@ -38,6 +38,8 @@ pub enum Meaning {
     Primitive(Primitive),
     Local(VariableId),
     Top(TopId),
+    /// A variable of the library whose value this procedure gives, since nothing there runs at start-up.
+    Computed(Name),
     /// A standard name that this machine lacks, and why.
     Missing(Rc<str>),
 }
@@ -62,6 +64,7 @@ pub enum Special {
     Include,
     IncludeFolded,
     Import,
+    DefineLibrary,
     /// `(%letrec definition ... expression)`: a body whose values are all computed before any is stored.
     Letrec,
     /// `(%wrapper formals body)`: a library lambda that only applies primitives, so a known call is inlined.
@@ -78,6 +81,8 @@ pub enum Special {
     IfUsed,
     /// `(%if-string form then else)` asks whether a form is a string literal.
     IfString,
+    /// `(%if-boxed form then else)` asks whether a form is a number that is kept in the heap.
+    IfBoxed,
     /// `(%position name (name ...))` is the name's index, or `#f`.
     Position,
     /// `(%new-type name)` is a string that no other record type is `eq?` to.
@@ -90,7 +95,7 @@ pub enum Special {
     Eof,
 }
 
-pub const SPECIALS: [(&str, Special); 30] = [
+pub const SPECIALS: [(&str, Special); 32] = [
     ("quote", Special::Quote),
     ("quasiquote", Special::Quasiquote),
     ("lambda", Special::Lambda),
@@ -108,6 +113,8 @@ pub const SPECIALS: [(&str, Special); 30] = [
     ("include", Special::Include),
     ("include-ci", Special::IncludeFolded),
     ("import", Special::Import),
+    ("define-library", Special::DefineLibrary),
+    ("%if-boxed", Special::IfBoxed),
     ("%letrec", Special::Letrec),
     ("%wrapper", Special::Wrapper),
     ("%nest", Special::Nest),
@@ -132,20 +139,35 @@ impl Compiler {
         ScopeId(self.scopes.len() - 1)
     }
 
+    /// A top level that binds nothing yet, for a library or for `eval`.
+    pub(super) fn new_top_level(&mut self) -> ScopeId {
+        self.scopes.push(Scope::default());
+        ScopeId(self.scopes.len() - 1)
+    }
+
+    /// The top level in which an unbound identifier would be defined: that of the macro that wrote it, if any.
+    pub(super) fn top_level_of(&self, mut name: Name, mut scope: ScopeId) -> ScopeId {
+        while let Some(original) = self.names.renames(name) {
+            (name, scope) = original;
+        }
+        let outermost = self.scopes[scope.0].outer.map_or(scope, |(_, outermost)| outermost);
+        if outermost == ScopeId::LIBRARY { ScopeId::USER } else { outermost }
+    }
+
     pub(super) fn bind(&mut self, scope: ScopeId, name: Name, meaning: Meaning) -> Option<Meaning> {
         let previous = self.scopes[scope.0].meanings.insert(name, meaning);
-        if scope == ScopeId::USER {
-            self.rebound.push((name, previous.clone()));
-        } else if scope != ScopeId::LIBRARY {
+        if self.scopes[scope.0].outer.is_some() {
             self.names.note_local(name);
+        } else if scope != ScopeId::LIBRARY {
+            self.rebound.push((scope, name, previous.clone()));
         }
         previous
     }
 
     /// Gives the user's names back the meanings that they had before a source that was refused.
     pub(super) fn undo_bindings(&mut self) {
-        let meanings = &mut self.scopes[ScopeId::USER.0].meanings;
-        for (name, previous) in self.rebound.drain(..).rev() {
+        for (scope, name, previous) in self.rebound.drain(..).rev() {
+            let meanings = &mut self.scopes[scope.0].meanings;
             match previous {
                 Some(meaning) => meanings.insert(name, meaning),
                 None => meanings.remove(&name),
@@ -157,18 +179,24 @@ impl Compiler {
         self.scopes[scope.0].meanings.get(&name)
     }
 
-    pub(super) fn lookup(&self, mut name: Name, mut scope: ScopeId) -> Option<Meaning> {
+    pub(super) fn lookup(&self, name: Name, scope: ScopeId) -> Option<Meaning> {
+        self.find_binding(name, scope).map(|(meaning, _)| meaning)
+    }
+
+    /// An identifier's meaning, and the scope that gives it that.
+    pub(super) fn find_binding(&self, mut name: Name, mut scope: ScopeId) -> Option<(Meaning, ScopeId)> {
         loop {
             self.budget.count(1);
             if let Some(meaning) = self.bound_in(scope, name) {
-                return Some(meaning.clone());
+                return Some((meaning.clone(), scope));
             } else if let Some((parent, outermost)) = self.scopes[scope.0].outer {
                 scope = if self.names.is_ever_local(name) { parent } else { outermost };
             } else if let Some(original) = self.names.renames(name) {
                 (name, scope) = original;
             } else if scope == ScopeId::LIBRARY {
-                return Primitive::named(self.names.text(name)).map(Meaning::Primitive);
-            } else if self.is_visible_unimported(name) {
+                return Primitive::named(self.names.text(name))
+                    .map(|primitive| (Meaning::Primitive(primitive), scope));
+            } else if self.is_visible_unimported(name, scope) {
                 scope = ScopeId::LIBRARY;
             } else {
                 return None;

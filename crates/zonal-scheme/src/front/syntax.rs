@@ -6,7 +6,8 @@ use std::rc::Rc;
 use rustc_hash::FxHashMap;
 
 use super::scope::ScopeId;
-use crate::ir::Constant;
+use crate::Value;
+use crate::ir::{Constant, Fault};
 
 /// An identifier: a symbol, or a macro's renaming of another identifier.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -96,6 +97,7 @@ impl Names {
                     Datum::Constant(Constant::Boolean(value)) => {
                         write!(text, "#{}", if *value { 't' } else { 'f' })
                     }
+                    Datum::Value(value) => write!(text, "{value}"),
                     Datum::String(string) => write!(text, "{string:?}"),
                     _ => write!(text, "…"),
                 };
@@ -147,8 +149,10 @@ pub enum Datum {
     Labelled(u32, Rc<Syntax>),
     /// `#n#`
     Label(u32),
+    /// A number that is no `Constant`, or an object that was given to `eval`.
+    Value(Rc<Value>),
     /// A number that no machine has. It is an error only if the program can reach it.
-    Unsupported(&'static str),
+    Unsupported(Fault),
 }
 
 impl Syntax {

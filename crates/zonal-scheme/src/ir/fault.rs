@@ -56,7 +56,7 @@ faults! {
     Overflow "overflow" "integer overflow",
     DivisionByZero "division-by-zero" "division by zero",
     NoFloats "no-floats" "this machine has no floats or fractions",
-    NoRationals "no-rationals" "exact rationals are not supported",
+    NoRationals "no-rationals" "this machine has no fractions",
     NoComplex "no-complex" "complex numbers are not supported",
     Undefined "undefined" "undefined variable",
     Immutable "immutable" "cannot change a constant",
@@ -66,6 +66,7 @@ faults! {
     HeapFragmented "heap-fragmented" "out of memory: the free pages are not consecutive",
     StackFull "stack-full" "stack overflow",
     Foreign "foreign" "a Rust function failed",
+    BadSyntax "bad-syntax" "malformed expression",
 }
 
 impl Fault {

@@ -58,7 +58,7 @@ ids! {
 /// The machine that a program is compiled for. Each is also a `cond-expand` feature.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Machine {
-    /// `host`: 64-bit integers, floats, Unicode and a heap that grows.
+    /// `host`: integers of any size, fractions, floats, Unicode and a heap that grows.
     #[default]
     Host,
     /// `64k`: 16-bit integers and 8-bit characters, with heap and stack inside 64K.
@@ -169,6 +169,8 @@ pub enum Literal {
     Pair(Constant, Constant),
     /// A vector.
     Vector(Vec<Constant>),
+    /// A number that does not fit a payload, or an object that was in an expression given to `eval`.
+    Value(crate::Value),
 }
 
 /// An expression. Those that are run for their effect yield [`Constant::Unspecified`].

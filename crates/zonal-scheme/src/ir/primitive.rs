@@ -35,9 +35,9 @@ macro_rules! primitives {
 }
 
 primitives! {
-    /// `a b`: whether tag and payload are the same. This is `eq?` and `eqv?`.
+    /// `a b`: whether tag and payload are the same. This is `eq?`.
     Eq "%eq?" 2,
-    /// `x`: whether it is an exact integer.
+    /// `x`: whether it is an exact integer that fits a payload.
     IsInteger "%integer?" 1,
     /// `x`
     IsCharacter "%char?" 1,
@@ -54,8 +54,8 @@ primitives! {
     /// `x`
     IsProcedure "%procedure?" 1,
 
-    /// `a b`: the sum, or `Overflow`. Arithmetic and comparisons fault with `NotNumber`, and on `host` also take
-    /// floats.
+    /// `a b`: the sum, or `Overflow`. Arithmetic and comparisons fault with `NotNumber`, and take every kind of
+    /// number that the program has.
     Add "%+" 2,
     /// `a b`: the difference, or `Overflow`.
     Subtract "%-" 2,
@@ -75,6 +75,17 @@ primitives! {
     LessOrEqual "%<=" 2,
     /// `a b`
     GreaterOrEqual "%>=" 2,
+
+    /// `a b`: of two exact integers, in two's complement. These fault with `NotInteger`.
+    BitAnd "%and" 2,
+    /// `a b`
+    BitOr "%or" 2,
+    /// `a b`
+    BitXor "%xor" 2,
+    /// `a count`: `a` times that power of two, rounded down, or `Overflow`.
+    Shift "%shift" 2,
+    /// An integer from 0 to 32767 that is likely to differ from run to run.
+    Entropy "%entropy" 0,
 
     /// `char`: its code.
     CharacterToInteger "%char->integer" 1,
@@ -191,20 +202,24 @@ primitives! {
     Modulo "%modulo" 2,
     /// `x`
     IsFloat "%float?" 1,
-    /// `a b`: an integer if both are and `b` divides `a`, or else a float.
+    /// `x`: whether it is an exact number that does not fit a payload.
+    IsBig "%big?" 1,
+    /// `a b`: whether two numbers in the heap are `eqv?`.
+    SameNumber "%same-number?" 2,
+    /// `a b`: exact if both are.
     Divide "%/" 2,
     /// `number`: as a float.
     Inexact "%inexact" 1,
-    /// `number`: as an integer.
+    /// `number`: the same number, exact.
     Exact "%exact" 1,
     /// `number`: the square root, exact for an exact square.
     SquareRoot "%sqrt" 1,
-    /// `name a b`: the float function that the symbol names, of one or both numbers.
-    FloatFunction "%float-function" 3,
-    /// `float`: the shortest string that reads back as it.
-    FloatToString "%float->string" 1,
-    /// `string`: the float that it spells in decimal, or `#f`.
-    StringToFloat "%string->float" 1,
+    /// `name a b`: the function that the symbol names, of one or both numbers.
+    NumberFunction "%number-function" 3,
+    /// `number radix`: its spelling. A float's is the shortest decimal that reads back as it.
+    NumberToString "%number->text" 2,
+    /// `string radix`: the number that it spells, or `#f`.
+    StringToNumber "%text->number" 2,
     /// `name x`: the Unicode property or case mapping that the symbol names, of a character or string.
     Unicode "%unicode" 2,
     /// `channel string start end`: `Put` for each character.
@@ -221,6 +236,13 @@ primitives! {
     Environment "%environment" 1,
     /// `index arguments`: calls the registered Rust function with a list.
     Foreign "%foreign" 2,
+    /// `expression environment`: a procedure of no arguments that evaluates it. An environment is a number: 0 is
+    /// the program's own, and any other starts out empty.
+    Compile "%compile" 2,
+    /// `name environment`: the same for the forms of a file.
+    CompileFile "%compile-file" 2,
+    /// `index`: the same for top-level forms that had to wait for an `eval` or a `load` above them.
+    CompileRest "%compile-rest" 1,
     /// `object`: ends the program, reporting what was raised and not caught.
     Uncaught "%uncaught" 1,
 }
@@ -230,6 +252,6 @@ impl Primitive {
     pub fn is_predicate(self) -> bool {
         (Self::Eq..=Self::IsProcedure).contains(&self)
             || (Self::Equal..=Self::GreaterOrEqual).contains(&self)
-            || matches!(self, Self::IsFloat | Self::Visit | Self::FileExists)
+            || matches!(self, Self::IsFloat | Self::IsBig | Self::SameNumber | Self::Visit | Self::FileExists)
     }
 }

@@ -111,6 +111,10 @@ impl<G: Model> Channels<G> {
         }
     }
 
+    pub fn source_reader(&self, name: &str) -> Result<Box<dyn Read>, Trap<G>> {
+        self.reader(name).map_err(|cause| failure(Fault::CannotOpen, &format!("{name:?}"), &cause))
+    }
+
     fn create(&mut self, name: &str) -> io::Result<Box<dyn Write>> {
         self.permitted()?;
         if self.access == Access::Full {

@@ -8,7 +8,9 @@ use super::code::{Action, CallStyle, Note, Operand, Reg, UNDERFLOW};
 use super::trap::Trap;
 use super::word::{self, Model, NULL, UNDEFINED, Word, boolean, immediate, integer};
 use super::{Vm, fast};
+use crate::front::Compiler;
 use crate::ir::{Fault, FunctionId, Primitive, Program};
+use crate::number::Number;
 use crate::{Error, ErrorKind};
 
 /// The steps between looks at the interrupt flag.
@@ -28,20 +30,20 @@ impl<G: Model> Vm<G> {
     }
 
     /// Calls the first held value with the others, and runs until it returns.
-    pub(super) fn execute(&mut self, program: &Program) -> Result<Word<G>, Error> {
+    pub(super) fn execute(&mut self, compiler: &mut Compiler) -> Result<Word<G>, Error> {
         (self.fuel, self.steps_left) = (0, self.step_limit);
-        let mut outcome = self.enter(program, true).map(|()| None);
+        let mut outcome = self.enter(&compiler.program, true).map(|()| None);
         let result = loop {
             match outcome {
                 Ok(None) => {}
                 Ok(Some(value)) => break Ok(value),
-                Err(trap) => match self.catch(program, trap) {
+                Err(trap) => match self.catch(&compiler.program, trap) {
                     Ok(()) => {}
                     Err(error) => break Err(error),
                 },
             }
             fast::run(&self.code, &mut self.heap, &mut self.stack, &mut self.globals, &mut self.fuel);
-            outcome = self.step(program);
+            outcome = self.step(compiler);
             if self.reserve_spent_at.is_some() {
                 self.restore_reserve();
             }
@@ -69,7 +71,8 @@ impl<G: Model> Vm<G> {
     }
 
     /// Does what the last instruction's note says. Yields a value when the outermost call has returned.
-    fn step(&mut self, program: &Program) -> Result<Option<Word<G>>, Trap<G>> {
+    fn step(&mut self, compiler: &mut Compiler) -> Result<Option<Word<G>>, Trap<G>> {
+        let program = &compiler.program;
         match self.note().action {
             Action::Primitive(primitive, ref operands, to) => {
                 let mut values = [immediate(NULL); 5];
@@ -81,13 +84,16 @@ impl<G: Model> Vm<G> {
                         let bytes = G::BODY + fields.len() * G::CELL;
                         self.allocate(bytes, |heap, roots| heap.traced_from(word::RECORD, &fields, roots))?
                     }
+                    Primitive::Compile | Primitive::CompileFile | Primitive::CompileRest => {
+                        self.compile(compiler, primitive, values[0], values[1])?
+                    }
                     _ => self.primitive(primitive, values)?,
                 };
                 to.into_iter().for_each(|to| self.stack.set(to, result));
             }
             Action::Branch { primitive, operands, when, target } => {
                 let [a, b] = operands.map(|operand| self.operand(operand));
-                if super::numbers::compare(primitive, a, b)? == when {
+                if self.compare(primitive, a, b)? == when {
                     self.stack.pc = target as usize;
                 }
             }
@@ -129,6 +135,16 @@ impl<G: Model> Vm<G> {
         let granted = self.steps_left.map_or(FUEL, |left| left.min(FUEL));
         self.fuel = granted.checked_sub(1).ok_or(Trap::Stop(ErrorKind::StepLimit))?;
         self.steps_left = self.steps_left.map(|left| left - granted);
+        Ok(())
+    }
+
+    /// Counts steps that one instruction is about to take.
+    pub(super) fn take_steps(&mut self, steps: u64) -> Result<(), Trap<G>> {
+        let from_fuel = steps.min(self.fuel);
+        self.fuel -= from_fuel;
+        if let Some(left) = &mut self.steps_left {
+            *left = left.checked_sub(steps - from_fuel).ok_or(Trap::Stop(ErrorKind::StepLimit))?;
+        }
         Ok(())
     }
 
@@ -207,6 +223,13 @@ impl<G: Model> Vm<G> {
     #[cold]
     fn catch(&mut self, program: &Program, trap: Trap<G>) -> Result<(), Error> {
         self.held.clear();
+        // A primitive that needs an index takes only integers that fit a payload.
+        let trap = match trap {
+            Trap::Fault(Fault::NotInteger, value) if matches!(self.number(value), Ok(Number::Integer(_))) => {
+                Trap::Fault(Fault::OutOfRange, value)
+            }
+            _ => trap,
+        };
         let (fault, message, value) = match trap {
             Trap::Uncaught(_) => {
                 let error = self.error(program, trap);

@@ -5,9 +5,11 @@ use std::rc::Rc;
 use zonal_slab::packed::Tag;
 
 use super::Vm;
+use super::numbers::as_written;
 use super::trap::Trap;
 use super::word::{self, BYTEVECTOR, Model, SYMBOL, Word, immediate};
 use crate::ir::Fault;
+use crate::number::Number;
 use crate::value::{Handle, Object, Value};
 
 /// Data nested deeper than this stays in the heap, so that Rust can walk and drop what it gets.
@@ -21,6 +23,7 @@ struct Export<'a, G: Model> {
     vm: &'a Vm<G>,
     /// Cycles and shared structure would make a copy endless, or exponential.
     budget: usize,
+    most_depth: usize,
     /// Whether to put `…` for what is left, rather than give up.
     abridges: bool,
     handles: Vec<Rc<Handle>>,
@@ -29,7 +32,7 @@ struct Export<'a, G: Model> {
 impl<G: Model> Export<'_, G> {
     fn copy(&mut self, word: Word<G>, depth: usize) -> Option<Value> {
         let heap = &self.vm.heap;
-        if self.budget == 0 || depth > MAX_DEPTH {
+        if self.budget == 0 || depth > self.most_depth {
             return self.abridges.then(|| Value::Symbol("…".to_owned()));
         }
         self.budget -= 1;
@@ -49,6 +52,12 @@ impl<G: Model> Export<'_, G> {
             Tag::Vector => {
                 Value::Vector(self.items((0..).map_while(|index| heap.element(word, index)), depth)?)
             }
+            Tag::Object if let Ok(number) = self.vm.number(word) => match as_written::<G>(number) {
+                number if self.abridges && number.bits() > 4 * GLIMPSE_CHARACTERS => {
+                    Value::Symbol("…".to_owned())
+                }
+                number => number.into(),
+            },
             Tag::Object if heap.subtype(word) == SYMBOL => Value::Symbol(self.text(word)),
             Tag::Object
                 if heap.subtype(word) == BYTEVECTOR && !(self.abridges && heap.length(word) > GLIMPSE) =>
@@ -122,13 +131,19 @@ impl<G: Model> Vm<G> {
 
     /// The start of a value, for a message.
     pub(super) fn glimpse(&self, word: Word<G>) -> Value {
-        Export { vm: self, budget: GLIMPSE, abridges: true, handles: Vec::new() }
+        Export { vm: self, budget: GLIMPSE, most_depth: MAX_DEPTH, abridges: true, handles: Vec::new() }
             .copy(word, 0)
             .unwrap_or(Value::Unspecified)
     }
 
     pub(super) fn export(&mut self, word: Word<G>) -> Value {
+        self.export_to_depth(word, MAX_DEPTH)
+    }
+
+    /// Data that is cyclic, or nested deeper than this, stays in the heap as a whole.
+    pub(super) fn export_to_depth(&mut self, word: Word<G>, most_depth: usize) -> Value {
         let mut export = Export {
+            most_depth,
             vm: self,
             budget: self.heap.memory().len() / G::WORD,
             abridges: false,
@@ -152,9 +167,9 @@ impl<G: Model> Vm<G> {
             Value::Unspecified => immediate(word::UNSPECIFIED),
             Value::Eof => immediate(word::EOF),
             Value::Boolean(value) => word::boolean(*value),
-            Value::Integer(value) => Word::integer(*value).ok_or_else(|| unfit(Fault::Overflow))?,
-            Value::Float(value) if G::HAS_FLOATS => word::float(*value),
-            Value::Float(_) => return Err(unfit(Fault::NoFloats)),
+            Value::Integer(integer) => self.import_number(&(*integer).into(), value)?,
+            Value::Big(number) => self.import_number(&number.0, value)?,
+            Value::Float(float) => self.import_number(&Number::Float(*float), value)?,
             Value::Character(c) if word::is_character_code::<G>(u32::from(*c).into()) => {
                 word::character((*c).into())
             }
@@ -195,6 +210,15 @@ impl<G: Model> Vm<G> {
         };
         self.held.push(word);
         Ok(())
+    }
+
+    fn import_number(&mut self, number: &Number, value: &Value) -> Result<Word<G>, Trap<G>> {
+        self.store_number(number).map_err(|trap| match trap {
+            Trap::Fault(fault, _) if !fault.is_exhaustion() => {
+                Trap::Told(fault, format!("{}: {value}", fault.message()))
+            }
+            _ => trap,
+        })
     }
 
     pub(super) fn import_all<'a>(

@@ -188,6 +188,7 @@ impl<G: Model> Vm<G> {
             Literal::Symbol(codes) => self.intern(word::pack::<G>(codes)),
             Literal::String(codes) => self.raw(Subtype::STRING, &word::pack::<G>(codes)),
             Literal::Bytevector(bytes) => self.raw(BYTEVECTOR, bytes),
+            Literal::Value(value) => self.import(value).map(|()| self.held.pop().expect("it is held")),
             Literal::Pair(..) => self.cons(blank, blank),
             Literal::Vector(items) => self.vector(items.len(), blank),
         }

@@ -4,6 +4,7 @@ mod channels;
 mod code;
 mod control;
 mod convert;
+mod eval;
 mod fast;
 mod generate;
 mod input;
@@ -28,6 +29,7 @@ use std::time::Instant;
 use rustc_hash::{FxHashMap, FxHashSet};
 use zonal_slab::packed::{Config, ConfigError, Geometry, Heap, Narrow, NoCollect, Wide};
 
+use crate::front::Compiler;
 use crate::ir::{Constant, FunctionId, GlobalId, Program};
 use crate::value::Handle;
 use crate::{Console, Error, ErrorKind, Machine, Options, Report, Value};
@@ -65,7 +67,7 @@ pub trait Engine {
     /// Calls a procedure, and flushes what it wrote.
     fn call(
         &mut self,
-        program: &Program,
+        compiler: &mut Compiler,
         callee: Callee<'_>,
         arguments: &[Value],
         then: Then,
@@ -130,6 +132,8 @@ struct Vm<G: Model> {
     started: Instant,
 
     is_open: bool,
+    /// Whether `64k` has floats and 32-bit integers.
+    is_wide: bool,
     counts_steps: bool,
     step_limit: Option<u64>,
     /// The steps left beyond the inner loop's fuel.
@@ -194,6 +198,7 @@ impl<G: Model> Vm<G> {
             arguments: options.arguments.clone(),
             started: Instant::now(),
             is_open: purpose == Purpose::Session,
+            is_wide: false,
             counts_steps: options.steps.is_some() || options.interrupt.is_some(),
             step_limit: options.steps,
             steps_left: None,
@@ -218,11 +223,12 @@ impl<G: Model> Vm<G> {
 
     fn run(
         &mut self,
-        program: &Program,
+        compiler: &mut Compiler,
         callee: Callee<'_>,
         arguments: &[Value],
         then: Then,
     ) -> Result<Value, Error> {
+        let program = &compiler.program;
         let next = if let Then::PassTo(next) = then {
             Some(self.load(program, Constant::Procedure(next))?)
         } else {
@@ -240,10 +246,10 @@ impl<G: Model> Vm<G> {
             }
         }
         self.receive(program, arguments)?;
-        let result = self.execute(program)?;
+        let result = self.execute(compiler)?;
         if let Some(next) = next {
             self.held.extend([next, result]);
-            self.execute(program)?;
+            self.execute(compiler)?;
         }
         Ok(if let Then::Export = then { self.export(result) } else { Value::Unspecified })
     }
@@ -259,14 +265,14 @@ impl<G: Model> Vm<G> {
 impl<G: Model> Engine for Vm<G> {
     fn call(
         &mut self,
-        program: &Program,
+        compiler: &mut Compiler,
         callee: Callee<'_>,
         arguments: &[Value],
         then: Then,
     ) -> Result<Value, Error> {
-        let result = self.run(program, callee, arguments, then);
+        let result = self.run(compiler, callee, arguments, then);
         self.passing.clear();
-        let flushed = self.channels.flush_all().map_err(|trap| self.error(program, trap));
+        let flushed = self.channels.flush_all().map_err(|trap| self.error(&compiler.program, trap));
         match (result, flushed) {
             // Output that was lost matters more than a wish to exit.
             (Err(error), Err(lost))

@@ -1,16 +1,16 @@
 //! Every primitive in general, with all its checks.
 
-use std::hash::BuildHasher;
+use std::hash::{BuildHasher, RandomState};
 use std::time::{SystemTime, UNIX_EPOCH};
 
 use rustc_hash::FxBuildHasher;
 use zonal_slab::packed::{Subtype, Tag};
 
+use super::Vm;
 use super::trap::Trap;
 use super::word::{self, BYTEVECTOR, Model, SYMBOL, UNSPECIFIED, Word, boolean, float, immediate, integer};
-use super::{Vm, numbers};
+use crate::ErrorKind;
 use crate::ir::{Fault, Primitive as P};
-use crate::{ErrorKind, Value};
 
 /// With no more files open than this, a failure to open another has some other cause.
 const FEW_FILES: usize = 16;
@@ -45,15 +45,11 @@ impl<G: Model> Vm<G> {
     /// The operands are still in their registers, so they are roots.
     pub(super) fn primitive(&mut self, primitive: P, operands: [Word<G>; 5]) -> Result<Word<G>, Trap<G>> {
         let [a, b, c, d, _] = operands;
+        if let Some(result) = self.number_primitive(primitive, operands)? {
+            return Ok(result);
+        }
         let pair = || tagged(a, Tag::Pair, Fault::NotPair);
         match primitive {
-            P::Add | P::Subtract | P::Multiply | P::Divide | P::Quotient | P::Remainder | P::Modulo => {
-                return numbers::arithmetic(primitive, a, b);
-            }
-            P::Inexact => return Ok(float(numbers::real(a)?)),
-            P::Exact => return numbers::exact(a),
-            P::SquareRoot => return numbers::square_root(a),
-            P::FloatFunction => return numbers::float_function(|name| self.is_named(a, name), b, c),
             P::CharacterToInteger => return Ok(integer(code(a)?.into())),
             P::IntegerToCharacter if word::is_character_code::<G>(natural(a)? as i64) => {
                 return Ok(word::character(a.bits() as u32));
@@ -77,6 +73,7 @@ impl<G: Model> Vm<G> {
             P::Visit => return self.visit(a, b != boolean(false)),
             P::ForgetVisits => self.forget_visits(),
             P::Hash => return Ok(integer((FxBuildHasher.hash_one(a.bits()) >> 1) as i64)),
+            P::Entropy => return Ok(integer((RandomState::new().hash_one(()) >> 49) as i64)),
             P::Exit => return Err(Trap::Stop(ErrorKind::Exit(a.signed().try_into().unwrap_or(1)))),
             P::Uncaught => return Err(Trap::Uncaught(a)),
             P::Foreign => return self.foreign(natural(a)?, b),
@@ -155,11 +152,6 @@ impl<G: Model> Vm<G> {
                 self.heap.copy(a, 0..length, name, 0).expect("the lengths are the same");
                 Ok(name)
             }
-            P::FloatToString => self.string(&Value::Float(numbers::real(a)?).to_string()),
-            P::StringToFloat => {
-                Ok(crate::front::parse_float(&word::text(&self.heap, string(a)?))
-                    .map_or(boolean(false), float))
-            }
             P::Unicode => self.unicode(a, b),
             _ => self.system_primitive(primitive, operands),
         }
@@ -189,7 +181,7 @@ impl<G: Model> Vm<G> {
             }
             P::Clock => {
                 let ticks = self.started.elapsed().as_nanos() * natural(a)? as u128 / 1_000_000_000;
-                return Ok(Word::integer(ticks as i64).ok_or(Fault::Overflow)?);
+                return self.store_number(&(ticks as i64).into());
             }
             _ => unreachable!("{primitive:?} has an op that always applies"),
         }
@@ -217,10 +209,5 @@ impl<G: Model> Vm<G> {
 
     fn optional_string(&mut self, text: Option<String>) -> Result<Word<G>, Trap<G>> {
         text.map_or(Ok(boolean(false)), |text| self.string(&text))
-    }
-
-    pub(super) fn is_named(&self, symbol: Word<G>, name: &str) -> bool {
-        self.heap.length(symbol) == name.len() * G::CHARACTER
-            && word::codes(&self.heap, symbol).eq(name.bytes().map(u32::from))
     }
 }

@@ -4,7 +4,7 @@ use zonal_slab::packed::Tag;
 
 use super::code::{Action, Op, Operand, Reg};
 use super::generate::{Fate, Generator, Label};
-use super::word::{BYTEVECTOR, Model, SYMBOL, Word};
+use super::word::{BIG, BYTEVECTOR, Model, SINGLE, SYMBOL, Word};
 use crate::ir::{Constant, Expr, Primitive as P, SiteId};
 
 fn small_integer(expr: &Expr) -> Option<i32> {
@@ -14,7 +14,7 @@ fn small_integer(expr: &Expr) -> Option<i32> {
 
 /// Whether `branch` has a jump for it.
 fn has_jump(primitive: P) -> bool {
-    primitive.is_predicate() && !matches!(primitive, P::Visit | P::FileExists)
+    primitive.is_predicate() && !matches!(primitive, P::Visit | P::FileExists | P::SameNumber)
 }
 
 impl<'b, G: Model> Generator<'_, 'b, G> {
@@ -155,7 +155,9 @@ impl<'b, G: Model> Generator<'_, 'b, G> {
                 let tagged = |tag| Op::JumpTag { a, tag, when, target };
                 match primitive {
                     P::IsInteger => tagged(Tag::Integer),
-                    P::IsFloat => tagged(Tag::Float),
+                    P::IsFloat if G::HAS_FLOATS => tagged(Tag::Float),
+                    P::IsFloat => Op::JumpSubtype { a, subtype: SINGLE, when, target },
+                    P::IsBig => Op::JumpSubtype { a, subtype: BIG, when, target },
                     P::IsPair => tagged(Tag::Pair),
                     P::IsString => tagged(Tag::String),
                     P::IsVector => tagged(Tag::Vector),
@@ -245,6 +247,10 @@ fn plain_op(primitive: P) -> Option<fn(Reg, &[Reg]) -> Op> {
         P::Quotient => |to, r| Op::Quotient(to, r[0], r[1]),
         P::Remainder => |to, r| Op::Remainder(to, r[0], r[1]),
         P::Modulo => |to, r| Op::Modulo(to, r[0], r[1]),
+        P::BitAnd => |to, r| Op::BitAnd(to, r[0], r[1]),
+        P::BitOr => |to, r| Op::BitOr(to, r[0], r[1]),
+        P::BitXor => |to, r| Op::BitXor(to, r[0], r[1]),
+        P::Shift => |to, r| Op::Shift(to, r[0], r[1]),
         P::Inexact => |to, r| Op::Inexact(to, r[0]),
         P::SquareRoot => |to, r| Op::SquareRoot(to, r[0]),
         P::CharacterToInteger => |to, r| Op::CharacterToInteger(to, r[0]),

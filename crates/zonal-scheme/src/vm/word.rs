@@ -11,6 +11,10 @@ pub type Word<G> = zonal_slab::packed::Value<G>;
 /// Holds its name as a string does.
 pub const SYMBOL: Subtype = Subtype::raw(1);
 pub const BYTEVECTOR: Subtype = Subtype::raw(2);
+/// An exact number that does not fit a payload.
+pub const BIG: Subtype = Subtype::raw(5);
+/// A float on `64k`.
+pub const SINGLE: Subtype = Subtype::raw(6);
 /// Holds its type, then its fields.
 pub const RECORD: Subtype = Subtype::traced(1);
 /// Frames that have left the stack.
@@ -28,6 +32,7 @@ pub const FIRST_CHARACTER: u64 = 256;
 /// What differs between the machines. All else is the same code.
 pub trait Model: Geometry {
     const MACHINE: Machine;
+    /// Whether a float fits a payload.
     const HAS_FLOATS: bool = Self::WORD == 8;
     /// Bytes in a string's character.
     const CHARACTER: usize;

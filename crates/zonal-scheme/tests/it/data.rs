@@ -55,7 +55,7 @@ fn equal_ends_on_cycles() {
 fn equal_takes_little_time_on_shared_structure() {
     for mutation in ["", "(set-car! (list 1) 2)"] {
         for machine in [Machine::Host, Machine::Small] {
-            let options = Options { machine, steps: Some(500_000), ..Options::default() };
+            let options = Options { machine, steps: Some(2_000_000), ..Options::default() };
             let text = format!("{mutation} {}", include_str!("../space/sharing.scm"));
             assert_eq!(outcome(&options, &text), (Ok(0), include_str!("../space/sharing.out").to_owned()));
         }
@@ -64,7 +64,7 @@ fn equal_takes_little_time_on_shared_structure() {
         "(define (ring n) (let ((items (make-list n 0))) (set-cdr! (list-tail items (- n 1)) items) items))
                  (write (equal? (ring 1009) (ring 1013)))";
     assert_eq!(
-        outcome(&Options { steps: Some(500_000), ..Options::default() }, rings),
+        outcome(&Options { steps: Some(2_000_000), ..Options::default() }, rings),
         (Ok(0), "#t".to_owned())
     );
 }

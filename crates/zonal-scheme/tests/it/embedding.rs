@@ -87,7 +87,7 @@ fn a_session_goes_on_after_any_error() {
             "(with-exception-handler list (lambda () (let loop () (loop))))",
             "(let loop ((all '())) (loop (cons 1 all)))",
             "(let loop () (+ 1 (loop)))",
-            "(define (g) 1/2)",
+            "(define (g) 1+2i)",
             "(define car (if))",
             "(",
             "(exit 4)",

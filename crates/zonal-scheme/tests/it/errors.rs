@@ -58,7 +58,6 @@ fn run_time_errors_read_the_same_whether_or_not_the_program_has_handlers() {
         ("(open-input-file \"no such file\")", "cannot open the file \"no such file\": "),
         ("(read (open-input-string \"(1\"))", "read: malformed datum: #<eof>"),
         ("(sqrt -4)", "sqrt: complex numbers are not supported: -4"),
-        ("(string->number \"1/3\")", "exact rationals are not supported"),
         ("(define x (list 1)) (set-cdr! x x) (apply + x)", "apply: not a list: (1 1 1"),
         ("(define x (list 1)) (set-car! x x) (- x)", "((((…))))"),
     ];
@@ -76,29 +75,28 @@ fn run_time_errors_read_the_same_whether_or_not_the_program_has_handlers() {
 
 #[test]
 fn integers_never_wrap() {
-    for (machine, most) in [(Machine::Host, i64::MAX), (Machine::Small, 32767)] {
-        let forms = [
-            "(+ most 1)",
-            "(- least 1)",
-            "(* most 2)",
-            "(- least)",
-            "(abs least)",
-            "(quotient least -1)",
-            "(/ least -1)",
-            "(expt 2 70)",
-            "(string->number \"99999999999999999999\")",
-        ];
-        for form in forms {
-            let text = format!("(define most {most}) (define least (- -1 most)) {form}");
-            let error = failure(machine, &text);
-            assert_eq!(error.kind(), ErrorKind::Fault(Fault::Overflow), "{text}");
-            assert!(!error.message().contains(|c: char| c.is_ascii_digit()), "{error}");
-        }
-        let text = format!(
-            "(define least (- -1 {most})) (write (list (remainder least -1) (modulo least -1) least))"
-        );
-        assert_eq!(printed(machine, &text), format!("(0 0 {})", -1 - most));
+    let (machine, most) = (Machine::Small, 32767);
+    let forms = [
+        "(+ most 1)",
+        "(- least 1)",
+        "(* most 2)",
+        "(- least)",
+        "(abs least)",
+        "(quotient least -1)",
+        "(/ least -1)",
+        "(expt 2 70)",
+        "(arithmetic-shift 1 15)",
+        "(string->number \"99999999999999999999\")",
+    ];
+    for form in forms {
+        let text = format!("(define most {most}) (define least (- -1 most)) {form}");
+        let error = failure(machine, &text);
+        assert_eq!(error.kind(), ErrorKind::Fault(Fault::Overflow), "{text}");
+        assert!(!error.message().contains(|c: char| c.is_ascii_digit()), "{error}");
     }
+    let text =
+        format!("(define least (- -1 {most})) (write (list (remainder least -1) (modulo least -1) least))");
+    assert_eq!(printed(machine, &text), format!("(0 0 {})", -1 - most));
 }
 
 #[test]
@@ -106,15 +104,9 @@ fn what_is_left_out_says_so() {
     assert_messages(
         Machine::Host,
         &[
-            ("(display 99999999999999999999)", "bignums are not supported"),
-            ("(display 1/3)", "exact rationals are not supported"),
-            ("(exact 0.5)", "exact rationals are not supported"),
             ("(display 1+2i)", "complex numbers are not supported"),
             ("(log -1)", "complex numbers are not supported"),
-            ("(make-polar 1 2)", "no complex numbers"),
-            ("(eval '(+ 1 2) (environment))", "no `eval`"),
-            ("(define-library (a) (export))", "`define-library` is not available"),
-            ("(import (scheme write)) (define-library (a) (export))", "`define-library` is not available"),
+            ("(make-polar 1 2)", "complex numbers are not supported"),
             ("(import (srfi 1))", "no library (srfi 1)"),
         ],
     );
@@ -122,6 +114,8 @@ fn what_is_left_out_says_so() {
         Machine::Small,
         &[
             ("(display 1.5)", "machine 64k has no floats"),
+            ("(eval 1)", "only the host has `eval`"),
+            ("(display 1/3)", "machine 64k has no number 1/3"),
             ("(sin 1)", "has no floats"),
             ("(/ 1 2)", "no floats or fractions"),
             ("(string->number \"1.5\")", "no floats or fractions"),
@@ -129,7 +123,6 @@ fn what_is_left_out_says_so() {
             ("(display #\\λ)", "only 8-bit characters"),
         ],
     );
-    assert_eq!(printed(Machine::Host, "(write (/ 1 4))"), "0.25");
     assert_eq!(printed(Machine::Small, "(write (cond-expand (host 1.5) (else 1)))"), "1");
 }
 

@@ -4,7 +4,9 @@ mod data;
 mod embedding;
 mod errors;
 mod front;
+mod libraries;
 mod limits;
+mod numbers;
 mod programs;
 mod space;
 
@@ -28,11 +30,11 @@ fn printed(machine: Machine, text: &str) -> String {
 
 /// Every name that the standard libraries export.
 fn standard_names() -> BTreeSet<&'static str> {
-    let exports = include_str!("../../library/exports.scm");
-    let exports =
-        &exports[exports.find("(define-exports").unwrap()..exports.find("(define-missing").unwrap()];
-    let words =
-        exports.split("(define-exports (").flat_map(|library| library.split([' ', '\n', ')']).skip(2));
+    let lines = include_str!("../../library/exports.scm").lines().filter(|line| !line.starts_with(';'));
+    let names = lines.map(|line| {
+        line.strip_prefix("(define-exports").map_or(line, |line| line.split_once(')').unwrap().1)
+    });
+    let words = names.flat_map(|line| line.split([' ', ')']));
     let names: BTreeSet<_> = words.filter(|word| !word.is_empty()).collect();
     assert!(names.len() > 300);
     names

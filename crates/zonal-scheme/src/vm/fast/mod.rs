@@ -15,6 +15,7 @@
 //! | `x` | Here | In the outer loop |
 //! |---|---|---|
 //! | `(41)` | Both ops apply, and `r2` holds 42. | |
+//! | `(1/2)` | `Car` applies. `AddInteger` finds no small integer, and gives up. | `Add` makes 3/2 in the heap. |
 //! | `(a)` | `Car` applies. `AddInteger` finds no number, and gives up. | `Add` faults with "not a number". |
 //! | `7` | `Car` finds no pair, and gives up. | `Car` faults with "not a pair". |
 //!
@@ -196,6 +197,10 @@ impl<G: Model> Frame<'_, G> {
             Op::Quotient(to, a, b) => self.divide_integers(to, a, b, |a, b| a / b)?,
             Op::Remainder(to, a, b) => self.divide_integers(to, a, b, |a, b| a % b)?,
             Op::Modulo(to, a, b) => self.divide_integers(to, a, b, i64::rem_euclid)?,
+            Op::BitAnd(to, a, b) => self.on_integers(to, a, b, |a, b| Some(a & b))?,
+            Op::BitOr(to, a, b) => self.on_integers(to, a, b, |a, b| Some(a | b))?,
+            Op::BitXor(to, a, b) => self.on_integers(to, a, b, |a, b| Some(a ^ b))?,
+            Op::Shift(to, a, b) => self.on_integers(to, a, b, numbers::shift)?,
             Op::Inexact(to, a) => self.regs.set::<G>(to, word::float(self.regs.real::<G>(a)?)),
             Op::SquareRoot(to, a) => self.square_root(to, a)?,
             Op::CharacterToInteger(to, a) => self.regs.set::<G>(to, word::integer(self.code(a)?.into())),

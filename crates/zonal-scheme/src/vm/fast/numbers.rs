@@ -8,6 +8,15 @@ use super::Frame;
 use crate::vm::code::Reg;
 use crate::vm::word::{Model, Word, character, float, integer, is_character_code};
 
+#[inline(always)]
+pub fn shift(value: i64, count: i64) -> Option<i64> {
+    match count {
+        -63..0 => Some(value >> -count),
+        0..64 => Some(value << count).filter(|shifted| shifted >> count == value),
+        _ => None,
+    }
+}
+
 impl<G: Model> Frame<'_, G> {
     #[inline(always)]
     pub fn arithmetic(
@@ -24,6 +33,19 @@ impl<G: Model> Frame<'_, G> {
                 self.regs.set(to, float::<G>(on_floats(self.regs.real::<G>(a)?, self.regs.real::<G>(b)?)))
             }
         }
+        Some(())
+    }
+
+    #[inline(always)]
+    pub fn on_integers(
+        &mut self,
+        to: Reg,
+        a: Reg,
+        b: Reg,
+        operate: impl Fn(i64, i64) -> Option<i64>,
+    ) -> Option<()> {
+        let (a, b) = self.regs.integers::<G>(a, b)?;
+        self.regs.set(to, Word::<G>::integer(operate(a, b)?)?);
         Some(())
     }
 

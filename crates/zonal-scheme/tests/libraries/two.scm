@@ -1,0 +1,26 @@
+(define-library (test counter)
+  (export next! (rename current value) bump)
+  (import (scheme base) (scheme write))
+  (cond-expand (r7rs (begin (define step 2))) (else (begin (define step 0))))
+  (begin
+    (define count 0)
+    (define (current) count)
+    (define (hidden by) (set! count (+ count by)) count)
+    (define (next!) (hidden step))
+    (define-syntax bump (syntax-rules () ((_ by) (hidden by))))))
+
+(define-library (test shapes)
+  (export make-square side area next!)
+  (import (scheme base) (test counter))
+  (begin
+    (define (make-square side) (vector side))
+    (define (side shape) (vector-ref shape 0))
+    (define count 'another)
+    (define (area shape) (next!) (square (side shape)))))
+
+(import (scheme base) (scheme write) (prefix (test counter) c:) (test shapes))
+(define (hidden x) 'mine)
+(define count 'program)
+(write (let* ((a (c:next!)) (b (area (make-square 3))) (c (c:bump 10)) (d (next!))) (list a b c d (c:value) count)))
+(write (cond-expand ((library (test shapes)) 'present) (else 'absent)))
+(write (cond-expand ((library (test missing)) 'present) (else 'absent)))

@@ -1,0 +1,21 @@
+;;; Prints "ok", after whatever is wrong.
+(import (scheme base) (scheme write) (srfi 27))
+(define (check name holds?) (unless holds? (write name)))
+(define (ten source) (map (random-source-make-integers source) (make-list 10 1000)))
+(define (seeded i j) (let ((source (make-random-source))) (random-source-pseudo-randomize! source i j) source))
+
+(define faces (make-vector 6 0))
+(do ((n 0 (+ n 1))) ((= n 600)) (let ((face (random-integer 6))) (vector-set! faces face (+ (vector-ref faces face) 1))))
+(vector-for-each (lambda (count) (check 'fair (< 65 count 135))) faces)
+
+(define state (random-source-state-ref default-random-source))
+(define drawn (map random-integer (make-list 10 1000)))
+(define other (make-random-source))
+(random-source-state-set! other state)
+(check 'restored (equal? drawn (ten other)))
+(check 'repeatable (equal? (ten (seeded 1 300)) (ten (seeded 1 300))))
+(check 'distinct (not (equal? (ten (seeded 0 1)) (ten (seeded 1 0)))))
+(random-source-randomize! other)
+(check 'source (and (random-source? other) (not (random-source? state))))
+(check 'refused (guard (e (#t #t)) (random-integer 0) #f))
+(display "ok")
