@@ -23,7 +23,7 @@ fn add_author(store: &Store, key: &str, name: &str) -> Result<Link<Author>, Erro
             root.put(author)
         });
         changes.put(key, &zone)?;
-        Ok(changes.edit::<Biography, _>(key, |z| z.export(z.handle(z.as_value())))??)
+        changes.edit::<Biography, _, _>(key, |z| Ok(z.export(z.handle(z.as_value()))?))
     })
 }
 
@@ -33,10 +33,14 @@ fn shelve(store: &Store, shelf: &str, title: &str, author: Link<Author>) -> Resu
     if !changes.contains(shelf)? {
         changes.put(shelf, &Zone::<Shelf>::new(Empty))?;
     }
-    changes.edit::<Shelf, _>(shelf, |books| books.insert(title, author))?;
+    changes.edit::<Shelf, _, Error>(shelf, |books| Ok(books.insert(title, author)))?;
     let id = author.zone()?;
     let key = changes.key_of(id)?.ok_or(LinkError::MissingZone(id.get()))?;
-    changes.edit::<Biography, _>(&key, |z| z.follow(author).map(|author| z[author].books += 1))??;
+    changes.edit::<Biography, _, Error>(&key, |z| {
+        let author = z.follow(author)?;
+        z[author].books += 1;
+        Ok(())
+    })?;
     changes.commit()
 }
 

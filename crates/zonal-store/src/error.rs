@@ -8,19 +8,32 @@ use zonal::{LinkError, PlaceError};
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum ErrorKind {
-    /// Another process, or another [`Store`](crate::Store) of this one, has the file open.
+    /// Something else keeps the store to itself, such as a program built with an earlier version of this crate.
     InUse,
+    /// The thread tried to write through the store while it had a transaction open, and would have waited for
+    /// itself.
+    NestedWrite,
+    /// Another writer changed what this transaction had read or written. Nothing was committed, and running the
+    /// transaction again may succeed. A store in a file never gives it.
+    Conflict,
+    /// The commit may or may not have happened, as a whole: a sync failed, or the server's answer was lost.
+    OutcomeUnknown,
+    /// The last writer did not close the file, and the caller may not write to it, which recovery needs.
+    NeedsRecovery,
+    /// The URL is invalid, or the server could not be reached or refused a request.
+    Server,
     /// The file is something else, or a store in a format that this build does not read.
     NotAStore,
     /// The file has been cut short or changed since it was written.
     Damaged,
     /// There is no zone to change under that key.
     NoSuchKey,
-    /// There is already a zone under the key that another was to be renamed to.
+    /// There is already a zone under the key that another was to be renamed to, or in the store that was to
+    /// take a copy.
     KeyTaken,
     /// A zone with exports was put a second time.
     AlreadyStored,
-    /// The zone's image is larger than a store can hold.
+    /// The zone's image or key is larger than a store can hold.
     TooLarge,
     /// A link could not be made or resolved.
     Link(LinkError),
@@ -55,6 +68,11 @@ impl Error {
         self.about(format_args!("zone {key:?}"))
     }
 
+    #[cold]
+    pub(crate) fn outcome_unknown(self) -> Error {
+        Error::new(ErrorKind::OutcomeUnknown, format_args!("the outcome of the commit is unknown: {self}"))
+    }
+
     /// The cause.
     pub fn kind(&self) -> ErrorKind {
         self.0.0
@@ -81,6 +99,8 @@ impl From<zonal::Error> for Error {
         use zonal::ErrorKind::{Checksum, Extended, NotAnImage, Truncated};
         match error.kind() {
             Checksum | Extended | NotAnImage | Truncated => Error::new(ErrorKind::Damaged, error),
+            zonal::ErrorKind::Io(kind) => Error::new(ErrorKind::Io(kind), error),
+            zonal::ErrorKind::OutcomeUnknown => Error::new(ErrorKind::OutcomeUnknown, error),
             kind => Error::new(ErrorKind::Zone(kind), error),
         }
     }

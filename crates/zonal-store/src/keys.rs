@@ -7,10 +7,16 @@ use zonal::ZoneId;
 use crate::Error;
 
 const ZONES: u8 = b'z';
+const IDS: u8 = b'i';
+const SCHEMAS: u8 = b's';
 
 /// Its value is a [record](crate::record).
 pub(crate) fn of_zone(key: &str) -> Vec<u8> {
     [&[ZONES], key.as_bytes()].concat()
+}
+
+pub(crate) fn is_zone(key: &[u8]) -> bool {
+    key.first() == Some(&ZONES)
 }
 
 /// The user's key within one made by [`of_zone`].
@@ -21,12 +27,22 @@ pub(crate) fn name_in(key: &[u8]) -> Result<&str, Error> {
 
 /// Its value is the zone's key; or empty if the zone is gone, so that its id is never used again.
 pub(crate) fn of_id(id: ZoneId) -> [u8; 9] {
-    numbered(b'i', id.get())
+    numbered(IDS, id.get())
 }
 
-/// Its value is the schema with this fingerprint.
+/// The id in a key made by [`of_id`].
+pub(crate) fn id_in(key: &[u8]) -> Option<ZoneId> {
+    number_in(IDS, key).and_then(ZoneId::new)
+}
+
+/// Its value is the schema with this fingerprint, and so never changes.
 pub(crate) fn of_schema(fingerprint: u64) -> [u8; 9] {
-    numbered(b's', fingerprint)
+    numbered(SCHEMAS, fingerprint)
+}
+
+/// The fingerprint in a key made by [`of_schema`].
+pub(crate) fn fingerprint_in(key: &[u8]) -> Option<u64> {
+    number_in(SCHEMAS, key)
 }
 
 fn numbered(kind: u8, number: u64) -> [u8; 9] {
@@ -35,47 +51,55 @@ fn numbered(kind: u8, number: u64) -> [u8; 9] {
     key
 }
 
+fn number_in(kind: u8, key: &[u8]) -> Option<u64> {
+    key.strip_prefix(&[kind])?.try_into().ok().map(u64::from_be_bytes)
+}
+
+/// The least key that is greater than `key`.
+pub(crate) fn after(key: &[u8]) -> Vec<u8> {
+    [key, &[0]].concat()
+}
+
 /// Some neighbouring keys: a [prefix](Self::prefix), or a range such as `"a".."b"` or `..`. Keys are ordered by
 /// their bytes.
 #[derive(Clone, Debug)]
 pub struct KeyRange {
-    start: Bound<Vec<u8>>,
-    end: Bound<Vec<u8>>,
+    /// Included.
+    pub(crate) start: Vec<u8>,
+    /// Excluded, and not less than `start`.
+    pub(crate) end: Vec<u8>,
 }
 
 impl KeyRange {
     /// The keys that start with `prefix`.
     pub fn prefix(prefix: &str) -> KeyRange {
         // No UTF-8 text has the byte 0xff.
-        let end = [of_zone(prefix), vec![0xff]].concat();
-        KeyRange { start: Bound::Included(of_zone(prefix)), end: Bound::Excluded(end) }
+        KeyRange { start: of_zone(prefix), end: [of_zone(prefix), vec![0xff]].concat() }
+    }
+
+    /// The whole map, with the ids and the schemas.
+    pub(crate) fn everything() -> KeyRange {
+        KeyRange { start: Vec::new(), end: vec![0xff] }
     }
 
     pub(crate) fn bounds(&self) -> (Bound<&[u8]>, Bound<&[u8]>) {
-        (self.start.as_ref().map(Vec::as_slice), self.end.as_ref().map(Vec::as_slice))
-    }
-
-    /// Leaves out the keys up to `key`, and that one. A scan that went backwards would never end.
-    pub(crate) fn resume_after(&mut self, key: &str) -> Result<(), Error> {
-        let key = of_zone(key);
-        if !RangeBounds::<[u8]>::contains(&self.bounds(), key.as_slice()) {
-            return Err(Error::damaged("its keys are out of order"));
-        }
-        self.start = Bound::Excluded(key);
-        Ok(())
+        (Bound::Included(&self.start), Bound::Excluded(&self.end))
     }
 }
 
 impl<'a, R: RangeBounds<&'a str>> From<R> for KeyRange {
     fn from(range: R) -> KeyRange {
-        let narrowed = |bound: Bound<&&str>, widest: Bound<Vec<u8>>| match bound {
-            Bound::Unbounded => widest,
-            bound => bound.map(|key| of_zone(key)),
-        };
         let all = KeyRange::prefix("");
-        KeyRange {
-            start: narrowed(range.start_bound(), all.start),
-            end: narrowed(range.end_bound(), all.end),
-        }
+        let start = match range.start_bound() {
+            Bound::Included(key) => of_zone(key),
+            Bound::Excluded(key) => after(&of_zone(key)),
+            Bound::Unbounded => all.start,
+        };
+        let end = match range.end_bound() {
+            Bound::Included(key) => after(&of_zone(key)),
+            Bound::Excluded(key) => of_zone(key),
+            Bound::Unbounded => all.end,
+        };
+        KeyRange { end: end.max(start.clone()), start }
     }
 }

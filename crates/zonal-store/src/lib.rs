@@ -1,8 +1,8 @@
-//! Many linked zones in one file, with transactions. `docs/store.md` is the guide.
+//! Many linked zones in one file or in PostgreSQL, with transactions. `docs/store.md` is the guide.
 //!
 //! ```
 //! use zonal::Zone;
-//! use zonal_store::Store;
+//! use zonal_store::{Error, Store};
 //!
 //! type Notes = zonal::Vec<zonal::String>;
 //!
@@ -10,23 +10,35 @@
 //! # let path = folder.path().join("notes.store");
 //! let store = Store::open(path)?;
 //! store.put("monday", &Zone::<Notes>::new(["rain"]))?;
-//! store.edit::<Notes, _>("monday", |notes| notes.push("then sun"))?;
+//! store.edit::<Notes, _, Error>("monday", |notes| Ok(notes.push("then sun")))?;
 //! assert_eq!(*store.get::<Notes>("monday")?.unwrap(), ["rain", "then sun"]);
-//! # Ok::<(), zonal_store::Error>(())
+//! # Ok::<(), Error>(())
 //! ```
 
-#![forbid(unsafe_code)]
+#![deny(unsafe_code)]
 
 mod backend;
+mod checks;
+mod entries;
 mod error;
+mod file;
 mod keys;
 mod reader;
 mod record;
+#[allow(unsafe_code)]
+mod repair;
+#[cfg(feature = "postgres")]
+mod server;
 mod store;
+mod survey;
 mod transaction;
+mod turn;
+mod views;
 
 pub use error::{Error, ErrorKind};
 pub use keys::KeyRange;
 pub use reader::Reader;
 pub use store::{Store, new_id};
+pub use survey::Survey;
 pub use transaction::Transaction;
+pub use views::Views;

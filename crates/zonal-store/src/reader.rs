@@ -2,20 +2,17 @@
 
 use std::any::Any;
 use std::collections::HashMap;
-use std::ops::ControlFlow;
 use std::sync::{Mutex, PoisonError};
 use std::{fmt, iter};
 
+use zonal::image::Checksum;
 use zonal::raw::Extent;
 use zonal::{Held, Image, Link, LinkError, Region, Root, Zone, ZoneId};
 
-use crate::backend::Session;
-use crate::record::{self, Schemas};
-use crate::{Error, KeyRange, keys};
-
-/// A scan fetches up to about this many bytes at a time, so that it holds nothing of the backend's in between. It
-/// starts with one entry, since many scans want no more.
-const BATCH_BYTES: usize = 64 << 10;
+use crate::backend::Fetch;
+use crate::entries::{Changes, Entries, Entry, Lookup};
+use crate::record::Schemas;
+use crate::{Error, KeyRange, checks, keys};
 
 /// A reader forgets the zones that links led into when they would take more than this.
 const LINKED_BYTES: usize = 32 << 20;
@@ -51,56 +48,76 @@ impl<T: Root<Discipline: Region>> Target<T> {
 /// The store as it was at one commit, whatever is committed later. A [`Transaction`](crate::Transaction)
 /// dereferences to one that also sees its writes.
 pub struct Reader<'a> {
-    session: Session,
-    schemas: &'a Schemas,
+    pub(crate) entries: Entries<'a>,
+    pub(crate) schemas: &'a Schemas,
     linked: Mutex<Linked>,
 }
 
 impl<'a> Reader<'a> {
-    pub(crate) fn new(session: Session, schemas: &'a Schemas) -> Reader<'a> {
-        Reader { session, schemas, linked: Mutex::default() }
+    pub(crate) fn new(entries: Entries<'a>, schemas: &'a Schemas) -> Reader<'a> {
+        Reader { entries, schemas, linked: Mutex::default() }
     }
 
-    pub(crate) fn session(&self) -> &Session {
-        &self.session
-    }
-
-    /// The session, for a write, after which any zone may differ.
-    pub(crate) fn session_mut(&mut self) -> &mut Session {
+    /// A transaction's changes, for a write, after which any zone may differ.
+    pub(crate) fn changes(&mut self) -> &mut Changes<'a> {
         self.linked = Mutex::default();
-        &mut self.session
-    }
-
-    pub(crate) fn into_session(self) -> Session {
-        self.session
+        let Entries::Writing(changes) = &mut self.entries else { unreachable!("a snapshot is only read") };
+        changes
     }
 
     /// The zone under `key`, validated. It is a copy, which lasts as long as you like.
     pub fn get<T: Root<Discipline: Region>>(&self, key: &str) -> Result<Option<Zone<T>>, Error> {
-        self.image(key)?.map(|image| opened(key, Zone::from_image(image))).transpose()
+        self.unsealed_image(key, Lookup::Get)?.map(|image| opened(key, image)).transpose()
+    }
+
+    /// Like [`get`](Self::get) for each key, in their order. A server is asked for all of them at once.
+    ///
+    /// ```
+    /// # let folder = tempfile::tempdir().unwrap();
+    /// # let store = zonal_store::Store::open(folder.path().join("store"))?;
+    /// store.put("b", &zonal::Zone::<u8>::new(2))?;
+    /// let zones = store.read()?.get_many::<u8>(["a", "b"])?;
+    /// assert!(zones[0].is_none());
+    /// assert_eq!(zones[1].as_deref(), Some(&2));
+    /// # Ok::<(), zonal_store::Error>(())
+    /// ```
+    pub fn get_many<T: Root<Discipline: Region>>(
+        &self,
+        keys: impl IntoIterator<Item: AsRef<str>>,
+    ) -> Result<Vec<Option<Zone<T>>>, Error> {
+        let keys: Vec<Vec<u8>> = keys.into_iter().map(|key| keys::of_zone(key.as_ref())).collect();
+        let zones =
+            self.entries.values(&keys, |position, value| Ok(self.zone_in((&keys[position], value))?.1))?;
+        zones.into_iter().map(Option::transpose).collect()
     }
 
     /// Like [`get`](Self::get), but the zone may have been written with older types, as for [`Zone::migrate`].
     pub fn get_migrated<T: Root<Discipline: Region>>(&self, key: &str) -> Result<Option<Zone<T>>, Error> {
-        self.image(key)?.map(|image| opened(key, Zone::migrate_image(image))).transpose()
+        self.image(key)?.map(|image| Zone::migrate_image(image).map_err(at_key(key))).transpose()
     }
 
     /// The image of the zone under `key`, whatever its type. It has not been validated.
     pub fn image(&self, key: &str) -> Result<Option<Image>, Error> {
-        let record = self.session.get(&keys::of_zone(key), record::read)?;
-        let image = record.map(|record| record?.finish(self.schemas, &self.session));
-        image.transpose().map_err(|error| error.at_key(key))
+        let mut image = self.unsealed_image(key, Lookup::Get)?;
+        image.iter_mut().for_each(|image| zonal::image::seal(image));
+        Ok(image)
+    }
+
+    /// Like [`image`](Self::image), without the work of giving it a checksum.
+    pub(crate) fn unsealed_image(&self, key: &str, lookup: Lookup) -> Result<Option<Image>, Error> {
+        let read = |content: &[u8]| self.schemas.image(content, &self.entries);
+        self.entries.content(&keys::of_zone(key), lookup, read).map_err(at_key(key))
     }
 
     /// Whether there is a zone under `key`.
     pub fn contains(&self, key: &str) -> Result<bool, Error> {
-        Ok(self.session.get(&keys::of_zone(key), |_| ())?.is_some())
+        self.entries.contains(&keys::of_zone(key))
     }
 
     /// The key of the zone with this id, if it is in the store.
     pub fn key_of(&self, id: ZoneId) -> Result<Option<String>, Error> {
-        let name = |key: &[u8]| (!key.is_empty()).then(|| keys::name_in(key).map(String::from));
-        self.session.get(&keys::of_id(id), name)?.flatten().transpose()
+        let name = |key: &[u8]| (!key.is_empty()).then(|| keys::name_in(key).map(String::from)).transpose();
+        Ok(self.entries.content(&keys::of_id(id), Lookup::Get, name)?.flatten())
     }
 
     /// The object that `link` names, in a zone whose root is `T`: write `resolve::<Root, _>(link)`. The
@@ -130,10 +147,15 @@ impl<'a> Reader<'a> {
         &self,
         id: ZoneId,
     ) -> Result<(Held<Target<T>>, usize), Error> {
-        let key = self.key_of(id)?.ok_or(LinkError::MissingZone(id.get()))?;
-        let image = self.image(&key)?.ok_or_else(|| Error::damaged("an id leads to no zone"))?;
+        let missing = LinkError::MissingZone(id.get());
+        let key = self.key_of(id)?.ok_or(missing)?;
+        // Removing a record whose id could not be read leaves that id in the index.
+        let image = self.unsealed_image(&key, Lookup::Get)?.ok_or(missing)?;
+        if zonal::image::Header::read(&image)?.id != Some(id) {
+            return Err(missing.into());
+        }
         let bytes = image.len() + key.len() + size_of::<Target<T>>();
-        let zone = opened(&key, Zone::from_image(image))?;
+        let zone = opened(&key, image)?;
         Ok((
             Held::new(Target { key, zone }),
             if T::Discipline::ADOPTS { bytes } else { bytes.max(LEAST_COPIED) },
@@ -142,7 +164,10 @@ impl<'a> Reader<'a> {
 
     /// The keys in `range`, in order.
     pub fn keys(&self, range: impl Into<KeyRange>) -> impl Iterator<Item = Result<String, Error>> {
-        self.entries(range.into(), |_| ()).map(|entry| Ok(entry?.0))
+        self.map_entries(range.into(), Fetch::Checks, |(key, value)| match keys::name_in(key)? {
+            name if checks::key_is_whole(key, value) => Ok(name.to_string()),
+            name => Err(Error::damaged("the key does not match its checksum").at_key(name)),
+        })
     }
 
     /// The zones in `range` with their keys, in order. One of another type gives an error, and the scan goes on.
@@ -150,46 +175,46 @@ impl<'a> Reader<'a> {
         &self,
         range: impl Into<KeyRange>,
     ) -> impl Iterator<Item = Result<(String, Zone<T>), Error>> {
-        self.entries(range.into(), record::read).map(|entry| {
-            let (key, record) = entry?;
-            let image = record.and_then(|record| record.finish(self.schemas, &self.session));
-            let zone = opened(&key, Zone::from_image(image.map_err(|error| error.at_key(&key))?))?;
-            Ok((key, zone))
+        self.map_entries(range.into(), Fetch::Whole, |entry| {
+            self.zone_in(entry).map(|(key, zone)| (key.to_string(), zone))
         })
     }
 
-    /// Each key in `range` with what `read` makes of its record. It ends after an error.
-    fn entries<R>(
+    fn map_entries<R>(
         &self,
         range: KeyRange,
-        read: fn(&[u8]) -> R,
-    ) -> impl Iterator<Item = Result<(String, R), Error>> {
-        let (mut rest, mut most) = (Some(range), 0);
-        let batches = iter::from_fn(move || {
-            let (mut range, mut batch, mut bytes) = (rest.take()?, Vec::new(), 0);
-            most = (8 * most).clamp(64, BATCH_BYTES);
-            let outcome = self.session.scan(range.bounds(), |key, record| {
-                batch.push(keys::name_in(key).map(|key| (key.to_string(), read(record))));
-                bytes += key.len() + record.len();
-                if bytes < most { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
-            });
-            match (outcome, batch.last()) {
-                (Err(error), _) => batch.push(Err(error)),
-                (Ok(()), Some(Ok((last, _)))) if bytes >= most => match range.resume_after(last) {
-                    Ok(()) => rest = Some(range),
-                    Err(error) => batch.push(Err(error)),
-                },
-                _ => {}
-            }
-            Some(batch)
-        });
-        batches.flatten()
+        fetch: Fetch,
+        read: impl Fn(Entry<'_>) -> Result<R, Error>,
+    ) -> impl Iterator<Item = Result<R, Error>> {
+        let mut scan = self.entries.scan(&range, fetch);
+        iter::from_fn(move || Some(scan.next().transpose()?.and_then(&read)))
+    }
+
+    /// The key and the image, without its checksum, of a zone's entry.
+    pub(crate) fn image_in<'e>(&self, (key, value): Entry<'e>) -> Result<(&'e str, Image), Error> {
+        let name = keys::name_in(key)?;
+        let image =
+            checks::content(key, value).and_then(|content| self.schemas.image(content, &self.entries));
+        Ok((name, image.map_err(at_key(name))?))
+    }
+
+    fn zone_in<'e, T: Root<Discipline: Region>>(
+        &self,
+        entry: Entry<'e>,
+    ) -> Result<(&'e str, Zone<T>), Error> {
+        let (key, image) = self.image_in(entry)?;
+        Ok((key, opened(key, image)?))
     }
 }
 
-/// Names the key in a failure to open its zone.
-pub(crate) fn opened<T: Root>(key: &str, zone: Result<Zone<T>, zonal::Error>) -> Result<Zone<T>, Error> {
-    zone.map_err(|error| Error::from(error).at_key(key))
+/// Validates the image of a record whose checks have passed.
+pub(crate) fn opened<T: Root<Discipline: Region>>(key: &str, image: Image) -> Result<Zone<T>, Error> {
+    zonal::image::read(image, Checksum::Skip).map_err(at_key(key))
+}
+
+/// Names the key in a failure.
+pub(crate) fn at_key<E: Into<Error>>(key: &str) -> impl Fn(E) -> Error {
+    move |error| error.into().at_key(key)
 }
 
 impl fmt::Debug for Reader<'_> {

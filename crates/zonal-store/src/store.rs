@@ -1,17 +1,16 @@
-//! Opening a store, and the calls that need no transaction of the caller's.
+//! The store on any backend, and the calls that need no transaction of the caller's.
 
 use std::fmt;
-use std::path::Path;
-use std::sync::{Mutex, PoisonError};
 
 use zonal::raw::Extent;
 use zonal::{Editor, Held, Link, Region, Root, Zone, ZoneId};
 
 use crate::backend::Backend;
+use crate::entries::{Changes, Entries};
 use crate::reader::Target;
 use crate::record::Schemas;
-use crate::transaction::Spent;
-use crate::{Error, Reader, Transaction};
+use crate::turn::Turn;
+use crate::{Error, ErrorKind, Reader, Transaction};
 
 /// A random id, for a zone that exports objects before it is [put](Transaction::put). Since ids are random, a link
 /// into one store leads nowhere in another.
@@ -24,40 +23,28 @@ pub fn new_id() -> ZoneId {
     ZoneId::new(number).unwrap_or_else(new_id)
 }
 
-/// Zones of any types under text keys, in one file. Threads may share it; one process has it open at a time.
+/// Zones of any types under text keys, in a file or on a server. Threads and processes may share it.
 pub struct Store {
-    backend: Backend,
+    backend: Box<dyn Backend>,
     schemas: Schemas,
-    /// Locked by the open transaction.
-    spent: Mutex<Spent>,
 }
 
 impl Store {
-    /// Opens the store in a file, or creates it. After a crash it first checks the whole file.
-    pub fn open(path: impl AsRef<Path>) -> Result<Store, Error> {
-        Store::opened(path.as_ref(), false)
-    }
-
-    /// Like [`open`](Self::open), and always checks the whole file: for one that was copied or downloaded.
-    pub fn open_checked(path: impl AsRef<Path>) -> Result<Store, Error> {
-        Store::opened(path.as_ref(), true)
-    }
-
-    fn opened(path: &Path, check: bool) -> Result<Store, Error> {
-        let backend = Backend::open(path, check).map_err(|error| error.about(path.display()))?;
-        Ok(Store { backend, schemas: Schemas::default(), spent: Mutex::default() })
+    pub(crate) fn on(backend: impl Backend + 'static) -> Store {
+        Store { backend: Box::new(backend), schemas: Schemas::default() }
     }
 
     /// A snapshot of the last commit. It neither waits for a writer nor holds one up.
     pub fn read(&self) -> Result<Reader<'_>, Error> {
-        Ok(Reader::new(self.backend.read()?, &self.schemas))
+        Ok(Reader::new(Entries::Reading(self.backend.read()?), &self.schemas))
     }
 
-    /// Begins a transaction, once no other is open. So a thread that has one must write through it alone.
+    /// Begins a transaction. In a file it waits until no other is open, in any process. A thread that already has
+    /// one on this store gets [`NestedWrite`](ErrorKind::NestedWrite).
     pub fn write(&self) -> Result<Transaction<'_>, Error> {
-        let spent = self.spent.lock().unwrap_or_else(PoisonError::into_inner);
-        let reader = Reader::new(self.backend.write()?, &self.schemas);
-        Ok(Transaction { reader, spent, settled: Vec::new() })
+        let turn = Turn::take(self.backend.names())?;
+        let entries = Entries::Writing(Changes::new(self.backend.write()?));
+        Ok(Transaction::new(Reader::new(entries, &self.schemas), self.backend.limits(), turn))
     }
 
     /// Runs `change` in a transaction, and commits if it succeeds.
@@ -73,7 +60,7 @@ impl Store {
 
     /// [`Reader::get`] on the last commit.
     pub fn get<T: Root<Discipline: Region>>(&self, key: &str) -> Result<Option<Zone<T>>, Error> {
-        self.read()?.get(key)
+        Reader::new(Entries::Reading(self.backend.read_latest()?), &self.schemas).get(key)
     }
 
     /// [`Reader::resolve`] on the last commit.
@@ -86,25 +73,40 @@ impl Store {
 
     /// [`Transaction::put`], committed at once.
     pub fn put<T: Root<Discipline: Region>>(&self, key: &str, zone: &Zone<T>) -> Result<ZoneId, Error> {
-        self.transact(|transaction| transaction.put(key, zone))
+        self.transact_until_first(|transaction| transaction.put(key, zone))
     }
 
-    /// [`Transaction::edit`], committed at once.
-    pub fn edit<T: Root<Discipline: Region>, R>(
+    /// [`Transaction::edit`], committed at once if the closure succeeds.
+    pub fn edit<T: Root<Discipline: Region>, R, E: From<Error>>(
         &self,
         key: &str,
-        edit: impl for<'z> FnOnce(&mut Editor<'z, T>) -> R,
-    ) -> Result<R, Error> {
+        edit: impl for<'z> FnOnce(&mut Editor<'z, T>) -> Result<R, E>,
+    ) -> Result<R, E> {
         self.transact(|transaction| transaction.edit(key, edit))
     }
 
     /// [`Transaction::delete`], committed at once.
     pub fn delete(&self, key: &str) -> Result<bool, Error> {
-        self.transact(|transaction| transaction.delete(key))
+        self.transact_until_first(|transaction| transaction.delete(key))
     }
 
-    /// Shrinks the file to what its zones need.
+    /// Like [`transact`](Self::transact), but starts again whenever another writer was first.
+    fn transact_until_first<R>(
+        &self,
+        change: impl Fn(&mut Transaction<'_>) -> Result<R, Error>,
+    ) -> Result<R, Error> {
+        loop {
+            match self.transact(&change) {
+                Err(error) if error.kind() == ErrorKind::Conflict => {}
+                outcome => return outcome,
+            }
+        }
+    }
+
+    /// Rewrites the store so that it takes only the space that its zones need, and holds nothing of what was deleted
+    /// or replaced. Writers wait meanwhile. It needs room for a second copy.
     pub fn compact(&mut self) -> Result<(), Error> {
+        let _turn = Turn::take(self.backend.names())?;
         self.backend.compact()
     }
 }

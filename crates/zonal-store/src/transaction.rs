@@ -2,21 +2,22 @@
 //!
 //! A link must never lead to another object. So an id that has had exports names one line of edits for ever: a
 //! zone enters under it once, changes only through `edit`, and leaves the id retired.
+//!
+//! Each call does all that can fail before its first change, so one that fails leaves the transaction as it was.
 
-use std::collections::HashMap;
+use std::collections::BTreeSet;
 use std::ops::Deref;
-use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
-use std::sync::MutexGuard;
 
 use zonal::image::{Checksum, Header, Parts};
 use zonal::schema::Schema;
-use zonal::{Editor, Region, Root, Zone, ZoneId};
+use zonal::{Editor, Image, Region, Root, Zone, ZoneId};
 
-use crate::reader::opened;
-use crate::{Error, ErrorKind, KeyRange, Reader, keys, new_id, record};
-
-/// For each zone, a bound on the export numbers that edits gave out without being committed.
-pub(crate) type Spent = HashMap<ZoneId, u64>;
+use crate::backend::Limits;
+use crate::entries::{Entries, Lookup};
+use crate::reader::{at_key, opened};
+use crate::record::{self, Record};
+use crate::turn::Turn;
+use crate::{Error, ErrorKind, KeyRange, Reader, checks, keys, new_id};
 
 /// Changes to any number of zones, which [`commit`](Self::commit) makes whole or not at all. Dropping it
 /// discards them. It dereferences to a [`Reader`] that sees them.
@@ -24,75 +25,104 @@ pub(crate) type Spent = HashMap<ZoneId, u64>;
 #[must_use = "nothing changes until it is committed"]
 pub struct Transaction<'a> {
     pub(crate) reader: Reader<'a>,
-    pub(crate) spent: MutexGuard<'a, Spent>,
-    /// The zones whose spent numbers this transaction has stored.
-    pub(crate) settled: Vec<(ZoneId, u64)>,
+    limits: Limits,
+    /// The fingerprints of the schemas that are known to be stored.
+    stored_schemas: BTreeSet<[u8; 8]>,
+    /// The id that `put` last gave out. The next follows it, so that a bulk load appends to the index of ids.
+    last_id: Option<ZoneId>,
+    /// The image that was last written, kept for its memory.
+    buffer: Image,
+    _turn: Turn,
 }
 
-impl Transaction<'_> {
+impl<'a> Transaction<'a> {
+    pub(crate) fn new(reader: Reader<'a>, limits: Limits, turn: Turn) -> Transaction<'a> {
+        let (stored_schemas, buffer) = (BTreeSet::new(), Image::new());
+        Transaction { reader, limits, stored_schemas, last_id: None, buffer, _turn: turn }
+    }
+
     /// Stores a new zone under `key`, and returns its id. Links into a zone that it replaces give
     /// [`MissingZone`](zonal::LinkError::MissingZone) from then on; to keep them, use [`edit`](Self::edit).
     ///
     /// The zone keeps an id that is new to the store, and otherwise gets a fresh one. If it has had exports it
     /// cannot change its id, so putting it a second time is an error.
     pub fn put<T: Root<Discipline: Region>>(&mut self, key: &str, zone: &Zone<T>) -> Result<ZoneId, Error> {
-        let mut image = zone.try_to_bytes()?;
+        let mut image = self.image_of(key, zone)?;
         let id = match zone.id() {
-            Some(id) if self.session().get(&keys::of_id(id), |_| ())?.is_none() => id,
+            Some(id) if !self.entries.contains(&keys::of_id(id))? => id,
             Some(id) if Header::read(&image)?.next_export != 0 => {
                 let why =
                     "a zone with exports has been stored under its id before: change that one with `edit`";
                 return Err(Error::new(ErrorKind::AlreadyStored, format_args!("{why} (id {id})")).at_key(key));
             }
             _ => {
-                let id = new_id();
+                let id = self.last_id.and_then(|last| ZoneId::new(last.get().wrapping_add(1)));
+                let id = *self.last_id.insert(id.unwrap_or_else(new_id));
                 record::amend(&mut image, |header| header.id = Some(id))?;
                 id
             }
         };
-        let (stored_key, old) = (keys::of_zone(key), self.header(key)?);
-        record::write(self.reader.session_mut(), &stored_key, &image)?;
-        old.map(|old| self.retire(&old)).transpose()?;
-        self.reader.session_mut().set(&keys::of_id(id), Some(&stored_key))?;
+        let old = self.occupant(key)?;
+        self.store_new(key, id, &image)?;
+        if let Some(old) = old {
+            self.retire(old);
+        }
+        self.buffer = image;
         Ok(id)
     }
 
-    /// Edits the zone under `key`, which keeps its id and its links, and returns what the closure returns.
-    pub fn edit<T: Root<Discipline: Region>, R>(
-        &mut self,
-        key: &str,
-        edit: impl for<'z> FnOnce(&mut Editor<'z, T>) -> R,
-    ) -> Result<R, Error> {
-        self.try_edit(key, |editor| Ok(edit(editor)))
-    }
-
-    /// Like [`edit`](Self::edit), but if the closure fails the zone stays as it was.
-    pub fn try_edit<T: Root<Discipline: Region>, R, E: From<Error>>(
+    /// Edits the zone under `key`, which keeps its id and its links, and returns what the closure returns. If the
+    /// closure fails or panics, or a `validate` hook objects to the result, the zone stays as it was.
+    ///
+    /// ```
+    /// use zonal_store::Error;
+    /// type Numbers = zonal::Vec<u32>;
+    ///
+    /// # let folder = tempfile::tempdir().unwrap();
+    /// # let store = zonal_store::Store::open(folder.path().join("store"))?;
+    /// let mut changes = store.write()?;
+    /// changes.put("a", &zonal::Zone::<Numbers>::new([1]))?;
+    /// changes.edit::<Numbers, _, Error>("a", |numbers| Ok(numbers.push(2)))?;
+    /// let failed = changes.edit::<Numbers, _, Box<dyn std::error::Error>>("a", |numbers| {
+    ///     numbers.clear();
+    ///     Ok(numbers.push("three".parse::<u32>()?))
+    /// });
+    /// assert!(failed.is_err());
+    /// assert_eq!(*changes.get::<Numbers>("a")?.unwrap(), [1, 2]);
+    /// # Ok::<(), Error>(())
+    /// ```
+    pub fn edit<T: Root<Discipline: Region>, R, E: From<Error>>(
         &mut self,
         key: &str,
         edit: impl for<'z> FnOnce(&mut Editor<'z, T>) -> Result<R, E>,
     ) -> Result<R, E> {
-        let (mut zone, before) = self.check_out::<T>(key)?;
-        // A link may have left the closure before it panics, so its number is spent all the same.
-        let outcome = catch_unwind(AssertUnwindSafe(|| zone.edit(edit)));
-        let image = zone.try_to_bytes().map_err(Error::from)?;
-        let after = Header::read(&image).map_err(Error::from)?;
-        let spent = after.id.map(|id| (id, after.next_export)).filter(|&(_, next)| next > before.next_export);
-        self.spent.extend(spent);
-        let result = outcome.unwrap_or_else(|panic| resume_unwind(panic))?;
-        record::write(self.reader.session_mut(), &keys::of_zone(key), &image)?;
-        self.settled.extend(spent);
-        Ok(result)
+        self.change(key, |image| opened(key, image), edit)
     }
 
-    /// The zone to edit, which skips the export numbers that are spent, and its header as it is stored.
-    fn check_out<T: Root<Discipline: Region>>(&self, key: &str) -> Result<(Zone<T>, Header), Error> {
-        let mut image = self.image(key)?.ok_or_else(|| no_such(key))?;
-        let header = Header::read(&image)?;
-        if let Some(&spent) = header.id.and_then(|id| self.spent.get(&id)) {
-            record::amend(&mut image, |header| header.next_export = header.next_export.max(spent))?;
-        }
-        Ok((opened(key, Zone::from_image(image))?, header))
+    /// A link can outlive an edit that is never committed, and no other process knows its number. So each edit
+    /// numbers its exports from a random place ahead, up to 2³² on, and a later edit gives that number to another
+    /// object only by a chance of about one in a billion. An edit that exports nothing uses no numbers.
+    pub(crate) fn change<T: Root<Discipline: Region>, R, E: From<Error>>(
+        &mut self,
+        key: &str,
+        open: impl FnOnce(Image) -> Result<Zone<T>, Error>,
+        edit: impl for<'z> FnOnce(&mut Editor<'z, T>) -> Result<R, E>,
+    ) -> Result<R, E> {
+        let mut image = self.check_out(key)?;
+        let stored_next = Header::read(&image).map_err(at_key(key))?.next_export;
+        let first = stored_next.saturating_add(new_id().get() >> 32);
+        record::amend(&mut image, |header| header.next_export = first)?;
+        let mut zone = open(image)?;
+        let result = zone.edit(edit)?;
+        let mut image = self.image_of(key, &zone)?;
+        record::amend(&mut image, |header| {
+            if header.next_export == first {
+                header.next_export = stored_next;
+            }
+        })?;
+        self.store(key, &image)?;
+        self.buffer = image;
+        Ok(result)
     }
 
     /// Rewrites as a `T` each zone in `range` that has older types, as for [`Zone::migrate`], and counts them.
@@ -105,10 +135,10 @@ impl Transaction<'_> {
         Schema::of::<T>().encode(&mut current);
         for key in self.keys(range).collect::<Result<Vec<_>, _>>()? {
             let image = self.image(&key)?.ok_or_else(|| no_such(&key))?;
-            let parts = Parts::of(&image, Checksum::Skip).map_err(|error| Error::from(error).at_key(&key))?;
-            if parts.schema != current {
-                let converted = opened(&key, Zone::<T>::migrate_image(image))?.try_to_bytes()?;
-                record::write(self.reader.session_mut(), &keys::of_zone(&key), &converted)?;
+            if Parts::of(&image, Checksum::Skip).map_err(at_key(&key))?.schema != current {
+                let converted = Zone::<T>::migrate_image(image).map_err(at_key(&key))?;
+                let image = self.image_of(&key, &converted)?;
+                self.store(&key, &image)?;
                 count += 1;
             }
         }
@@ -117,45 +147,132 @@ impl Transaction<'_> {
 
     /// Moves a zone to a key that is free. Links into it hold.
     pub fn rename(&mut self, from: &str, to: &str) -> Result<(), Error> {
-        let image = self.image(from)?.ok_or_else(|| no_such(from))?;
-        let id = Header::read(&image)?.id.ok_or_else(|| Error::damaged("a zone has no id"))?;
+        let image = self.check_out(from)?;
+        let id = id_of(&image)?;
         if self.contains(to)? {
             return Err(Error::new(ErrorKind::KeyTaken, "there already is one: delete it first").at_key(to));
         }
-        let (session, to) = (self.reader.session_mut(), keys::of_zone(to));
-        record::write(session, &to, &image)?;
-        session.set(&keys::of_zone(from), None)?;
-        session.set(&keys::of_id(id), Some(&to))
+        self.store_new(to, id, &image)?;
+        self.reader.changes().set_value(&keys::of_zone(from), None);
+        Ok(())
     }
 
     /// Removes the zone under `key`, and tells whether there was one.
     pub fn delete(&mut self, key: &str) -> Result<bool, Error> {
-        let Some(header) = self.header(key)? else { return Ok(false) };
-        self.retire(&header)?;
-        self.reader.session_mut().set(&keys::of_zone(key), None).map(|()| true)
+        let Some(old) = self.occupant(key)? else { return Ok(false) };
+        self.reader.changes().apply_if_full()?;
+        self.retire(old);
+        self.reader.changes().set_value(&keys::of_zone(key), None);
+        Ok(true)
     }
 
-    /// Makes the changes visible and durable: once it has returned, they survive a crash or a loss of power.
-    pub fn commit(mut self) -> Result<(), Error> {
-        self.reader.into_session().commit()?;
-        for (id, stored) in self.settled {
-            if self.spent.get(&id) == Some(&stored) {
-                self.spent.remove(&id);
-            }
-        }
+    /// Makes the changes visible and durable: once it has returned, they survive a crash or a loss of power. After
+    /// an error nothing has changed, unless its kind is [`OutcomeUnknown`](ErrorKind::OutcomeUnknown).
+    pub fn commit(self) -> Result<(), Error> {
+        let Entries::Writing(changes) = self.reader.entries else { unreachable!("a transaction writes") };
+        changes.commit()
+    }
+
+    /// The image of a zone that is about to change.
+    fn check_out(&mut self, key: &str) -> Result<Image, Error> {
+        let image = self.unsealed_image(key, Lookup::Claim)?.ok_or_else(|| no_such(key))?;
+        self.stored_schemas.insert(Record::of(&image).map_err(at_key(key))?.0.fingerprint);
+        Ok(image)
+    }
+
+    /// The zone's image, without its checksum, in the transaction's buffer.
+    fn image_of<T: Root<Discipline: Region>>(&mut self, key: &str, zone: &Zone<T>) -> Result<Image, Error> {
+        let mut image = std::mem::take(&mut self.buffer);
+        zonal::image::write(zone, &mut image, Checksum::Skip).map_err(at_key(key))?;
+        Ok(image)
+    }
+
+    /// Stores `image` under `key`, and points its id there.
+    pub(crate) fn store_new(&mut self, key: &str, id: ZoneId, image: &[u8]) -> Result<(), Error> {
+        self.store(key, image)?;
+        self.reader.changes().set(&keys::of_id(id), &[&keys::of_zone(key)]);
         Ok(())
     }
 
-    fn header(&self, key: &str) -> Result<Option<Header>, Error> {
-        let header = self.session().get(&keys::of_zone(key), Header::read)?;
-        header.transpose().map_err(|error| Error::from(error).at_key(key))
+    /// Stores `image` under `key`, and its schema if that is new.
+    fn store(&mut self, key: &str, image: &[u8]) -> Result<(), Error> {
+        let (record, schema) = Record::of(image).map_err(at_key(key))?;
+        expect_at_most("key", key.len(), self.limits.key)?;
+        expect_at_most("image", image.len(), self.limits.image).map_err(at_key(key))?;
+        expect_at_most("schema", schema.len(), Schema::MAX_BYTES).map_err(at_key(key))?;
+        self.reader.changes().apply_if_full()?;
+        if !self.stored_schemas.contains(&record.fingerprint) {
+            self.store_schema(&record, schema)?;
+        }
+        self.reader.changes().set(&keys::of_zone(key), &record.parts());
+        Ok(())
+    }
+
+    fn store_schema(&mut self, record: &Record<'_>, schema: &[u8]) -> Result<(), Error> {
+        let key = record.schema_key();
+        let compare = |value: &[u8]| checks::content(&key, value).ok().map(|stored| stored == schema);
+        match self.entries.value(&key, Lookup::Get, compare)?.flatten() {
+            Some(true) => {}
+            Some(false) => return Err(Error::damaged("it has another schema under this one's fingerprint")),
+            // This also mends one that is damaged.
+            None => self.reader.changes().set(&key, &[schema]),
+        }
+        self.schemas.remember(record, schema.to_vec());
+        self.stored_schemas.insert(record.fingerprint);
+        Ok(())
+    }
+
+    /// What is under `key`. It may be damaged, since replacing or deleting it is the cure.
+    fn occupant(&self, key: &str) -> Result<Option<Occupant>, Error> {
+        let stored_key = keys::of_zone(key);
+        let read = |value: &[u8]| {
+            let header = value.get(checks::SIZE..).and_then(|record| Header::read(record).ok());
+            (header, checks::content(&stored_key, value).is_ok())
+        };
+        Ok(match self.entries.value(&stored_key, Lookup::Get, read).map_err(at_key(key))? {
+            None => None,
+            Some((Some(header), true)) => {
+                Some(Occupant { id: header.id, had_exports: header.next_export != 0 })
+            }
+            Some((header, _)) => {
+                let is_its_own =
+                    |id: &ZoneId| self.key_of(*id).is_ok_and(|found| found.as_deref() == Some(key));
+                Some(Occupant {
+                    id: header.and_then(|header| header.id).filter(is_its_own),
+                    had_exports: true,
+                })
+            }
+        })
     }
 
     /// An id that no link can name leaves no trace.
-    fn retire(&mut self, old: &Header) -> Result<(), Error> {
-        let Some(id) = old.id else { return Ok(()) };
-        self.reader.session_mut().set(&keys::of_id(id), (old.next_export != 0).then_some(&[]))
+    fn retire(&mut self, old: Occupant) {
+        match old.id {
+            Some(id) if old.had_exports => self.reader.changes().set(&keys::of_id(id), &[]),
+            Some(id) => self.reader.changes().set_value(&keys::of_id(id), None),
+            None => {}
+        }
     }
+}
+
+/// A zone that is about to be replaced or deleted.
+#[derive(Clone, Copy)]
+struct Occupant {
+    /// `None` if damage has hidden it.
+    id: Option<ZoneId>,
+    had_exports: bool,
+}
+
+pub(crate) fn id_of(image: &[u8]) -> Result<ZoneId, Error> {
+    Header::read(image)?.id.ok_or_else(|| Error::damaged("a zone has no id"))
+}
+
+fn expect_at_most(what: &str, len: usize, most: usize) -> Result<(), Error> {
+    if len <= most {
+        return Ok(());
+    }
+    let message = format_args!("the {what} takes {len} bytes, and this store allows {most}");
+    Err(Error::new(ErrorKind::TooLarge, message))
 }
 
 fn no_such(key: &str) -> Error {

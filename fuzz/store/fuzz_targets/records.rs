@@ -1,32 +1,44 @@
 //! Changes a store, damages its keys, records and schemas, repairs the checksums, and uses it further. Every call
 //! must give a value or an error, and while nothing is damaged a link leads to its own object or to none.
 //!
-//! The store's own modules are compiled here over another [`backend`].
+//! The store's own modules are compiled here over another backend, in [`memory`].
 
 #![no_main]
-#![allow(dead_code, reason = "only redb's backend uses some of the store's errors")]
+#![allow(dead_code, reason = "only the real backends use some of the store's items")]
 
+#[path = "../../../crates/zonal-store/src/backend.rs"]
 mod backend;
+#[path = "../../../crates/zonal-store/src/checks.rs"]
+mod checks;
+#[path = "../../../crates/zonal-store/src/entries.rs"]
+mod entries;
 #[path = "../../../crates/zonal-store/src/error.rs"]
 mod error;
 #[path = "../../../crates/zonal-store/src/keys.rs"]
 mod keys;
+mod memory;
 #[path = "../../../crates/zonal-store/src/reader.rs"]
 mod reader;
 #[path = "../../../crates/zonal-store/src/record.rs"]
 mod record;
 #[path = "../../../crates/zonal-store/src/store.rs"]
 mod store;
+#[path = "../../../crates/zonal-store/src/survey.rs"]
+mod survey;
 #[path = "../../../crates/zonal-store/src/transaction.rs"]
 mod transaction;
+#[path = "../../../crates/zonal-store/src/turn.rs"]
+mod turn;
+#[path = "../../../crates/zonal-store/src/views.rs"]
+mod views;
 
-use backend::{Entries, FILE};
 use error::{Error, ErrorKind};
 use keys::KeyRange;
+use memory::{FILE, Map, Memory};
 use reader::Reader;
 use store::Store;
 use transaction::Transaction;
-use zonal::image::{Header, seal};
+use zonal::image::Header;
 use zonal::{Empty, Link, Nested, Ref, Zone, ZoneId, zoned};
 
 #[zoned]
@@ -56,9 +68,10 @@ thread_local! {
     static IDS: std::cell::Cell<u64> = const { std::cell::Cell::new(0) };
 }
 
-/// Counts, so that an input always does the same.
+/// Looks random, and is the same on each run of an input.
 fn new_id() -> ZoneId {
-    ZoneId::new(IDS.replace(IDS.get() + 1) + 1).unwrap()
+    let count = IDS.replace(IDS.get() + 1) + 1;
+    ZoneId::new(rapidhash::v3::rapidhash_v3(&count.to_le_bytes())).unwrap()
 }
 
 /// The position of a link in `links` is the serial number of its note.
@@ -71,14 +84,13 @@ fn apply(store: &Store, links: &mut Vec<Link<Note>>, [operation, argument]: [u8;
         1 => {
             _ = changes.put(key, &Zone::<OldPage>::new(NewOldPage { child: Zone::new(key), notes: Empty }))?
         }
-        2 | 3 => links.push(changes.edit::<Page, _>(key, |z| {
-            // The longest notes make a scan take several batches.
-            let text = "é".repeat(if argument >= 252 { 1 << 15 } else { argument.into() });
+        2 | 3 => links.push(changes.edit::<Page, _, Error>(key, |z| {
+            let text = "é".repeat(argument.into());
             let note = z.add(NewNote { serial, text });
             z.notes_mut().extend((operation % 9 == 2).then_some(note));
-            z.export(note)
-        })??),
-        4 => changes.edit::<Page, _>(key, |z| _ = link.map(|link| z.withdraw(link)))?,
+            Ok(z.export(note)?)
+        })?),
+        4 => _ = changes.edit::<Page, _, Error>(key, |z| Ok(link.map(|link| z.withdraw(link).is_ok())))?,
         5 => changes.rename(key, other)?,
         6 => _ = changes.delete(key)?,
         7 => _ = changes.migrate::<Page>(key..=other)?,
@@ -87,7 +99,7 @@ fn apply(store: &Store, links: &mut Vec<Link<Note>>, [operation, argument]: [u8;
     if operation < 224 { changes.commit() } else { Ok(()) }
 }
 
-fn damage(entries: &mut Entries, (entry, how, at, byte): (u8, u8, u16, u8)) {
+fn damage(entries: &mut Map, (entry, how, at, byte): (u8, u8, u16, u8)) {
     let Some(key) = entries.keys().nth(usize::from(entry) % entries.len().max(1)) else { return };
     let (mut key, mut value) = entries.remove_entry(&key.clone()).unwrap();
     let at = usize::from(at);
@@ -103,17 +115,14 @@ fn damage(entries: &mut Entries, (entry, how, at, byte): (u8, u8, u16, u8)) {
     entries.insert(key, value);
 }
 
-/// Gives a record the length and checksum of the image that it stands for.
-fn repair(record: &mut [u8], entries: &Entries) -> Option<()> {
-    let mut header = Header::read(record).ok()?;
-    let (fingerprint, body) = record[Header::SIZE..].split_first_chunk()?;
-    let schema = entries.get(&keys::of_schema(u64::from_le_bytes(*fingerprint))[..])?;
-    let mut image = [&record[..Header::SIZE], schema, body].concat();
-    header.len = (Header::SIZE + body.len()) as u64 + u64::from(header.schema_len);
-    header.write(&mut image);
-    seal(&mut image);
-    record[..Header::SIZE].copy_from_slice(&image[..Header::SIZE]);
-    Some(())
+/// Gives a value the checks of its key and content, and a record the length of the image that it stands for.
+fn repair(key: &[u8], value: &mut Vec<u8>) {
+    let Some(content) = value.get_mut(checks::SIZE..) else { return };
+    if let Ok(mut header) = Header::read(content) {
+        header.len = (content.len() - 8) as u64 + u64::from(header.schema_len);
+        header.write(content);
+    }
+    *value = checks::value_of(key, &[content]);
 }
 
 fn read_all(store: &Store, links: &[Link<Note>], is_whole: bool) {
@@ -123,6 +132,9 @@ fn read_all(store: &Store, links: &[Link<Note>], is_whole: bool) {
         assert!(!is_whole || matches!(page, Ok(Some(_))), "{page:?}");
     }
     snapshot.scan::<Page>(KeyRange::prefix("a")).for_each(drop);
+    let _ = snapshot.view::<Page>("a", &mut zonal::Image::new());
+    let survey = snapshot.check();
+    assert!(!is_whole || survey.is_ok_and(|survey| survey.damage.is_empty()));
     for (serial, &link) in (0..).zip(links) {
         match snapshot.resolve::<Page, _>(link) {
             Ok(note) => assert!(!is_whole || note.serial == serial),
@@ -135,17 +147,16 @@ libfuzzer_sys::fuzz_target!(|input: (Vec<[u8; 2]>, Vec<(u8, u8, u16, u8)>, Vec<[
     let (before, damages, after) = input;
     FILE.take();
     IDS.take();
-    let (mut links, store) = (Vec::new(), Store::open("").unwrap());
+    let (mut links, store) = (Vec::new(), Store::on(Memory));
     before.into_iter().take(16).for_each(|step| _ = apply(&store, &mut links, step));
     let is_whole = damages.is_empty();
     FILE.with_borrow_mut(|entries| {
         damages.into_iter().take(6).for_each(|how| damage(entries, how));
-        let damaged = entries.clone();
-        entries.values_mut().for_each(|value| _ = repair(value, &damaged));
+        entries.iter_mut().for_each(|(key, value)| repair(key, value));
     });
 
-    // A store that stays open remembers its schemas, and the export numbers of discarded edits.
-    let store = if is_whole { store } else { Store::open("").unwrap() };
+    // A store that stays open remembers its schemas.
+    let store = if is_whole { store } else { Store::on(Memory) };
     read_all(&store, &links, is_whole);
     after.into_iter().take(8).for_each(|step| _ = apply(&store, &mut links, step));
     read_all(&store, &links, is_whole);

@@ -1,7 +1,8 @@
-//! The store beside rkyv and redb, and the ordered map beside std's, all on mimalloc.
+//! The store beside redb with rkyv and beside a bare PostgreSQL client, and the ordered map beside std's, all on mimalloc.
 
 mod btree;
 mod peers;
+mod server;
 mod store;
 mod zoned;
 

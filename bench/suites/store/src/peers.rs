@@ -1,20 +1,22 @@
-//! The package list as one rkyv file, and as rkyv values in redb.
+//! The package list as rkyv values in redb, which is opened in the store's mode, for many processes.
 
-use std::fs::{self, File};
-use std::io::{Read, Write};
+use std::ops::Bound;
 use std::path::Path;
 
-use redb::{CompactionMode, Database, ReadOnlyTable, ReadableTable, TableDefinition};
+use redb::{ConcurrencyMode, Database, ReadOnlyTable, ReadableDatabase, ReadableTable, TableDefinition};
 use rkyv::rancor::Failure;
 use rkyv::util::AlignedVec;
+use rkyv::with::{AsString, Map};
 use rkyv::{Archive, Deserialize, Serialize};
 
 use crate::store::List;
 
-/// A dependency is a position in the one file, and a key in redb.
+pub const PEER: &str = "redb-rkyv";
+
+/// A dependency is a key.
 #[derive(Archive, Serialize, Deserialize)]
-pub struct Package<D> {
-    pub name: String,
+pub struct Package {
+    name: String,
     pub version: String,
     architecture: String,
     section: String,
@@ -25,94 +27,114 @@ pub struct Package<D> {
     sha256: String,
     installed_size: u32,
     pub size: u64,
-    pub depends: Vec<D>,
+    pub depends: Vec<String>,
 }
 
-fn package<D>(list: &List<'_>, index: usize, dependency: impl Fn(usize) -> D) -> Package<D> {
-    let package = &list.packages[index];
-    Package {
-        name: package.name.into(),
-        version: package.version.into(),
-        architecture: package.architecture.into(),
-        section: package.section.into(),
-        maintainer: package.maintainer.into(),
-        description: package.description.into(),
-        homepage: package.homepage.map(String::from),
-        filename: package.filename.into(),
-        sha256: package.sha256.into(),
-        installed_size: package.installed_size,
-        size: package.size,
-        depends: list.edges[index].iter().map(|&target| dependency(target as usize)).collect(),
-    }
+/// Serializes as a [`Package`] does, with no copy of the text first.
+#[derive(Archive, Serialize)]
+struct Borrowed<'a> {
+    #[rkyv(with = AsString)]
+    name: &'a str,
+    #[rkyv(with = AsString)]
+    version: &'a str,
+    #[rkyv(with = AsString)]
+    architecture: &'a str,
+    #[rkyv(with = AsString)]
+    section: &'a str,
+    #[rkyv(with = AsString)]
+    maintainer: &'a str,
+    #[rkyv(with = AsString)]
+    description: &'a str,
+    #[rkyv(with = Map<AsString>)]
+    homepage: Option<&'a str>,
+    #[rkyv(with = AsString)]
+    filename: &'a str,
+    #[rkyv(with = AsString)]
+    sha256: &'a str,
+    installed_size: u32,
+    size: u64,
+    #[rkyv(with = Map<AsString>)]
+    depends: Vec<&'a str>,
 }
 
-/// The one file, with a buffer that every update reuses.
-pub struct OneFile<'a>(&'a Path, AlignedVec);
+const TABLE: TableDefinition<'_, &[u8], &[u8]> = TableDefinition::new("packages");
 
-impl<'a> OneFile<'a> {
-    pub fn create(path: &'a Path, list: &List<'_>) -> OneFile<'a> {
-        let len = list.packages.len();
-        let all = (0..list.copies * len)
-            .map(|at| package(list, at % len, |target| (at / len * len + target) as u32));
-        let mut file = OneFile(path, AlignedVec::new());
-        file.save(&all.collect());
-        file
-    }
+pub type Table = ReadOnlyTable<&'static [u8], &'static [u8]>;
 
-    pub fn load(&mut self) -> Vec<Package<u32>> {
-        let mut file = File::open(self.0).unwrap();
-        self.1.resize(file.metadata().unwrap().len() as usize, 0);
-        file.read_exact(&mut self.1).unwrap();
-        rkyv::from_bytes::<_, Failure>(&self.1).unwrap()
-    }
-
-    /// Atomic and durable, as a commit is.
-    fn save(&mut self, packages: &Vec<Package<u32>>) {
-        self.1.clear();
-        rkyv::api::high::to_bytes_in::<_, Failure>(packages, &mut self.1).unwrap();
-        let next = self.0.with_extension("next");
-        let mut file = File::create(&next).unwrap();
-        file.write_all(&self.1).and_then(|()| file.sync_all()).unwrap();
-        fs::rename(next, self.0).unwrap();
-        File::open(self.0.parent().unwrap()).unwrap().sync_all().unwrap();
-    }
-
-    pub fn set_version(&mut self, index: usize, version: &str) {
-        let mut packages = self.load();
-        packages[index].version = version.into();
-        self.save(&packages);
-    }
+pub fn open(path: &Path) -> Database {
+    Database::builder().set_concurrency_mode(ConcurrencyMode::MultiWriter).create(path).unwrap()
 }
 
-pub const TABLE: TableDefinition<'_, &[u8], &[u8]> = TableDefinition::new("packages");
+pub fn snapshot(database: &Database) -> Table {
+    database.begin_read().unwrap().open_table(TABLE).unwrap()
+}
 
-pub fn create_database(path: &Path, list: &List<'_>) -> Database {
-    let mut database = Database::create(path).unwrap();
+/// Redb's fastest way to load: the keys are sorted first, and appended through a cursor.
+pub fn load(path: &Path, list: &List<'_>) -> Database {
+    let (database, mut buffer, keys) = (open(path), AlignedVec::<16>::new(), list.keys);
+    let mut order: Vec<usize> = (0..keys.len()).collect();
+    order.sort_unstable_by_key(|&at| &keys[at]);
     let transaction = database.begin_write().unwrap();
     let mut table = transaction.open_table(TABLE).unwrap();
-    for index in 0..list.packages.len() {
-        let value = rkyv::to_bytes::<Failure>(&package(list, index, |target| list.key(0, target))).unwrap();
-        table.insert(list.key(0, index).as_bytes(), value.as_slice()).unwrap();
+    let mut end = table.upper_bound_mut(Bound::<&[u8]>::Unbounded).unwrap();
+    for at in order {
+        let package = list.package(at);
+        let package = Borrowed {
+            name: package.name,
+            version: package.version,
+            architecture: package.architecture,
+            section: package.section,
+            maintainer: package.maintainer,
+            description: package.description,
+            homepage: package.homepage,
+            filename: package.filename,
+            sha256: package.sha256,
+            installed_size: package.installed_size,
+            size: package.size,
+            depends: list.dependencies(at).map(|target| keys[target].as_str()).collect(),
+        };
+        buffer.clear();
+        rkyv::api::high::to_bytes_in::<_, Failure>(&package, &mut buffer).unwrap();
+        end.insert_before(keys[at].as_bytes(), buffer.as_slice()).unwrap();
     }
+    end.close().unwrap();
     drop(table);
     transaction.commit().unwrap();
-    database.compact(CompactionMode::Maximum).unwrap();
     database
 }
 
-type Table = ReadOnlyTable<&'static [u8], &'static [u8]>;
-
 /// Redb's bytes are not aligned, so they are copied to a buffer, which the caller reuses.
-fn validated<'a>(value: &[u8], buffer: &'a mut AlignedVec) -> &'a ArchivedPackage<String> {
+fn validated<'a>(value: &[u8], buffer: &'a mut AlignedVec) -> &'a ArchivedPackage {
     buffer.clear();
     buffer.extend_from_slice(value);
     rkyv::access::<_, Failure>(buffer).unwrap()
 }
 
-pub fn get<'a>(table: &Table, key: &str, buffer: &'a mut AlignedVec) -> &'a ArchivedPackage<String> {
+pub fn view<'a>(
+    table: &impl ReadableTable<&'static [u8], &'static [u8]>,
+    key: &str,
+    buffer: &'a mut AlignedVec,
+) -> &'a ArchivedPackage {
     validated(table.get(key.as_bytes()).unwrap().unwrap().value(), buffer)
 }
 
-pub fn total_size(table: &Table, buffer: &mut AlignedVec) -> u64 {
-    table.iter().unwrap().map(|entry| u64::from(validated(entry.unwrap().1.value(), buffer).size)).sum()
+pub fn owned(package: &ArchivedPackage) -> Package {
+    rkyv::deserialize::<_, Failure>(package).unwrap()
+}
+
+pub fn set_version(database: &Database, key: &str, version: &str, buffer: &mut AlignedVec) {
+    let transaction = database.begin_write().unwrap();
+    let mut table = transaction.open_table(TABLE).unwrap();
+    let mut package = owned(view(&table, key, buffer));
+    version.clone_into(&mut package.version);
+    buffer.clear();
+    rkyv::api::high::to_bytes_in::<_, Failure>(&package, &mut *buffer).unwrap();
+    table.insert(key.as_bytes(), buffer.as_slice()).unwrap();
+    drop(table);
+    transaction.commit().unwrap();
+}
+
+/// The sum of `size` over all packages.
+pub fn scan(table: &Table, buffer: &mut AlignedVec, size: impl Fn(&ArchivedPackage) -> u64) -> u64 {
+    table.iter().unwrap().map(|entry| size(validated(entry.unwrap().1.value(), buffer))).sum()
 }

@@ -1,103 +1,158 @@
 //! The store's rows. The files lie in the system's temporary folder, which `TMPDIR` chooses.
 
+use std::fs;
 use std::path::Path;
+use std::time::Instant;
 
-use redb::ReadableDatabase;
+use redb::CompactionMode;
 use rkyv::util::AlignedVec;
+use zonal::Image;
 use zonal_bench::{Report, Unit, debian};
 use zonal_store::{Reader, Store};
 
-use crate::peers::{self, OneFile};
+use crate::peers::{self, PEER};
+use crate::server;
 use crate::zoned::{self, Group};
 
-/// The package list, one or more times over.
+/// The package list, one or more times over. A position counts through all the copies.
 #[derive(Clone, Copy)]
 pub struct List<'a> {
-    pub packages: &'a [debian::Package<'a>],
-    pub edges: &'a [Vec<u32>],
-    pub copies: usize,
+    packages: &'a [debian::Package<'a>],
+    edges: &'a [Vec<u32>],
+    pub keys: &'a [String],
 }
 
-impl List<'_> {
-    pub fn key(&self, copy: usize, index: usize) -> String {
-        let name = self.packages[index].name;
-        if copy == 0 { name.into() } else { format!("{name}/{copy}") }
+impl<'a> List<'a> {
+    pub fn package(&self, at: usize) -> &'a debian::Package<'a> {
+        &self.packages[at % self.packages.len()]
     }
 
-    /// An endless series of changes: a random copy and package, and a version that is new.
-    fn changes(self) -> impl FnMut() -> (usize, usize, String) {
-        let mut rng = fastrand::Rng::with_seed(1);
-        move || {
-            (rng.usize(..self.copies), rng.usize(..self.packages.len()), format!("2:{}+deb13u1", rng.u32(..)))
-        }
+    pub fn dependencies(&self, at: usize) -> impl ExactSizeIterator<Item = usize> + use<'a> {
+        let index = at % self.packages.len();
+        self.edges[index].iter().map(move |&target| at - index + target as usize)
     }
+
+    /// An endless series of changes: a random position, and a version that is new.
+    pub fn changes(self, seed: u64) -> impl FnMut() -> (usize, String) {
+        let mut rng = fastrand::Rng::with_seed(seed);
+        move || (rng.usize(..self.keys.len()), format!("2:{}+deb13u1", rng.u32(..)))
+    }
+
+    fn random_positions(self) -> impl Iterator<Item = usize> {
+        let mut next = self.changes(1);
+        (0..20_000).map(move |_| next().0)
+    }
+
+    fn name(&self) -> String {
+        format!("{} packages", self.keys.len())
+    }
+}
+
+/// The keys of each copy fall between those of the others, so a load in this order is scattered.
+fn keys_of(packages: &[debian::Package<'_>], copies: usize) -> Vec<String> {
+    let key = |copy: usize, name: &str| if copy == 0 { name.into() } else { format!("{name}/{copy}") };
+    (0..copies).flat_map(|copy| packages.iter().map(move |package| key(copy, package.name))).collect()
+}
+
+pub fn run(report: &mut Report, packages: &[debian::Package<'_>]) {
+    let (edges, keys) = (debian::edges(packages), keys_of(packages, 40));
+    let list = |copies: usize| List { packages, edges: &edges, keys: &keys[..copies * packages.len()] };
+    let mut part = |metrics: &[&str], measure: &dyn Fn(&mut Report, &Path)| {
+        if metrics.iter().any(|metric| report.wants(metric, "")) {
+            measure(report, tempfile::tempdir().unwrap().path());
+        }
+    };
+    part(&["load"], &|report, folder| loads(report, list(1), folder));
+    for copies in [1, 10] {
+        part(&["update", "update-open"], &|report, folder| updates(report, list(copies), folder));
+    }
+    part(&["read", "read-owned", "link", "scan", "scan-owned", "size"], &|report, folder| {
+        reads(report, list(1), folder)
+    });
+    part(&["grain-update", "grain-read", "grain-size", "grain-zone"], &|report, folder| {
+        grains(report, list(1), folder)
+    });
+    part(&["growth"], &|report, folder| growth(report, [list(40), list(4)], folder));
+    part(&["postgres-1", "postgres-8"], &|report, _| server::run(report, list(1)));
 }
 
 fn file_size(path: &Path) -> f64 {
     path.metadata().unwrap().len() as f64
 }
 
+/// A compacted store, closed.
+fn create(path: &Path, list: List<'_>, per_zone: usize) {
+    let mut store = Store::open(path).unwrap();
+    zoned::load(&store, &list, per_zone);
+    store.compact().unwrap();
+}
+
+fn create_peer(path: &Path, list: List<'_>) {
+    peers::load(path, &list).compact(CompactionMode::Maximum).unwrap();
+}
+
+fn loads(report: &mut Report, list: List<'_>, folder: &Path) {
+    let path = folder.join("loaded");
+    let load = |load: &dyn Fn()| {
+        load();
+        fs::remove_file(&path).unwrap();
+    };
+    report.time(
+        "load",
+        &list.name(),
+        PEER,
+        || load(&|| zoned::load(&Store::open(&path).unwrap(), &list, 1)),
+        || load(&|| drop(peers::load(&path, &list))),
+    );
+}
+
 /// Each call changes one package in a store that it opens and closes, or in one that stays open.
 fn updater<'a>(list: List<'a>, path: &'a Path, per_zone: usize, stays_open: bool) -> impl FnMut() + 'a {
-    let (mut next, kept) = (list.changes(), stays_open.then(|| Store::open(path).unwrap()));
+    let (mut next, kept) = (list.changes(1), stays_open.then(|| Store::open(path).unwrap()));
     move || {
-        let (copy, index, version) = next();
-        let key = list.key(copy, index - index % per_zone);
-        let update = |store: &Store| zoned::set_version(store, &key, index % per_zone, &version);
+        let (at, version) = next();
+        let update = |store: &Store| {
+            zoned::set_version(store, &list.keys[at - at % per_zone], at % per_zone, &version)
+        };
         kept.as_ref().map_or_else(|| update(&Store::open(path).unwrap()), update);
     }
 }
 
-pub fn run(report: &mut Report, packages: &[debian::Package<'_>]) {
-    let (folder, edges) = (tempfile::tempdir().unwrap(), debian::edges(packages));
-    let list = List { packages, edges: &edges, copies: 1 };
-    if ["update-open", "update-growth"].iter().any(|metric| report.wants(metric, "")) {
-        updates(report, list, folder.path());
-    }
-    if ["read", "link", "scan", "size"].iter().any(|metric| report.wants(metric, "")) {
-        reads(report, list, folder.path());
-    }
-    if ["grain-update", "grain-read", "grain-size", "grain-zone"]
-        .iter()
-        .any(|metric| report.wants(metric, ""))
-    {
-        grains(report, list, folder.path());
+fn peer_updater<'a>(list: List<'a>, path: &'a Path, stays_open: bool) -> impl FnMut() + 'a {
+    let (mut next, kept, mut buffer) =
+        (list.changes(1), stays_open.then(|| peers::open(path)), AlignedVec::new());
+    move || {
+        let (at, version) = next();
+        match &kept {
+            Some(database) => peers::set_version(database, &list.keys[at], &version, &mut buffer),
+            None => peers::set_version(&peers::open(path), &list.keys[at], &version, &mut buffer),
+        }
     }
 }
 
 fn updates(report: &mut Report, list: List<'_>, folder: &Path) {
-    let (tenfold, archive) = (List { copies: 10, ..list }, folder.join("rkyv"));
-    let (small, large) = (folder.join("once"), folder.join("tenfold"));
-    for (list, path) in [(list, &small), (tenfold, &large)] {
-        zoned::create(path, &list, 1);
-        let (mut file, mut next) = (OneFile::create(&archive, &list), list.changes());
-        let input = format!("{} packages", list.copies * list.packages.len());
+    let (ours, theirs) = (folder.join("zones"), folder.join("redb"));
+    create(&ours, list, 1);
+    create_peer(&theirs, list);
 
-        // Both sides make the first change, and read it back.
-        let (copy, index, version) = next();
-        updater(list, path, 1, false)();
-        file.set_version(copy * list.packages.len() + index, &version);
-        let ours = Store::open(path).unwrap().get::<Group>(&list.key(copy, index)).unwrap().unwrap();
-        assert_eq!(ours[0].version, file.load()[copy * list.packages.len() + index].version);
+    // Both sides make the first change, and read it back.
+    let (at, version) = list.changes(1)();
+    updater(list, &ours, 1, false)();
+    peer_updater(list, &theirs, false)();
+    assert_eq!(
+        Store::open(&ours).unwrap().get::<Group>(&list.keys[at]).unwrap().unwrap()[0].version,
+        version
+    );
+    let database = peers::open(&theirs);
+    assert_eq!(
+        peers::view(&peers::snapshot(&database), &list.keys[at], &mut AlignedVec::new()).version,
+        *version
+    );
+    drop(database);
 
-        let mut rewrite = || {
-            let (copy, index, version) = next();
-            file.set_version(copy * list.packages.len() + index, &version);
-        };
-        report.time(
-            if list.copies == 1 { "update" } else { "update-10x" },
-            &input,
-            "rkyv",
-            updater(list, path, 1, false),
-            &mut rewrite,
-        );
-        if list.copies == 1 {
-            report.time("update-open", &input, "rkyv", updater(list, path, 1, true), &mut rewrite);
-        }
-    }
-    for (input, stays_open) in [("10 times, opening", false), ("10 times, kept open", true)] {
-        let (large, small) = (updater(tenfold, &large, 1, stays_open), updater(list, &small, 1, stays_open));
-        report.time("update-growth", input, "zonal, 1 time", large, small);
+    for (metric, stays_open) in [("update", false), ("update-open", true)] {
+        let (ours, theirs) = (updater(list, &ours, 1, stays_open), peer_updater(list, &theirs, stays_open));
+        report.time(metric, &list.name(), PEER, ours, theirs);
     }
 }
 
@@ -114,68 +169,95 @@ fn lookups<T>(
     report.time(metric, input, peer, || first.next().map(&mut ours), || second.next().map(&mut theirs));
 }
 
-fn random_positions(list: List<'_>) -> impl Iterator<Item = usize> {
-    let mut next = list.changes();
-    (0..20_000).map(move |_| next().1)
-}
-
 fn reads(report: &mut Report, list: List<'_>, folder: &Path) {
-    const PEER: &str = "redb+rkyv";
     let (ours, theirs) = (folder.join("zones"), folder.join("redb"));
-    zoned::create(&ours, &list, 1);
-    let (store, database) = (Store::open(&ours).unwrap(), peers::create_database(&theirs, &list));
-    report.row("size", "the whole list", PEER, Unit::Bytes, (file_size(&ours), file_size(&theirs)));
+    create(&ours, list, 1);
+    create_peer(&theirs, list);
+    report.row("size", &list.name(), PEER, Unit::Bytes, (file_size(&ours), file_size(&theirs)));
 
-    let new_table = || database.begin_read().unwrap().open_table(peers::TABLE).unwrap();
-    let (reader, table, mut buffer) = (store.read().unwrap(), new_table(), AlignedVec::new());
-    let keys: Vec<String> = random_positions(list).map(|index| list.key(0, index)).collect();
+    let (store, database) = (Store::open(&ours).unwrap(), peers::open(&theirs));
+    let (reader, table) = (store.read().unwrap(), peers::snapshot(&database));
+    let (mut image, mut buffer) = (Image::new(), AlignedVec::new());
+    let keys: Vec<String> = list.random_positions().map(|at| list.keys[at].clone()).collect();
     lookups(
         report,
-        ["read", "in a snapshot", PEER],
+        ["read", "in an open snapshot", PEER],
         &keys,
-        |key| reader.get::<Group>(key).unwrap().unwrap()[0].size,
-        |key| peers::get(&table, key, &mut buffer).size.into(),
+        |key| reader.view::<Group>(key, &mut image).unwrap().unwrap()[0].size,
+        |key| peers::view(&table, key, &mut buffer).size.into(),
     );
     lookups(
         report,
         ["read", "in a new snapshot", PEER],
         &keys,
+        |key| store.read().unwrap().view::<Group>(key, &mut image).unwrap().unwrap()[0].size,
+        |key| peers::view(&peers::snapshot(&database), key, &mut buffer).size.into(),
+    );
+    lookups(
+        report,
+        ["read-owned", "in an open snapshot", PEER],
+        &keys,
+        |key| reader.get::<Group>(key).unwrap().unwrap()[0].size,
+        |key| std::hint::black_box(peers::owned(peers::view(&table, key, &mut buffer))).size,
+    );
+    lookups(
+        report,
+        ["read-owned", "in a new snapshot", PEER],
+        &keys,
         |key| store.get::<Group>(key).unwrap().unwrap()[0].size,
-        |key| peers::get(&new_table(), key, &mut buffer).size.into(),
+        |key| {
+            std::hint::black_box(peers::owned(peers::view(&peers::snapshot(&database), key, &mut buffer)))
+                .size
+        },
     );
 
     let first_dependency = |key: &String| {
         let link = *reader.get::<Group>(key).unwrap().unwrap()[0].depends.first()?;
-        Some((link, peers::get(&table, key, &mut buffer).depends[0].to_string()))
+        Some((link, peers::view(&table, key, &mut buffer).depends[0].to_string()))
     };
     let links: Vec<_> = keys.iter().filter_map(first_dependency).collect();
     lookups(
         report,
-        ["link", "all, in a new snapshot", PEER],
+        ["link", "all, in one new snapshot", PEER],
         &[()],
         |()| {
             let reader = store.read().unwrap();
             links.iter().map(|(link, _)| reader.resolve::<Group, _>(*link).unwrap().size).sum()
         },
         |()| {
-            let table = new_table();
-            links.iter().map(|(_, key)| u64::from(peers::get(&table, key, &mut buffer).size)).sum()
+            let table = peers::snapshot(&database);
+            links.iter().map(|(_, key)| u64::from(peers::view(&table, key, &mut buffer).size)).sum()
         },
     );
     lookups(
         report,
-        ["link", "one, in a new snapshot", PEER],
+        ["link", "in a new snapshot", PEER],
         &links,
         |(link, _)| store.resolve::<Group, _>(*link).unwrap().size,
-        |(_, key)| peers::get(&new_table(), key, &mut buffer).size.into(),
+        |(_, key)| peers::view(&peers::snapshot(&database), key, &mut buffer).size.into(),
     );
     lookups(
         report,
-        ["scan", "the whole list", PEER],
+        ["scan", &list.name(), PEER],
+        &[()],
+        |()| total_size(&reader),
+        |()| peers::scan(&table, &mut buffer, |package| package.size.into()),
+    );
+    lookups(
+        report,
+        ["scan-owned", &list.name(), PEER],
         &[()],
         |()| reader.scan::<Group>(..).map(|entry| entry.unwrap().1[0].size).sum(),
-        |()| peers::total_size(&table, &mut buffer),
+        |()| peers::scan(&table, &mut buffer, |package| std::hint::black_box(peers::owned(package)).size),
     );
+}
+
+pub fn total_size(reader: &Reader<'_>) -> u64 {
+    let (mut views, mut total) = (reader.views::<Group>(..), 0);
+    while let Some((_, group)) = views.try_next().unwrap() {
+        total += group[0].size;
+    }
+    total
 }
 
 fn mean_zone(reader: &Reader<'_>) -> f64 {
@@ -185,35 +267,58 @@ fn mean_zone(reader: &Reader<'_>) -> f64 {
 
 /// Zones of more packages, each beside zones of one.
 fn grains(report: &mut Report, list: List<'_>, folder: &Path) {
-    const PEER: &str = "zonal, 1 a zone";
+    const PEER: &str = "1 a zone";
     let finest = folder.join("grain 1");
-    zoned::create(&finest, &list, 1);
+    create(&finest, list, 1);
     let finest_size = file_size(&finest);
     for per_zone in [10, 100, 1000] {
         let path = folder.join(format!("grain {per_zone}"));
-        zoned::create(&path, &list, per_zone);
-        let size = file_size(&path);
+        create(&path, list, per_zone);
         let input = format!("{per_zone} a zone");
-        report.row("grain-size", &input, PEER, Unit::Bytes, (size, finest_size));
-        report.time(
-            "grain-update",
-            &input,
-            PEER,
-            updater(list, &path, per_zone, true),
-            updater(list, &finest, 1, true),
-        );
+        report.row("grain-size", &input, PEER, Unit::Bytes, (file_size(&path), finest_size));
+        let (coarse, fine) = (updater(list, &path, per_zone, true), updater(list, &finest, 1, true));
+        report.time("grain-update", &input, PEER, coarse, fine);
 
         let stores = [&path, &finest].map(|path| Store::open(path).unwrap());
         let [coarse, fine] = stores.each_ref().map(|store| store.read().unwrap());
         report.row("grain-zone", &input, PEER, Unit::Bytes, (mean_zone(&coarse), mean_zone(&fine)));
-        let place =
-            |index: usize| (list.key(0, index - index % per_zone), index % per_zone, list.key(0, index));
         lookups(
             report,
             ["grain-read", &input, PEER],
-            &random_positions(list).map(place).collect::<Vec<_>>(),
-            |(key, index, _)| coarse.get::<Group>(key).unwrap().unwrap()[*index].size,
-            |(.., key)| fine.get::<Group>(key).unwrap().unwrap()[0].size,
+            &list.random_positions().collect::<Vec<_>>(),
+            |&at| coarse.get::<Group>(&list.keys[at - at % per_zone]).unwrap().unwrap()[at % per_zone].size,
+            |&at| fine.get::<Group>(&list.keys[at]).unwrap().unwrap()[0].size,
         );
+    }
+}
+
+/// The bytes that this process has asked Linux to write.
+fn bytes_written() -> f64 {
+    let counts = fs::read_to_string("/proc/self/io").unwrap();
+    counts.lines().find_map(|line| line.strip_prefix("wchar: ")).unwrap().parse().unwrap()
+}
+
+/// One run on a large list, beside ten times the figures for a tenth of it.
+fn growth(report: &mut Report, lists: [List<'_>; 2], folder: &Path) {
+    let [large, small] = lists.map(|list| {
+        let path = folder.join("growth");
+        let (mut store, start, written_before) =
+            (Store::open(&path).unwrap(), Instant::now(), bytes_written());
+        zoned::load(&store, &list, 1);
+        let (loading, written, size) = (start.elapsed(), bytes_written() - written_before, file_size(&path));
+        store.compact().unwrap();
+        let (compacting, compacted) = (start.elapsed() - loading, file_size(&path));
+        fs::remove_file(path).unwrap();
+        [loading.as_secs_f64(), written, size, compacting.as_secs_f64(), compacted]
+    });
+    let rows = [
+        ("loading", Unit::Seconds),
+        ("written by loading", Unit::Bytes),
+        ("the file", Unit::Bytes),
+        ("compacting", Unit::Seconds),
+        ("the compacted file", Unit::Bytes),
+    ];
+    for (row, (input, unit)) in rows.into_iter().enumerate() {
+        report.row("growth", input, "ten times a tenth", unit, (large[row], 10.0 * small[row]));
     }
 }

@@ -1,9 +1,7 @@
 //! The package list as linked zones.
 
-use std::path::Path;
-
-use zonal::{Empty, Link, Ref, Zone, zoned};
-use zonal_store::{Store, new_id};
+use zonal::{Empty, Link, Ref, Zone, ZoneId, zoned};
+use zonal_store::{Error, Store, new_id};
 
 use crate::store::List;
 
@@ -26,54 +24,46 @@ pub struct Package {
 /// The root of a zone: some packages, under the key of the first.
 pub type Group = zonal::Vec<Ref<Package>>;
 
-/// Writes the list with `per_zone` packages to a zone.
-pub fn create(path: &Path, list: &List<'_>, per_zone: usize) {
-    let mut store = Store::open(path).unwrap();
-    let mut all = store.write().unwrap();
-    for copy in 0..list.copies {
-        let mut links = Vec::new();
-        let mut zones: Vec<Zone<Group>> = list.packages.chunks(per_zone).map(|_| Zone::new(Empty)).collect();
-        for (zone, packages) in zones.iter_mut().zip(list.packages.chunks(per_zone)) {
-            zone.set_id(new_id());
-            zone.edit(|z| {
-                for package in packages {
-                    let package = z.add(NewPackage {
-                        name: package.name,
-                        version: package.version,
-                        architecture: package.architecture,
-                        section: package.section,
-                        maintainer: package.maintainer,
-                        description: package.description,
-                        homepage: package.homepage,
-                        filename: package.filename,
-                        sha256: package.sha256,
-                        installed_size: package.installed_size,
-                        size: package.size,
-                        depends: Empty,
-                    });
-                    z.push(package);
-                    links.push(z.export(package).unwrap());
-                }
-            });
-        }
-        for (first, mut zone) in (0..).step_by(per_zone).zip(zones) {
-            zone.edit(|z| {
-                for (index, edges) in list.edges[first..][..z.len()].iter().enumerate() {
-                    let package = z[index].handle();
-                    z[package].depends_mut().set(edges.iter().map(|&target| links[target as usize]));
-                }
-            });
-            all.put(&list.key(copy, first), &zone).unwrap();
-        }
+/// Writes the list in one transaction, with `per_zone` packages to a zone.
+pub fn load(store: &Store, list: &List<'_>, per_zone: usize) {
+    let (first_id, mut all) = (new_id().get() / 2 + 1, store.write().unwrap());
+    let id_of = |at: usize| ZoneId::new(first_id + (at / per_zone) as u64).unwrap();
+    // A new zone numbers its exports from 0, so a link can be made before its target.
+    let link_to = |at: usize| Link::<Package>::new(id_of(at), (at % per_zone) as u64);
+    for first in (0..list.keys.len()).step_by(per_zone) {
+        let mut zone = Zone::<Group>::new(Empty);
+        zone.set_id(id_of(first));
+        zone.edit(|z| {
+            for at in first..list.keys.len().min(first + per_zone) {
+                let package = list.package(at);
+                let package = z.add(NewPackage {
+                    name: package.name,
+                    version: package.version,
+                    architecture: package.architecture,
+                    section: package.section,
+                    maintainer: package.maintainer,
+                    description: package.description,
+                    homepage: package.homepage,
+                    filename: package.filename,
+                    sha256: package.sha256,
+                    installed_size: package.installed_size,
+                    size: package.size,
+                    depends: list.dependencies(at).map(link_to),
+                });
+                z.push(package);
+                assert_eq!(z.export(package), Ok(link_to(at)));
+            }
+        });
+        all.put(&list.keys[first], &zone).unwrap();
     }
     all.commit().unwrap();
-    store.compact().unwrap();
 }
 
 pub fn set_version(store: &Store, key: &str, index: usize, version: &str) {
-    let edit = store.edit::<Group, _>(key, |z| {
+    let edit = store.edit::<Group, _, Error>(key, |z| {
         let package = z[index].handle();
         z[package].version_mut().set(version);
+        Ok(())
     });
     edit.unwrap();
 }

@@ -1,4 +1,4 @@
-//! A writer in another process, killed at random moments.
+//! Writers in other processes, killed at random moments.
 
 use std::io::{BufRead, BufReader, Lines};
 use std::path::Path;
@@ -6,7 +6,7 @@ use std::process::{Child, ChildStdout, Command, Stdio};
 use std::time::Duration;
 
 use zonal::{Empty, Link, Ref, Zone};
-use zonal_store::{Error, ErrorKind, KeyRange, Store};
+use zonal_store::{Error, KeyRange, Reader, Store};
 
 const PATH_VARIABLE: &str = "ZONAL_TEST_STORE";
 
@@ -31,27 +31,31 @@ fn text_of(commit: u64) -> String {
     commit.to_string().repeat((commit * 7919 % 3000) as usize)
 }
 
-fn last_commit(store: &Store) -> u64 {
-    store.get::<Head>("head").unwrap().map_or(0, |head| head.commit)
+fn last_commit(reader: &Reader<'_>) -> u64 {
+    reader.get::<Head>("head").unwrap().map_or(0, |head| head.commit)
 }
 
-/// Commits until it is killed, and prints the number of each commit that has returned.
+/// Commits and compacts until it is killed, and prints the number of each commit that has returned.
 #[test]
 #[ignore = "the other tests run it as a process of its own"]
 fn writer() -> Result<(), Error> {
     let Some(path) = std::env::var_os(PATH_VARIABLE) else { return Ok(()) };
     println!("\nstarting");
-    let store = Store::open(path)?;
-    for commit in last_commit(&store) + 1.. {
-        store.transact(|changes| {
+    let mut store = Store::open(path)?;
+    loop {
+        let commit = store.transact(|changes| {
+            let commit = last_commit(changes) + 1;
             changes.put(&key_of(commit), &Zone::<Texts>::new(Empty))?;
-            let text = changes.edit::<Texts, _>(&key_of(commit), |z| z.export(z.add(text_of(commit))))??;
+            let text = changes
+                .edit::<Texts, _, Error>(&key_of(commit), |z| Ok(z.export(z.add(text_of(commit)))?))?;
             changes.delete(&key_of(commit.saturating_sub(WINDOW)))?;
-            changes.put("head", &Zone::<Head>::new(NewHead { commit, text }))
+            changes.put("head", &Zone::<Head>::new(NewHead { commit, text })).map(|_| commit)
         })?;
         println!("{commit}");
+        if commit.is_multiple_of(16) {
+            store.compact()?;
+        }
     }
-    Ok(())
 }
 
 /// Kills the process also when an assertion fails.
@@ -81,9 +85,9 @@ impl Drop for Writer {
 }
 
 /// The last commit, after checking that the store is exactly as that one left it.
-fn checked_commit(path: &Path) -> u64 {
-    let store = Store::open(path).unwrap();
-    let (reader, last) = (store.read().unwrap(), last_commit(&store));
+fn checked_commit(store: &Store) -> u64 {
+    let reader = store.read().unwrap();
+    let last = last_commit(&reader);
     let keys: Vec<String> = reader.keys(KeyRange::prefix("commit/")).map(Result::unwrap).collect();
     assert_eq!(keys, (last.saturating_sub(WINDOW) + 1..=last).map(key_of).collect::<Vec<_>>());
     assert!(reader.scan::<Texts>(KeyRange::prefix("commit/")).all(|zone| zone.is_ok()));
@@ -113,7 +117,7 @@ fn a_killed_writer_loses_no_acknowledged_commit_and_leaves_no_half_of_one() {
             // Each writer may have made one commit that it had no time to report.
             unchecked += 1;
             if kill == 14 || rng.u8(..4) != 0 {
-                let last = checked_commit(&path);
+                let last = checked_commit(&Store::open(&path).unwrap());
                 assert!((known..=known + unchecked).contains(&last), "{last} is there after {known}");
                 (known, unchecked) = (last, 0);
             }
@@ -123,15 +127,26 @@ fn a_killed_writer_loses_no_acknowledged_commit_and_leaves_no_half_of_one() {
 }
 
 #[test]
-fn a_second_process_gets_a_clear_message() {
-    let folder = tempfile::tempdir().unwrap();
-    let path = folder.path().join("store");
-    let mut writer = Writer::start(&path);
-    assert_eq!(writer.acknowledged(), Some(1));
-    let error = Store::open(&path).unwrap_err();
-    assert_eq!(error.kind(), ErrorKind::InUse);
-    assert!(error.to_string().contains("store: the store is already open, in another process"), "{error}");
-    assert_eq!(writer.acknowledged(), Some(2));
-    drop(writer);
-    assert!(checked_commit(&path) >= 2);
+fn processes_take_turns_beside_a_reader_while_some_are_killed() {
+    let (home, store) = crate::new_file_store();
+    let (mut rng, mut seen, mut acknowledged) = (fastrand::Rng::with_seed(2), 0, Vec::new());
+    let mut writers: Vec<Writer> = (0..3).map(|_| Writer::start(&home.path())).collect();
+    for round in 0..30 {
+        let mut writer = writers.swap_remove(rng.usize(..3));
+        acknowledged.push(writer.acknowledged().unwrap());
+        for _ in 0..10 {
+            let last = checked_commit(&store);
+            assert!(last >= seen && acknowledged.iter().all(|&commit| commit <= last));
+            seen = last;
+        }
+        writer.0.kill().unwrap();
+        acknowledged.extend(std::iter::from_fn(|| writer.acknowledged()));
+        writers.push(Writer::start(&home.path()));
+        // A reader that comes and goes meets files that killed writers left.
+        assert!(checked_commit(&home.open()) >= seen, "round {round}");
+    }
+    drop(writers);
+    acknowledged.sort_unstable();
+    assert!(acknowledged.is_sorted_by(|earlier, later| earlier < later), "two writers made one commit");
+    assert!(checked_commit(&home.open()) >= acknowledged[acknowledged.len() - 1]);
 }

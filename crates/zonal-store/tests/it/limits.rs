@@ -12,7 +12,7 @@ use zonal::schema::{Field, Scalar, Schema, Shape, Type};
 use zonal::{ErrorKind, Zone};
 use zonal_store::Store;
 
-use crate::new_store;
+use crate::new_file_store;
 
 type Numbers = zonal::Vec<u32>;
 
@@ -145,10 +145,10 @@ fn the_deepest_and_widest_schemas_within_the_limits_fit() {
 #[test]
 fn an_enormous_file_is_no_store() {
     under_a_cap(|| {
-        let (folder, store) = new_store();
+        let (home, store) = new_file_store();
         store.put("a", &Zone::<u8>::new(1)).unwrap();
         drop(store);
-        let path = folder.path().join("store");
+        let path = home.path();
         let whole = fs::read(&path).unwrap();
 
         write_padded(&path, &[], TERABYTE);
@@ -166,10 +166,10 @@ fn an_enormous_file_is_no_store() {
 #[test]
 fn a_record_gets_no_memory_for_a_schema_that_it_only_claims() {
     under_a_cap(|| {
-        let (folder, store) = new_store();
+        let (home, store) = new_file_store();
         store.put("a", &Zone::<u8>::new(1)).unwrap();
         drop(store);
-        let path = folder.path().join("store");
+        let path = home.path();
         let mut bytes = fs::read(&path).unwrap();
         for at in 0..bytes.len() {
             if bytes[at..].starts_with(b"\x89ZONAL") {
@@ -187,7 +187,7 @@ fn a_record_gets_no_memory_for_a_schema_that_it_only_claims() {
 #[test]
 #[ignore = "it needs 7 GB of memory"]
 fn a_zone_past_3_gib_is_refused() {
-    let (_folder, store) = new_store();
+    let (_home, store) = new_file_store();
     let mut changes = store.write().unwrap();
     let zone = Zone::<zonal::Vec<u8>>::new(&vec![0; 3 << 30][..]);
     assert_eq!(changes.put("large", &zone).unwrap_err().kind(), zonal_store::ErrorKind::TooLarge);

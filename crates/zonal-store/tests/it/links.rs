@@ -9,7 +9,7 @@ type Words = zonal::Vec<Ref<zonal::String>>;
 type Word = Link<zonal::String>;
 
 fn export(transaction: &mut Transaction<'_>, key: &str, word: &str) -> Result<Word, Error> {
-    Ok(transaction.edit::<Words, _>(key, |z| z.export(z.add(word)))??)
+    transaction.edit::<Words, _, _>(key, |z| Ok(z.export(z.add(word))?))
 }
 
 fn new_word(store: &Store, key: &str, word: &str) -> Word {
@@ -27,14 +27,14 @@ fn missing(link: Word) -> Result<String, ErrorKind> {
 
 #[test]
 fn a_link_holds_through_edits_renames_and_reopening() {
-    let (folder, mut store) = new_store();
+    let (home, mut store) = new_store();
     let (first, other) = (new_word(&store, "a", "first"), new_word(&store, "b", "other"));
     let second = store.transact(|transaction| export(transaction, "a", "second")).unwrap();
-    store.edit::<Words, _>("a", |z| z.withdraw(first).map(drop)).unwrap().unwrap();
+    store.edit::<Words, _, Error>("a", |z| Ok(z.withdraw(first).map(drop)?)).unwrap();
     store.transact(|transaction| transaction.rename("a", "")).unwrap();
     store.compact().unwrap();
     drop(store);
-    let store = Store::open(folder.path().join("store")).unwrap();
+    let store = home.open();
     assert_eq!([second, other].map(|link| resolve(&store, link).unwrap()), ["second", "other"]);
     assert_eq!(resolve(&store, first), Err(ErrorKind::Link(LinkError::Withdrawn)));
     let mistyped = store.resolve::<Words, u64>(Link::new(second.zone().unwrap(), second.number()));
@@ -60,7 +60,7 @@ fn a_link_into_a_replaced_or_deleted_zone_or_another_store_is_missing() {
 
 #[test]
 fn a_zone_with_exports_enters_once() {
-    let (_folder, store) = new_store();
+    let (_home, store) = new_store();
     let mut zone = Zone::<Words>::new(Empty);
     zone.set_id(new_id());
     let mut twin = zone.clone();
@@ -78,8 +78,9 @@ fn a_zone_with_exports_enters_once() {
 
 #[test]
 fn a_copy_without_exports_gets_an_id_of_its_own() {
-    let (_folder, store) = new_store();
+    let (_home, store) = new_store();
     let id = store.put("a", &Zone::<Words>::new(Empty)).unwrap();
+    store.edit::<Words, _, Error>("a", |z| Ok(z.pop().is_some())).unwrap();
     let copy = store.get::<Words>("a").unwrap().unwrap();
     assert_ne!(store.put("b", &copy).unwrap(), id);
     assert_eq!(store.read().unwrap().key_of(id).unwrap().unwrap(), "a");
@@ -87,25 +88,28 @@ fn a_copy_without_exports_gets_an_id_of_its_own() {
 
 #[test]
 fn a_link_from_a_discarded_edit_stays_dead() {
-    let (_folder, store) = new_store();
+    let (home, store) = new_store();
     new_word(&store, "a", "kept");
     let mut dead = vec![export(&mut store.write().unwrap(), "a", "discarded").unwrap()];
     let mut transaction = store.write().unwrap();
     export(&mut transaction, "a", "committed").unwrap();
-    let failed = transaction.try_edit::<Words, (), Error>("a", |z| {
+    let failed = transaction.edit::<Words, (), Error>("a", |z| {
         dead.push(z.export(z.add("failed"))?);
         Err(LinkError::NoId.into())
     });
     assert!(failed.is_err());
     transaction.commit().unwrap();
     let panicking = || {
-        store.edit::<Words, ()>("a", |z| {
+        store.edit::<Words, (), Error>("a", |z| {
             dead.push(z.export(z.add("panicked")).unwrap());
             std::panic::resume_unwind(Box::new(()))
         })
     };
     assert!(std::panic::catch_unwind(std::panic::AssertUnwindSafe(panicking)).is_err());
-    store.transact(|transaction| export(transaction, "a", "later")).unwrap();
+    // Another opening knows as little of those edits as another process would.
+    for word in ["later", "later still", "last"] {
+        home.open().transact(|transaction| export(transaction, "a", word)).unwrap();
+    }
     for link in dead {
         assert_eq!(resolve(&store, link), Err(ErrorKind::Link(LinkError::Withdrawn)));
     }
@@ -113,15 +117,16 @@ fn a_link_from_a_discarded_edit_stays_dead() {
 
 #[test]
 fn a_reader_opens_a_linked_zone_once_and_a_transaction_sees_its_own_writes() {
-    let (_folder, store) = new_store();
+    let (_home, store) = new_store();
     let link = new_word(&store, "a", "old");
     let reader = store.read().unwrap();
     let first = reader.resolve::<Words, _>(link).unwrap();
 
     let mut transaction = store.write().unwrap();
     assert_eq!(*transaction.resolve::<Words, _>(link).unwrap(), "old");
-    let edit = transaction.edit::<Words, _>("a", |z| z.follow(link).map(|word| z[word].set("new")));
-    edit.unwrap().unwrap();
+    let edit =
+        transaction.edit::<Words, _, Error>("a", |z| Ok(z.follow(link).map(|word| z[word].set("new"))?));
+    edit.unwrap();
     assert_eq!(*transaction.resolve::<Words, _>(link).unwrap(), "new");
     transaction.delete("a").unwrap();
     assert!(transaction.resolve::<Words, _>(link).is_err());

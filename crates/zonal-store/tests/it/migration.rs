@@ -1,7 +1,7 @@
 //! Zones that were stored with older types.
 
 use zonal::{Empty, Link, Ref, Zone, zoned};
-use zonal_store::{ErrorKind, KeyRange, Store};
+use zonal_store::{Error, ErrorKind, KeyRange, Store};
 
 use crate::new_store;
 
@@ -24,17 +24,17 @@ type Shelf<T> = zonal::Vec<Ref<T>>;
 
 fn put_book(store: &Store, key: &str, pages: u16, sequel: Option<Link<Before>>) -> Link<Before> {
     store.put(key, &Zone::<Shelf<Before>>::new(Empty)).unwrap();
-    let edit = store.edit::<Shelf<Before>, _>(key, |z| {
+    let edit = store.edit::<Shelf<Before>, _, Error>(key, |z| {
         let book = z.add(NewBefore { pages, sequel });
         z.push(book);
-        z.export(book).unwrap()
+        Ok(z.export(book)?)
     });
     edit.unwrap()
 }
 
 #[test]
 fn links_hold_across_zones_that_are_migrated_apart() {
-    let (_folder, store) = new_store();
+    let (_home, store) = new_store();
     let second = put_book(&store, "book/2", 200, None);
     put_book(&store, "book/1", 100, Some(second));
     let refused = store.get::<Shelf<Book>>("book/1").unwrap_err();
@@ -52,7 +52,7 @@ fn links_hold_across_zones_that_are_migrated_apart() {
 
 #[test]
 fn one_zone_that_cannot_be_converted_stops_the_migration() {
-    let (_folder, store) = new_store();
+    let (_home, store) = new_store();
     let book = put_book(&store, "book", 100, None);
     store.put("note", &Zone::<zonal::String>::new("no book")).unwrap();
     let error = store.transact(|changes| changes.migrate::<Shelf<Book>>(..)).unwrap_err();

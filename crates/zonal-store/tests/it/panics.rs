@@ -37,7 +37,7 @@ fn keys(store: &Store) -> Vec<String> {
 
 #[test]
 fn a_transaction_that_panics_is_discarded() {
-    let (folder, store) = new_store();
+    let (home, store) = new_store();
     store.put("kept", &Zone::<u8>::new(1)).unwrap();
     expect_panic(|| {
         store.transact::<(), Error>(|changes| {
@@ -49,16 +49,16 @@ fn a_transaction_that_panics_is_discarded() {
     store.put("later", &Zone::<u8>::new(3)).unwrap();
     assert_eq!(keys(&store), ["kept", "later"]);
     drop(store);
-    assert_eq!(keys(&Store::open_checked(folder.path().join("store")).unwrap()), ["kept", "later"]);
+    assert_eq!(keys(&home.open()), ["kept", "later"]);
 }
 
 #[test]
 fn a_transaction_goes_on_after_one_edit_panics() {
-    let (_folder, store) = new_store();
+    let (_home, store) = new_store();
     let mut changes = store.write().unwrap();
     changes.put("a", &Zone::<zonal::String>::new("whole")).unwrap();
     expect_panic(|| {
-        changes.edit::<zonal::String, ()>("a", |text| {
+        changes.edit::<zonal::String, (), Error>("a", |text| {
             text.clear();
             resume_unwind(Box::new(()))
         })
@@ -69,21 +69,22 @@ fn a_transaction_goes_on_after_one_edit_panics() {
 
 #[test]
 fn a_hook_that_panics_undoes_a_migration_and_spoils_no_snapshot() {
-    let (_folder, store) = new_store();
+    let (_home, store) = new_store();
     for number in 0..3 {
         store.put(&number.to_string(), &Zone::<OldCount>::new(NewOldCount(number))).unwrap();
     }
     let migrate = || store.transact(|changes| changes.migrate::<Count>(..));
     FATAL.set(Some(2));
-    expect_panic(migrate);
+    assert!(migrate().unwrap_err().to_string().contains("panicked"));
     FATAL.set(None);
     assert_eq!(migrate().unwrap(), 3);
 
     let snapshot = store.read().unwrap();
-    let sum = || snapshot.scan::<Count>(..).map(|entry| entry.unwrap().1.0).sum::<u32>();
+    let sum = || snapshot.scan::<Count>(..).map(|entry| Ok(entry?.1.0)).sum::<Result<u32, Error>>();
     FATAL.set(Some(1));
-    expect_panic(sum);
-    expect_panic(|| snapshot.get::<Count>("1"));
+    for error in [sum().err(), snapshot.get::<Count>("1").err()] {
+        assert!(matches!(error.unwrap().kind(), zonal_store::ErrorKind::Zone(_)));
+    }
     FATAL.set(None);
-    assert_eq!(sum(), 3);
+    assert_eq!(sum().unwrap(), 3);
 }

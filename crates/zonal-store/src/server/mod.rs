@@ -1,0 +1,92 @@
+//! The store in PostgreSQL: the backend's map as one table.
+//!
+//! A snapshot or a transaction has a connection to itself, at the isolation level `REPEATABLE READ`. What makes
+//! transactions serializable all the same is explained in [`writer`].
+
+mod address;
+mod connection;
+mod snapshot;
+mod writer;
+
+use self::address::Address;
+use self::connection::Pool;
+use self::snapshot::ServerSnapshot;
+use self::writer::ServerWriter;
+use crate::backend::{Backend, Limits, Snapshot, Writer};
+use crate::{Error, Store, new_id, turn};
+
+/// The lock keeps apart two clients that make the table at once, which `IF NOT EXISTS` alone does not.
+const CREATE: &str = "SELECT pg_advisory_xact_lock(x'7a6f6e616c'::bigint);
+    CREATE TABLE IF NOT EXISTS zonal_store_2 (key bytea PRIMARY KEY, value bytea NOT NULL)";
+
+/// Bounds a wait for a lock that may never be released.
+const LIMIT_WAITING: &str = "SET LOCAL lock_timeout = '5s'";
+
+impl Store {
+    /// Opens the store in a PostgreSQL database, and makes its table there if there is none. The URL has the form
+    /// `postgres://user:password@host:port/database?sslmode=verify-full`; `docs/store.md` lists its options.
+    ///
+    /// Calls block, so an asynchronous program makes them on a thread that may.
+    ///
+    /// ```
+    /// use zonal_store::{ErrorKind, Store};
+    ///
+    /// let error = Store::connect("postgres://ada:secret@127.0.0.1/books?sslmode=maybe").unwrap_err();
+    /// assert_eq!(error.kind(), ErrorKind::Server);
+    /// assert!(!error.to_string().contains("secret"));
+    /// ```
+    pub fn connect(url: &str) -> Result<Store, Error> {
+        let pool = Pool::new(Address::parse(url)?);
+        let mut connection = pool.take("")?;
+        // A role that may only read is refused even a CREATE that would do nothing.
+        if connection.query("SELECT WHERE to_regclass('zonal_store_2') IS NULL", &[])?.len() == 1 {
+            connection.execute(CREATE)?;
+        }
+        drop(connection);
+        Ok(Store::on(ServerBackend { pool, name: new_id().get() }))
+    }
+}
+
+struct ServerBackend {
+    pool: Pool,
+    /// Its own, since writers through two stores need not wait for each other.
+    name: u64,
+}
+
+impl Backend for ServerBackend {
+    /// The server takes the snapshot at the first query, and not at `BEGIN`.
+    fn read(&self) -> Result<Box<dyn Snapshot + '_>, Error> {
+        let connection = self.pool.take("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY; SELECT")?;
+        Ok(Box::new(ServerSnapshot::new(connection, None)))
+    }
+
+    fn read_latest(&self) -> Result<Box<dyn Snapshot + '_>, Error> {
+        Ok(Box::new(ServerSnapshot::new(self.pool.take("")?, None)))
+    }
+
+    fn write(&self) -> Result<Box<dyn Writer + '_>, Error> {
+        let mut begin = String::from("BEGIN ISOLATION LEVEL REPEATABLE READ");
+        // The thread's other transaction may be on this table, and the server cannot see that deadlock.
+        if turn::has_other_than(self.name) {
+            begin = format!("{begin}; {LIMIT_WAITING}");
+        }
+        Ok(Box::new(ServerWriter::begin(&self.pool, begin)?))
+    }
+
+    fn names(&self) -> Vec<u64> {
+        vec![self.name]
+    }
+
+    /// An entry of an index can take about a third of a page of 8 KiB, and a field or a message 1 GB.
+    fn limits(&self) -> Limits {
+        Limits { key: 2 << 10, image: 512 << 20 }
+    }
+
+    /// `VACUUM FULL` would do the same, but only warns a role that may not. Every other client queues behind the
+    /// wait for the table's lock, so that is limited.
+    fn compact(&self) -> Result<(), Error> {
+        self.pool
+            .take("")?
+            .execute(&format!("{LIMIT_WAITING}; CLUSTER zonal_store_2 USING zonal_store_2_pkey"))
+    }
+}

@@ -1,0 +1,155 @@
+//! Transactions that behave as if they ran one at a time, as they do in a file.
+//!
+//! PostgreSQL's own `SERIALIZABLE` tracks reads by index page, so it would fail writers of different zones whose keys
+//! are neighbours. Here a transaction runs at `REPEATABLE READ`, where the server refuses to change or lock a row
+//! that has changed since the snapshot. That covers the rows that it writes. Before it commits, it also
+//!
+//! 1. locks the rows that it only read, which fails if one has changed, and keeps them as they are;
+//! 2. asks, on another connection, whether a row has appeared where it found none.
+//!
+//! Say that A finds no "x" and writes "y", while B finds no "y" and writes "x". Neither would see the other's row in
+//! step 2, since it is not committed. So transactions take that step and commit one at a time, and the second fails.
+
+use std::collections::BTreeSet;
+
+use super::connection::{Pool, conflict};
+use super::snapshot::{Reads, ServerSnapshot, State};
+use crate::backend::{Batch, Cursor, Fetch, Snapshot, Writer};
+use crate::{Error, ErrorKind, KeyRange, keys};
+
+const CLAIM: &str = "SELECT key, value FROM zonal_store_2 WHERE key = $1 FOR UPDATE";
+const SET: &str = "INSERT INTO zonal_store_2 SELECT * FROM unnest($1::bytea[], $2::bytea[])
+    ON CONFLICT (key) DO UPDATE SET value = excluded.value";
+const REMOVE: &str = "DELETE FROM zonal_store_2 WHERE key = ANY($1) RETURNING key";
+const HOLD: &str = "SELECT FROM zonal_store_2 WHERE key = ANY($1) FOR SHARE";
+const WAIT_TO_COMMIT: &str =
+    "SELECT pg_advisory_xact_lock(x'7a6f6e61'::int, 'zonal_store_2'::regclass::oid::int)";
+const KEYS_IN: &str = "SELECT key FROM unnest($1::bytea[], $2::bytea[]) AS gap (first, beyond)
+    JOIN zonal_store_2 ON key >= first AND key < beyond";
+
+/// A request holds about this much, far below the server's limit of 1 GB.
+const REQUEST_BYTES: usize = 16 << 20;
+const REQUEST_KEYS: usize = 4096;
+
+pub(super) struct ServerWriter<'a> {
+    pool: &'a Pool,
+    /// The statements that began the transaction.
+    begin: String,
+    snapshot: ServerSnapshot<'a>,
+    /// The keys of the rows that it has written or deleted, and so has locked.
+    written: BTreeSet<Vec<u8>>,
+    has_changes: bool,
+}
+
+impl<'a> ServerWriter<'a> {
+    pub(super) fn begin(pool: &'a Pool, begin: String) -> Result<ServerWriter<'a>, Error> {
+        let snapshot = ServerSnapshot::new(pool.take(&begin)?, Some(Reads::default()));
+        Ok(ServerWriter { pool, begin, snapshot, written: BTreeSet::new(), has_changes: false })
+    }
+
+    /// The two steps at the top of this file.
+    fn expect_reads_to_hold(&self, state: &mut State<'_>) -> Result<(), Error> {
+        let Reads { present, absent, mut ranges } = state.reads.take().unwrap_or_default();
+        for keys in present.difference(&self.written).collect::<Vec<_>>().chunks(REQUEST_KEYS) {
+            state.query(HOLD, &[&keys])?;
+        }
+        let only = |key: &Vec<u8>| KeyRange { start: key.clone(), end: keys::after(key) };
+        ranges.extend(absent.difference(&self.written).map(only));
+        if ranges.is_empty() {
+            return Ok(());
+        }
+        let mut latest = self.pool.take("")?;
+        state.query(WAIT_TO_COMMIT, &[])?;
+        let is_new = |key: &[u8]| {
+            !present.contains(key) && !self.written.contains(key) && keys::fingerprint_in(key).is_none()
+        };
+        for ranges in ranges.chunks(REQUEST_KEYS) {
+            let (starts, ends): (Vec<_>, Vec<_>) =
+                ranges.iter().map(|range| (&range.start, &range.end)).unzip();
+            if latest.query(KEYS_IN, &[&starts, &ends])?.iter().any(|row| is_new(row.get(0))) {
+                return Err(conflict());
+            }
+        }
+        Ok(())
+    }
+}
+
+impl Snapshot for ServerWriter<'_> {
+    fn get(&self, key: &[u8], found: &mut dyn FnMut(&[u8])) -> Result<(), Error> {
+        self.snapshot.get(key, found)
+    }
+
+    fn get_many(&self, keys: &[Vec<u8>], found: &mut dyn FnMut(usize, &[u8])) -> Result<(), Error> {
+        self.snapshot.get_many(keys, found)
+    }
+
+    fn scan(&self, range: &KeyRange, fetch: Fetch) -> Result<Box<dyn Cursor + '_>, Error> {
+        self.snapshot.scan(range, fetch)
+    }
+}
+
+impl Writer for ServerWriter<'_> {
+    /// If the writer that it waited for changed the row, a transaction that has read nothing else just starts again.
+    fn claim(&self, key: &[u8], found: &mut dyn FnMut(&[u8])) -> Result<(), Error> {
+        let mut state = self.snapshot.state();
+        let is_first = !state.has_queried;
+        let rows = loop {
+            match state.read(CLAIM, &[&key], [key]) {
+                Err(error) if is_first && error.kind() == ErrorKind::Conflict => {
+                    state.connection.execute(&format!("ROLLBACK; {}", self.begin))?;
+                    state.failure = None;
+                }
+                rows => break rows?,
+            }
+        };
+        drop(state);
+        rows.iter().for_each(|row| found(row.get(1)));
+        Ok(())
+    }
+
+    fn apply(&mut self, batch: &Batch) -> Result<(), Error> {
+        let mut state = self.snapshot.state();
+        let (mut keys, mut values, mut removed, mut bytes) = (Vec::new(), Vec::new(), Vec::new(), 0);
+        for (count, (key, value)) in (1..).zip(batch) {
+            match value {
+                // Within the transaction, two writers of different zones of one new type would conflict over it.
+                Some(schema) if keys::fingerprint_in(key).is_some() => {
+                    let mut own = self.pool.take("BEGIN ISOLATION LEVEL READ COMMITTED")?;
+                    own.query(SET, &[&[key].as_slice(), &[schema].as_slice()])?;
+                    // Whatever became of the schema, the transaction has not been committed.
+                    own.commit()
+                        .map_err(|_| Error::new(ErrorKind::Server, "PostgreSQL did not store a schema"))?;
+                }
+                Some(value) => {
+                    keys.push(key);
+                    values.push(value);
+                    self.written.insert(key.clone());
+                }
+                None => removed.push(key),
+            }
+            bytes += key.len() + value.as_ref().map_or(0, Vec::len);
+            if bytes >= REQUEST_BYTES || count == batch.len() {
+                self.has_changes = true;
+                if !keys.is_empty() {
+                    state.query(SET, &[&std::mem::take(&mut keys), &std::mem::take(&mut values)])?;
+                }
+                if !removed.is_empty() {
+                    let rows = state.query(REMOVE, &[&std::mem::take(&mut removed)])?;
+                    self.written.extend(rows.iter().map(|row| row.get(0)));
+                }
+                bytes = 0;
+            }
+        }
+        Ok(())
+    }
+
+    fn commit(self: Box<Self>) -> Result<(), Error> {
+        let mut state = self.snapshot.state();
+        state.expect_no_failure()?;
+        if !self.has_changes {
+            return Ok(());
+        }
+        self.expect_reads_to_hold(&mut state)?;
+        state.connection.commit()
+    }
+}

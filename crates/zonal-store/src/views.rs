@@ -1,0 +1,98 @@
+//! Reads that borrow a buffer and make no zone.
+//!
+//! A backend's bytes are not aligned, so a record is still copied once. But the buffer is used again, and nothing is
+//! set up for editing.
+
+use std::fmt;
+use std::marker::PhantomData;
+
+use zonal::image::Checksum;
+use zonal::{Image, Root, Viewable};
+
+use crate::backend::Fetch;
+use crate::entries::{Lookup, Scan};
+use crate::reader::at_key;
+use crate::record::Record;
+use crate::{Error, KeyRange, Reader, checks, keys};
+
+impl Reader<'_> {
+    /// The root of the zone under `key`, validated and read in `buffer`, which grows as needed and can be used
+    /// again. It is faster than [`get`](Self::get).
+    ///
+    /// ```
+    /// # let folder = tempfile::tempdir().unwrap();
+    /// # let store = zonal_store::Store::open(folder.path().join("store"))?;
+    /// store.put("greeting", &zonal::Zone::<zonal::String>::new("hello"))?;
+    /// let mut buffer = zonal::Image::new();
+    /// let text = store.read()?.view::<zonal::String>("greeting", &mut buffer)?;
+    /// assert_eq!(*text.unwrap(), "hello");
+    /// # Ok::<(), zonal_store::Error>(())
+    /// ```
+    pub fn view<'b, T: Root<Discipline: Viewable>>(
+        &self,
+        key: &str,
+        buffer: &'b mut Image,
+    ) -> Result<Option<&'b T>, Error> {
+        let len =
+            self.entries.content(&keys::of_zone(key), Lookup::Get, |content| self.copy(content, buffer));
+        let Some(len) = len.map_err(at_key(key))? else { return Ok(None) };
+        zonal::raw::view(&buffer[..len], Checksum::Skip).map(Some).map_err(at_key(key))
+    }
+
+    /// Like [`scan`](Self::scan), but each root is lent from one buffer, as by [`view`](Self::view).
+    ///
+    /// ```
+    /// # let folder = tempfile::tempdir().unwrap();
+    /// # let store = zonal_store::Store::open(folder.path().join("store"))?;
+    /// store.put("a", &zonal::Zone::<u32>::new(1))?;
+    /// store.put("b", &zonal::Zone::<u32>::new(2))?;
+    /// let snapshot = store.read()?;
+    /// let (mut views, mut sum) = (snapshot.views::<u32>(..), 0);
+    /// while let Some((_key, number)) = views.try_next()? {
+    ///     sum += number;
+    /// }
+    /// assert_eq!(sum, 3);
+    /// # Ok::<(), zonal_store::Error>(())
+    /// ```
+    pub fn views<T: Root<Discipline: Viewable>>(&self, range: impl Into<KeyRange>) -> Views<'_, T> {
+        let scan = self.entries.scan(&range.into(), Fetch::Whole);
+        Views { reader: self, scan, buffer: Image::new(), root: PhantomData }
+    }
+
+    /// Puts a record's image at the start of `buffer`, and returns its length.
+    fn copy(&self, content: &[u8], buffer: &mut Image) -> Result<usize, Error> {
+        let record = Record::read(content)?;
+        let len = record.image_len();
+        if buffer.len() < len {
+            *buffer = Image::zeroed(len)?;
+        }
+        self.schemas.fill(&record, &self.entries, &mut buffer[..len])?;
+        Ok(len)
+    }
+}
+
+/// The scan that [`Reader::views`] begins, where there is an example.
+pub struct Views<'a, T> {
+    reader: &'a Reader<'a>,
+    scan: Scan<'a>,
+    buffer: Image,
+    root: PhantomData<fn() -> T>,
+}
+
+impl<T: Root<Discipline: Viewable>> Views<'_, T> {
+    /// The next key and its root, which last until the next call. A zone of another type gives an error, and the
+    /// scan can go on.
+    pub fn try_next(&mut self) -> Result<Option<(&str, &T)>, Error> {
+        let Some((key, value)) = self.scan.next()? else { return Ok(None) };
+        let name = keys::name_in(key)?;
+        let len = checks::content(key, value).and_then(|content| self.reader.copy(content, &mut self.buffer));
+        let image = &self.buffer[..len.map_err(at_key(name))?];
+        Ok(Some((name, zonal::raw::view(image, Checksum::Skip).map_err(at_key(name))?)))
+    }
+}
+
+impl<T> fmt::Debug for Views<'_, T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Views").finish_non_exhaustive()
+    }
+}
