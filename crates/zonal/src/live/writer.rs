@@ -27,7 +27,9 @@ const CHECKPOINT_PAGES: u64 = 128;
 /// A writer that closes the file leaves no more than this many to patch, even at the price of another sync.
 const PAGES_LEFT_AT_CLOSE: u64 = 8;
 
-static ZEROS: [u8; 16 << 10] = [0; 16 << 10];
+/// Linux caches a file in pieces as large as the writes that made them, and each sync looks at all of a piece that has
+/// changed. So the parts of a file that commits write to are first written a page at a time.
+const PAGE: [u8; 4096] = [0; 4096];
 
 fn write_at(mut file: &File, offset: u64, bytes: &[u8]) -> io::Result<()> {
     #[cfg(test)]
@@ -44,6 +46,7 @@ pub(super) fn write_new<T: Root<Discipline = Relocatable>>(
 ) -> Result<(), Error> {
     const ENTRY: u64 = size_of::<Export>() as u64;
     let head = Head { salt: RandomState::new().hash_one(0), schema: super::schema_of::<T>().into() };
+    file.write_all(&PAGE[..PAGE.len().min(head.body_start() as usize)])?;
     let (len, mut crc, counts) = zone.stream_body(&mut file, head.body_start(), BlockOrder::Scattered)?;
     // The table of exports ends the packed zone. Like a vector, it gets room to grow, which the file fills with zeros.
     let (exports, spare) = (counts.exports as u64, counts.exports.div_ceil(8) as u64);
@@ -206,8 +209,8 @@ impl Writer {
         }
         if end >= self.allocated {
             // A disk that has room for the commit but not for these is no reason to fail.
-            let mut starts = (end..end + (end / 8).min(256 << 10)).step_by(ZEROS.len());
-            let _ = starts.try_for_each(|start| write_at(&self.file, start, &ZEROS));
+            let mut starts = (end..end + (end / 8).clamp(16 << 10, 256 << 10)).step_by(PAGE.len());
+            let _ = starts.try_for_each(|start| write_at(&self.file, start, &PAGE));
         }
     }
 }
