@@ -7,7 +7,7 @@ mod rekey;
 mod table;
 
 pub use entry::Entry;
-use table::{Found, Table};
+use table::{Table, UsedSlot};
 
 use super::key::hash;
 use super::map_methods::map_methods;
@@ -64,13 +64,13 @@ const MOST_UNINDEXED: usize = 4;
 /// Where a key is, or where it would go.
 enum Lookup<'a, K, V> {
     /// Its position, its slot if there is an index, and its pair.
-    Present(usize, Option<Found>, &'a Pair<K, V>),
+    Present(usize, Option<UsedSlot>, &'a Pair<K, V>),
     /// Its hash, if there is an index.
     Absent(Option<u64>),
 }
 
 impl<K: Zoned<D> + Key, V: Zoned<D>, D: Discipline> HashMap<K, V, D> {
-    #[inline]
+    #[inline(always)]
     fn table(&self) -> Option<Table<&[u8]>> {
         Some(self.slots.as_slice()).filter(|index| index.len() >= table::SMALLEST).map(Table)
     }

@@ -16,14 +16,14 @@ pub(super) struct Unopened<'a, 'z, D: Discipline>(&'a mut Mut<'z, Vec<u8, D>, D>
 impl<D: Discipline> Deref for Unopened<'_, '_, D> {
     type Target = [u8];
 
-    #[inline]
+    #[inline(always)]
     fn deref(&self) -> &[u8] {
         self.0.as_value().as_slice()
     }
 }
 
 impl<D: Discipline> Writable for Unopened<'_, '_, D> {
-    #[inline]
+    #[inline(always)]
     fn open(&mut self, range: Range<usize>) -> &mut [u8] {
         self.0.slice_mut(range)
     }
@@ -57,7 +57,7 @@ impl<K: Zoned<D> + Key, V: Zoned<D>, D: Discipline> HashMap<K, V, D> {
 
 impl<'z, K: Zoned<D> + Key, V: Zoned<D>, D: Discipline> Mut<'z, HashMap<K, V, D>, D> {
     /// The index, for a change to a few slots.
-    #[inline]
+    #[inline(always)]
     pub(super) fn table_mut(&mut self) -> Table<Unopened<'_, 'z, D>> {
         Table(Unopened(self.slots_mut()))
     }
@@ -68,7 +68,7 @@ impl<'z, K: Zoned<D> + Key, V: Zoned<D>, D: Discipline> Mut<'z, HashMap<K, V, D>
     }
 
     /// Makes room in the index for `additional` more entries.
-    #[inline]
+    #[inline(always)]
     pub(super) fn reserve_index(&mut self, additional: usize) -> Result<(), PlaceError> {
         let room = self.table().map_or(MOST_UNINDEXED.saturating_sub(self.len()), |table| table.room());
         if additional <= room { Ok(()) } else { self.grow_index(additional) }

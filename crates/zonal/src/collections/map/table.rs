@@ -65,7 +65,7 @@ fn control_for(hash: u64) -> u8 {
 
 /// Where a position is stored.
 #[derive(Clone, Copy)]
-pub(super) struct Found {
+pub(super) struct UsedSlot {
     group: usize,
     slot: usize,
     pub(super) position: usize,
@@ -118,19 +118,19 @@ impl Renumbering {
 }
 
 impl<B: Deref<Target = [u8]>> Table<B> {
-    #[inline]
+    #[inline(always)]
     fn in_head<const N: usize>(&self, field: Range<usize>) -> [u8; N] {
         self.0[field].as_chunks().0[0]
     }
 
     /// 0 until collisions make the map change to the strong hash.
-    #[inline]
+    #[inline(always)]
     pub(super) fn seed(&self) -> u64 {
         u64::from_le_bytes(self.in_head(SEED))
     }
 
     /// How many more empty slots may be filled.
-    #[inline]
+    #[inline(always)]
     pub(super) fn room(&self) -> usize {
         u32::from_le_bytes(self.in_head(ROOM)) as usize
     }
@@ -140,7 +140,7 @@ impl<B: Deref<Target = [u8]>> Table<B> {
         u32::from_le_bytes(self.in_head(RESEED_FLOOR)) as usize
     }
 
-    #[inline]
+    #[inline(always)]
     fn groups(&self) -> &[Group] {
         self.0[HEAD..].as_chunks().0
     }
@@ -151,7 +151,7 @@ impl<B: Deref<Target = [u8]>> Table<B> {
     }
 
     /// The group at which a search for `hash` starts.
-    #[inline]
+    #[inline(always)]
     fn home(&self, hash: u64) -> usize {
         (((hash >> 32) * self.groups().len() as u64) >> 32) as usize
     }
@@ -168,7 +168,7 @@ impl<B: Deref<Target = [u8]>> Table<B> {
         &self,
         hash: u64,
         mut accept: impl FnMut(usize) -> Option<T>,
-    ) -> Option<(Found, T)> {
+    ) -> Option<(UsedSlot, T)> {
         let (home, pattern) = (self.home(hash), LOW_BITS * u64::from(control_for(hash)));
         let mut index = home;
         loop {
@@ -180,7 +180,7 @@ impl<B: Deref<Target = [u8]>> Table<B> {
                 let slot = candidates.trailing_zeros() as usize / 8;
                 let position = position(group, slot);
                 if let Some(value) = accept(position) {
-                    return Some((Found { group: index, slot, position }, value));
+                    return Some((UsedSlot { group: index, slot, position }, value));
                 }
                 candidates &= candidates - 1;
             }
@@ -193,11 +193,15 @@ impl<B: Deref<Target = [u8]>> Table<B> {
 
     /// Where `position` is stored. It is sought everywhere if a key's hash has not stayed the same.
     #[inline]
-    pub(super) fn locate(&self, hash: u64, wanted: usize) -> Option<Found> {
+    pub(super) fn locate(&self, hash: u64, wanted: usize) -> Option<UsedSlot> {
         let anywhere = || {
             let slots = (0..self.groups().len()).flat_map(|group| (0..SLOTS).map(move |slot| (group, slot)));
             slots
-                .map(|(group, slot)| Found { group, slot, position: position(&self.groups()[group], slot) })
+                .map(|(group, slot)| UsedSlot {
+                    group,
+                    slot,
+                    position: position(&self.groups()[group], slot),
+                })
                 .find(|found| found.position == wanted && self.groups()[found.group][found.slot] >= 0x80)
         };
         self.find(hash, |position| (position == wanted).then_some(()))
@@ -241,7 +245,7 @@ impl<B: Deref<Target = [u8]>> Table<B> {
 }
 
 impl<B: Writable> Table<B> {
-    #[inline]
+    #[inline(always)]
     fn set_room(&mut self, room: usize) {
         self.0.open(ROOM).copy_from_slice(&(room as u32).to_le_bytes());
     }
@@ -250,7 +254,7 @@ impl<B: Writable> Table<B> {
         self.0.open(RESEED_FLOOR).copy_from_slice(&(entries as u32).to_le_bytes());
     }
 
-    #[inline]
+    #[inline(always)]
     fn group_mut(&mut self, index: usize) -> &mut Group {
         let start = HEAD + index * GROUP;
         &mut self.0.open(start..start + GROUP).as_chunks_mut().0[0]
@@ -275,7 +279,7 @@ impl<B: Writable> Table<B> {
     }
 
     #[inline]
-    pub(super) fn erase(&mut self, found: Found) {
+    pub(super) fn erase(&mut self, found: UsedSlot) {
         let group = self.group_mut(found.group);
         // No search passes a group with an empty slot, so there none relies on this one.
         let frees = empty_slots(group) != 0;
@@ -284,7 +288,7 @@ impl<B: Writable> Table<B> {
     }
 
     #[inline]
-    pub(super) fn repoint(&mut self, found: Found, position: usize) {
+    pub(super) fn repoint(&mut self, found: UsedSlot, position: usize) {
         let group = self.group_mut(found.group);
         set_slot(group, found.slot, group[found.slot], position);
     }
