@@ -112,6 +112,16 @@ fn a_full_zone_refuses_to_split_join_or_write_and_loses_nothing() {
 }
 
 #[test]
+fn a_shortened_string_has_the_image_of_its_text() {
+    let text = "0123456789".repeat(110);
+    for (from, to) in [7, 8, 14, 15, 1100].into_iter().flat_map(|from| [0, 6, 7].map(|to| (from, to))) {
+        let mut zone = Zone::<zonal::String>::new(&text[..from]);
+        zone.edit(|z| z.truncate(to));
+        assert_eq!(zone.to_bytes(), Zone::<zonal::String>::new(&text[..to]).to_bytes());
+    }
+}
+
+#[test]
 fn sets_combine() {
     let zone = Zone::<[zonal::HashSet<u8>; 2]>::new([1..7, 5..9]);
     let [a, b] = &*zone;

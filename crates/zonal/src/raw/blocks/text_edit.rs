@@ -2,11 +2,12 @@
 
 use core::ops::Range;
 use core::ptr::NonNull;
+use core::slice;
 
-use super::bytes::copy_bytes;
+use super::bytes::{copy_bytes, little_endian};
 use super::text::{String, longest_inline, short_size, write_short_header};
 use crate::PlaceError;
-use crate::format::codec::{Filling, LONG_HEADER, SHORT_HEADER, class_for};
+use crate::format::codec::{Filling, LONG_HEADER, SHORT_HEADER, class_for, inline_text};
 use crate::raw::{Discipline, InScope, Mut, Spot, block_size, follow};
 
 /// Where a string's text is.
@@ -170,7 +171,7 @@ impl<D: Discipline> Mut<'_, String<D>, D> {
             room = self.grow(new_len)?;
         }
         // SAFETY: there is room for the result, which joins UTF-8 at character boundaries. `text` lies
-        // elsewhere, since the string is borrowed exclusively.
+        // elsewhere, since the string is borrowed exclusively. A block is freed only once the word no longer points at it.
         unsafe {
             self.announce(room.form, range.start..if removed == text.len() { range.end } else { new_len });
             if range.end < len && removed != text.len() {
@@ -180,6 +181,14 @@ impl<D: Discipline> Mut<'_, String<D>, D> {
             match room.form {
                 Form::Long(block) => {
                     set_long_len(block, new_len);
+                    return Ok(());
+                }
+                // A short block is copied to an image as it is. Text that fits the word must not stay in one, or the
+                // image would depend on whether the zone had been reopened before this edit.
+                Form::Short(block) if new_len <= longest_inline::<D>() => {
+                    let word = inline_text(little_endian(slice::from_raw_parts(room.text, new_len)), new_len);
+                    Spot::at(self.raw_address()).write_word::<D>(word);
+                    D::free(NonNull::new_unchecked(block));
                     return Ok(());
                 }
                 Form::Short(block) => write_short_header(block, new_len),

@@ -1,5 +1,6 @@
 //! Zones that live in their file.
 
+mod containers;
 mod kills;
 
 use std::fs;
