@@ -73,7 +73,7 @@ type Edit<D> = fn(&mut Editor<'_, All<D>>) -> Result<(), Error>;
 /// An edit for each expression, which gives a `Result` of any kind.
 macro_rules! edits {
     ($z:ident: $($leaves:ident $edit:expr;)*) => {
-        vec![$((stringify!($edit), Leaves::$leaves, (|$z| Ok($edit.map(drop)?)) as Edit<D>)),*]
+        vec![$((stringify!($edit), Leaves::$leaves, (|$z| $edit.map(drop).map_err(Error::from)) as Edit<D>)),*]
     };
 }
 
@@ -111,23 +111,23 @@ fn growing_edits<D: Region>() -> Vec<(&'static str, Leaves, Edit<D>)> {
 
 /// Edits that must need no room in the zone: removals, and putting back no more than was removed.
 fn edits_in_place<D: Region>() -> Vec<(&'static str, Leaves, Edit<D>)> {
-    fn done<T>(_: T) -> Result<(), PlaceError> {
-        Ok(())
-    }
+    const DONE: Result<(), PlaceError> = Ok(());
     edits! { z:
-        NoChange done(z.text_mut().retain(|character| character != 'a'));
-        NoChange done(z.numbers_mut().retain(|number| number % 3 == 0));
-        NoChange done(z.texts_mut().retain_mut(|text| text.ends_with('0')));
-        NoChange done(z.texts_mut().dedup());
-        NoChange done(z.by_hash_mut().retain(|key, _| key % 3 == 0));
-        NoChange done(z.hash_set_mut().retain(|&key| key < 50));
-        NoChange done(z.in_order_mut().retain(|key, _| key % 3 == 0));
-        NoChange done((0..2 * LEN).filter(|key| z.by_hash_mut().remove(key).is_some()).count());
-        NoChange done((0..2 * LEN).filter(|key| z.tree_set_mut().remove(key)).count());
-        FirstItems done(z.numbers_mut().clear()).and_then(|()| z.numbers_mut().try_extend(0..u64::from(LEN)));
-        FirstItems done(z.by_hash_mut().clear())
-            .and_then(|()| (0..LEN + LEN / 5).try_for_each(|key| z.by_hash_mut().try_insert(key, "new").map(drop)));
-        FirstItems done(z.hash_set_mut().clear()).and_then(|()| z.hash_set_mut().try_extend(0..LEN + LEN / 5));
+        NoChange { z.text_mut().retain(|character| character != 'a'); DONE };
+        NoChange { z.numbers_mut().retain(|number| number % 3 == 0); DONE };
+        NoChange { z.texts_mut().retain_mut(|text| text.ends_with('0')); DONE };
+        NoChange { z.texts_mut().dedup(); DONE };
+        NoChange { z.by_hash_mut().retain(|key, _| key % 3 == 0); DONE };
+        NoChange { z.hash_set_mut().retain(|&key| key < 50); DONE };
+        NoChange { z.in_order_mut().retain(|key, _| key % 3 == 0); DONE };
+        NoChange { assert_eq!((0..2 * LEN).filter(|key| z.by_hash_mut().remove(key).is_some()).count(), LEN as usize); DONE };
+        NoChange { assert_eq!((0..2 * LEN).filter(|key| z.tree_set_mut().remove(key)).count(), LEN as usize); DONE };
+        FirstItems { z.numbers_mut().clear(); z.numbers_mut().try_extend(0..u64::from(LEN)) };
+        FirstItems {
+            z.by_hash_mut().clear();
+            (0..LEN + LEN / 5).try_for_each(|key| z.by_hash_mut().try_insert(key, "new").map(drop))
+        };
+        FirstItems { z.hash_set_mut().clear(); z.hash_set_mut().try_extend(0..LEN + LEN / 5) };
         NoChange z.child_mut().edit(|child| child[0].edit(|numbers| Ok::<_, Error>(numbers.pop())));
     }
 }

@@ -54,7 +54,7 @@ impl<C: Root<Discipline: Region>, D: Discipline> Mut<'_, Nested<C, D>, D> {
     ) -> Result<R, E> {
         let mut child = CheckedOut { copy: self.to_zone()?, original: self };
         let outcome = child.copy.edit(edit)?;
-        child.original.store(&child.copy).map_err(Error::from)?;
+        child.original.store(&child.copy)?;
         Ok(outcome)
     }
 }

@@ -45,7 +45,7 @@ struct Labelled<T> {
 fn a_type_with_an_invariant_changes_discipline_and_one_without_converts() {
     type Names<D> = Sorted<BTreeSet<Option<zonal::String<D>>, D>, D>;
     let sets = ["a", "b"].map(|name| [Heap::build::<Option<zonal::String<Heap>>>(Some(name))]);
-    let copy: Zone<Names<zonal::Relocatable>> = Zone::new(&Heap::build::<Names<Heap>>(NewSorted(sets)));
+    let copy: Zone<Names<zonal::Relocatable>> = Zone::new(Heap::build::<Names<Heap>>(NewSorted(sets)));
     assert_eq!(format!("{:?}", reopened(&copy).0), r#"[{Some("a")}, {Some("b")}]"#);
 
     let converted = Zone::<Labelled<BTreeSet<u8>>>::new(&Labelled { label: 1, value: [2u8, 1] });
