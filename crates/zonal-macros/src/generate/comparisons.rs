@@ -6,7 +6,7 @@ use proc_macro2::TokenStream;
 use quote::quote;
 
 use super::derives::is_replaced;
-use super::tag_of;
+use super::{tag_of, tried};
 use crate::model::Model;
 
 pub fn impls(model: &Model) -> TokenStream {
@@ -98,10 +98,12 @@ fn compare_parts(model: &Model, mode: &TokenStream, whole: &TokenStream) -> Toke
     let arms = model.variants.iter().map(|variant| {
         let ((left, lefts), (right, rights)) =
             (model.pattern(variant, "left"), model.pattern(variant, "right"));
-        quote!((#left, #right) => {
-            #((&&&::zonal::__generated::FieldPair(#lefts, #rights, __mode)).compare_field(__comparer)?;)*
-            __Result::Ok(())
-        })
+        let steps = lefts.iter().zip(rights).map(|(left, right)| {
+            tried(
+                quote!((&&&::zonal::__generated::FieldPair(#left, #right, __mode)).compare_field(__comparer)),
+            )
+        });
+        quote!((#left, #right) => { #(#steps)* __Result::Ok(()) })
     });
     let others =
         tag_of(model, quote!(self)).zip(tag_of(model, quote!(__other))).filter(|_| model.variants.len() > 1);

@@ -5,7 +5,7 @@ use quote::{ToTokens, quote};
 use syn::Visibility;
 
 use super::layout::rely_on_layout;
-use super::{start_fields, write_tag};
+use super::{start_fields, tried, write_tag};
 use crate::generics::Home;
 use crate::model::Model;
 
@@ -64,7 +64,9 @@ pub fn impls(model: &Model) -> TokenStream {
             let (ty, from) = (&field.ty, source.of(&field.ty));
             match field.tail {
                 Some(_) => quote!(__raw::Fields::write_tail::<#ty, #home>(&mut __fields, #name);),
-                None => quote!(__raw::Fields::copy::<#ty, #from, #home>(&mut __fields, __copier, #name)?;),
+                None => {
+                    tried(quote!(__raw::Fields::copy::<#ty, #from, #home>(&mut __fields, __copier, #name)))
+                }
             }
         });
         quote!(#pattern => { #tag #(#steps)* })
@@ -94,7 +96,7 @@ pub fn impls(model: &Model) -> TokenStream {
     });
     quote! {
         unsafe #header {
-            const BITWISE: ::core::primitive::bool = { #rely true #(& #bitwise)* };
+            const BITWISE: ::core::primitive::bool = { #rely true #(&& #bitwise)* };
             const CONVERTS: ::core::primitive::bool = false #(| #any_converts)*;
             #tail_len
 

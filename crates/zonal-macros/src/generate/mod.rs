@@ -70,6 +70,11 @@ fn usual_default(ty: &syn::Type, home: &impl quote::ToTokens) -> TokenStream {
     })
 }
 
+/// The statement `call?;`. Spelled out, it needs no traits, which is quicker to compile.
+fn tried(call: TokenStream) -> TokenStream {
+    quote!(if let __Result::Err(__error) = #call { return __Result::Err(__error); })
+}
+
 /// Starts `__fields` at the first field of the record at `spot`.
 fn start_fields(model: &Model, spot: TokenStream) -> TokenStream {
     let start = if model.tail().is_some() { quote!(of_tailed) } else { quote!(new) };

@@ -4,7 +4,7 @@ use proc_macro2::TokenStream;
 use quote::{format_ident, quote};
 use syn::{Ident, Visibility, parse_quote};
 
-use super::{start_fields, write_tag};
+use super::{start_fields, tried, write_tag};
 use crate::model::{Field, Model, Variant};
 
 /// The place of one variant.
@@ -99,10 +99,12 @@ fn place(model: &Model, index: usize, variant: &Variant) -> TokenStream {
         let (ty, member, guard) = (&field.ty, &field.member, guard.iter());
         match field.tail {
             Some(_) => quote!(__raw::Fields::write_tail::<#ty, #home>(&mut __fields, self.#member);),
-            None => quote! {
-                __raw::Fields::place::<#ty, #home, _>(&mut __fields, &__slot, self.#member)?;
-                #(let #guard = __raw::Fields::finished::<#ty>(&__fields);)*
-            },
+            None => {
+                let place = tried(
+                    quote!(__raw::Fields::place::<#ty, #home, _>(&mut __fields, &__slot, self.#member)),
+                );
+                quote!(#place #(let #guard = __raw::Fields::finished::<#ty>(&__fields);)*)
+            }
         }
     });
     let guards = guards.iter().flatten();

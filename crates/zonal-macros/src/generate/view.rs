@@ -187,10 +187,11 @@ fn field_mut(model: &Model, variant: &Variant, index: usize) -> TokenStream {
         (None, Some(_)) => quote!(__raw::TAIL_HEADER + ::core::mem::offset_of!(#owner, #member)),
         (Some(tag), _) => {
             let before = variant.fields[..index].iter().map(|field| field.ty.to_token_stream());
-            offset_after([quote!(::core::primitive::#tag)].into_iter().chain(before), ty)
+            let offset = offset_after([quote!(::core::primitive::#tag)].into_iter().chain(before), ty);
+            quote!(const { #offset })
         }
     };
-    quote!(unsafe { __raw::field_mut::<#ty, #home>(self as *mut Self as *mut [()], const { #offset }) })
+    quote!(unsafe { __raw::field_mut::<#ty, #home>(self as *mut Self as *mut [()], #offset) })
 }
 
 fn field_accessor(model: &Model, variant: &Variant, index: usize) -> Option<TokenStream> {

@@ -4,7 +4,7 @@ use proc_macro2::TokenStream;
 use quote::{ToTokens, quote};
 use syn::ext::IdentExt;
 
-use super::{layout, offset_after, start_fields, tag_pointer, usual_default, view};
+use super::{layout, offset_after, start_fields, tag_pointer, tried, usual_default, view};
 use crate::generics::Home;
 use crate::model::{Model, Variant};
 use crate::tokens::mentions;
@@ -49,9 +49,9 @@ fn constants(model: &Model) -> TokenStream {
     };
     let check = layout::check(model);
     quote! {
-        const POINTERS: ::core::primitive::bool = { #check false #(| <#types as ::zonal::Zoned<#home>>::POINTERS)* };
-        const CHECKED: ::core::primitive::bool = #is_checked #(| <#types as ::zonal::Zoned<#home>>::CHECKED)*;
-        const PADDED: ::core::primitive::bool = #is_padded #(| <#types as ::zonal::Zoned<#home>>::PADDED)*;
+        const POINTERS: ::core::primitive::bool = { #check false #(|| <#types as ::zonal::Zoned<#home>>::POINTERS)* };
+        const CHECKED: ::core::primitive::bool = #is_checked #(|| <#types as ::zonal::Zoned<#home>>::CHECKED)*;
+        const PADDED: ::core::primitive::bool = #is_padded #(|| <#types as ::zonal::Zoned<#home>>::PADDED)*;
     }
 }
 
@@ -61,7 +61,7 @@ fn walk(model: &Model) -> TokenStream {
         let steps = variant.fields.iter().map(|field| {
             let (ty, method) =
                 (&field.ty, if field.tail.is_some() { quote!(walk_tail) } else { quote!(walk) });
-            quote!(__raw::Fields::#method::<#ty, #home, __V>(&mut __fields, __visitor)?;)
+            tried(quote!(__raw::Fields::#method::<#ty, #home, __V>(&mut __fields, __visitor)))
         });
         steps.collect()
     };
