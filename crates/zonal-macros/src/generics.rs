@@ -215,6 +215,18 @@ impl Model {
         self.data_parameters().filter(is_needed).map(|name| quote!(#name: ::core::default::Default))
     }
 
+    /// Whether the user's places for `field` are taken to be of the default discipline, and converted to the one at hand.
+    /// A type that fits any discipline may still have a field that does not, whose places fit only the default one.
+    pub fn converts_places(&self, field: &Field) -> bool {
+        let is_generic = mentions(&field.spelling, &|ident| self.data_parameters().any(|name| name == ident));
+        matches!(self.home, Home::Any) && !is_generic
+    }
+
+    /// The discipline of those places.
+    pub fn home_of_places(&self, field: &Field) -> TokenStream {
+        if self.converts_places(field) { quote!(::zonal::Relocatable) } else { self.home.to_token_stream() }
+    }
+
     /// The parameters as a type alias declares them: with their defaults, and without bounds.
     pub fn alias_parameters(&self) -> impl Iterator<Item = TokenStream> {
         self.item.generics.params.iter().map(|parameter| match parameter {

@@ -7,7 +7,6 @@ use syn::ext::IdentExt;
 use super::{layout, offset_after, start_fields, tag_pointer, tried, usual_default, view};
 use crate::generics::Home;
 use crate::model::{Model, Variant};
-use crate::tokens::mentions;
 
 pub fn impls(model: &Model) -> TokenStream {
     let (ty, home) = (&model.ty, &model.home);
@@ -129,7 +128,7 @@ fn hints(model: &Model) -> TokenStream {
             let (name, ty) = (field.name(), &field.ty);
             field.history.aliases.iter().for_each(|alias| add(&owner, quote!(Alias(#name, #alias))));
             if let Some(place) = &field.history.default {
-                let home = home_of_default(model, &field.spelling);
+                let home = model.home_of_places(field);
                 let place = if place.is_empty() { &usual_default(ty, &home) } else { place };
                 add(&owner, quote!(Added(#name, || __schema::default_image::<#ty, #home>(#place))));
             }
@@ -138,16 +137,6 @@ fn hints(model: &Model) -> TokenStream {
     hints.extend(model.has_user_hook.then(|| quote!(__schema::Describer::has_user_hook(__describer);)));
     hints.extend(model.hints.iter().map(|add| quote!(#add(__describer);)));
     hints
-}
-
-/// A type that fits any discipline may still have a field that does not, whose places fit only the default one.
-/// Migration converts the value to the discipline at hand.
-fn home_of_default(model: &Model, ty: &syn::Type) -> TokenStream {
-    let is_generic = mentions(ty, &|ident| model.data_parameters().any(|name| name == ident));
-    match model.home {
-        Home::Any if !is_generic => quote!(::zonal::Relocatable),
-        _ => model.home.to_token_stream(),
-    }
 }
 
 fn root(model: &Model) -> TokenStream {

@@ -78,6 +78,11 @@ twice! {
     #[serde(default)]
     pub struct Settings { pub name: String, pub size: u8, #[serde(default = "seven")] pub depth: u8, pub limit: Maybe<u8> }
 
+    /// It names no container, so it is taken to fit any discipline, though its fields do not.
+    #[derive(Default)]
+    #[serde(default)]
+    pub struct Indirect { pub settings: Settings, pub note: Any }
+
     pub struct Skips {
         #[serde(skip)]
         pub both: Vec<u8>,
@@ -216,6 +221,7 @@ fn defaults_and_skips() {
         Defaults: r#"{"usual":["a"],"named":"b","of_container":[1],"generic":{"c":2},"own":3,"inner":{}}"#, "{}";
         Settings: r#"{"name":"a","size":1,"depth":2,"limit":3}"#, r#"["a",1]"#;
         Skips: r#"{"both":[1],"unwritten":"a","unread":"b","list":[1],"text":"c","map":{"d":1},"set":[2],"number":3}"#;
+        Indirect: r#"{"settings":{"size":1},"note":[2]}"#;
         Conditional: r#"{"on":[1],"off":"a","nested":"b"}"#;
         Generic<u8>: r#"{"value":1,"more":[{"more":[]}]}"#;
     }

@@ -23,7 +23,7 @@ macro_rules! twice {
             use zonal_writ::Writ as Any;
 
             use super::*;
-            $(#[zonal::zoned(in zonal::Relocatable)] #[derive(Serialize, Deserialize)] $item)*
+            $(#[zonal::zoned] #[derive(Serialize, Deserialize)] $item)*
         }
 
         #[allow(unused_imports, dead_code, reason = "as above, and a skipped field is never read")]

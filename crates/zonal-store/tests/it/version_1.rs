@@ -71,7 +71,9 @@ fn it_is_read_as_it_is_and_can_be_copied() {
 fn its_first_write_converts_it_whole() {
     let file = file_of(FILE);
     let (mut store, watcher) = (Store::open(file.path()).unwrap(), Store::open(file.path()).unwrap());
-    let added = store.edit::<Authors, _, Error>("authors", |z| Ok(z.export(z.add::<zonal::String>("Mary Shelley"))?)).unwrap();
+    let added = store
+        .edit::<Authors, _, Error>("authors", |z| Ok(z.export(z.add::<zonal::String>("Mary Shelley"))?))
+        .unwrap();
     assert_eq!(*watcher.resolve::<Authors, _>(added).unwrap(), "Mary Shelley");
     expect_whole(&watcher);
     let mut retired = Zone::<Authors>::new(Empty);

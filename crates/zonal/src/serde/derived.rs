@@ -5,6 +5,8 @@
 
 use alloc::string::String;
 use alloc::vec::Vec;
+use core::any::Any;
+use core::convert::Infallible;
 use core::fmt::Display;
 use core::marker::PhantomData;
 
@@ -17,7 +19,7 @@ use super::reading::{read_in, unplaced};
 pub use super::{DeserializeIn, Target, on_heap};
 pub use crate::raw::loose::{Loose, Receipt};
 use crate::raw::{Hook, run_inline_hooks};
-use crate::{Box, Boxed, Discipline, Own, Place, Placed, Scope, Slot, Zoned};
+use crate::{Box, Boxed, Discipline, Own, Place, Placed, Relocatable, Scope, Slot, Zone, Zoned};
 
 impl<'de, T: DeserializeIn<D>, D: Discipline> Deserialize<'de> for Loose<T, D> {
     #[inline]
@@ -33,6 +35,21 @@ pub fn twin<'de, 'z, W: Deserialize<'de>, D: Discipline, F: Deserializer<'de>>(
     scope: &Scope<'z, D>,
 ) -> (Result<W, F::Error>, Receipt<'z, D>) {
     read_in(from, scope, 1)
+}
+
+/// A field of a type that fits any discipline, from a place that may fit only the default one, as `Empty` does a `Writ`.
+pub fn from_relocatable<T: Zoned<Relocatable> + Zoned<D>, D: Discipline>(
+    place: impl for<'z> Place<'z, T, Relocatable>,
+) -> Loose<T, D> {
+    let mut loose: Option<Loose<T, D>> = None;
+    if let Some(same) = <dyn Any>::downcast_mut::<Option<Loose<T, Relocatable>>>(&mut loose) {
+        *same = Some(Loose::new(place));
+        return loose.expect("it was just made");
+    }
+    let aside = Zone::<Box<T>>::try_new(Boxed(place));
+    let Ok(copy) =
+        Loose::build::<Infallible>(|scope| Ok(aside.and_then(|aside| scope.try_own::<T>(&**aside))));
+    copy
 }
 
 /// std's containers, which the generated code cannot name in a crate without std.

@@ -167,6 +167,21 @@ fn one_derive_serves_every_discipline() {
 }
 
 #[test]
+fn a_default_serves_every_discipline() {
+    fn three() -> Option<u8> {
+        Some(3)
+    }
+
+    #[zoned]
+    #[derive(Deserialize)]
+    struct Limit(u8, #[serde(default = "three")] zonal::Option<u8>);
+
+    let small: Zone<zonal::Vec<Limit, Small>> = serde_json::from_str("[[1]]").unwrap();
+    let usual: Zone<Limit> = serde_json::from_str("[1]").unwrap();
+    assert_eq!((small[0].1.get(), usual.1.get()), (Some(3), Some(3)));
+}
+
+#[test]
 fn a_binary_format_round_trips() {
     #[zoned]
     #[derive(Debug, PartialEq, Serialize, Deserialize)]
@@ -260,7 +275,7 @@ fn a_limit_is_reported_where_serde_would_try_something_else() {
     #[derive(Debug, Deserialize)]
     struct Flat(zonal::Option<Reply>);
 
-    #[zoned(in Relocatable)]
+    #[zoned]
     #[derive(Debug, Deserialize)]
     struct Reply {
         #[serde(flatten)]

@@ -192,11 +192,23 @@ impl Twin<'_> {
         if field.is_plain {
             return quote!(#name);
         }
-        let (on_std, ty) = (self.real(&in_std_containers(&field.ty)), self.type_of(field));
-        let settle = field.tail.is_none().then(|| {
-            quote!(use __serde::AnyReturned as _; __serde::Returned::<#on_std, _>::of(&#name).prefer_std();)
-        });
-        quote!({ #settle <#ty>::new(#name) })
+        if field.tail.is_some() {
+            return quote!(__serde::Waiting::new(#name));
+        }
+        let (on_std, loose) = (self.real(&in_std_containers(&field.ty)), self.loose(field, name));
+        quote!({
+            use __serde::AnyReturned as _;
+            __serde::Returned::<#on_std, _>::of(&#name).prefer_std();
+            #loose
+        })
+    }
+
+    fn loose(&self, field: &Field, place: &impl ToTokens) -> TokenStream {
+        let (ty, home) = (self.real(&field.ty), self.real(&self.model.home));
+        match self.model.converts_places(field) {
+            true => quote!(__serde::from_relocatable::<#ty, #home>(#place)),
+            false => quote!(__serde::Loose::<#ty, #home>::new(#place)),
+        }
     }
 
     /// The options of a field, or of a variant with these fields. A function that one of them names may return any
@@ -237,8 +249,7 @@ impl Twin<'_> {
             }
             None if field.is_plain || field.tail.is_some() => quote!(::core::default::Default::default()),
             None => {
-                let place = self.real(&usual_default(&field.ty, &self.model.home));
-                quote!(__serde::Loose::new(#place))
+                self.loose(field, &self.real(&usual_default(&field.ty, &self.model.home_of_places(field))))
             }
         };
         quote!(fn #name() -> #ty { #body })
