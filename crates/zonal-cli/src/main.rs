@@ -6,6 +6,7 @@ mod document;
 #[allow(unsafe_code)]
 mod memory;
 mod scheme;
+mod store;
 mod terminal;
 
 use std::process::ExitCode;
@@ -22,7 +23,7 @@ Examples:
 
 The exit status is 0, 1 for bad input or a missing path, and 2 for bad usage.";
 
-/// Pack, query and edit documents, look inside images, and run Scheme
+/// Pack, query and edit documents, look inside images and stores, and run Scheme
 #[derive(Parser)]
 #[command(name = "zonal", version, after_help = EXAMPLES)]
 struct Arguments {
@@ -34,6 +35,9 @@ struct Arguments {
 enum Command {
     #[command(flatten)]
     Document(document::Command),
+    /// List, read, check and copy stores of many zones
+    #[command(subcommand)]
+    Store(store::Command),
     /// Run and measure Scheme programs
     #[command(subcommand)]
     Scheme(scheme::Command),
@@ -53,11 +57,12 @@ fn main() -> ExitCode {
 }
 
 /// Clap quotes a faulty argument as it is, among escapes of its own for colours. So the message that is shown comes
-/// from parsing the arguments again, made inert.
+/// from parsing the arguments again, made inert and with no password.
 fn arguments() -> Arguments {
     Arguments::try_parse().unwrap_or_else(|error| {
-        let inert =
-            std::env::args_os().map(|argument| terminal::inert(&argument.to_string_lossy()).into_owned());
+        let inert = std::env::args_os().map(|argument| {
+            terminal::inert(store::without_password(&argument.to_string_lossy())).into_owned()
+        });
         Arguments::try_parse_from(inert).err().unwrap_or_else(|| clap::Error::new(error.kind())).exit()
     })
 }
@@ -65,6 +70,7 @@ fn arguments() -> Arguments {
 fn execute(command: Command) -> ExitCode {
     match command {
         Command::Document(command) => command.execute(),
+        Command::Store(command) => document::status(command.execute()),
         Command::Scheme(command) => command.execute(),
         Command::Completions { shell } => {
             let mut script = Vec::new();

@@ -90,6 +90,16 @@ pub enum Loaded {
     Typed(Image),
 }
 
+impl Loaded {
+    pub fn of(image: Image) -> Result<Loaded, Error> {
+        if is_document(&image) {
+            Document::from_image(image).map(Loaded::Document)
+        } else {
+            Ok(Loaded::Typed(image))
+        }
+    }
+}
+
 /// Whether an image is a document, or too damaged to say what else it is.
 pub fn is_document(image: &[u8]) -> bool {
     let schema = Parts::of(image, Checksum::Skip).and_then(|parts| Schema::decode(parts.schema));
@@ -107,10 +117,5 @@ pub fn load(path: &Path) -> Result<Loaded, Error> {
             mapped => return mapped.map(Loaded::Document).map_err(|error| explained(error, path)),
         }
     }
-    match read_image(path)? {
-        image if is_document(&image) => {
-            Document::from_image(image).map(Loaded::Document).map_err(about(path))
-        }
-        image => Ok(Loaded::Typed(image)),
-    }
+    Loaded::of(read_image(path)?).map_err(about(path))
 }

@@ -9,9 +9,7 @@ const REDB: &[u8] = b"redb\x1a\n\xa9\r\n";
 /// What a file that starts with `head` is, and what to do with it, if it is known to be neither text nor an image.
 pub fn describe(head: &[u8]) -> Option<String> {
     if head.starts_with(REDB) {
-        return Some(
-            "it is a zonal store or another redb database, which the `zonal-store` crate opens".into(),
-        );
+        return Some("it is a zonal store or another redb database, so try `zonal store`".into());
     }
     let (format, reader) = match infer::get(head)?.extension() {
         "gz" => ("gzip", "gzip -dc"),

@@ -15,6 +15,8 @@ use std::process::ExitCode;
 use clap::Subcommand;
 use zonal_writ::{Error, ErrorKind};
 
+pub use self::show::{Style, show_image};
+
 use crate::terminal::Inert;
 
 #[derive(Subcommand)]
@@ -94,6 +96,6 @@ pub fn print(bytes: &[u8]) -> Result<(), Error> {
 }
 
 /// Makes a malformed pointer a fault of usage, found before any file is read.
-fn parse_pointer(pointer: &str) -> Result<String, Error> {
+pub fn parse_pointer(pointer: &str) -> Result<String, Error> {
     zonal_writ::Path::steps(pointer).map(|_| pointer.into())
 }

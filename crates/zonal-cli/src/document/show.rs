@@ -5,6 +5,7 @@ use std::io::{self, IsTerminal, Write};
 use std::path::{Path, PathBuf};
 
 use clap::{Args, ValueEnum};
+use zonal::Image;
 use zonal::reflect::{self, Reflection};
 use zonal_writ::{Document, Error, ErrorKind, Format, Value};
 
@@ -38,7 +39,7 @@ pub struct Dump {
 }
 
 #[derive(Args)]
-struct Style {
+pub struct Style {
     /// The syntax to print
     #[arg(long, value_enum, ignore_case = true, value_name = "SYNTAX", default_value = "json")]
     to: SyntaxName,
@@ -63,13 +64,13 @@ enum SyntaxName {
 
 impl Get {
     pub fn execute(self) -> Result<(), Error> {
-        show(&self.file, self.export, &self.pointer, &self.style)
+        show(load(&self.file)?, &self.file, self.export, &self.pointer, &self.style)
     }
 }
 
 impl Dump {
     pub fn execute(self) -> Result<(), Error> {
-        show(&self.file, self.export, "", &self.style)
+        show(load(&self.file)?, &self.file, self.export, "", &self.style)
     }
 }
 
@@ -98,11 +99,22 @@ fn part_of(image: &[u8], export: Option<u64>, steps: &[Cow<'_, str>]) -> Result<
     Ok((document_of(value)?, taken))
 }
 
-fn show(file: &Path, export: Option<u64>, pointer: &str, style: &Style) -> Result<(), Error> {
+/// Prints a value of an image that is in no file of its own. Messages call it `name`.
+pub fn show_image(
+    image: Image,
+    name: &Path,
+    export: Option<u64>,
+    pointer: &str,
+    style: &Style,
+) -> Result<(), Error> {
+    show(Loaded::of(image).map_err(about(name))?, name, export, pointer, style)
+}
+
+fn show(loaded: Loaded, file: &Path, export: Option<u64>, pointer: &str, style: &Style) -> Result<(), Error> {
     let steps = zonal_writ::Path::steps(pointer)?;
     let under =
         |steps: &[Cow<'_, str>], error: Error| about(file)(steps.iter().rev().fold(error, Error::under));
-    let (document, taken) = match load(file)? {
+    let (document, taken) = match loaded {
         Loaded::Document(document) if export.is_none() => (document, 0),
         Loaded::Document(document) => {
             part_of(&document.zone().try_to_bytes()?, export, &steps).map_err(about(file))?
