@@ -1,9 +1,9 @@
 //! `search WORD [DIR] [INDEX]` prints the text files below DIR that hold WORD.
 //!
-//! The word index is a zone. The first run builds and saves it; later runs open it, and edit in place only what
-//! belongs to files that were added, changed or deleted.
+//! The word index is a zone that lives in its file. The first run builds it; later runs commit only the words that
+//! files have gained or lost. Any number may run at once.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::error::Error;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
@@ -13,8 +13,7 @@ use std::{env, fs};
 
 use unicode_normalization::{UnicodeNormalization, char::is_combining_mark};
 use walkdir::{DirEntry, WalkDir};
-use zonal::image::Update;
-use zonal::{Editor, Empty, Ref, Zone, zoned};
+use zonal::{Editor, Empty, Ref, ZoneFile, zoned};
 
 #[zoned]
 struct Index {
@@ -27,49 +26,102 @@ struct Index {
 struct File {
     path: zonal::String,
     stamp: [u64; 2],
+    /// Set only during an update.
     outdated: bool,
 }
 
 /// A file's size and the nanosecond of its last change.
 type Stamp = [u64; 2];
 
+type Words = BTreeSet<String>;
+
 /// The files below a folder: for each name, the path to read and its stamp.
 type Listing = BTreeMap<String, (PathBuf, Stamp)>;
 
-/// Brings the index up to date, and returns how many files it dropped and how many it read.
-fn update(z: &mut Editor<'_, Index>, listing: &Listing) -> (usize, usize) {
-    let is_outdated =
-        |file: &&Ref<File>| listing.get(&*file.path).is_none_or(|(_, stamp)| *stamp != file.stamp);
-    let outdated: Vec<_> = z.files.values().filter(is_outdated).map(|file| z.handle(file)).collect();
-    for &file in &outdated {
-        z[file].outdated = true;
-    }
-    if !outdated.is_empty() {
-        z.files_mut().retain(|_, file| !file.outdated);
-        z.words_mut().for_each_mut(|files| files.retain(|file| !file.outdated));
-        z.words_mut().retain(|_, files| !files.is_empty());
+impl Index {
+    /// The files that have changed or gone since they were read.
+    fn outdated<'a>(&'a self, listing: &'a Listing) -> impl Iterator<Item = &'a Ref<File>> {
+        self.files
+            .values()
+            .filter(|file| listing.get(&*file.path).is_none_or(|(_, stamp)| *stamp != file.stamp))
     }
 
-    let known = z.files.len();
-    for (name, (path, stamp)) in listing {
-        if z.files.contains_key(name) {
-            continue;
+    fn is_current(&self, listing: &Listing) -> bool {
+        self.files.len() == listing.len() && self.outdated(listing).next().is_none()
+    }
+}
+
+/// Brings the index up to date, and returns how many files it read.
+fn update(z: &mut Editor<'_, Index>, listing: &Listing) -> usize {
+    let mut read = 0;
+    let mut read_words = |name: &str| {
+        let (path, stamp) = listing.get(name)?;
+        let words = words_in(path).inspect_err(|error| eprintln!("skipped {path:?}: {error}")).ok()?;
+        read += 1;
+        Some((words, trusted(*stamp)))
+    };
+
+    let outdated: Vec<_> = z.outdated(listing).map(|file| (file.path.to_string(), z.handle(file))).collect();
+    let mut new_words = BTreeMap::new();
+    for (name, file) in &outdated {
+        z[*file].outdated = true;
+        if let Some((words, stamp)) = read_words(name) {
+            z[*file].stamp = stamp;
+            new_words.insert(name.as_str(), words);
+        } else {
+            z.files_mut().remove(name);
         }
-        let Ok(bytes) = fs::read(path).inspect_err(|error| eprintln!("skipped {path:?}: {error}")) else {
-            continue;
-        };
-        let file = z.add(NewFile { path: name, stamp: trusted(*stamp), outdated: false });
-        z.files_mut().insert(name, file);
-        let text = encoding_rs::UTF_8.decode(&bytes).0;
-        // A NUL marks a file that is not text. It is listed all the same, so as not to be read again.
-        for word in words_of(if text.contains('\0') { "" } else { &text }) {
-            let files = z.words_mut().entry(word).or_insert(Empty);
-            if files.last().is_none_or(|last| *last != file) {
-                files.push(file);
+    }
+    if !outdated.is_empty() {
+        drop_lost_words(z, &mut new_words);
+    }
+    for (name, file) in &outdated {
+        z[*file].outdated = false;
+        for word in new_words.remove(name.as_str()).unwrap_or_default() {
+            z.words_mut().entry(word).or_insert(Empty).push(*file);
+        }
+    }
+
+    for name in listing.keys() {
+        if !z.files.contains_key(name)
+            && let Some((words, stamp)) = read_words(name)
+        {
+            let file = z.add(NewFile { path: name, stamp, outdated: false });
+            z.files_mut().insert(name, file);
+            for word in words {
+                z.words_mut().entry(word).or_insert(Empty).push(file);
             }
         }
     }
-    (outdated.len(), z.files.len() - known)
+    read
+}
+
+/// Takes each outdated file off the lists of the words that it no longer has. Of its words, `new_words` keeps those
+/// that do not list it yet. A commit costs what is written, so every other list is only read.
+fn drop_lost_words(z: &mut Editor<'_, Index>, new_words: &mut BTreeMap<&str, Words>) {
+    let mut lost = Vec::new();
+    for (word, files) in &z.words {
+        // From the back, so that removing one leaves the places of the rest as they are.
+        for (place, file) in files.iter().enumerate().rev().filter(|(_, file)| file.outdated) {
+            if !new_words.get_mut(&*file.path).is_some_and(|words| words.remove(&**word)) {
+                lost.push((word.to_string(), place));
+            }
+        }
+    }
+    for (word, place) in lost {
+        if z.words[&word].len() == 1 {
+            z.words_mut().remove(&word);
+        } else if let Some(files) = z.words_mut().get_mut(&word) {
+            files.swap_remove(place);
+        }
+    }
+}
+
+fn words_in(path: &Path) -> io::Result<Words> {
+    let bytes = fs::read(path)?;
+    let text = encoding_rs::UTF_8.decode(&bytes).0;
+    // A NUL marks a file that is not text. It is listed all the same, so as not to be read again.
+    Ok(words_of(if text.contains('\0') { "" } else { &text }).collect())
 }
 
 /// A file that changed within the clock's last tick could change again under the same stamp, so it gets none.
@@ -127,26 +179,22 @@ fn search(word: &str, shown: Option<PathBuf>, index: Option<PathBuf>) -> Result<
     let index = index.unwrap_or(env::current_exe()?.with_extension("zone"));
 
     let start = Instant::now();
-    let empty = Zone::<Index>::new(NewIndex { folder: folder.to_string_lossy(), files: Empty, words: Empty });
-    empty.save_if_absent(&index)?;
-    // Runs at the same time take turns from here on, so none reads a file that another has just indexed.
-    let turn = Update::begin(&index)?;
-    let opened = Zone::<Index>::open(&index)?;
-    let is_new = opened.folder != empty.folder;
-    let mut zone = if is_new { empty } else { opened };
+    let name = folder.to_string_lossy();
+    let empty = || NewIndex { folder: &*name, files: Empty, words: Empty };
+    let mut zone = ZoneFile::<Index>::open_or_create(&index, empty())?;
     eprintln!("opened the index in {:.2?}", start.elapsed());
 
-    let (start, listing) = (Instant::now(), list(&folder, &index)?);
-    let (dropped, read) = zone.edit(|z| update(z, &listing));
-    eprintln!("read {read} of {} files and dropped {dropped} in {:.2?}", listing.len(), start.elapsed());
-
-    if is_new || dropped + read > 0 {
-        let start = Instant::now();
-        turn.save(&zone)?;
-        eprintln!("saved {} words in {:.2?}", zone.words.len(), start.elapsed());
-    } else {
-        drop(turn);
+    let (start, mut read) = (Instant::now(), 0);
+    if zone.folder != name || !zone.is_current(&list(&folder, &index)?) {
+        read = zone.transact(|z| {
+            if z.folder != name {
+                z.set(empty());
+            }
+            // Another run may have committed meanwhile, and an older listing would undo its work.
+            Ok::<_, Box<dyn Error>>(update(z, &list(&folder, &index)?))
+        })?;
     }
+    eprintln!("read {read} of {} files in {:.2?}", zone.files.len(), start.elapsed());
 
     let start = Instant::now();
     let mut found: Vec<&str> = zone.words.get(word).into_iter().flatten().map(|file| &*file.path).collect();
