@@ -13,8 +13,6 @@
 //! | [`signals`] | keeps readers and the writer out of each other's way |
 
 mod as_image;
-#[allow(unsafe_code)]
-mod byte_locks;
 mod commit;
 #[cfg(test)]
 mod crash_tests;

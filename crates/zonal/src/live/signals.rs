@@ -9,7 +9,7 @@
 use std::fs::File;
 use std::io;
 
-use super::byte_locks::{Mode, is_blocked, lock, unlock};
+use crate::image::file::byte_locks::{Mode, is_blocked, lock, unlock};
 
 /// A commit is named by its offset, which is below 2^58, and has one byte after each of these.
 const PINS: u64 = 1 << 62;

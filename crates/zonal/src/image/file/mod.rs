@@ -19,6 +19,7 @@ use std::path::Path;
 use super::{Header, Origin};
 use crate::{Error, Image, live};
 pub(crate) use origin::open_with;
+pub(crate) use system::byte_locks;
 pub(crate) use turn::{OpenFile, Turn};
 pub use zones::Update;
 

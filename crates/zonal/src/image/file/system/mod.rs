@@ -1,5 +1,11 @@
 //! What saving needs of the operating system. Each system's module has the same names.
 
+#[allow(unsafe_code)]
+pub(crate) mod byte_locks;
+mod writers_lock;
+
+pub(super) use writers_lock::{lock, try_lock, unlock};
+
 core::cfg_select! {
     unix => {
         mod access;

@@ -14,29 +14,42 @@ pub(crate) struct FileId {
 
 impl FileId {
     pub(crate) fn of(file: &File) -> io::Result<FileId> {
+        #[cfg(target_os = "linux")]
+        if let Some(id) = FileId::without_times(file, Path::new(""), rustix::fs::AtFlags::EMPTY_PATH) {
+            return id;
+        }
         file.metadata().map(FileId::new)
     }
 
     pub(crate) fn at(path: &Path) -> io::Result<FileId> {
+        #[cfg(target_os = "linux")]
+        if let Some(id) = FileId::without_times(rustix::fs::CWD, path, rustix::fs::AtFlags::empty()) {
+            return id;
+        }
         fs::metadata(path).map(FileId::new)
+    }
+
+    /// Since Linux 6.13, asking for a file's times makes the next write take a new one, and then a commit's sync has
+    /// to write the inode too. This is `None` on kernels too old for `statx`.
+    #[cfg(target_os = "linux")]
+    fn without_times(
+        base: impl std::os::fd::AsFd,
+        path: &Path,
+        flags: rustix::fs::AtFlags,
+    ) -> Option<io::Result<FileId>> {
+        match rustix::fs::statx(base, path, flags, rustix::fs::StatxFlags::INO) {
+            Ok(found) => {
+                let device = rustix::fs::makedev(found.stx_dev_major, found.stx_dev_minor);
+                Some(Ok(FileId { device, inode: found.stx_ino }))
+            }
+            Err(rustix::io::Errno::NOSYS) => None,
+            Err(error) => Some(Err(error.into())),
+        }
     }
 
     fn new(metadata: Metadata) -> FileId {
         FileId { device: metadata.dev(), inode: metadata.ino() }
     }
-}
-
-/// This is `flock`, which is advisory and belongs to the open file, so it keeps threads apart too.
-pub(crate) fn lock(file: &File) -> io::Result<()> {
-    file.lock()
-}
-
-pub(crate) fn try_lock(file: &File) -> bool {
-    file.try_lock().is_ok()
-}
-
-pub(crate) fn unlock(file: &File) -> io::Result<()> {
-    file.unlock()
 }
 
 pub(crate) fn count_names(file: &File) -> io::Result<u64> {

@@ -21,18 +21,6 @@ impl FileId {
     }
 }
 
-pub(crate) fn lock(_file: &File) -> io::Result<()> {
-    unsupported()
-}
-
-pub(crate) fn try_lock(_file: &File) -> bool {
-    false
-}
-
-pub(crate) fn unlock(_file: &File) -> io::Result<()> {
-    unsupported()
-}
-
 pub(crate) fn count_names(_file: &File) -> io::Result<u64> {
     unsupported()
 }

@@ -13,10 +13,7 @@ use windows_sys::Win32::Security::{
     DACL_SECURITY_INFORMATION, GetSecurityDescriptorControl, PROTECTED_DACL_SECURITY_INFORMATION,
     SE_DACL_PROTECTED, UNPROTECTED_DACL_SECURITY_INFORMATION,
 };
-use windows_sys::Win32::Storage::FileSystem::{
-    LOCKFILE_EXCLUSIVE_LOCK, LOCKFILE_FAIL_IMMEDIATELY, LockFileEx, UnlockFile, WRITE_DAC,
-};
-use windows_sys::Win32::System::IO::OVERLAPPED;
+use windows_sys::Win32::Storage::FileSystem::WRITE_DAC;
 
 /// Tells a file from all others that exist at the same time. A later file may get the id of one that is gone.
 #[derive(Clone, Copy, PartialEq)]
@@ -36,37 +33,12 @@ impl FileId {
     }
 }
 
-/// Nobody else can read the bytes that a lock covers, and std's lock covers them all. This one is on a byte that no
-/// file reaches, whose offset has these two halves.
-const LOCKED_BYTE: (u32, u32) = (0, 0x3fff_ffff);
-
 fn outcome(succeeded: i32) -> io::Result<()> {
     if succeeded != 0 { Ok(()) } else { Err(io::Error::last_os_error()) }
 }
 
 fn status(code: u32) -> io::Result<()> {
     if code == 0 { Ok(()) } else { Err(io::Error::from_raw_os_error(code as i32)) }
-}
-
-fn lock_with(file: &File, flags: u32) -> io::Result<()> {
-    let mut start = OVERLAPPED::default();
-    (start.Anonymous.Anonymous.Offset, start.Anonymous.Anonymous.OffsetHigh) = LOCKED_BYTE;
-    // SAFETY: the handle is open while `file` is borrowed. It is synchronous, so the system has done with `start`
-    // when the call returns.
-    outcome(unsafe { LockFileEx(file.as_raw_handle(), LOCKFILE_EXCLUSIVE_LOCK | flags, 0, 1, 0, &mut start) })
-}
-
-pub(crate) fn lock(file: &File) -> io::Result<()> {
-    lock_with(file, 0)
-}
-
-pub(crate) fn try_lock(file: &File) -> bool {
-    lock_with(file, LOCKFILE_FAIL_IMMEDIATELY).is_ok()
-}
-
-pub(crate) fn unlock(file: &File) -> io::Result<()> {
-    // SAFETY: the handle is open while `file` is borrowed, and the call takes no pointer.
-    outcome(unsafe { UnlockFile(file.as_raw_handle(), LOCKED_BYTE.0, LOCKED_BYTE.1, 1, 0) })
 }
 
 pub(crate) fn count_names(file: &File) -> io::Result<u64> {

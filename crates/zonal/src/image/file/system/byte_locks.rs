@@ -6,7 +6,7 @@ use std::io;
 
 /// Any number of shared locks may cover a byte, or one exclusive lock, for which the file must be open for writing.
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Mode {
+pub(crate) enum Mode {
     Shared,
     Exclusive,
 }
@@ -33,16 +33,23 @@ core::cfg_select! {
             }
         }
 
-        pub(super) fn lock(file: &File, byte: u64, mode: Mode) -> io::Result<()> {
+        pub(crate) fn lock(file: &File, byte: u64, mode: Mode) -> io::Result<()> {
             control(file, libc::F_OFD_SETLK, byte..byte + 1, Some(mode)).map(drop)
         }
 
-        pub(super) fn unlock(file: &File, byte: u64) -> io::Result<()> {
+        /// Takes an exclusive lock, and if another has it either `waits` or fails.
+        #[cfg(target_os = "macos")]
+        pub(super) fn lock_for_writer(file: &File, byte: u64, waits: bool) -> io::Result<()> {
+            let command = if waits { libc::F_OFD_SETLKW } else { libc::F_OFD_SETLK };
+            control(file, command, byte..byte + 1, Some(Mode::Exclusive)).map(drop)
+        }
+
+        pub(crate) fn unlock(file: &File, byte: u64) -> io::Result<()> {
             control(file, libc::F_OFD_SETLK, byte..byte + 1, None).map(drop)
         }
 
         /// Whether another open file's lock would keep this one from locking `bytes`, of which there is at least one.
-        pub(super) fn is_blocked(file: &File, bytes: Range<u64>, mode: Mode) -> io::Result<bool> {
+        pub(crate) fn is_blocked(file: &File, bytes: Range<u64>, mode: Mode) -> io::Result<bool> {
             Ok(control(file, libc::F_OFD_GETLK, bytes, Some(mode))?.l_type != libc::F_UNLCK as libc::c_short)
         }
     }
@@ -81,16 +88,21 @@ core::cfg_select! {
         }
 
         /// It waits only for the moment that another's [`is_blocked`] takes.
-        pub(super) fn lock(file: &File, byte: u64, mode: Mode) -> io::Result<()> {
+        pub(crate) fn lock(file: &File, byte: u64, mode: Mode) -> io::Result<()> {
             lock_range(file, &(byte..byte + 1), mode, 0)
         }
 
-        pub(super) fn unlock(file: &File, byte: u64) -> io::Result<()> {
+        /// Takes an exclusive lock, and if another has it either `waits` or fails.
+        pub(super) fn lock_for_writer(file: &File, byte: u64, waits: bool) -> io::Result<()> {
+            lock_range(file, &(byte..byte + 1), Mode::Exclusive, if waits { 0 } else { LOCKFILE_FAIL_IMMEDIATELY })
+        }
+
+        pub(crate) fn unlock(file: &File, byte: u64) -> io::Result<()> {
             unlock_range(file, byte..byte + 1)
         }
 
         /// Windows cannot be asked about a lock, so this tries to take one.
-        pub(super) fn is_blocked(file: &File, bytes: Range<u64>, mode: Mode) -> io::Result<bool> {
+        pub(crate) fn is_blocked(file: &File, bytes: Range<u64>, mode: Mode) -> io::Result<bool> {
             match lock_range(file, &bytes, mode, LOCKFILE_FAIL_IMMEDIATELY) {
                 Err(error) if error.raw_os_error() == Some(ERROR_LOCK_VIOLATION as i32) => Ok(true),
                 locked => locked.and_then(|()| unlock_range(file, bytes)).map(|()| false),
@@ -102,15 +114,15 @@ core::cfg_select! {
             Err(io::Error::new(io::ErrorKind::Unsupported, "this system lacks the locks that a live file needs"))
         }
 
-        pub(super) fn lock(_file: &File, _byte: u64, _mode: Mode) -> io::Result<()> {
+        pub(crate) fn lock(_file: &File, _byte: u64, _mode: Mode) -> io::Result<()> {
             unsupported()
         }
 
-        pub(super) fn unlock(_file: &File, _byte: u64) -> io::Result<()> {
+        pub(crate) fn unlock(_file: &File, _byte: u64) -> io::Result<()> {
             unsupported()
         }
 
-        pub(super) fn is_blocked(_file: &File, _bytes: Range<u64>, _mode: Mode) -> io::Result<bool> {
+        pub(crate) fn is_blocked(_file: &File, _bytes: Range<u64>, _mode: Mode) -> io::Result<bool> {
             unsupported()
         }
     }
