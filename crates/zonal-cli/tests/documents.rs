@@ -285,15 +285,76 @@ fn a_document_does_not_undo_an_edit_by_the_command() {
 }
 
 #[test]
-fn edits_at_the_same_time_are_all_kept() {
+fn a_live_file_is_read_like_an_image_and_edited_in_place() {
     let folder = Folder::new();
-    let writers: Vec<_> =
-        (0..16).map(|key| folder.command(&format!("set doc /k{key} {key}")).spawn().unwrap()).collect();
-    for mut writer in writers {
-        assert!(writer.wait().unwrap().success());
+    folder.write("long.json", format!(r#"{{"long":"{}","users":[1,2]}}"#, "x".repeat(100_000)));
+    folder.ok("pack long.json -o doc");
+    folder.ok("pack long.json --live -o live");
+    let identity = || same_file::Handle::from_path(folder.0.path().join("live")).unwrap();
+    let (file, before) = (identity(), folder.read("live"));
+    for name in ["doc", "live"] {
+        folder.ok(&format!("set {name} /users/- {{name:\"Ada\"}}"));
+        folder.ok(&format!("remove {name} /users/0"));
+        folder.fails(&format!("remove {name} /users/7"), 1, &format!("{name}: at /users: "));
+        assert_eq!(folder.ok(&format!("get {name} /users")), r#"[2,{"name":"Ada"}]"#);
+        assert_eq!(folder.ok(&format!("check {name}")), format!("{name}: ok"));
+        let info = folder.ok(&format!("info {name}"));
+        assert_eq!(info.contains("a live file"), name == "live");
+        let rows = info.lines().filter(|line| line.ends_with('%'));
+        let bytes = rows.map(|row| row.split_whitespace().nth_back(1).unwrap().parse::<usize>().unwrap());
+        assert_eq!(bytes.sum::<usize>(), folder.read(name).len(), "{info}");
     }
-    for key in 0..16 {
-        assert_eq!(folder.ok(&format!("get doc /k{key}")), key.to_string());
+    let after = folder.read("live");
+    assert!(identity() == file && before.iter().zip(&after).filter(|(old, new)| old != new).count() < 1000);
+    assert_eq!(folder.run("dump -", &after).stdout, folder.run("dump doc", b"").stdout);
+
+    let mut damaged = after;
+    damaged[50_000] ^= 1;
+    folder.write("damaged", &damaged);
+    for line in ["check damaged", "get damaged /users", "info damaged", "set damaged /a 1"] {
+        folder.fails(line, 1, "damaged: ");
+    }
+    assert_eq!(folder.read("damaged"), damaged);
+    folder.fails("pack live -o other", 1, "an image already");
+    folder.fails("pack - --from jsonl --live -o live", 1, "the input is empty");
+    folder.fails("pack long.json --live -o -", 1, "needs a file");
+}
+
+#[test]
+fn a_file_that_is_converted_while_an_edit_waits_keeps_its_new_form() {
+    let folder = Folder::new();
+    let mut file = zonal_writ::DocumentFile::open(folder.0.path().join("doc")).unwrap();
+    let command = file.transact(|root| {
+        let command = folder.command("set doc /by_command 1").spawn()?;
+        std::thread::sleep(std::time::Duration::from_millis(200));
+        zonal_writ::Edit::set_at(root, "/by_library", 2).map(|()| command)
+    });
+    assert!(command.unwrap().wait().unwrap().success());
+    assert_eq!([folder.ok("get doc /by_command"), folder.ok("get doc /by_library")], ["1", "2"]);
+    assert!(folder.ok("info doc").contains("a live file"));
+}
+
+#[test]
+fn joined_json_lines_files_may_each_have_a_byte_order_mark() {
+    let folder = Folder::new();
+    folder.write("joined.jsonl", "\u{feff}1\r\n\u{feff}2\r\n");
+    folder.ok("pack joined.jsonl -o doc");
+    assert_eq!(folder.ok("dump doc"), "[1,2]");
+}
+
+#[test]
+fn edits_at_the_same_time_are_all_kept() {
+    for packing in ["pack users.json -o doc", "pack users.json --live -o doc"] {
+        let folder = Folder::new();
+        folder.ok(packing);
+        let writers: Vec<_> =
+            (0..16).map(|key| folder.command(&format!("set doc /k{key} {key}")).spawn().unwrap()).collect();
+        for mut writer in writers {
+            assert!(writer.wait().unwrap().success());
+        }
+        for key in 0..16 {
+            assert_eq!(folder.ok(&format!("get doc /k{key}")), key.to_string());
+        }
     }
 }
 

@@ -4,14 +4,15 @@ use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
 use clap::Args;
-use zonal_writ::{Document, Error, Syntax};
+use zonal::Mut;
+use zonal_writ::{Document, DocumentFile, Edit, Error, Syntax, Writ};
 
-use super::files::{about, explained, is_standard, size_of_file};
+use super::files::{about, explained, is_live, is_standard, size_of_file};
 use super::progress::Progress;
 
 #[derive(Args)]
 pub struct Set {
-    /// The image
+    /// The image or live file
     file: PathBuf,
     /// A JSON Pointer, such as /users/0/name. Its last step may be a new key, or - to append to an array
     #[arg(value_parser = super::parse_pointer)]
@@ -26,7 +27,7 @@ pub struct Set {
 
 #[derive(Args)]
 pub struct Remove {
-    /// The image
+    /// The image or live file
     file: PathBuf,
     /// A JSON Pointer, such as /users/0
     #[arg(value_parser = super::parse_pointer)]
@@ -36,7 +37,7 @@ pub struct Remove {
 impl Set {
     pub fn execute(self) -> Result<(), Error> {
         let value = self.value()?;
-        edit(&self.file, |document| document.set(&self.pointer, &value))
+        edit(&self.file, |root| root.set_at(&self.pointer, &value))
     }
 
     fn value(&self) -> Result<Document, Error> {
@@ -57,15 +58,34 @@ impl Set {
 
 impl Remove {
     pub fn execute(self) -> Result<(), Error> {
-        edit(&self.file, |document| document.remove(&self.pointer))
+        edit(&self.file, |root| root.remove_at(&self.pointer))
     }
 }
 
-fn edit(file: &Path, change: impl FnOnce(&mut Document) -> Result<(), Error>) -> Result<(), Error> {
+/// Commits `change` to a live file, or replaces an image by a changed one.
+fn edit(file: &Path, change: impl Fn(&mut Mut<'_, Writ>) -> Result<(), Error>) -> Result<(), Error> {
     if is_standard(file) {
         return Err(about(file)(io::Error::other("an edit needs a file to save to")));
     }
     let _progress = Progress::of_image("editing", size_of_file(file).unwrap_or(0));
-    Document::update(file, |document| change(document).map_err(about(file)))
-        .map_err(|error| explained(error, file))
+    loop {
+        let (was_live, mut form_changed) = (is_live(file), false);
+        let in_turn = |root: &mut Mut<'_, Writ>| {
+            // While this waited for its turn another writer may have converted the file, which must not be undone.
+            form_changed = is_live(file) != was_live;
+            if form_changed {
+                Err(io::Error::from(io::ErrorKind::Interrupted).into())
+            } else {
+                change(root).map_err(about(file))
+            }
+        };
+        let outcome = if was_live {
+            DocumentFile::open(file)?.transact(in_turn)
+        } else {
+            Document::update(file, |document| document.edit(in_turn))
+        };
+        if !form_changed {
+            return outcome.map_err(|error| explained(error, file));
+        }
+    }
 }

@@ -4,8 +4,9 @@ use std::fs::{self, File};
 use std::io::{self, Read};
 use std::path::Path;
 
+use zonal::ErrorKind::{Version, WrongType};
 use zonal::Image;
-use zonal::image::{Checksum, Parts};
+use zonal::image::{Checksum, Header, Parts};
 use zonal::schema::Schema;
 use zonal_writ::{Document, Error, ErrorKind, Writ};
 
@@ -41,6 +42,12 @@ pub fn read_head(source: impl Read) -> io::Result<Vec<u8>> {
     let mut head = Vec::new();
     source.take(foreign::HEAD).read_to_end(&mut head)?;
     Ok(head)
+}
+
+/// Whether `path` names a live file.
+pub fn is_live(path: &Path) -> bool {
+    let header = || Header::read(&read_head(File::open(path).ok()?).ok()?).ok();
+    size_of_file(path).is_some() && header().is_some_and(|header| header.is_live())
 }
 
 /// Refuses a compressed file, a store and the like by name.
@@ -113,7 +120,8 @@ pub fn load(path: &Path) -> Result<Loaded, Error> {
         // SAFETY: zonal replaces an image by renaming, and never writes to one. The manual asks the same of others.
         #[allow(unsafe_code)]
         match unsafe { Document::map(path) } {
-            Err(error) if error.kind() == ErrorKind::Zone(zonal::ErrorKind::WrongType) => {}
+            // Typed images and live files are read instead.
+            Err(error) if matches!(error.kind(), ErrorKind::Zone(WrongType | Version)) => {}
             mapped => return mapped.map(Loaded::Document).map_err(|error| explained(error, path)),
         }
     }

@@ -4,12 +4,13 @@ use std::fmt::Display;
 use std::path::PathBuf;
 
 use clap::Args;
-use zonal::image::{Checksum, Header, Parts, VERSION};
+use zonal::Zone;
+use zonal::image::{BlockOrder, Checksum, Header, Parts};
 use zonal::reflect::{Reflection, TypeUsage};
 use zonal::schema::{Schema, Shape, Type};
 use zonal_writ::{Document, Error, Kind, Tally, Value, Writ};
 
-use super::files::{Loaded, about, is_document, load, name, read_image};
+use super::files::{Loaded, about, is_document, load, name, read_image, size_of_file};
 use super::typed::Embedded;
 
 #[derive(Args)]
@@ -38,7 +39,8 @@ impl Check {
 impl Info {
     pub fn execute(self) -> Result<(), Error> {
         let image = read_image(&self.file)?;
-        super::print(describe(&image).map_err(about(&self.file))?.as_bytes())
+        let size = size_of_file(&self.file).unwrap_or(image.len() as u64);
+        super::print(describe(&image, size).map_err(about(&self.file))?.as_bytes())
     }
 }
 
@@ -55,15 +57,20 @@ fn checked(image: &[u8]) -> Result<Reflection<'_>, Error> {
 /// A row of the table of bytes: a name, how many there are if that is counted, and their bytes.
 type Row = (String, Option<u64>, u64);
 
-fn describe(image: &[u8]) -> Result<String, Error> {
+/// `size` is that of the file, which for a live one is not that of the image of its latest commit.
+fn describe(image: &[u8], size: u64) -> Result<String, Error> {
     let parts = Parts::of(image, Checksum::Skip)?;
+    let Header { order, checksum, shared, exports, id, .. } = parts.header;
+    let is_live = order == BlockOrder::Scattered;
     let mut rows = vec![
         ("header".into(), Some(1), Header::SIZE as u64),
         ("schema".into(), Some(1), parts.schema.len() as u64),
     ];
     let content = if is_document(image) {
+        let packed = is_live.then(|| Zone::<Writ>::from_bytes(image)?.try_to_bytes()).transpose()?;
+        let image = packed.as_deref().unwrap_or(image);
         let root = Document::view(image)?;
-        rows.extend(document_rows(root, &parts));
+        rows.extend(document_rows(root, &Parts::of(image, Checksum::Skip)?));
         format!("schema          {}\nroot            {}\n", Schema::of::<Writ>().name_of(0), summary(root))
     } else {
         let reflection = checked(image)?;
@@ -71,17 +78,21 @@ fn describe(image: &[u8]) -> Result<String, Error> {
         let nested = Some(reflection.zones().count() - 1).filter(|&count| count != 0);
         format!("{}\n{}", line("nested zones", nested), reflection.schema())
     };
-    let Header { checksum, len, shared, exports, id, .. } = parts.header;
+    if is_live {
+        // A field's row has no count, and its bytes are also in its type's.
+        let used: u64 = rows.iter().filter(|row| row.1.is_some()).map(|row| row.2).sum();
+        rows.push(("history and room".into(), None, size.saturating_sub(used)));
+    }
     let head = [
-        line("format", Some(VERSION)),
-        line("size", Some(format_args!("{len} bytes"))),
-        line("checksum", Some(format_args!("{checksum:08x} (CRC-32, matches)"))),
+        line("format", Some(format_args!("{}{}", order as u32, if is_live { ", a live file" } else { "" }))),
+        line("size", Some(format_args!("{size} bytes"))),
+        line("checksum", (!is_live).then(|| format!("{checksum:08x} (CRC-32, matches)"))),
         line("zone id", id),
         line("exports", Some(exports).filter(|&count| count != 0)),
-        line("shared objects", Some(shared)),
+        line("shared objects", (!is_live).then_some(shared)),
         line("discipline", Some(Schema::decode(parts.schema)?.discipline.escape_debug())),
     ];
-    Ok(head.concat() + &content + &table(&rows, len))
+    Ok(head.concat() + &content + &table(&rows, size))
 }
 
 fn line(label: &str, value: Option<impl Display>) -> String {

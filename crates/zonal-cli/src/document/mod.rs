@@ -24,6 +24,7 @@ pub enum Command {
     /// Make an image of JSON, JSON Lines or Writ text
     #[command(after_help = "Examples:
   zonal pack data.json -o data.zone
+  zonal pack state.json --live -o state.zone
   gunzip -c events.jsonl.gz | zonal pack - --from jsonl -o events.zone")]
     Pack(pack::Pack),
     /// Print one value of an image

@@ -24,6 +24,9 @@ pub struct Pack {
     /// The syntax of the text [default: by its extension, otherwise json]
     #[arg(long, value_enum, ignore_case = true, value_name = "SYNTAX")]
     from: Option<SyntaxName>,
+    /// Make a live file, to which `set` and `remove` write only what changes
+    #[arg(long)]
+    live: bool,
     /// Replace OUT even if it is not an image, or if the input is empty
     #[arg(short, long)]
     force: bool,
@@ -51,13 +54,16 @@ impl Pack {
         if is_standard(&self.output) {
             return super::print(&document.try_to_bytes()?);
         }
-        document.save(&self.output)
+        if self.live { document.save_live(&self.output) } else { document.save(&self.output) }
     }
 
     /// Refuses to destroy what a slip would destroy. An empty file, as `mktemp` makes, has nothing to lose.
     fn check_output(&self, document: Option<&Document>) -> io::Result<()> {
         if is_standard(&self.output) && io::stdout().is_terminal() {
             return Err(io::Error::other("an image is not for a terminal"));
+        }
+        if is_standard(&self.output) && self.live {
+            return Err(io::Error::other("`--live` needs a file to write to"));
         }
         if self.force || size_of_file(&self.output).is_none_or(|size| size == 0) {
             return Ok(());

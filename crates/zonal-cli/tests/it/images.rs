@@ -95,6 +95,19 @@ fn info_counts_a_writ_value_toward_its_field() {
 }
 
 #[test]
+fn a_typed_live_file_shows_its_latest_commit() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("words.zone");
+    let run = |command: &str| zonal(&command.replace("FILE", path.to_str().unwrap()));
+    let mut words = zonal::ZoneFile::<zonal::Vec<zonal::String>>::open_or_create(&path, ["one"]).unwrap();
+    let push = words.transact(|z| z.try_push("a second one, which is long").map_err(zonal::Error::from));
+    push.unwrap();
+    assert_eq!(run("dump FILE").unwrap(), r#"["one","a second one, which is long"]"#);
+    assert!(run("check FILE").is_ok() && run("info FILE").unwrap().contains("a live file"));
+    assert!(run("set FILE /0 1").unwrap_err().contains("only Writ documents"));
+}
+
+#[test]
 fn odd_images_are_printed_as_text_or_refused() {
     #[zoned(name = "Ring\u{1b}[2J")]
     struct Ring(Option<Ref<Ring>>);
