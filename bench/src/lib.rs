@@ -7,4 +7,4 @@ mod timing;
 
 pub use report::{Options, Report};
 pub use row::{Row, Series, Unit, geometric_mean};
-pub use timing::{median, race};
+pub use timing::{median, race, race_samplers, sample};

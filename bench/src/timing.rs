@@ -10,26 +10,32 @@ const FEWEST_ROUNDS: usize = 7;
 
 /// The median seconds that one call of each side takes, dropping its result included.
 pub fn race<A, B>(mut zonal: impl FnMut() -> A, mut peer: impl FnMut() -> B) -> (f64, f64) {
+    race_samplers(|calls| sample(&mut zonal, calls), |calls| sample(&mut peer, calls))
+}
+
+/// Like [`race`], for sides that take their own [samples](sample), as one in another process must.
+pub fn race_samplers(mut zonal: impl FnMut(u32) -> f64, mut peer: impl FnMut(u32) -> f64) -> (f64, f64) {
     let (zonal_calls, peer_calls) = (calls_per_sample(&mut zonal), calls_per_sample(&mut peer));
     let (mut zonal_times, mut peer_times) = (Vec::new(), Vec::new());
     let start = Instant::now();
     while zonal_times.len() < FEWEST_ROUNDS || start.elapsed() < RACE {
-        zonal_times.push(sample(&mut zonal, zonal_calls));
-        peer_times.push(sample(&mut peer, peer_calls));
+        zonal_times.push(zonal(zonal_calls));
+        peer_times.push(peer(peer_calls));
     }
     (median(zonal_times), median(peer_times))
 }
 
 /// Also warms the side up.
-fn calls_per_sample<T>(side: &mut impl FnMut() -> T) -> u32 {
+fn calls_per_sample(side: &mut impl FnMut(u32) -> f64) -> u32 {
     let mut calls = 1;
-    while sample(side, calls) * f64::from(calls) < SAMPLE.as_secs_f64() {
+    while side(calls) * f64::from(calls) < SAMPLE.as_secs_f64() {
         calls *= 2;
     }
     calls
 }
 
-fn sample<T>(side: &mut impl FnMut() -> T, calls: u32) -> f64 {
+/// The mean seconds of that many calls.
+pub fn sample<T>(side: &mut impl FnMut() -> T, calls: u32) -> f64 {
     let start = Instant::now();
     for _ in 0..calls {
         black_box(side());

@@ -25,7 +25,6 @@ pub struct Input {
     pub text: String,
     /// Parsed by sonic-rs, which rounds floats correctly.
     pub exact: Json,
-    is_dense: bool,
 }
 
 #[derive(Clone)]
@@ -60,13 +59,7 @@ fn each_leaf(value: &Json, path: &mut Vec<Step>, visit: &mut impl FnMut(&Json, &
 
 impl Input {
     fn new(name: &str, text: String) -> Input {
-        let is_dense = zonal_writ::Document::from_json(&text).unwrap().usage().dense.count != 0;
-        Input { name: name.into(), exact: sonic_rs::from_str(&text).unwrap(), text, is_dense }
-    }
-
-    /// Documents in the dense form have means of their own, since it trades speed for size.
-    pub fn metric(&self, name: &str) -> String {
-        format!("{}{name}", if self.is_dense { "dense-" } else { "" })
+        Input { name: name.into(), exact: sonic_rs::from_str(&text).unwrap(), text }
     }
 
     /// The paths of `count` leaves, evenly spaced among those that `wanted` accepts.
