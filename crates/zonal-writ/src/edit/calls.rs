@@ -12,7 +12,7 @@ use crate::raw::{SharedNode, Value, Writ};
 
 mod sealed {
     pub trait Sealed {}
-    impl Sealed for zonal::Mut<'_, super::Writ> {}
+    impl Sealed for zonal::Mut<'_, crate::raw::Writ> {}
 }
 
 /// The edits of a [`Writ`] in any zone; a [`Document`](crate::Document) has the same ones as methods. After an

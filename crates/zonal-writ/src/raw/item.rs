@@ -111,12 +111,12 @@ impl<'z> SharedNode<'z> {
     }
 }
 
-/// Makes a reference to each type a place of a `Writ`, which `$place(source, slot)` fills.
+/// Makes a reference to each type a place of the `Writ` that is in scope, which `$place(source, slot)` fills.
 macro_rules! copy_from {
     ($place:path, converts: $converts:literal, $($source:ty),*) => {$(
         #[allow(unsafe_code)]
         // SAFETY: a place that succeeds has filled its whole spot.
-        unsafe impl<'z> zonal::raw::CopyFrom<'z, $source, zonal::Relocatable> for $crate::raw::Writ {
+        unsafe impl<'z> zonal::raw::CopyFrom<'z, $source, zonal::Relocatable> for Writ {
             const CONVERTS: bool = $converts;
 
             unsafe fn copy_from(

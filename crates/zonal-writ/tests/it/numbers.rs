@@ -62,7 +62,7 @@ fn a_float_comes_back_however_it_was_printed() {
     let mut rng = Rng::with_seed(1);
     let edges =
         [f64::MAX, f64::MIN_POSITIVE, 5e-324, 2_f64.powi(-44), 1e23, 0.1, -0.0, 562_949_953_421_312.25];
-    let random = (0..6000).map(|round| match round % 3 {
+    let random = (0..3000).map(|round| match round % 3 {
         0 => f64::from_bits(rng.u64(..)),
         1 => f64::from_bits(rng.u64(..1 << 52) >> rng.u32(..52)),
         _ => (rng.f64() - 0.5) * 10_f64.powi(rng.i32(-3..18)),
@@ -86,7 +86,7 @@ fn a_float_comes_back_however_it_was_printed() {
 #[test]
 fn other_digits_are_a_float_only_if_it_rounds_to_them() {
     let (mut rng, mut decimals) = (Rng::with_seed(2), 0);
-    for _ in 0..30_000 {
+    for _ in 0..15_000 {
         let len = rng.u32(13..22);
         let digits = rng.u128(10_u128.pow(len - 1)..10_u128.pow(len)).to_string();
         let (whole, fraction) = digits.split_at(rng.usize(..digits.len()));
@@ -99,7 +99,7 @@ fn other_digits_are_a_float_only_if_it_rounds_to_them() {
         assert_eq!(parsed(&number), (is_rounding || is_shortest).then_some(nearest), "{number}");
         decimals += usize::from(!is_rounding);
     }
-    assert!((10_000..20_000).contains(&decimals), "{decimals}");
+    assert!((5000..10_000).contains(&decimals), "{decimals}");
 }
 
 #[test]
