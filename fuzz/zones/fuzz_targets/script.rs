@@ -19,7 +19,7 @@ pub struct Root {
     map: zonal::HashMap<zonal::String<D>, u16, D>,
     ordered: zonal::BTreeMap<u16, zonal::String<D>, D>,
     nodes: zonal::Vec<Ref<Node, D>, D>,
-    links: zonal::Vec<Link<Node>, D>,
+    pub links: zonal::Vec<Link<Node>, D>,
     child: Option<Nested<Root, D>>,
 }
 
@@ -35,7 +35,7 @@ enum Value {
 
 #[zoned(in D)]
 #[derive(Debug, PartialEq)]
-struct Node {
+pub struct Node {
     next: Option<Ref<Node, D>>,
     bytes: zonal::Vec<u8, D>,
 }
@@ -47,7 +47,7 @@ struct Symbol {
     text: str,
 }
 
-fn empty() -> Zone<Root> {
+pub fn empty() -> Zone<Root> {
     Zone::new(NewRoot {
         text: Empty,
         values: Empty,
@@ -59,7 +59,7 @@ fn empty() -> Zone<Root> {
     })
 }
 
-fn apply(z: &mut Editor<'_, Root>, &[operation, argument]: &[u8; 2]) {
+pub fn apply(z: &mut Editor<'_, Root>, &[operation, argument]: &[u8; 2]) {
     let (n, text) = (usize::from(argument), "aé".repeat(usize::from(argument % 24)));
     let node = z.nodes.get(n % z.nodes.len().max(1)).map(|node| z.handle(node));
     match (operation % 16, node) {
