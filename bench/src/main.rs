@@ -18,11 +18,6 @@ fn main() -> io::Result<ExitCode> {
     };
     let mut cargo = Command::new(env!("CARGO"));
     cargo.args(["run", "--release", "--manifest-path"]).arg(&manifest);
-    // The compiler flags that a suite's peers recommend. Both sides get them.
-    let settings = manifest.with_file_name("settings.toml");
-    if settings.is_file() {
-        cargo.arg("--config").arg(settings);
-    }
     let status = cargo.arg("--").args(arguments).status()?;
     Ok(if status.success() { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }

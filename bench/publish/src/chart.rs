@@ -27,7 +27,7 @@ const BARS: &[[&str; 3]] = &[
     ["writ", "load", "Writ: load JSON"],
     ["writ", "memory", "memory"],
     ["writ", "print", "print JSON"],
-    ["writ", "edit", "open, edit, write"],
+    ["writ", "open", "check and look up"],
     ["writ", "lookup", "look up"],
 ];
 

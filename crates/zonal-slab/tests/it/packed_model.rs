@@ -195,14 +195,14 @@ impl<G: Geometry> Model<G> {
 
 #[test]
 fn narrow_heap_collecting_at_every_allocation() {
-    for seed in 0..8 {
+    for seed in 0..if cfg!(zonal_asan) { 1 } else { 8 } {
         Model::<Narrow>::new(seed, Config { collect_every: Some(1), ..Config::default() }).run(1500);
     }
 }
 
 #[test]
 fn narrow_heap_that_keeps_filling_up() {
-    for seed in 0..12 {
+    for seed in 0..if cfg!(zonal_asan) { 1 } else { 12 } {
         let classes = [None, Some(vec![]), Some(vec![5, 8, 16, 64])][seed as usize % 3].clone();
         Model::<Narrow>::new(seed, Config { size: Some(4096), classes, ..Config::default() }).run(2500);
     }
@@ -210,6 +210,10 @@ fn narrow_heap_that_keeps_filling_up() {
 
 #[test]
 fn wide_heap() {
-    Model::<Wide>::new(1, Config { collect_every: Some(1), ..Config::default() }).run(400);
+    Model::<Wide>::new(1, Config { collect_every: Some(1), ..Config::default() }).run(if cfg!(zonal_asan) {
+        40
+    } else {
+        400
+    });
     Model::<Wide>::new(2, Config { size: Some(20 * Wide::PAGE), ..Config::default() }).run(600);
 }

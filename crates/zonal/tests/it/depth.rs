@@ -8,10 +8,11 @@ use zonal::{Boxed, Discipline, Empty, Heap, Import, Nested, Ref, Relocatable, Zo
 
 use crate::types::reopened;
 
-const DEPTH: u32 = 1_000_000;
+const DEPTH: u32 = if cfg!(zonal_asan) { 20_000 } else { 1_000_000 };
+const DOLLS: usize = if cfg!(zonal_asan) { 500 } else { 5000 };
 
 fn on_a_small_stack(test: fn()) {
-    std::thread::Builder::new().stack_size(256 * 1024).spawn(test).unwrap().join().unwrap();
+    std::thread::Builder::new().stack_size(crate::SMALL_STACK).spawn(test).unwrap().join().unwrap();
 }
 
 /// The number follows the rest of the chain, so an order is decided at the far end.
@@ -96,10 +97,10 @@ struct Doll {
 fn zones_nested_thousands_deep() {
     on_a_small_stack(|| {
         let smallest = Zone::<Doll>::new(NewDoll { inner: Empty });
-        let zone = (0..5000).fold(smallest, |inner, _| Zone::new(NewDoll { inner: Some(inner) }));
+        let zone = (0..DOLLS).fold(smallest, |inner, _| Zone::new(NewDoll { inner: Some(inner) }));
         let opened = reopened(&zone);
         assert!(opened == zone);
-        assert_eq!(std::iter::successors(Some(&*opened), |doll| doll.inner.as_deref()).count(), 5001);
+        assert_eq!(std::iter::successors(Some(&*opened), |doll| doll.inner.as_deref()).count(), DOLLS + 1);
     });
 }
 

@@ -30,3 +30,6 @@ mod soundness;
 mod together;
 mod transactions;
 mod types;
+
+/// Too small for recursion over deep data. AddressSanitizer's frames are many times as large.
+const SMALL_STACK: usize = if cfg!(zonal_asan) { 4 << 20 } else { 256 << 10 };

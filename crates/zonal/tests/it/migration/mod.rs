@@ -271,5 +271,5 @@ fn a_deep_chain_needs_little_stack() {
             "{message}"
         );
     };
-    std::thread::Builder::new().stack_size(256 << 10).spawn(migrate).unwrap().join().unwrap();
+    std::thread::Builder::new().stack_size(crate::SMALL_STACK).spawn(migrate).unwrap().join().unwrap();
 }

@@ -91,5 +91,5 @@ fn deeply_nested_zones_need_little_stack() {
         assert!(sizes.map(|doll| doll.size as u16).eq((0..=1000).rev()));
         assert_eq!(refusal::<Doll<f32>>(&nest(1001)), "its zones nest more than 1000 deep");
     };
-    std::thread::Builder::new().stack_size(256 << 10).spawn(migrate).unwrap().join().unwrap();
+    std::thread::Builder::new().stack_size(crate::SMALL_STACK).spawn(migrate).unwrap().join().unwrap();
 }

@@ -13,7 +13,7 @@ use fastrand::Rng;
 use zonal::image::Header;
 use zonal::{Discipline, Editor, Error, PlaceError, Region, Root, Zone};
 
-const SEEDS: u64 = 12;
+const SEEDS: u64 = if cfg!(zonal_asan) { 4 } else { 12 };
 const STEPS: usize = 400;
 
 /// Text of every stored form, near the lengths at which the form changes.
