@@ -112,6 +112,34 @@ fn a_full_zone_is_an_error_at_every_allocation() {
 }
 
 #[test]
+fn an_edit_that_fills_the_zone_at_any_point_changes_nothing() {
+    let keys = |count: usize| (0..count).map(|key| format!("k{key}: [{key}], ")).collect::<String>();
+    let before = text(&format!("{{record: {{{}}}, table: {{{}}}, rows: [[1], [2]]}}", keys(8), keys(20)));
+    let used = Zone::<Writ>::new(&before).used_bytes();
+    type Change = fn(&mut Document) -> Result<(), zonal_writ::Error>;
+    let changes: [Change; 6] = [
+        |doc| doc.set("/record/a new key", ["a new value"]),
+        |doc| doc.remove("/record/k3"),
+        |doc| doc.remove("/table/k3"),
+        |doc| doc.push("/rows/1", "no number"),
+        |doc| doc.push("/record/k0", 1),
+        |doc| doc.link("/table", "/rows/-"),
+    ];
+    for change in changes {
+        let mut expected = before.clone();
+        change(&mut expected).unwrap();
+        for room in (0..).step_by(8) {
+            let mut doc = Document::from(Zone::<Writ>::new_in(Arena::new().with_limit(used + room), &before));
+            if change(&mut doc).is_ok() {
+                assert!(room != 0 && doc == expected);
+                break;
+            }
+            assert!(doc == before, "{doc} with {room} bytes of room");
+        }
+    }
+}
+
+#[test]
 fn the_bytes_are_those_of_the_specification() {
     let rows = include_str!("../../../../docs/writ-format.md").split_once("## Example").unwrap().1.lines();
     let words = rows.filter(|row| row.starts_with('|')).filter_map(|row| row.split('`').nth(1));

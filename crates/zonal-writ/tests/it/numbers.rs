@@ -61,7 +61,7 @@ fn numbers_that_a_float_would_change_come_back_exactly() {
 fn a_float_comes_back_however_it_was_printed() {
     let mut rng = Rng::with_seed(1);
     let edges =
-        [f64::MAX, f64::MIN_POSITIVE, 5e-324, 2_f64.powi(-44), 1e23, 0.1, -0.0, 562_949_953_421_312.25];
+        [f64::MAX, f64::MIN_POSITIVE, 5e-324, 2_f64.powi(-44), 1e23, 0.1, -0.0, 2_f64.powi(49) + 0.25];
     let random = (0..3000).map(|round| match round % 3 {
         0 => f64::from_bits(rng.u64(..)),
         1 => f64::from_bits(rng.u64(..1 << 52) >> rng.u32(..52)),

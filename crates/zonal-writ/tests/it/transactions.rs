@@ -19,8 +19,8 @@ fn refusal() -> Error {
 
 /// Opens the file in one of the two ways in which a commit is applied.
 fn opened(path: &Path, is_mapped: bool) -> DocumentFile {
-    // SAFETY: only this test's handles write to the file.
     if is_mapped {
+        // SAFETY: only this test's handles write to the file.
         unsafe { ZoneFile::<Writ>::map(path) }.unwrap().into()
     } else {
         DocumentFile::open(path).unwrap()
@@ -88,11 +88,12 @@ fn links_merges_and_cuts_are_undone_or_committed_whole() {
             doc.transact(|root| edit(root, false)).is_err()
                 && file.transact(|root| edit(root, false)).is_err()
         );
-        assert!(doc.to_string() == before && file.to_string() == before);
+        assert_eq!([doc.to_string(), file.to_string()], [&*before; 2]);
         doc.edit(|root| edit(root, true)).and_then(|()| file.transact(|root| edit(root, true))).unwrap();
-        assert!(file.to_string() == doc.to_string());
+        assert_eq!(file.to_string(), doc.to_string());
         file = opened(&path, round % 2 == 0);
-        assert!(file.to_string() == doc.to_string() && file["map"]["k899"][2] == "through the link");
+        assert_eq!(file.to_string(), doc.to_string());
+        assert_eq!(file["map"]["k899"][2], "through the link");
     }
     assert!(file["map"].usage().maps.count > 10, "the map has been cut into pages");
 }

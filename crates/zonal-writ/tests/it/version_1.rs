@@ -30,10 +30,10 @@ fn as_it_is(doc: &Document) -> Document {
 fn each_image_opens_views_and_compacts_whole() {
     for (bytes, expected) in STORED {
         let (mut doc, image) = (Document::from_bytes(bytes).unwrap(), Image::copy_of(bytes).unwrap());
-        assert!(Document::view(&image).unwrap().to_string() == expected.trim_end());
+        assert_eq!(Document::view(&image).unwrap().to_string(), expected.trim_end());
         assert!(doc == text(expected) && text(expected) == doc && as_it_is(&doc).usage() == doc.usage());
         doc.compact().unwrap();
-        assert!(doc.to_string() == expected.trim_end() && doc.usage().dense.count == 0);
+        assert_eq!((&*doc.to_string(), doc.usage().dense.count), (expected.trim_end(), 0));
     }
 }
 
@@ -66,7 +66,8 @@ fn a_paged_map_with_a_cycle_can_lose_and_gain_many_keys() {
         (0..1900).for_each(|key| doc.remove(format!("/map/linked/up/new{key}")).unwrap());
         (100..290).for_each(|key| doc.remove(format!("/map/k{key}")).unwrap());
     }
-    assert!(as_it_is(&both[0]).to_string() == both[1].to_string() && both[0] == both[1]);
+    assert_eq!(as_it_is(&both[0]).to_string(), both[1].to_string());
+    assert!(both[0] == both[1]);
 }
 
 #[test]
