@@ -74,7 +74,7 @@ fn rows(metrics: &[Vec<&Row>]) -> Table {
         let mut add_column = |heading: String, cell: &dyn Fn(&Row) -> Option<String>| {
             table[0].push(heading);
             for (line, input) in table[1..].iter_mut().zip(&inputs) {
-                let found = rows.iter().filter(|row| row.input == *input).find_map(|row| cell(row));
+                let found = rows.iter().copied().filter(|row| row.input == *input).find_map(cell);
                 line.push(found.unwrap_or_default());
             }
         };

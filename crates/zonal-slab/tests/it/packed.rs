@@ -91,6 +91,7 @@ fn free_pages_that_are_not_consecutive_refuse_a_run() {
 }
 
 #[test]
+#[cfg_attr(zonal_asan, ignore = "too large to run unoptimized under the sanitizer")]
 fn a_list_of_ten_million_survives() {
     let mut heap = Heap::<Wide>::new(Config::default()).unwrap();
     let list = (0..10_000_000).fold(int(0), |list, n| heap.cons(int(n), list, ()).unwrap());

@@ -46,6 +46,7 @@ fn cyclic_garbage_is_collected_without_being_asked() {
 }
 
 #[test]
+#[cfg_attr(zonal_asan, ignore = "too large to run unoptimized under the sanitizer")]
 fn a_list_of_ten_million_needs_no_stack_and_its_memory_goes_back() {
     let work = || {
         let mut zone = Zone::<Option<Ref<Link>>>::new(Empty);

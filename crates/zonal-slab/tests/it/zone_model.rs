@@ -213,6 +213,8 @@ impl Model {
     }
 }
 
+const SEEDS: u64 = if cfg!(zonal_asan) { 1 } else { 4 };
+
 fn run(seed: u64, headroom: Option<usize>) -> u64 {
     let (mut zone, rng) = (Zone::<Table>::new(Empty), Rng::with_seed(seed));
     let mut model =
@@ -228,12 +230,12 @@ fn run(seed: u64, headroom: Option<usize>) -> u64 {
 
 #[test]
 fn collecting_before_every_edit() {
-    (0..4).for_each(|seed| assert!(run(seed, Some(0)) > 50));
+    (0..SEEDS).for_each(|seed| assert!(run(seed, Some(0)) > 50));
 }
 
 #[test]
 fn collecting_now_and_then() {
-    (5..9).for_each(|seed| assert!(run(seed, Some(40_000)) > 5));
+    (5..5 + SEEDS).for_each(|seed| assert!(run(seed, Some(40_000)) > 5));
 }
 
 /// Transactions that the model does not reach: those that fail for room, and the roots of those that are undone.

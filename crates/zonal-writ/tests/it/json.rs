@@ -119,6 +119,7 @@ fn what_json_cannot_say_is_an_error_with_its_path() {
 }
 
 #[test]
+#[cfg_attr(zonal_asan, ignore = "too large to run unoptimized under the sanitizer")]
 fn nothing_overflows_the_stack_up_to_the_limit() {
     let source = format!("{}1{}", "[{\"a\":".repeat(MAX_DEPTH / 2), "}]".repeat(MAX_DEPTH / 2));
     let doc = reopened(&json(&source));
