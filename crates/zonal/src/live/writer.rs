@@ -38,6 +38,13 @@ fn write_at(mut file: &File, offset: u64, bytes: &[u8]) -> io::Result<()> {
     file.write_all(bytes)
 }
 
+/// Lengthens a file that ends at `end`, since a sync is much faster when it need not record a new length.
+fn write_zeros_after(file: &File, end: u64) {
+    let mut starts = (end..end + (end / 8).clamp(16 << 10, 64 << 10)).step_by(PAGE.len());
+    // A disk that has room for the data but not for these is no reason to fail.
+    let _ = starts.try_for_each(|start| write_at(file, start, &PAGE));
+}
+
 /// Fills an empty file with a compacted copy of `zone`, and its commit 0.
 pub(super) fn write_new<T: Root<Discipline = Relocatable>>(
     zone: &Zone<T>,
@@ -63,6 +70,7 @@ pub(super) fn write_new<T: Root<Discipline = Relocatable>>(
     let record = Record { at, blocks: 0, patches: 0, pages: 0, earlier_crc, payload_crc: 0, tally };
     file.seek(SeekFrom::Start(head.body_start() + at))?;
     file.write_all(&record.to_bytes(head.salt))?;
+    write_zeros_after(file, head.body_start() + record.end());
     Ok(head.write(file, &Mark { sequence: 0, first: at, applied: at, applied_pages: 0, synced: at })?)
 }
 
@@ -202,15 +210,13 @@ impl Writer {
         let _ = write_at(&self.file, mark.offset(), &mark.to_bytes(head.salt));
     }
 
-    /// Writes zeros after `end` if the file has none left. A sync is much faster when it need not record a new length.
+    /// Writes zeros after `end` if the file has none left.
     fn allocate_past(&mut self, end: u64) {
         if end >= self.allocated {
             self.allocated = (&*self.file).seek(SeekFrom::End(0)).unwrap_or(0);
         }
         if end >= self.allocated {
-            // A disk that has room for the commit but not for these is no reason to fail.
-            let mut starts = (end..end + (end / 8).clamp(16 << 10, 256 << 10)).step_by(PAGE.len());
-            let _ = starts.try_for_each(|start| write_at(&self.file, start, &PAGE));
+            write_zeros_after(&self.file, end);
         }
     }
 }
