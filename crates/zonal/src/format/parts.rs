@@ -65,8 +65,7 @@ pub(crate) struct Blocks<'a> {
     /// The root comes first. The length is a multiple of 8.
     pub(crate) bytes: &'a [u8],
     pub(crate) order: BlockOrder,
-    /// How many shared objects there are. In scattered order it is only a bound above their numbers, and a check may
-    /// take 16 bytes of memory for each.
+    /// How many shared objects there are. In scattered order it is only a bound above their numbers.
     pub(crate) shared: usize,
     /// A bound above the numbers of the exports.
     pub(crate) next_export: u64,

@@ -166,7 +166,7 @@ fn shared_objects_have_distinct_numbers_and_one_type() {
     assert_eq!((zone.0.as_deref(), zone.1.as_deref()), (Some(&20), Some(&10)));
     let zone = verdict::<Refs>(&image([24, 16, 0], two, 0)).unwrap();
     assert!(Ref::ptr_eq(zone.0.as_ref().unwrap(), zone.1.as_ref().unwrap()));
-    assert_refused::<Refs>(&image([24, 32, 0], two, two), "no shared object of its type");
+    assert_refused::<Refs>(&image([24, 32, 0], two, two), "wrong number");
     assert_refused::<Refs>(&image([24, 0, 8], two, 0), "no shared object of its type");
     assert_refused::<Refs>(&image([24, 0, 0], three, 0), "wrong number");
     assert_refused::<Refs>(&image([24, 0, 0], 0, 0), "wrong number");

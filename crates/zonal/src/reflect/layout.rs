@@ -64,14 +64,18 @@ impl Layout {
 
 /// The layout of each type of a schema, but for those of another discipline, which only nested zones have.
 #[derive(Clone)]
-pub(crate) struct Layouts(Arc<[Layout]>);
+pub(crate) struct Layouts {
+    all: Arc<[Layout]>,
+    /// How many types a `Ref` points at.
+    pub(super) shared_types: usize,
+}
 
 impl core::ops::Index<TypeIndex> for Layouts {
     type Output = Layout;
 
     #[inline(always)]
     fn index(&self, ty: TypeIndex) -> &Layout {
-        &self.0[ty]
+        &self.all[ty]
     }
 }
 
@@ -81,7 +85,7 @@ type Fault = (TypeIndex, &'static str);
 impl Layouts {
     /// Whether `ty` is a type that a `Ref` points at.
     pub(crate) fn is_shared(&self, ty: TypeIndex) -> bool {
-        self.0.get(ty).is_some_and(|layout| layout.is_shared)
+        self.all.get(ty).is_some_and(|layout| layout.is_shared)
     }
 
     pub(crate) fn of(schema: &Schema) -> Result<Layouts, Error> {
@@ -91,7 +95,10 @@ impl Layouts {
         }
         let mut solver = Solver { schema, layouts: vec![Layout::default(); schema.types.len()] };
         match solver.run() {
-            Ok(()) => Ok(Layouts(solver.layouts.into())),
+            Ok(()) => {
+                let shared_types = solver.layouts.iter().filter(|layout| layout.is_shared).count();
+                Ok(Layouts { all: solver.layouts.into(), shared_types })
+            }
             Err((ty, fault)) => Err(malformed(format_args!("its type `{}` {fault}", schema.name_of(ty)))),
         }
     }

@@ -3,6 +3,7 @@
 pub(crate) mod claims;
 pub(crate) mod driver;
 pub(crate) mod hooks;
+pub(crate) mod landing;
 pub(crate) mod order;
 pub(crate) mod owned;
 pub(crate) mod pack;

@@ -9,11 +9,13 @@
 
 use alloc::vec::Vec;
 use core::any::TypeId;
+use core::cmp::Ordering;
 use core::{mem, ptr};
 
 use super::claims::{Claimed, Claims, ObjectSize, Rejected, malformed};
 use super::driver::Driver;
 use super::hooks::{HookCall, Hooks, run_hooks};
+use super::landing::Land;
 use super::shared_type::shared_type;
 use crate::format::codec::saturate;
 use crate::format::{Blocks, Checksum, Parts};
@@ -25,15 +27,25 @@ use crate::raw::{
 use crate::{Error, PlaceError};
 
 /// Checks that `blocks`, which start at a multiple of 8, are a `T` and all that it and the exports reach. Then it runs
-/// the `hooks`, if any. Returns the offset of each shared object by its number, which is 0 for one that nothing reaches.
+/// the `hooks`, if any. Returns the offset of each shared object, which in canonical order is by number.
 pub(crate) fn validate<T: Root<Discipline = D>, D: Region>(
     blocks: &Blocks<'_>,
     exports: &[Export],
     hooks: Option<Hooks>,
-) -> Result<impl Iterator<Item = usize> + use<T, D>, Error> {
+) -> Result<Vec<usize>, Error> {
+    with_later::<T, _>(blocks, exports, hooks, |later| Validator::<D>::check::<T>(blocks, exports, later))
+}
+
+/// Runs `check`, which validates the blocks as a `T`, and then all that this leaves for later.
+pub(super) fn with_later<T: Root<Discipline: Region>, R>(
+    blocks: &Blocks<'_>,
+    exports: &[Export],
+    hooks: Option<Hooks>,
+    check: impl FnOnce(&mut Later) -> Result<R, Error>,
+) -> Result<R, Error> {
     let runs_hooks = hooks.is_some_and(runs_hooks_itself::<T>);
     let mut later = Later { runs_hooks, ..Later::default() };
-    let shared = Validator::<D>::check::<T>(blocks, exports, &mut later)?;
+    let checked = check(&mut later)?;
     while let Some((image, check)) = later.children.pop() {
         // SAFETY: the image lies within the blocks, which are still borrowed.
         check(unsafe { &*image }, &mut later).map_err(Error::in_nested_zone)?;
@@ -46,7 +58,7 @@ pub(crate) fn validate<T: Root<Discipline = D>, D: Region>(
         // SAFETY: the blocks have just passed as a zone of `T` with these exports.
         unsafe { run_hooks::<T>(pointer(blocks.bytes.as_ptr().addr()), exports, hooks)? };
     }
-    Ok(shared)
+    Ok(checked)
 }
 
 /// Whether validation can run these hooks in the order in which it meets them, and so spare them a walk of their own.
@@ -59,7 +71,7 @@ type Child = (*const [u8], fn(&[u8], &mut Later) -> Result<(), Error>);
 
 /// What waits for the end of a zone's walk.
 #[derive(Default)]
-struct Later {
+pub(super) struct Later {
     children: Vec<Child>,
     runs_hooks: bool,
     /// With the offset of each value in its zone.
@@ -78,11 +90,16 @@ pub(super) struct SharedCheck<D: Region> {
     id: TypeId,
     size: ObjectSize,
     walk: Walk<D>,
+    /// Present if the region numbers its objects.
+    pub(super) land: Option<Land<D>>,
 }
 
 impl<D: Region> SharedCheck<D> {
     pub(super) const fn of<T: Zoned<D> + ?Sized>() -> &'static SharedCheck<D> {
-        const { &SharedCheck { id: TypeId::of::<T>(), size: size_of_objects::<T, D>(), walk: T::walk } }
+        &const {
+            let land: Option<Land<D>> = if D::NUMBERS_OBJECTS { Some(T::walk) } else { None };
+            SharedCheck { id: TypeId::of::<T>(), size: size_of_objects::<T, D>(), walk: T::walk, land }
+        }
     }
 }
 
@@ -94,17 +111,31 @@ impl<D: Region> PartialEq for SharedCheck<D> {
     }
 }
 
+impl<D: Region> Eq for SharedCheck<D> {}
+
+impl<D: Region> Ord for SharedCheck<D> {
+    fn cmp(&self, other: &SharedCheck<D>) -> Ordering {
+        self.id.cmp(&other.id)
+    }
+}
+
+impl<D: Region> PartialOrd for SharedCheck<D> {
+    fn partial_cmp(&self, other: &SharedCheck<D>) -> Option<Ordering> {
+        Some(self.cmp(other))
+    }
+}
+
 const fn size_of_objects<T: Zoned<D> + ?Sized, D: Region>() -> ObjectSize {
     ObjectSize { fixed: T::FIXED, element: T::ELEMENT }
 }
 
 /// A block that was claimed for the type that `walk` is of.
-struct ClaimedBlock<D: Region> {
+pub(super) struct ClaimedBlock<D: Region> {
     at: *mut u8,
     walk: Walk<D>,
 }
 
-struct Validator<D: Region> {
+pub(super) struct Validator<D: Region> {
     /// The bytes are borrowed for as long as the validator lives. A lifetime here would be part of each walk's type.
     claims: Claims<'static, &'static SharedCheck<D>>,
     descent: Descent<ClaimedBlock<D>>,
@@ -116,23 +147,53 @@ impl<D: Region> Validator<D> {
         blocks: &Blocks<'_>,
         exports: &[Export],
         later: &mut Later,
-    ) -> Result<impl Iterator<Item = usize> + use<T, D>, Error> {
-        let start = blocks.bytes.as_ptr().expose_provenance();
-        assert!(start.is_multiple_of(8));
-        // SAFETY: the validator ends with this call, and what it returns does not refer to the bytes.
-        let blocks = Blocks { bytes: unsafe { &*ptr::from_ref(blocks.bytes) }, ..blocks.clone() };
-        let claims = Claims::start(&blocks, size_of::<T>(), exports.iter().copied())?;
-        let mut validator = Validator { claims, descent: Descent::new(), later: mem::take(later) };
-        let walked = validator.walk_zone(ClaimedBlock { at: pointer(start), walk: T::walk }, |validator| {
-            let (claims, end) = (&mut validator.claims, blocks.bytes.len());
-            exports.iter().try_for_each(|export| {
-                let ty = shared_type::<T>(export.ty);
-                let check = ty.ok_or_else(|| claims.fail(end, "an export of an unknown type"))?.validation;
-                claims.shared(saturate(export.offset), end, check, check.size)
-            })
+    ) -> Result<Vec<usize>, Error> {
+        // SAFETY: the validator ends with this call, while the blocks are borrowed.
+        let mut validator = unsafe { Validator::start::<T>(blocks, exports, later)? };
+        let root = ClaimedBlock { at: validator.address(0), walk: T::walk };
+        let walked = validator.walk_zone(root, |validator| {
+            exports.iter().try_for_each(|export| validator.claim_export::<T>(export))
         });
-        *later = validator.later;
-        validator.claims.finish(walked)
+        validator.finish(walked, later)
+    }
+
+    /// A validator that has claimed the root, and holds `later` until it [finishes](Self::finish).
+    ///
+    /// # Safety
+    ///
+    /// The blocks outlive the validator.
+    pub(super) unsafe fn start<T: Root<Discipline = D>>(
+        blocks: &Blocks<'_>,
+        exports: &[Export],
+        later: &mut Later,
+    ) -> Result<Validator<D>, Error> {
+        assert!(blocks.bytes.as_ptr().expose_provenance().is_multiple_of(8));
+        // SAFETY: the caller keeps the bytes borrowed for as long as this reference exists.
+        let blocks = Blocks { bytes: unsafe { &*ptr::from_ref(blocks.bytes) }, ..blocks.clone() };
+        let shared_types = if blocks.shared == 0 { 0 } else { described::<T>().shared_types.len() };
+        let claims = Claims::start(&blocks, size_of::<T>(), shared_types, exports.iter().copied())?;
+        Ok(Validator { claims, descent: Descent::new(), later: mem::take(later) })
+    }
+
+    pub(super) fn finish(self, walked: Claimed, later: &mut Later) -> Result<Vec<usize>, Error> {
+        *later = self.later;
+        self.claims.finish(walked)
+    }
+
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub(super) fn address(&self, offset: usize) -> *mut u8 {
+        pointer(self.claims.bytes().as_ptr().addr().wrapping_add(offset))
+    }
+
+    /// Where the block that was claimed last ends.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub(super) fn claimed_end(&self) -> *mut u8 {
+        self.address(self.claims.cursor())
+    }
+
+    #[inline]
+    pub(super) fn next_shared_object(&mut self) -> Option<(*mut u8, &'static SharedCheck<D>)> {
+        self.claims.next_shared().map(|(object, check)| (self.address(object), check))
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]
@@ -162,6 +223,76 @@ impl<D: Region> Validator<D> {
     }
 }
 
+/// Each of these claims what a word leads to, and returns its address. The slot must lie in a claimed block.
+impl<D: Region> Validator<D> {
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub(super) unsafe fn claim_text(&mut self, slot: *mut u8, tag: u64) -> Claimed<Option<*mut u8>> {
+        // SAFETY: the slot lies in a claimed block.
+        let word = unsafe { read_word::<D>(slot) };
+        if word & 1 != 0 {
+            return self.claims.inline_text(word, self.offset(slot), size_of::<D::Word>()).map(|()| None);
+        }
+        let (at, block) = self.follow(word, slot, tag)?;
+        self.claims.text(block, self.offset(slot)).map(|()| Some(at))
+    }
+
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub(super) unsafe fn claim_list<T>(&mut self, slot: *mut u8, tag: u64) -> Claimed<Option<*mut u8>> {
+        // SAFETY: the slot lies in a claimed block.
+        let word = unsafe { read_word::<D>(slot) };
+        if word == EMPTY {
+            return Ok(None);
+        }
+        let (at, block) = self.follow(word, slot, tag)?;
+        self.claims.list(block, self.offset(slot), size_of::<T>()).map(|_| Some(at))
+    }
+
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub(super) unsafe fn claim_boxed<T: Zoned<D> + ?Sized>(
+        &mut self,
+        slot: *mut u8,
+        tag: u64,
+    ) -> Claimed<*mut u8> {
+        // SAFETY: the slot lies in a claimed block.
+        let (at, block) = self.follow(unsafe { read_word::<D>(slot) }, slot, tag)?;
+        self.claims.object(block, self.offset(slot), size_of_objects::<T, D>()).map(|()| at)
+    }
+
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub(super) unsafe fn claim_shared<T: Zoned<D> + ?Sized>(
+        &mut self,
+        slot: *mut u8,
+        tag: u64,
+    ) -> Claimed<*mut u8> {
+        // SAFETY: the slot lies in a claimed block.
+        let (at, block) = self.follow(unsafe { read_word::<D>(slot) }, slot, tag)?;
+        let object = block.wrapping_add(shared_offset::<D>());
+        if !self.claims.is_shared(object, SharedCheck::of::<T>()) {
+            self.claim_new_shared::<T>(object, slot)?;
+        }
+        Ok(at.wrapping_add(shared_offset::<D>()))
+    }
+
+    /// One call keeps each type's walk small, and one for each type makes the object's size a constant.
+    #[inline(never)]
+    fn claim_new_shared<T: Zoned<D> + ?Sized>(&mut self, object: usize, slot: *mut u8) -> Claimed {
+        self.claims.new_shared(object, self.offset(slot), SharedCheck::of::<T>(), size_of_objects::<T, D>())
+    }
+
+    pub(super) fn claim_export<T: Root<Discipline = D>>(&mut self, export: &Export) -> Claimed {
+        let (ty, end) = (shared_type::<T>(export.ty), self.claims.bytes().len());
+        let check = ty.ok_or_else(|| self.claims.fail(end, "an export of an unknown type"))?.validation;
+        self.claims.shared(saturate(export.offset), end, check, check.size)
+    }
+
+    /// Leaves a nested zone for later. Its slot must have been claimed as that of a vector of bytes.
+    pub(super) unsafe fn note_child<C: Root<Discipline: Region>>(&mut self, slot: *mut u8) -> Claimed {
+        // SAFETY: any bytes in a claimed list are a valid vector.
+        let image = ptr::from_ref(unsafe { &*slot.cast::<crate::raw::Vec<u8, D>>() }.as_slice());
+        try_push(&mut self.later.children, (image, check_child::<C>)).map_err(|error| self.claims.stop(error))
+    }
+}
+
 impl<D: Region> Driver for Validator<D> {
     type Block = ClaimedBlock<D>;
     type Stop = Rejected;
@@ -179,8 +310,7 @@ impl<D: Region> Driver for Validator<D> {
 
     #[inline]
     fn next_shared(&mut self) -> Option<ClaimedBlock<D>> {
-        let (object, check) = self.claims.next_shared()?;
-        Some(ClaimedBlock { at: pointer(self.claims.bytes().as_ptr().addr() + object), walk: check.walk })
+        self.next_shared_object().map(|(at, check)| ClaimedBlock { at, walk: check.walk })
     }
 
     fn out_of_memory(&mut self, error: PlaceError) -> Rejected {
@@ -195,49 +325,32 @@ impl<D: Region> Visitor<D> for Validator<D> {
     #[cfg_attr(not(debug_assertions), inline(always))]
     unsafe fn text(&mut self, slot: *mut u8, tag: u64) -> Claimed {
         // SAFETY: the slot lies in a claimed block.
-        let word = unsafe { read_word::<D>(slot) };
-        if word & 1 != 0 {
-            return self.claims.inline_text(word, self.offset(slot), size_of::<D::Word>());
-        }
-        let (_, block) = self.follow(word, slot, tag)?;
-        self.claims.text(block, self.offset(slot))
+        unsafe { self.claim_text(slot, tag) }.map(drop)
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]
     unsafe fn list<T: Zoned<D>>(&mut self, slot: *mut u8, tag: u64) -> Claimed {
         // SAFETY: the slot lies in a claimed block.
-        let word = unsafe { read_word::<D>(slot) };
-        if word == EMPTY {
-            return Ok(());
-        }
-        let (at, block) = self.follow(word, slot, tag)?;
-        self.claims.list(block, self.offset(slot), size_of::<T>())?;
+        let Some(at) = (unsafe { self.claim_list::<T>(slot, tag)? }) else { return Ok(()) };
         self.descend(T::POINTERS, ClaimedBlock { at, walk: Self::walk_list::<T> })
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]
     unsafe fn boxed<T: Zoned<D> + ?Sized>(&mut self, slot: *mut u8, tag: u64) -> Claimed {
         // SAFETY: the slot lies in a claimed block.
-        let (at, block) = self.follow(unsafe { read_word::<D>(slot) }, slot, tag)?;
-        self.claims.object(block, self.offset(slot), size_of_objects::<T, D>())?;
+        let at = unsafe { self.claim_boxed::<T>(slot, tag)? };
         self.descend(T::POINTERS, ClaimedBlock { at, walk: T::walk })
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]
     unsafe fn shared<T: Zoned<D> + ?Sized>(&mut self, slot: *mut u8, tag: u64) -> Claimed {
         // SAFETY: the slot lies in a claimed block.
-        let (_, block) = self.follow(unsafe { read_word::<D>(slot) }, slot, tag)?;
-        let object = block.wrapping_add(shared_offset::<D>());
-        self.claims.shared(object, self.offset(slot), SharedCheck::of::<T>(), size_of_objects::<T, D>())
+        unsafe { self.claim_shared::<T>(slot, tag) }.map(drop)
     }
 
     unsafe fn nested<C: Root<Discipline: Region>>(&mut self, slot: *mut u8) -> Claimed {
-        // SAFETY: the slot is read as a vector's only after its block has been claimed as one.
-        let image = unsafe {
-            self.list::<u8>(slot, 0)?;
-            ptr::from_ref((*slot.cast::<crate::raw::Vec<u8, D>>()).as_slice())
-        };
-        try_push(&mut self.later.children, (image, check_child::<C>)).map_err(|error| self.claims.stop(error))
+        // SAFETY: the slot lies in a claimed block, and is claimed as a vector before it is noted.
+        unsafe { self.list::<u8>(slot, 0).and_then(|()| self.note_child::<C>(slot)) }
     }
 
     fn reject(&mut self, at: *mut u8, what: &'static str) -> Rejected {

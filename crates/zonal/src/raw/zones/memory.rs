@@ -15,7 +15,7 @@ use crate::raw::Export;
 /// Asks Linux to back a large buffer with huge pages. Filling it then takes a five-hundredth of the page faults, and
 /// following pointers in it misses the processor's cache of pages far less.
 #[cfg_attr(not(all(feature = "std", target_os = "linux")), expect(unused_variables))]
-pub(crate) fn prefer_huge_pages(start: *const u8, size: usize) {
+fn prefer_huge_pages(start: *const u8, size: usize) {
     #[cfg(all(feature = "std", target_os = "linux"))]
     if size >= 8 << 20 {
         // SAFETY: this advice changes no byte and no access, whichever pages it covers. If it is refused, nothing is lost.

@@ -7,6 +7,7 @@ use super::exports::Exports;
 use super::state::State;
 use super::zone::Packed;
 use crate::format::{BlockOrder, Blocks, Checksum, Counts, Header, Parts};
+use crate::raw::walks::landing::land;
 use crate::raw::walks::pack::{Numbering, Source};
 use crate::raw::walks::validate::{runs_hooks_itself, validate};
 use crate::raw::{Context, Export, Hooks, Image, Memory, Region, Root, Viewable, Zone, pointer, try_collect};
@@ -109,7 +110,7 @@ impl<T: Root<Discipline = D>, D: Region> Zone<T> {
         if self.state.shared.len() != counts.shared {
             let (order, next_export) = (BlockOrder::Canonical, self.state.exports.next);
             let blocks = Blocks { bytes, order, shared: counts.shared, next_export, reserved: 0..0 };
-            self.list_shared(try_collect(validate::<T, D>(&blocks, &exports, None)?)?);
+            self.list_shared(validate::<T, D>(&blocks, &exports, None)?);
         }
         let root = self.root_block().as_ptr();
         self.state.exports = self.identity();
@@ -155,7 +156,7 @@ impl<T: Root<Discipline = D>, D: Region> Zone<T> {
         if const { !D::ADOPTS || D::NUMBERS_OBJECTS } {
             return Zone::copied_from(parts, context, hooks);
         }
-        let table = try_collect(validate::<T, D>(&parts.blocks(), parts.exports(), Some(hooks))?)?;
+        let table = validate::<T, D>(&parts.blocks(), parts.exports(), Some(hooks))?;
         // SAFETY: the image was just validated.
         Ok(unsafe { Zone::adopting_image(memory, &parts.header, Some(table), context)? })
     }
@@ -164,9 +165,18 @@ impl<T: Root<Discipline = D>, D: Region> Zone<T> {
     pub(crate) fn copied_from(parts: Parts<'_>, context: Context<T>, hooks: Hooks) -> Result<Zone<T>, Error> {
         // A hook that can see a `Ref` sees the copy. The image may lie in a live zone, which would take it for its own.
         let on_image = runs_hooks_itself::<T>(hooks);
-        drop(validate::<T, D>(&parts.blocks(), parts.exports(), on_image.then_some(hooks))?);
-        // SAFETY: the image was just validated.
-        let zone = unsafe { Self::copy_of_image(parts, context)? };
+        let (blocks, exports, early) = (parts.blocks(), parts.exports(), on_image.then_some(hooks));
+        let zone = if const { D::NUMBERS_OBJECTS } && blocks.order == BlockOrder::Canonical {
+            let (context, root, exports) = land::<T, D>(&blocks, exports, early, context)?;
+            let mut state = State::new(context);
+            state.exports = Exports::new(parts.header.id, parts.header.next_export);
+            // SAFETY: the image has passed, so its copy is a valid zone with these exports.
+            unsafe { Self::with_exports(root, state, exports)? }
+        } else {
+            validate::<T, D>(&blocks, exports, early)?;
+            // SAFETY: the image was just validated.
+            unsafe { Self::copy_of_image(parts, context)? }
+        };
         if !on_image {
             zone.run_hooks(hooks)?;
         }

@@ -27,16 +27,17 @@
 
 #![forbid(unsafe_code)]
 
+mod objects;
 mod scattered;
 mod text;
 
 use alloc::vec::Vec;
 
-use crate::format::codec::{CLASSES, Filling, SCATTERED_BIT, capacity_of, saturate, shared_number};
+use crate::format::codec::{CLASSES, Filling, capacity_of, saturate};
 use crate::format::{BlockOrder, Blocks};
-use crate::raw::zones::memory::prefer_huge_pages;
-use crate::raw::{Export, LIST_HEADER, SHARED_HEADER, block_size, try_push};
-use crate::{Error, ErrorKind, PlaceError};
+use crate::raw::{Export, LIST_HEADER, SHARED_HEADER, block_size};
+use crate::{Error, ErrorKind};
+use objects::SharedObjects;
 use scattered::Scattered;
 
 /// How large the objects of a type are, as [`Extent`](crate::raw::Extent) says it.
@@ -62,8 +63,7 @@ pub(crate) struct Claims<'a, Ty> {
     unchecked_text: usize,
     /// Absent in canonical order.
     scattered: Option<Scattered>,
-    /// The offset and type of each shared object, by its number. The offset is 0 for a number that was not met.
-    shared: Vec<(usize, Ty)>,
+    shared: SharedObjects<Ty>,
     shared_bound: usize,
     /// How many shared objects [`next_shared`](Self::next_shared) has given.
     walked: usize,
@@ -78,11 +78,13 @@ pub(crate) fn malformed(offset: usize, what: &str) -> Error {
     )
 }
 
-impl<'a, Ty: Copy + PartialEq> Claims<'a, Ty> {
-    /// Claims the root, of `root_size` bytes, and checks the numbers of the exports.
+impl<'a, Ty: Copy + Ord> Claims<'a, Ty> {
+    /// Claims the root, of `root_size` bytes, and checks the numbers of the exports. `Ref`s lead to at most
+    /// `shared_types` types.
     pub(crate) fn start(
         blocks: &Blocks<'a>,
         root_size: usize,
+        shared_types: usize,
         exports: impl Iterator<Item = Export>,
     ) -> Result<Claims<'a, Ty>, Error> {
         let &Blocks { bytes, order, shared: shared_bound, next_export, ref reserved } = blocks;
@@ -94,12 +96,10 @@ impl<'a, Ty: Copy + PartialEq> Claims<'a, Ty> {
         if cursor > bytes.len() {
             return Err(malformed(0, PAST_THE_END));
         }
-        let mut shared: Vec<(usize, Ty)> = Vec::new();
-        shared.try_reserve_exact(shared_bound.min(bytes.len() / 16)).map_err(PlaceError::from)?;
-        prefer_huge_pages(shared.as_ptr().cast(), shared.capacity() * size_of::<(usize, Ty)>());
+        let shared = SharedObjects::new(bytes.len() / 8, shared_bound, shared_types)?;
         let scattered = match order {
             BlockOrder::Canonical => None,
-            BlockOrder::Scattered => Some(Scattered::new(bytes.len(), reserved.clone())?),
+            BlockOrder::Scattered => Some(Scattered::new(bytes.len(), shared_bound, reserved.clone())?),
         };
         let unchecked_text = cursor;
         Ok(Claims {
@@ -114,10 +114,11 @@ impl<'a, Ty: Copy + PartialEq> Claims<'a, Ty> {
         })
     }
 
-    /// Ends the check, given the outcome of its walk. Returns the offset of each shared object, by its number.
-    pub(crate) fn finish(mut self, walked: Claimed) -> Result<impl Iterator<Item = usize> + use<Ty>, Error> {
+    /// Ends the check, given the outcome of its walk. Returns the offset of each shared object, in the order in
+    /// which they were met. In canonical order that is by number.
+    pub(crate) fn finish(mut self, walked: Claimed) -> Result<Vec<usize>, Error> {
         match walked.and_then(|()| self.check_the_end()) {
-            Ok(()) => Ok(self.shared.into_iter().map(|(object, _)| object)),
+            Ok(()) => Ok(self.shared.offsets),
             Err(Rejected) => Err(self.error.expect("a rejection records its error")),
         }
     }
@@ -128,13 +129,19 @@ impl<'a, Ty: Copy + PartialEq> Claims<'a, Ty> {
             return Ok(());
         }
         self.ensure(self.cursor == self.bytes().len(), self.cursor, "bytes that nothing points at")?;
-        let is_counted = self.shared.len() == self.shared_bound;
+        let is_counted = self.shared.offsets.len() == self.shared_bound;
         self.ensure(is_counted, 0, "another number of shared objects than its header says")
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn bytes(&self) -> &'a [u8] {
         self.words.as_flattened()
+    }
+
+    /// Where the block that was claimed last ends.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub(super) fn cursor(&self) -> usize {
+        self.cursor
     }
 
     /// Rejects the body for having `what` at an offset.
@@ -231,61 +238,45 @@ impl<'a, Ty: Copy + PartialEq> Claims<'a, Ty> {
     /// Checks that `object` is a shared object that was met before with the same type, or else claims it as a new one.
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn shared(&mut self, object: usize, slot: usize, ty: Ty, size: ObjectSize) -> Claimed {
-        // The first test is redundant, but it spares a new object the wait for the table.
-        if object.wrapping_sub(SHARED_HEADER) != self.cursor && self.was_met(object, ty) {
-            return Ok(());
-        }
-        self.new_shared(object, slot, ty, size)
+        if self.is_shared(object, ty) { Ok(()) } else { self.new_shared(object, slot, ty, size) }
     }
 
+    /// The first half of [`shared`](Self::shared).
     #[cfg_attr(not(debug_assertions), inline(always))]
-    fn was_met(&self, object: usize, ty: Ty) -> bool {
-        let number = self.word(object.wrapping_sub(SHARED_HEADER)).map(shared_number);
-        number.and_then(|number| self.shared.get(number)).is_some_and(|met| met.0 == object && met.1 == ty)
+    pub(super) fn is_shared(&self, object: usize, ty: Ty) -> bool {
+        self.shared.type_at(object) == Some(ty)
     }
 
-    #[inline]
-    fn new_shared(&mut self, object: usize, slot: usize, ty: Ty, size: ObjectSize) -> Claimed {
-        let block = object.wrapping_sub(SHARED_HEADER);
-        if self.scattered.is_some() {
-            if self.was_met(object, ty) {
-                return Ok(());
-            }
-            self.number_scattered(object, slot, ty)?;
-        } else {
-            self.ensure(block == self.cursor, slot, "a Ref that leads to no shared object of its type")?;
-            let is_next = self.word(block) == Some(self.shared.len() as u64);
-            self.ensure(is_next, block, "a shared object with the wrong number")?;
-            try_push(&mut self.shared, (object, ty)).map_err(|error| self.stop(error))?;
+    /// The second half of [`shared`](Self::shared).
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub(super) fn new_shared(&mut self, object: usize, slot: usize, ty: Ty, size: ObjectSize) -> Claimed {
+        let (block, number) = (object.wrapping_sub(SHARED_HEADER), self.shared.offsets.len());
+        let is_next = block == self.cursor && self.word(block) == Some(number as u64);
+        if !is_next || number >= self.shared_bound || self.scattered.is_some() {
+            self.seek_shared(object, slot)?;
         }
         let tail = self.word(object).map_or(usize::MAX, saturate);
-        self.claim(ObjectSize { fixed: SHARED_HEADER + size.fixed.max(1), ..size }, tail)
+        self.claim(ObjectSize { fixed: SHARED_HEADER + size.fixed.max(1), ..size }, tail)?;
+        self.shared.insert(object, ty).map_err(|error| self.stop(error))
     }
 
-    /// Brings the cursor to a new shared object of a scattered body, and enters it under whatever number it has.
-    #[cold]
-    fn number_scattered(&mut self, object: usize, slot: usize, ty: Ty) -> Claimed {
-        let header = self.seek(object.wrapping_sub(SHARED_HEADER), slot)?;
-        let number = shared_number(header);
-        let is_numbered = header & SCATTERED_BIT != 0 && number < self.shared_bound;
-        self.ensure(is_numbered, self.cursor, "a shared object with the wrong number")?;
-        if let Some(missing) = (number + 1).checked_sub(self.shared.len()) {
-            self.shared.try_reserve(missing).map_err(|error| self.stop(PlaceError::from(error)))?;
-            self.shared.resize(number + 1, (0, ty));
-        }
-        self.ensure(self.shared[number].0 == 0, slot, "a Ref that leads to no shared object of its type")?;
-        self.shared[number] = (object, ty);
-        let queued = self.scattered.as_mut().map(|scattered| try_push(&mut scattered.queue, number));
-        queued.transpose().map(drop).map_err(|error| self.stop(error))
+    /// Deals with a new shared object that is not the next in canonical order.
+    #[inline(never)]
+    fn seek_shared(&mut self, object: usize, slot: usize) -> Claimed {
+        let block = object.wrapping_sub(SHARED_HEADER);
+        let can_be_new = block == self.cursor || self.scattered.is_some();
+        let is_new = can_be_new && self.shared.type_at(object).is_none();
+        self.ensure(is_new, slot, "a Ref that leads to no shared object of its type")?;
+        let header = self.seek(block, slot)?;
+        let is_numbered = self.scattered.as_mut().is_some_and(|scattered| scattered.take_number(header));
+        self.ensure(is_numbered, block, "a shared object with the wrong number")
     }
 
     /// The offset and type of the next shared object in the order in which they were claimed.
     #[inline]
     pub(crate) fn next_shared(&mut self) -> Option<(usize, Ty)> {
-        let number = match &self.scattered {
-            Some(scattered) => *scattered.queue.get(self.walked)?,
-            None => self.walked,
-        };
-        self.shared.get(number).copied().inspect(|_| self.walked += 1)
+        let object = *self.shared.offsets.get(self.walked)?;
+        self.walked += 1;
+        Some((object, self.shared.type_at(object).expect("each claimed object has a code")))
     }
 }

@@ -24,7 +24,7 @@ fn is_ascii(words: &[[u8; 8]]) -> bool {
     (all[0] | all[1] | all[2] | all[3]) & HIGH_BITS == 0
 }
 
-impl<Ty: Copy + PartialEq> Claims<'_, Ty> {
+impl<Ty: Copy + Ord> Claims<'_, Ty> {
     /// Checks the text that an odd `word` of `word_size` bytes holds.
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn inline_text(&mut self, word: u64, slot: usize, word_size: usize) -> Claimed {

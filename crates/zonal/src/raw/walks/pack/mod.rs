@@ -30,7 +30,7 @@ use crate::raw::model::word::EMPTY;
 use crate::raw::zones::memory::Allocation;
 use crate::raw::{
     Descent, LIST_HEADER, List, Region, SHARED_HEADER, Spot, Visitor, Zoned, block_size, concerns,
-    copy_bytes, follow, little_endian, object_bytes, pointer, shared_offset, text_in, try_push,
+    copy_bytes, follow, little_endian, object_bytes, pointer, shared_offset, text_in,
 };
 use queue::Queue;
 
@@ -39,6 +39,9 @@ type Packed<T = ()> = Result<T, PlaceError>;
 /// A sink that leaves room does so for vectors and long strings of this many bytes. Moving a smaller one when it grows
 /// costs less than room for all of them would.
 const LEAST_WITH_ROOM: usize = 256;
+
+/// About how many bytes of a list are put together at once, for a sink that is not written in place.
+const STAGED_BYTES: usize = 4096;
 
 /// How the source's shared objects are numbered.
 pub(crate) enum Numbering<'a, D: Region> {
@@ -157,20 +160,36 @@ impl<'a, D: Region, S: Sink> Packer<'a, D, S> {
         to: usize,
         bytes: usize,
     ) -> Packed {
+        // SAFETY: the caller vouches for the one value.
+        unsafe { self.values::<T>(from, to, bytes, 1) }
+    }
+
+    /// Like [`value`](Self::value), for `count` of them in a row.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    unsafe fn values<T: Zoned<D> + ?Sized>(
+        &mut self,
+        from: *mut u8,
+        to: usize,
+        each: usize,
+        count: usize,
+    ) -> Packed {
         // SAFETY: a value with no padding is initialized throughout. In any other, the walk zeroes the padding.
         unsafe {
             if const { !concerns::<T, D, Self>() } {
-                return self.sink.write(to, from, bytes);
+                return self.sink.write(to, from, each * count);
             }
-            let at = self.sink.open(to, bytes)?;
-            if T::ELEMENT == 0 {
-                at.copy_from_nonoverlapping(from, bytes);
-            } else {
-                copy_bytes(from, at, bytes);
+            let first = self.sink.open(to, each * count)?;
+            self.aim(from, first, to);
+            for index in 0..count {
+                let (value, at) = (from.add(index * each), first.add(index * each));
+                if T::ELEMENT == 0 {
+                    at.copy_from_nonoverlapping(value, each);
+                } else {
+                    copy_bytes(value, at, each);
+                }
+                T::walk(value, self)?;
             }
-            self.aim(from, at, to);
-            T::walk(from, self)?;
-            self.sink.close(to, bytes)
+            self.sink.close(to, each * count)
         }
     }
 
@@ -265,11 +284,17 @@ impl<'a, D: Region, S: Sink> Packer<'a, D, S> {
             let (filling, first) = (self.room_for(list.filling(), size)?.0, to + LIST_HEADER);
             Self::clear_end(to, LIST_HEADER + list.count() * size, size);
             self.write_header(to, filling.list_header(), LIST_HEADER)?;
-            if const { !concerns::<T, D, Self>() } {
-                return self.sink.write(first, list.element(0), list.count() * size);
+            if S::IN_PLACE || !concerns::<T, D, Self>() {
+                return self.values::<T>(list.element(0), first, size, list.count());
             }
-            for index in 0..list.count() {
-                self.value::<T>(list.element(index), first + index * size, size)?;
+            let most = STAGED_BYTES.div_ceil(size);
+            for index in (0..list.count()).step_by(most) {
+                self.values::<T>(
+                    list.element(index),
+                    first + index * size,
+                    size,
+                    most.min(list.count() - index),
+                )?;
             }
         }
         Ok(())
