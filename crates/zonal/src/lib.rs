@@ -122,7 +122,7 @@ pub use raw::public::*;
 /// | `in D` | the type lives under the discipline `D` |
 /// | `name = "Old"` | the name that images record, so that the Rust type can be renamed |
 /// | `removed(a, b)` | [`Zone::migrate`] may drop these fields of an older image; also on a variant |
-/// | `validate = path` | a `fn(&Self) -> Result<(), impl Display>` that each value in an opened image must pass |
+/// | `validate = path` | a `fn(&Self) -> Result<(), impl Display>` that each value must pass to be saved or opened |
 ///
 /// | On a field | Meaning for [`Zone::migrate`] |
 /// |---|---|

@@ -184,11 +184,6 @@ pub(crate) fn text_extent(header: u64) -> (usize, usize) {
     }
 }
 
-/// The size of the block for a text of `len` bytes with no spare room.
-pub const fn text_block_size(len: usize) -> usize {
-    block_size(len + if len <= LONGEST_SHORT { SHORT_HEADER } else { LONG_HEADER })
-}
-
 /// The word of a text that is held inline: a byte of `len << 1 | 1`, then the text, given as a little-endian number.
 #[inline(always)]
 pub(crate) fn inline_text(text: u64, len: usize) -> u64 {

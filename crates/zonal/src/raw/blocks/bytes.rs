@@ -17,7 +17,7 @@ unsafe fn copy_ends<const N: usize>(from: *const u8, to: *mut u8, len: usize) {
 /// As for [`core::ptr::copy_nonoverlapping`].
 #[inline(always)]
 pub unsafe fn copy_bytes(from: *const u8, to: *mut u8, len: usize) {
-    // SAFETY: by the contract; each arm stays within `len`.
+    // SAFETY: both ranges have `len` bytes and do not overlap, and each arm stays within them.
     unsafe {
         if len <= 32 {
             if len >= 16 {

@@ -26,7 +26,7 @@ macro_rules! owning_word {
 
             #[inline(always)]
             unsafe fn walk<V: $crate::raw::Visitor<D>>(at: *mut u8, visitor: &mut V) -> Result<(), V::Stop> {
-                // SAFETY: by the contract.
+                // SAFETY: the container is one word, of the kind that is reported.
                 unsafe { visitor.$visit$(::<$t>)?(at, 0) }
             }
 
@@ -48,7 +48,7 @@ macro_rules! owning_word {
         impl<$($generics)* D: Discipline> $crate::raw::model::word::Release for $ty {
             #[inline]
             unsafe fn release(at: *mut u8) {
-                // SAFETY: by the contract.
+                // SAFETY: the caller gives up a valid value of this type.
                 unsafe { $crate::raw::walks::owned::release::<Self, D>(at) }
             }
         }

@@ -17,7 +17,7 @@ unsafe impl<T: Zoned<D>, D: Discipline, const N: usize> Zoned<D> for [T; N] {
 
     #[inline(always)]
     unsafe fn walk<V: Visitor<D>>(at: *mut u8, visitor: &mut V) -> Result<(), V::Stop> {
-        // SAFETY: by the contract.
+        // SAFETY: an array is `N` aligned elements in a row.
         unsafe { walk_elements::<T, D, V>(at, N, visitor) }
     }
 
@@ -40,7 +40,7 @@ unsafe impl<'z, T: CopyFrom<'z, S, D>, S, D: Discipline, const N: usize> CopyFro
 
     #[inline(always)]
     unsafe fn copy_from(source: &[S; N], to: Spot, copier: &mut Copier<'_, 'z, D>) -> Result<(), PlaceError> {
-        // SAFETY: by the contract.
+        // SAFETY: `to` has room for the `N` elements of the source.
         unsafe { copier.copy_elements::<T, S>(source, to) }
     }
 }

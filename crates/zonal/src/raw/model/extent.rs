@@ -57,7 +57,7 @@ unsafe impl<T> Extent for T {
 /// Eight initialized, aligned bytes are readable at `object`.
 #[inline(always)]
 pub(crate) unsafe fn tail_len(object: *const u8) -> usize {
-    // SAFETY: by the contract.
+    // SAFETY: the caller vouches for these eight bytes.
     saturate(unsafe { object.cast::<u64>().read() })
 }
 
@@ -68,7 +68,7 @@ pub(crate) unsafe fn tail_len(object: *const u8) -> usize {
 /// As for `tail_len`.
 #[inline(always)]
 pub unsafe fn tailed<E>(object: *mut u8) -> *mut [E] {
-    // SAFETY: by the contract.
+    // SAFETY: the length is readable, and the record follows it in the same block.
     unsafe { ptr::slice_from_raw_parts_mut(object.add(TAIL_HEADER).cast(), tail_len(object)) }
 }
 
@@ -79,7 +79,7 @@ pub unsafe fn tailed<E>(object: *mut u8) -> *mut [E] {
 /// As for [`Extent::value`].
 #[inline(always)]
 pub unsafe fn object_bytes<T: Extent + ?Sized>(object: *const u8) -> Result<usize, PlaceError> {
-    // SAFETY: by the contract.
+    // SAFETY: an object with a tail starts with its length, which the caller vouches for.
     if T::ELEMENT == 0 { Ok(T::FIXED) } else { bytes_for(T::FIXED, T::ELEMENT, unsafe { tail_len(object) }) }
 }
 
@@ -91,7 +91,7 @@ pub unsafe fn object_bytes<T: Extent + ?Sized>(object: *const u8) -> Result<usiz
 #[inline(always)]
 pub(crate) unsafe fn clear_end(block: *mut u8, bytes: usize, unit: usize) {
     if !unit.is_multiple_of(8) || bytes == 0 {
-        // SAFETY: by the contract.
+        // SAFETY: the block has `block_size(bytes)` bytes, so this is its last word.
         unsafe { block.add(block_size(bytes) - 8).cast::<u64>().write(0) };
     }
 }
@@ -132,7 +132,7 @@ unsafe impl<T: Zoned<D> + Copy, D: Discipline> Tail<D> for [T] {
 
     #[inline]
     unsafe fn walk_tail<V: Visitor<D>>(first: *mut u8, len: usize, visitor: &mut V) -> Result<(), V::Stop> {
-        // SAFETY: by the contract.
+        // SAFETY: the caller vouches for `len` elements in a row.
         unsafe { walk_elements::<T, D, V>(first, len, visitor) }
     }
 }
@@ -147,7 +147,7 @@ macro_rules! bare_tail {
 
             #[inline(always)]
             unsafe fn value(object: *mut u8) -> *mut Self {
-                // SAFETY: by the contract.
+                // SAFETY: this type has a tail, so the caller vouches that its length is readable.
                 unsafe { tailed::<$element>(object) as *mut Self }
             }
 
@@ -171,7 +171,7 @@ macro_rules! bare_tail {
 
             #[inline]
             unsafe fn walk<V: Visitor<D>>(at: *mut u8, visitor: &mut V) -> Result<(), V::Stop> {
-                // SAFETY: by the contract.
+                // SAFETY: a bare tail is a record with no other field.
                 unsafe { Fields::of_tailed(Spot::at(at)).walk_tail::<Self, D, V>(visitor) }
             }
 
@@ -189,7 +189,7 @@ macro_rules! bare_tail {
 
             #[inline]
             unsafe fn copy_from(source: &Self, to: Spot, _: &mut Copier<'_, 'z, D>) -> Result<(), PlaceError> {
-                // SAFETY: by the contract.
+                // SAFETY: a bare tail is a record with no other field, and `to` has its length in place.
                 unsafe { Fields::of_tailed(to).write_tail::<Self, D>(source) };
                 Ok(())
             }

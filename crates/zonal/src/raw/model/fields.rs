@@ -59,7 +59,7 @@ impl Fields {
         &mut self,
         visitor: &mut V,
     ) -> Result<(), V::Stop> {
-        // SAFETY: by the module's contract.
+        // SAFETY: the earlier calls stepped over the earlier fields, so this is an `F` of the record.
         unsafe {
             self.pad_to(self.end.next_multiple_of(align_of::<F>()), visitor);
             let field = self.skip::<F>();
@@ -73,7 +73,7 @@ impl Fields {
         &mut self,
         visitor: &mut V,
     ) -> Result<(), V::Stop> {
-        // SAFETY: by the module's contract.
+        // SAFETY: all other fields were stepped over, so the tail starts here, with the record's length.
         unsafe {
             self.pad_to(self.end.next_multiple_of(F::ALIGN), visitor);
             F::walk_tail(self.step(0, F::ALIGN).at, self.tail_len(), visitor)
@@ -93,7 +93,7 @@ impl Fields {
         record: &Slot<'_, 'z, impl Zoned<D> + ?Sized, D>,
         place: P,
     ) -> Result<(), PlaceError> {
-        // SAFETY: by the module's contract.
+        // SAFETY: the earlier calls stepped over the earlier fields, so this is the spot of an `F` in the slot.
         unsafe { record.fill_part(self.skip::<F>(), place) }
     }
 
@@ -110,7 +110,7 @@ impl Fields {
         copier: &mut Copier<'_, 'z, D>,
         source: &S,
     ) -> Result<(), PlaceError> {
-        // SAFETY: by the module's contract.
+        // SAFETY: the earlier calls stepped over the earlier fields, so this is the spot of an `F` in the copy.
         unsafe { F::copy_from(source, self.skip::<F>(), copier) }
     }
 
@@ -121,7 +121,7 @@ impl Fields {
     /// If the record was allocated for a tail of another length.
     #[inline(always)]
     pub unsafe fn write_tail<F: Tail<D> + ?Sized, D: Discipline>(&mut self, tail: &F) {
-        // SAFETY: by the module's contract; the assertion shows that there is room.
+        // SAFETY: all other fields were stepped over, and the assertion shows that the tail has room.
         unsafe {
             assert!(self.tail_len() == tail.tail_len(), "`Place::tail_len` must give the tail's length");
             let bytes = core::ptr::from_ref(tail).cast::<u8>();

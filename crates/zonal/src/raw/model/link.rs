@@ -138,7 +138,7 @@ unsafe impl<'z, T: ?Sized, D: Discipline> CopyFrom<'z, Link<T>, D> for Link<T> {
 
     #[inline(always)]
     unsafe fn copy_from(source: &Self, to: Spot, _: &mut Copier<'_, 'z, D>) -> Result<(), PlaceError> {
-        // SAFETY: by the contract.
+        // SAFETY: `to` is aligned and writable for a link, which means the same anywhere.
         unsafe { to.at.cast::<Self>().write(*source) };
         Ok(())
     }

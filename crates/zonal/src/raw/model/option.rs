@@ -72,7 +72,7 @@ unsafe impl<T: NonZeroWord<D>, D: Discipline> Optional<D> for StdOption<T> {
     #[inline(always)]
     unsafe fn mark(to: Spot, some: bool) -> Spot {
         if !some {
-            // SAFETY: by the contract.
+            // SAFETY: this option is one word, which `to` has room for.
             unsafe { to.write_word::<D>(0) };
         }
         to
@@ -90,7 +90,7 @@ unsafe impl<T: Zoned<D>, D: Discipline> Optional<D> for Option<T> {
 
     #[inline(always)]
     unsafe fn mark(to: Spot, some: bool) -> Spot {
-        // SAFETY: by the contract.
+        // SAFETY: the tag is the first byte of the option, which `to` has room for.
         unsafe { to.at.write(some.into()) };
         to.offset(align_of::<T>())
     }
@@ -111,7 +111,7 @@ unsafe impl<T: NonZeroWord<D>, D: Discipline> Zoned<D> for StdOption<T> {
 
     #[inline(always)]
     unsafe fn walk<V: Visitor<D>>(at: *mut u8, visitor: &mut V) -> Result<(), V::Stop> {
-        // SAFETY: by the contract.
+        // SAFETY: the option is one word, and one that is not zero is a `T`.
         unsafe { if read_word::<D>(at) == 0 { Ok(()) } else { T::walk(at, visitor) } }
     }
 
@@ -134,7 +134,7 @@ unsafe impl<T: Zoned<D>, D: Discipline> Zoned<D> for Option<T> {
     #[inline(always)]
     unsafe fn walk<V: Visitor<D>>(at: *mut u8, visitor: &mut V) -> Result<(), V::Stop> {
         let mut fields = Fields::new(Spot::at(at));
-        // SAFETY: by the contract; the fields are the tag and, if it is 1, the value.
+        // SAFETY: the option's fields are its tag and, if that is 1, a value.
         unsafe {
             match fields.skip::<u8>().at.read() {
                 0 => fields.pad_to(size_of::<Self>(), visitor),
@@ -198,7 +198,7 @@ macro_rules! options {
                 to: Spot,
                 copier: &mut Copier<'_, 'z, D>,
             ) -> Result<(), PlaceError> {
-                // SAFETY: by the contract.
+                // SAFETY: `to` has room for the option, and the value is written if it is marked as present.
                 unsafe {
                     let to = <Self as Optional<D>>::mark(to, source.is_some());
                     match source.as_ref() {

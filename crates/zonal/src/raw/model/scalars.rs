@@ -47,7 +47,7 @@ macro_rules! scalars {
 
             #[inline(always)]
             unsafe fn copy_from(source: &$ty, to: Spot, _: &mut Copier<'_, 'z, D>) -> Result<(), PlaceError> {
-                // SAFETY: by the contract.
+                // SAFETY: `to` is aligned and writable for this type.
                 unsafe { to.at.cast::<$ty>().write(*source) };
                 Ok(())
             }

@@ -47,14 +47,14 @@ pub trait Visitor<D: Discipline>: Sized {
     where
         D: Region,
     {
-        // SAFETY: by the contract.
+        // SAFETY: a weak reference that is not zero has the word of a `Ref`, with no tag.
         unsafe { self.shared::<T>(slot, 0) }
     }
 
     /// The word of a [`Nested<C>`](crate::Nested). To all but a validator it is a vector of bytes.
     #[inline(always)]
     unsafe fn nested<C: Root<Discipline: Region>>(&mut self, slot: *mut u8) -> Result<(), Self::Stop> {
-        // SAFETY: by the contract.
+        // SAFETY: a nested zone is a transparent wrapper of a vector of bytes.
         unsafe { self.list::<u8>(slot, 0) }
     }
 
@@ -93,7 +93,7 @@ pub unsafe fn walk_elements<T: Zoned<D>, D: Discipline, V: Visitor<D>>(
 ) -> Result<(), V::Stop> {
     if const { concerns::<T, D, V>() } {
         for index in 0..len {
-            // SAFETY: by the contract.
+            // SAFETY: `index < len`, so this is one of the values that the caller vouches for.
             unsafe { T::walk(first.add(index * size_of::<T>()), visitor)? };
         }
     }

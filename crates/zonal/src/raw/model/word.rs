@@ -102,7 +102,7 @@ pub fn pointer(address: usize) -> *mut u8 {
 /// `slot` is aligned and holds an initialized `D::Word`.
 #[inline(always)]
 pub unsafe fn read_word<D: Discipline>(slot: *const u8) -> u64 {
-    // SAFETY: by the contract.
+    // SAFETY: the caller vouches that the slot is an aligned, initialized word.
     unsafe { slot.cast::<D::Word>().read() }.bits()
 }
 
@@ -113,7 +113,7 @@ pub unsafe fn read_word<D: Discipline>(slot: *const u8) -> u64 {
 /// As for [`read_word`].
 #[inline(always)]
 pub unsafe fn follow<D: Discipline>(slot: *const u8, tag: u64) -> Option<*mut u8> {
-    // SAFETY: by the contract.
+    // SAFETY: the caller vouches that the slot is an aligned, initialized word.
     let word = unsafe { read_word::<D>(slot) };
     (word & 1 == 0).then(|| target::<D>(word, slot, tag))
 }
@@ -154,7 +154,7 @@ impl Spot {
     /// The spot is aligned and writable for a `D::Word`.
     #[inline(always)]
     pub unsafe fn write_word<D: Discipline>(self, bits: u64) {
-        // SAFETY: by the contract.
+        // SAFETY: the caller vouches that the spot is aligned and writable for a word.
         unsafe { self.at.cast::<D::Word>().write(D::Word::from_bits(bits)) }
     }
 
@@ -165,7 +165,7 @@ impl Spot {
     /// As for [`write_word`](Self::write_word).
     #[inline(always)]
     pub unsafe fn point_at<D: Discipline>(self, target: *const u8) {
-        // SAFETY: by the contract.
+        // SAFETY: the caller vouches that the spot is aligned and writable for a word.
         unsafe { self.point_tagged::<D>(target, 0) }
     }
 
@@ -176,7 +176,7 @@ impl Spot {
     /// As for [`write_word`](Self::write_word).
     #[inline(always)]
     pub(crate) unsafe fn point_tagged<D: Discipline>(self, target: *const u8, tag: u64) {
-        // SAFETY: by the contract.
+        // SAFETY: the caller vouches that the spot is aligned and writable for a word.
         unsafe { self.write_word::<D>(D::lower(target.addr(), self.anchor).bits().wrapping_add(tag)) }
     }
 }

@@ -1,4 +1,14 @@
-//! The visitors of [`Zoned::walk`](crate::Zoned::walk).
+//! The visitors of [`Zoned::walk`](crate::Zoned::walk), and what they share.
+//!
+//! | Module | Job |
+//! |---|---|
+//! | [`driver`] | the order of an image's blocks |
+//! | [`claims`] | proving that no foreign byte has two owners |
+//! | [`validate`], [`landing`] | checking an image as a Rust type, and copying it meanwhile |
+//! | [`hooks`] | running the types' own checks, from the inside out |
+//! | [`pack`] | copying a zone into an image, a file or another zone |
+//! | [`order`] | sparing a freshly built zone that copy |
+//! | [`owned`], [`relocate`] | freeing a heap value, and mending pointers after a move |
 
 pub(crate) mod claims;
 pub(crate) mod driver;

@@ -23,7 +23,7 @@ impl<D: Discipline> Scope<'_, D> {
     /// The inline bytes at `at` are those of a `T`, and writable.
     #[inline(always)]
     pub(crate) unsafe fn clear_padding<T: Zoned<D> + ?Sized>(&self, at: *mut u8) {
-        // SAFETY: by the contract; this visitor follows no pointer.
+        // SAFETY: nothing else borrows the state. This visitor follows no pointer, so it needs only the inline bytes.
         unsafe {
             if T::PADDED && (*self.state()).in_order {
                 let Ok(()) = T::walk(at, &mut Scrubber);

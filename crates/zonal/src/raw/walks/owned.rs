@@ -15,7 +15,7 @@ use crate::raw::{Discipline, List, Region, Visitor, Zoned, follow, walk_elements
 /// `at` holds a valid `T` that is never used again.
 #[inline]
 pub(crate) unsafe fn release<T: Zoned<D>, D: Discipline>(at: *mut u8) {
-    // SAFETY: by the contract.
+    // SAFETY: the value is valid and never used again, so its blocks may be freed.
     let _ = unsafe { walk_owned::<T, D, true>(at) };
 }
 
@@ -88,13 +88,13 @@ impl<D: Discipline, const FREES: bool> Visitor<D> for Owner<D, FREES> {
 
     #[inline]
     unsafe fn text(&mut self, slot: *mut u8, tag: u64) -> Result<(), PlaceError> {
-        // SAFETY: by the contract.
+        // SAFETY: the slot is a string's, whose block holds nothing to walk.
         unsafe { self.visit(slot, tag, false, |_, _| Ok(())) }
     }
 
     #[inline]
     unsafe fn list<T: Zoned<D>>(&mut self, slot: *mut u8, tag: u64) -> Result<(), PlaceError> {
-        // SAFETY: by the contract.
+        // SAFETY: the slot is a `Vec<T>`'s, so its block is a list of `T`.
         unsafe {
             self.visit(slot, tag, T::POINTERS, |block, owner| {
                 let list = List::<T>::in_block(block);
@@ -105,7 +105,7 @@ impl<D: Discipline, const FREES: bool> Visitor<D> for Owner<D, FREES> {
 
     #[inline]
     unsafe fn boxed<T: Zoned<D> + ?Sized>(&mut self, slot: *mut u8, tag: u64) -> Result<(), PlaceError> {
-        // SAFETY: by the contract.
+        // SAFETY: the slot is a `Box<T>`'s, so its block is a `T`.
         unsafe { self.visit(slot, tag, T::POINTERS, T::walk) }
     }
 

@@ -15,7 +15,7 @@ use crate::raw::{Discipline, Region, Spot, Visitor, Word, Zoned, read_word, targ
 pub(crate) unsafe fn relocate<T: Zoned<D>, D: Discipline>(to: Spot, from: usize, len: usize) {
     let at = to.at.addr();
     let mut visitor = Relocator { to_old: from.wrapping_sub(at), to_new: to.anchor.wrapping_sub(at) };
-    // SAFETY: by the contract; this visitor follows no pointer.
+    // SAFETY: `to` has the bytes of `len` values, and this visitor follows none of their stale pointers.
     let Ok(()) = unsafe { walk_elements::<T, D, _>(to.at, len, &mut visitor) };
 }
 

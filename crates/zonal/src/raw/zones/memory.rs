@@ -35,7 +35,7 @@ pub(crate) struct Allocation {
 
 // SAFETY: it owns its memory, like a `Box<[u8]>`.
 unsafe impl Send for Allocation {}
-// SAFETY: as above.
+// SAFETY: a shared reference gives only the address and the size.
 unsafe impl Sync for Allocation {}
 
 impl Allocation {
@@ -246,7 +246,7 @@ enum Owner {
 
 // SAFETY: the bytes belong to the owner, which is `Send` and `Sync`.
 unsafe impl Send for Memory {}
-// SAFETY: as above.
+// SAFETY: a shared reference gives only the address and the size, and the owner is `Sync`.
 unsafe impl Sync for Memory {}
 
 impl Memory {

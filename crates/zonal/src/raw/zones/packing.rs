@@ -159,7 +159,7 @@ impl<T: Root<Discipline = D>, D: Region> Zone<T> {
     ) -> Result<Zone<T>, PlaceError> {
         let mut state = State::<D>::new(context);
         state.exports = identity;
-        // SAFETY: by the contract; the copies are blocks of this state.
+        // SAFETY: the source is a valid zone, so the copy is one, and its blocks are this state's.
         unsafe {
             let (root, exports) = source.pack_live::<T>(&mut state, replaces)?;
             Zone::with_exports(root, state, exports)
@@ -174,7 +174,7 @@ impl<T: Root<Discipline = D>, D: Region> Zone<T> {
         mut state: State<D>,
         exports: Vec<Export>,
     ) -> Result<Zone<T>, PlaceError> {
-        // SAFETY: by the contract.
+        // SAFETY: each export names a live object of this zone, and their numbers ascend.
         unsafe {
             for export in exports {
                 state.exports.insert::<T, D>(export, root, &mut state.context)?;
