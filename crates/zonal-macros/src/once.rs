@@ -77,7 +77,7 @@ pub fn name_discipline(home: &mut Home, owner: &Ident) -> Option<TokenStream> {
 pub fn name_discriminants(item: &mut DeriveInput, tag: &Ident) -> TokenStream {
     let (Data::Enum(data), owner) = (&mut item.data, &item.ident) else { return quote!() };
     let explicit = data.variants.iter_mut().filter_map(|variant| variant.discriminant.as_mut());
-    let changing = explicit.map(|(_, value)| value).filter(|value| may_change_meaning(value));
+    let changing = explicit.map(|(_, value)| value).filter(may_change_meaning);
     let constants = changing.enumerate().map(|(index, value)| {
         let name = format_ident!("__zoned_{owner}_tag{index}");
         let written = without_self(&core::mem::replace(value, parse_quote!(#name)), owner);

@@ -14,6 +14,7 @@ fn joined<S: Serializer>(text: &str, number: &u8, to: S) -> Result<S::Ok, S::Err
 }
 
 twice! {
+    #[allow(clippy::enum_variant_names, reason = "a variant may share the name of its enum")]
     pub enum External { Unit, Newtype(String), Tuple(u8, Vec<u8>), Record { name: String, size: u8 }, External {} }
 
     #[serde(tag = "type")]

@@ -53,7 +53,7 @@ fn digits_pass_through_serde_json_if_it_keeps_them() {
     let through_serde_json = serde_json::from_str::<Document>(exact).unwrap();
     assert_eq!(through_serde_json == parsed(exact), has_arbitrary_precision());
     let value = parsed(exact).read::<serde_json::Value>().unwrap();
-    assert_eq!(value.to_string() == exact, has_arbitrary_precision());
+    assert_eq!(serde_json::to_string(&value).unwrap() == exact, has_arbitrary_precision());
 
     // Only then is this how serde_json says a number.
     let private = r#"{"$serde_json::private::Number":"1"}"#;

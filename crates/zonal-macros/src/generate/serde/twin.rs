@@ -62,7 +62,7 @@ pub fn items(model: &Model, options: &[SerdeOption], derive: &Path) -> Result<To
             #[derive(#derive)]
             #[serde(bound = "")]
             #(#options)*
-            #[allow(nonstandard_style)]
+            #[allow(nonstandard_style, clippy::all, clippy::pedantic)]
             #definition
             type __Twin<#(#without_defaults,)* #discipline> = #name<#arguments>;
             #calls_header { #(#calls)* }
