@@ -216,7 +216,7 @@ fn repair_leaves_out_only_the_users_hooks() {
     let repair = |image: &Image| unsafe { Zone::<Leaves>::from_image_for_repair(image.clone()) };
     let mut opened = repair(&image).unwrap();
     assert_eq!(opened.try_to_bytes().unwrap_err().kind(), ErrorKind::Invalid);
-    opened.edit(|z| drop(z.remove(&0)));
+    opened.edit(|z| assert!(z.remove(&0).is_some()));
     assert_eq!(Zone::<Leaves>::from_bytes(&opened.try_to_bytes().unwrap()).unwrap().len(), 8);
 
     // The image ends with the map's index.

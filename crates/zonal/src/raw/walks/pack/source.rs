@@ -25,6 +25,9 @@ pub(crate) struct Source<'a, D: Region> {
 /// The address of an object's copy.
 type Copied = Result<usize, PlaceError>;
 
+/// The address of the root's copy, the exports as they are in the copy, and the packer that has made it.
+type Finished<'a, D, S> = (usize, Vec<Export>, Packer<'a, D, S>);
+
 type CopyShared<'a, D, S> = unsafe fn(&mut Packer<'a, D, S>, *mut u8) -> Copied;
 
 /// How to copy a shared object of one type, for each sink. Each requires that the object is of that type.
@@ -141,14 +144,13 @@ impl<'a, D: Region> Source<'a, D> {
             .map(|(root, exports, _)| (pointer(root), exports))
     }
 
-    /// Returns the address of the root's copy, the exports as they are in the copy, and the finished packer.
     #[cfg_attr(not(debug_assertions), inline(always))]
     unsafe fn pack<T: Root<Discipline = D>, S: Sink>(
         self,
         sink: S,
         for_sink: impl Fn(&SharedCopy<D>) -> CopyShared<'a, D, S>,
         more_roots: impl FnOnce(&mut Packer<'a, D, S>) -> Result<(), PlaceError>,
-    ) -> Result<(usize, Vec<Export>, Packer<'a, D, S>), PlaceError> {
+    ) -> Result<Finished<'a, D, S>, PlaceError> {
         let Source { root, numbering, exports } = self;
         // SAFETY: the root is that of a valid zone of `T`, which is numbered so.
         let mut packer = unsafe { Packer::new::<T>(sink, root, numbering)? };
