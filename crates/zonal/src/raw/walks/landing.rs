@@ -1,7 +1,7 @@
 //! Opens an image for a region that cannot adopt one, by copying each block as soon as it is validated.
 //!
 //! It is a visitor around the [`Validator`], which knows nothing of it. Validating and then packing would do the same
-//! with less code, in about a third more time. A block is copied whole when it has been claimed, and each pointer is
+//! with less code, but with a second walk and larger tables. A block is copied whole when it has been claimed, and each pointer is
 //! mended in the copy once it has been checked. So the copy is a valid zone exactly when the walk has passed, and nothing
 //! reads it before.
 
