@@ -14,6 +14,7 @@ use crate::backend::{Batch, Cursor, Fetch, Snapshot, Writer};
 use crate::{Error, KeyRange};
 
 type Bytes = &'static [u8];
+type CommittedTable = ReadOnlyTable<Bytes, Bytes>;
 
 const TABLE: TableDefinition<'_, Bytes, Bytes> = TableDefinition::new("zonal-store 2");
 const TABLE_1: TableDefinition<'_, Bytes, Bytes> = TableDefinition::new("zonal-store 1");
@@ -25,9 +26,7 @@ pub(super) enum Format {
 }
 
 /// The store's table. A database with no table at all is a store that is just being made.
-fn find_table(
-    snapshot: &ReadTransaction,
-) -> Result<Option<(Format, ReadOnlyTable<Bytes, Bytes>)>, TableError> {
+fn find_table(snapshot: &ReadTransaction) -> Result<Option<(Format, CommittedTable)>, TableError> {
     match snapshot.open_table(TABLE) {
         Err(TableError::TableDoesNotExist(_)) => {}
         table => return Ok(Some((Format::Two, table?))),
@@ -92,7 +91,7 @@ impl Cursor for FileCursor<'_> {
 
 pub(super) struct FileSnapshot {
     /// Declared first, so that it is dropped while the database is open.
-    table: Option<ReadOnlyTable<Bytes, Bytes>>,
+    table: Option<CommittedTable>,
     database: Arc<Database>,
 }
 

@@ -13,6 +13,8 @@ use crate::new_file_store;
 
 const ZONES: u32 = 100;
 
+type Open = fn(&Path) -> Result<Store, Error>;
+
 fn text_of(number: u32) -> String {
     format!("the text of zone {number:03}")
 }
@@ -31,9 +33,7 @@ fn filled_files() -> [Vec<u8>; 2] {
         let mut changes = store.write().unwrap();
         for number in (part..ZONES).step_by(4) {
             let key = format!("key {number}");
-            changes
-                .edit::<zonal::String, _, Error>(&key, |text| Ok(text.try_set(&text_of(number))?))
-                .unwrap();
+            changes.edit::<zonal::String, _, Error>(&key, |text| Ok(text.try_set(text_of(number))?)).unwrap();
         }
         changes.commit().unwrap();
     }
@@ -43,7 +43,7 @@ fn filled_files() -> [Vec<u8>; 2] {
 }
 
 /// How many reads failed. Each other must be right.
-fn failures(path: &Path, open: fn(&Path) -> Result<Store, Error>) -> usize {
+fn failures(path: &Path, open: Open) -> usize {
     let Ok(store) = open(path) else { return ZONES as usize };
     let is_right = |number: &u32| {
         let text = store.get::<zonal::String>(&format!("key {number}"));
@@ -70,8 +70,7 @@ fn failures_of(bytes: &[u8]) -> [usize; 2] {
             report(panic);
         }));
     });
-    let opens: [fn(&Path) -> Result<Store, Error>; 2] =
-        [|path| Store::open(path), |path| Store::open_checked(path)];
+    let opens: [Open; 2] = [|path| Store::open(path), |path| Store::open_checked(path)];
     let failures = opens.map(|open| failures(file_of(bytes).path(), open));
     assert_eq!(PANICS.get(), 0);
     failures
