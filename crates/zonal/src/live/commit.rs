@@ -6,7 +6,7 @@ use std::panic::{catch_unwind, resume_unwind};
 use super::ZoneFile;
 use super::format::Record;
 use super::snapshot::Snapshot;
-use super::writer::{Writer, record_of, write_new};
+use super::writer::{Writer, note_durable_name, record_of, write_new};
 use crate::image::file::{OpenFile, Turn};
 use crate::{Editor, Error, ErrorKind, Relocatable, Root, ZoneId};
 
@@ -30,24 +30,20 @@ impl<T: Root<Discipline = Relocatable>> ZoneFile<T> {
         let mut turn = self.take_turn().map_err(|error| error.in_file(&self.path))?;
         let next_export = self.as_zone().identity().next;
         let outcome = catch_unwind(AssertUnwindSafe(|| self.commit_in(&mut turn, request, edit)));
-        if !matches!(outcome, Ok(Ok(_)))
-            && self.as_zone().identity().next != next_export
-            && !self.has_failed()
+        if !matches!(outcome, Ok(Ok(_))) && self.as_zone().identity().next != next_export && !self.is_in_doubt
         {
-            // The closure may have let a link out, so no other process may give that link's number again.
+            // The closure may have let a link out, so no other process may give that link's number again. In
+            // doubt, memory may lag behind the file, and this would write over the commit that has just been made.
             let _ = self.commit_in(&mut turn, Request::default(), |_| Ok::<_, Error>(()));
         }
         outcome.unwrap_or_else(|panic| resume_unwind(panic))
     }
 
-    fn has_failed(&self) -> bool {
-        self.writer.as_ref().is_some_and(|writer| writer.sync_has_failed)
-    }
-
     /// Waits for other writers, and catches up with them.
     fn take_turn(&mut self) -> Result<Turn, Error> {
-        if self.has_failed() {
-            let message = "an earlier commit could not be synced: open the file again to see what it holds";
+        if self.is_in_doubt {
+            let message =
+                "the outcome of an earlier commit is unknown: open the file again to see what it holds";
             return Err(Error::new(ErrorKind::Io(std::io::ErrorKind::Other), message));
         }
         let kept = self.writer.as_ref().map(|writer| writer.file.clone());
@@ -76,6 +72,7 @@ impl<T: Root<Discipline = Relocatable>> ZoneFile<T> {
         });
         let loaded =
             is_in_memory.and_then(|is_in_memory| if is_in_memory { Ok(()) } else { self.load_own_commit() });
+        self.is_in_doubt = loaded.as_ref().is_err_and(|error| error.kind() == ErrorKind::OutcomeUnknown);
         loaded.map_err(|error| error.in_file(&self.path))?;
         outcome.expect("the closure has run")
     }
@@ -94,7 +91,10 @@ impl<T: Root<Discipline = Relocatable>> ZoneFile<T> {
         }
         pending.zone().run_users_hooks()?;
         let id = request.id.or(pending.zone().id());
-        let mut rewrite = || turn.replace(|file| write_new(pending.zone(), id, file)).map(|_| false);
+        let mut rewrite = || {
+            note_durable_name(&*turn.replace(|file| write_new(pending.zone(), id, file))?);
+            Ok::<_, Error>(false)
+        };
         let Some(position) = position.as_mut().filter(|_| !request.compact) else { return rewrite() };
 
         let (size, first) = (position.latest.end() + pending.allocated() as u64, position.mark.first);
@@ -113,8 +113,11 @@ impl<T: Root<Discipline = Relocatable>> ZoneFile<T> {
         change.gap_mut().copy_from_slice(&record.to_bytes(position.head.salt));
         let has_room = zone.make_room(change.bytes().len())?;
         let writer = self.writer.as_mut().expect("it is opened with the turn");
+        if position.mark.sequence == 0 {
+            turn.sync_name()?;
+        }
         if position.mark.synced < position.latest.at {
-            writer.write_unmarked_again(file, &position.head, &position.mark, &position.latest)?;
+            writer.catch_mark_up(file, &position.head, &mut position.mark, &position.latest)?;
         }
         writer.commit(file, &position.head, position.mark, &record, change.bytes())?;
         if has_room {
@@ -135,8 +138,7 @@ impl<T: Root<Discipline = Relocatable>> ZoneFile<T> {
 impl<T: Root<Discipline = Relocatable>> Drop for ZoneFile<T> {
     fn drop(&mut self) {
         let Snapshot { position: Some(position), file, .. } = &self.snapshot else { return };
-        if let Some(writer) =
-            self.writer.as_mut().filter(|writer| !writer.sync_has_failed && writer.file == *file)
+        if let Some(writer) = self.writer.as_ref().filter(|writer| !self.is_in_doubt && writer.file == *file)
             && let Some(_turn) = Turn::if_free(&self.path, &writer.file)
         {
             // Every commit is durable without this.

@@ -1,14 +1,16 @@
 //! Records every write and sync of a run of commits. One test fails each in turn. The other builds the files that a
 //! power cut after each could leave, with the sectors since the last sync lost, reordered or torn.
 
-use core::cell::RefCell;
+use core::cell::{Cell, RefCell};
+use core::ops::Range;
 use std::fs::{self, File};
 use std::io::{self, Seek, SeekFrom, Write};
 use std::path::Path;
 use std::string::ToString;
 use std::vec::Vec;
 
-use crate::{Error, ErrorKind, Image, ZoneFile};
+use super::format::{Head, Mark, SCHEMA_START};
+use crate::{Empty, Error, ErrorKind, Image, Ref, Zone, ZoneFile, ZoneId, zoned};
 
 #[derive(Clone)]
 enum Call {
@@ -69,10 +71,12 @@ fn create(path: &Path) -> ZoneFile<Rows> {
     ZoneFile::open_or_create(path, (0..ROWS).map(|_| 0..400_u64)).unwrap()
 }
 
-/// Every third commit touches enough pages for the next one to checkpoint.
+/// Every third commit touches enough pages for the next one to checkpoint. Each patches the commit before it.
 fn commit(file: &mut ZoneFile<Rows>, number: usize) -> Result<(), Error> {
     file.transact(|z| {
         (0..if number % 3 == 1 { ROWS } else { 5 }).for_each(|row| z[row][number] += 1000);
+        let last = z.len() - 1;
+        z[last][0] += 1;
         z.push(0..if number == LARGE_COMMIT { 33_000 } else { 80_u64 });
         Ok(())
     })
@@ -91,7 +95,8 @@ fn reopened(path: &Path) -> Image {
     image
 }
 
-/// `durable` with some of `unsynced`: none, all, a choice of whole sectors in any order, or such with torn ones.
+/// `durable` with some of `unsynced`: none, all, all but one sector, all but the marks, or a choice of sectors in any
+/// order, which may be torn.
 fn after_power_cut(
     durable: &[u8],
     unsynced: &[(usize, Vec<u8>)],
@@ -108,6 +113,7 @@ fn after_power_cut(
         0 => sectors.clear(),
         1 => {}
         2 if !sectors.is_empty() => drop(sectors.remove(random.usize(..sectors.len()))),
+        4 => sectors.retain(|sector| sector.0 >= SCHEMA_START),
         _ => {
             random.shuffle(&mut sectors);
             sectors.truncate(random.usize(..=sectors.len()));
@@ -128,18 +134,32 @@ fn overwrite(file: &mut Vec<u8>, offset: usize, bytes: &[u8]) {
 
 #[test]
 fn a_power_cut_leaves_the_last_reported_commit_or_the_next() {
+    cut_power_during(0..COMMITS, 0);
+}
+
+#[test]
+fn a_second_power_cut_loses_no_commit_whose_mark_the_first_one_lost() {
+    (1..=2).for_each(|lost_marks| cut_power_during(1..3, lost_marks));
+}
+
+/// The file starts with `lost_marks` commits that no mark tells of.
+fn cut_power_during(commits: Range<usize>, lost_marks: usize) {
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("rows");
     let mut file = create(&path);
+    let first_marks = fs::read(&path).unwrap()[..SCHEMA_START].to_vec();
+    (0..lost_marks).for_each(|_| commit(&mut file, 0).unwrap());
     let mut durable = fs::read(&path).unwrap();
+    overwrite(&mut durable, 0, &first_marks);
+    fs::write(&path, &durable).unwrap();
     start_recording(None);
     // Each state, with the number of calls that had been made when it was reported.
     let mut states = std::vec![(0, image_of(&file))];
-    for number in 0..COMMITS {
+    for number in commits.clone() {
         let before = calls().len();
         commit(&mut file, number).unwrap();
         let syncs = calls()[before..].iter().filter(|call| matches!(call, Call::Sync)).count();
-        assert_eq!(syncs, if number == LARGE_COMMIT { 2 } else { 1 });
+        assert!(lost_marks != 0 || syncs == if number == LARGE_COMMIT { 2 } else { 1 });
         states.push((calls().len(), image_of(&file)));
     }
     drop(file);
@@ -172,7 +192,7 @@ fn a_power_cut_leaves_the_last_reported_commit_or_the_next() {
             assert_eq!(image_of(&ZoneFile::open(&path).unwrap()), image_of(&file));
         }
     }
-    assert!(old_seen > 50 && new_seen >= COMMITS, "{old_seen}, {new_seen}");
+    assert!(old_seen > 5 * commits.len() && new_seen >= commits.len(), "{old_seen}, {new_seen}");
 }
 
 #[test]
@@ -212,4 +232,65 @@ fn a_failed_write_or_sync_changes_nothing_or_says_that_it_may_have() {
     }
     assert_eq!(unknown, LARGE_COMMIT + 3);
     assert!(refused > 2 * LARGE_COMMIT);
+}
+
+std::thread_local! {
+    /// Which call of [`Guarded::check`] from now on fails, counted from 1.
+    static FAILING_CHECK: Cell<u32> = const { Cell::new(0) };
+}
+
+#[zoned(validate = Self::check)]
+struct Guarded {
+    numbers: crate::Vec<Ref<u32>>,
+}
+
+impl Guarded {
+    fn check(&self) -> Result<(), &'static str> {
+        let fails = FAILING_CHECK.replace(FAILING_CHECK.get().saturating_sub(1)) == 1;
+        if fails { Err("it fails this once") } else { Ok(()) }
+    }
+}
+
+#[test]
+fn a_handle_that_cannot_read_its_own_commit_does_not_write_over_it() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("numbers");
+    let mut zone = Zone::<Guarded>::new(NewGuarded { numbers: Empty });
+    zone.set_id(ZoneId::new(1).unwrap());
+    zone.save(&path).unwrap();
+    let mut file = ZoneFile::<Guarded>::open(&path).unwrap();
+    let mut export = || {
+        file.transact(|z| {
+            let number = z.add(42_u32);
+            z.numbers_mut().push(number);
+            Ok::<_, Error>(z.export(number).unwrap())
+        })
+    };
+    // The first call is the commit's, and the second is for reading the converted file.
+    FAILING_CHECK.set(2);
+    assert_eq!(export().unwrap_err().kind(), ErrorKind::OutcomeUnknown);
+    assert_eq!(ZoneFile::<Guarded>::open(&path).unwrap().numbers.len(), 1);
+    assert!(export().unwrap_err().to_string().contains("open the file again"));
+}
+
+#[test]
+fn a_new_file_tells_whether_its_name_is_durable_and_takes_commits_either_way() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("rows");
+    let sequence = || {
+        let file = File::open(&path).unwrap();
+        Mark::read(&file, Head::read(&file).unwrap().salt).unwrap().sequence
+    };
+    let mut file = create(&path);
+    assert_eq!(sequence(), 1);
+    file.compact().unwrap();
+    assert_eq!(sequence(), 1);
+    file.as_zone().save_live(&path).unwrap();
+    assert_eq!(sequence(), 1);
+
+    // This is what a writer leaves that is killed just after its rename.
+    crate::image::replace_file(&path, |new| super::write_new(file.as_zone(), None, new)).unwrap();
+    assert_eq!(sequence(), 0);
+    commit(&mut file, 0).unwrap();
+    assert_eq!((sequence(), reopened(&path)), (1, image_of(&file)));
 }

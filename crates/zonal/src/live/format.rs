@@ -21,7 +21,7 @@ const SIGNATURE: [u8; 12] = *b"\x89ZONAL\r\n\x02\0\0\0";
 
 /// Each mark has a sector of its own, so that a power cut can tear only the one that is being written.
 const SECTOR: usize = 512;
-const SCHEMA_START: usize = 3 * SECTOR;
+pub(super) const SCHEMA_START: usize = 3 * SECTOR;
 
 #[cold]
 pub(super) fn damaged(what: &str) -> Error {
@@ -137,7 +137,8 @@ fn read_at<const N: usize>(file: impl Read + Seek, offset: u64) -> Result<[u8; N
 /// lag behind the commits, but is never ahead of them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) struct Mark {
-    /// One more than that of the mark before. The two places for a mark take turns.
+    /// One more than that of the mark before. The two places for a mark take turns. While it is 0, a power cut may
+    /// still take the file's name away.
     pub(super) sequence: u64,
     /// Where commit 0 is, which is also the size of the zone when it was last compacted.
     pub(super) first: u64,

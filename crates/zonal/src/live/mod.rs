@@ -32,7 +32,7 @@ pub(crate) use as_image::{image_of_bytes, image_of_file, latest_commit};
 use commit::Request;
 use snapshot::Snapshot;
 pub(crate) use snapshot::is_live;
-use writer::{Writer, write_new};
+use writer::{Writer, note_durable_name, write_new};
 
 use crate::image::file::{OpenFile, Turn, open_for_reading};
 use crate::image::{Header, Origin};
@@ -76,6 +76,9 @@ pub struct ZoneFile<T: Root<Discipline = Relocatable>> {
     writer: Option<Writer>,
     /// After a compaction has failed, the size below which no other is tried.
     compact_again_at: u64,
+    /// Whether a commit's outcome is unknown, so that no more are made. After a failed sync the system may have dropped
+    /// any write since the one before, and a second try would not say so.
+    is_in_doubt: bool,
 }
 
 /// How a handle brings commits into memory: with checks or without, in a mapping or not.
@@ -128,8 +131,9 @@ impl<T: Root<Discipline = Relocatable>> ZoneFile<T> {
             let zone = Zone::<T>::try_new(root)?;
             zone.run_users_hooks()?;
             match Turn::create(path, |file| write_new(&zone, None, file)) {
-                Err(error) if error.kind() != ErrorKind::Conflict => return Err(error.in_file(path)),
-                _ => {}
+                Ok(turn) => note_durable_name(turn.file()),
+                Err(error) if error.kind() == ErrorKind::Conflict => {}
+                Err(error) => return Err(error.in_file(path)),
             }
         }
         ZoneFile::open(path)
@@ -139,7 +143,7 @@ impl<T: Root<Discipline = Relocatable>> ZoneFile<T> {
         let load = || {
             let path = std::path::absolute(path)?;
             let snapshot = loading.open(&path)?;
-            Ok(ZoneFile { snapshot, path, loading, writer: None, compact_again_at: 0 })
+            Ok(ZoneFile { snapshot, path, loading, writer: None, compact_again_at: 0, is_in_doubt: false })
         };
         load().map_err(|error: Error| error.in_file(path))
     }
@@ -164,7 +168,9 @@ impl<T: Root<Discipline = Relocatable>> ZoneFile<T> {
         if !is_same_file || !(self.loading.follow)(&mut self.snapshot)? {
             self.snapshot = self.loading.open(&self.path)?;
             // It would keep a file that has been replaced from being freed.
-            self.writer.take_if(|writer| writer.file != self.snapshot.file && !writer.sync_has_failed);
+            if self.writer.take_if(|writer| writer.file != self.snapshot.file).is_some() {
+                self.compact_again_at = 0;
+            }
         }
         Ok(true)
     }
@@ -273,7 +279,14 @@ impl<T: Root<Discipline = Relocatable>> Zone<T> {
     /// ```
     pub fn save_live(&self, path: impl AsRef<Path>) -> Result<(), Error> {
         self.run_users_hooks()?;
-        self.origin().save_with(path.as_ref(), &|file| write_new(self, self.id(), file))
+        self.origin().save_with(path.as_ref(), &|file| write_new(self, self.id(), file))?;
+        // The save's turn has ended, so the path may name another new file by now.
+        if let Ok(turn) = Turn::take(path.as_ref())
+            && turn.sync_name().is_ok()
+        {
+            note_durable_name(turn.file());
+        }
+        Ok(())
     }
 }
 

@@ -7,6 +7,10 @@
 //! 2. The new blocks and the patches are appended, and then the record in front of them, which has their checksum.
 //! 3. One sync covers all of that. A large commit syncs once more, before its record.
 //! 4. The mark tells of the commit and of the checkpoint. The next sync makes it durable.
+//!
+//! Invariant: a mark is at most one commit ahead of the last durable mark. Step 1 relies on that. Say that the mark tells
+//! of commit 7, whose patches a checkpoint writes into the blocks of commit 6, and then the power fails. The mark that
+//! survives tells of 6 at least. If it told only of 5, commit 6 would fail its checksum, and be taken for a torn one.
 
 use std::fs::File;
 use std::hash::{BuildHasher, RandomState};
@@ -74,12 +78,28 @@ pub(super) fn write_new<T: Root<Discipline = Relocatable>>(
     Ok(head.write(file, &Mark { sequence: 0, first: at, applied: at, applied_pages: 0, synced: at })?)
 }
 
+/// Moves the mark of a new file past sequence number 0, now that the file's name is durable. That spares its first
+/// commit the syncing of the name, so a failure does no harm.
+pub(super) fn note_durable_name(file: &File) {
+    if let Ok(head) = Head::read(file)
+        && let Ok(mark) = Mark::read(file, head.salt)
+        && mark.sequence == 0
+    {
+        let _ = write_next_mark(file, &head, mark);
+    }
+}
+
+fn write_next_mark(file: &File, head: &Head, mark: Mark) -> io::Result<Mark> {
+    let mark = Mark { sequence: mark.sequence.wrapping_add(1), ..mark };
+    write_at(file, mark.offset(), &mark.to_bytes(head.salt)).map(|()| mark)
+}
+
 /// The record of `change`, which follows the commit `last`. That left the body as `body` is.
 ///
 /// The body's checksum is updated without reading the body. A CRC is linear: replacing some bytes changes it by the
 /// difference between the old bytes' CRC and the new ones', carried through as many bytes as follow them.
 pub(super) fn record_of(change: &Change, body: &[u8], last: &Record, salt: u64) -> Record {
-    let (mut difference, mut position, mut pages) = (0, 0, last.pages);
+    let (mut difference, mut position, mut pages) = (0, 0, 0);
     for (offset, new) in patches_in(change.patches()).flatten() {
         let end = offset + new.len();
         let of_patch = crc32fast::hash(&body[offset..end]) ^ crc32fast::hash(new);
@@ -93,7 +113,7 @@ pub(super) fn record_of(change: &Change, body: &[u8], last: &Record, salt: u64) 
         at: last.end(),
         blocks: (payload.len() - change.patches().len()) as u64,
         patches: change.patches().len() as u64,
-        pages,
+        pages: last.pages.saturating_add(pages),
         earlier_crc: last.body_crc(salt) ^ join_crcs(difference, 0, (body.len() - position) as u64),
         payload_crc: crc32fast::hash(payload),
         tally: change.tally(),
@@ -105,23 +125,19 @@ pub(super) struct Writer {
     pub(super) file: OpenFile,
     /// The file is at least this long.
     allocated: u64,
-    /// After a failed sync the system may have dropped any write since the one before, and a second try would
-    /// not say so.
-    pub(super) sync_has_failed: bool,
 }
 
 impl Writer {
     pub(super) fn new(file: OpenFile) -> Writer {
-        Writer { file, allocated: 0, sync_has_failed: false }
+        Writer { file, allocated: 0 }
     }
 
-    fn sync(&mut self) -> Result<(), Error> {
+    fn sync(&self) -> Result<(), Error> {
         #[cfg(test)]
         let synced = super::crash_tests::sync();
         #[cfg(not(test))]
         let synced = self.file.sync_data();
         synced.map_err(|error| {
-            self.sync_has_failed = true;
             let message =
                 format_args!("the outcome of the commit is unknown, because syncing failed: {error}");
             Error::new(ErrorKind::OutcomeUnknown, message)
@@ -150,26 +166,33 @@ impl Writer {
         }
         write_at(&file, start + record.at, &bytes[..Record::SIZE])?;
         self.sync()?;
-        self.write_mark(head, Mark { synced: record.at, ..mark });
+        // The commit is durable, and is found without its mark too.
+        let _ = write_next_mark(&self.file, head, Mark { synced: record.at, ..mark });
         Ok(())
     }
 
-    /// Writes the commits that the mark does not tell of again, up to the end of `latest`. Their writer's sync may
-    /// have failed, after which the system shows the bytes but no longer means to write them.
-    pub(super) fn write_unmarked_again(
-        &mut self,
+    /// Moves `mark`, which is the file's, on to `latest`. After a crash it may lag. It moves by one commit for each sync,
+    /// which keeps the invariant.
+    ///
+    /// The mark and those commits are first written again. Their writer's sync may have failed, after which the system
+    /// shows the bytes but no longer means to write them.
+    pub(super) fn catch_mark_up(
+        &self,
         reader: &File,
         head: &Head,
-        mark: &Mark,
+        mark: &mut Mark,
         latest: &Record,
     ) -> Result<(), Error> {
         let mut log = Log::new(head, reader);
         let mut last = log.synced_record(mark.synced)?;
+        write_at(&self.file, mark.offset(), &mark.to_bytes(head.salt))?;
         while last.at < latest.at {
             last = log.synced_record(last.end())?;
             let len = if last.is_large() { Record::SIZE as u64 } else { last.end() - last.at };
             let bytes = log.read_to_vec(last.at, len)?.ok_or_else(cut_short)?;
             write_at(&self.file, head.body_start() + last.at, &bytes)?;
+            self.sync()?;
+            *mark = write_next_mark(&self.file, head, Mark { synced: last.at, ..*mark })?;
         }
         Ok(())
     }
@@ -189,7 +212,7 @@ impl Writer {
     }
 
     /// Spares whoever opens the file next the replay of many patches.
-    pub(super) fn checkpoint_at_close(&mut self, reader: &File, head: &Head) -> Result<(), Error> {
+    pub(super) fn checkpoint_at_close(&self, reader: &File, head: &Head) -> Result<(), Error> {
         let mut log = Log::new(head, reader);
         let before = log.mark()?;
         if log.synced_record(before.synced)?.pages.saturating_sub(before.applied_pages) > PAGES_LEFT_AT_CLOSE
@@ -198,16 +221,10 @@ impl Writer {
             self.checkpoint(&mut log, head, &mut mark)?;
             if mark != before {
                 self.sync()?;
-                self.write_mark(head, mark);
+                write_next_mark(&self.file, head, mark)?;
             }
         }
         Ok(())
-    }
-
-    fn write_mark(&self, head: &Head, mark: Mark) {
-        let mark = Mark { sequence: mark.sequence.wrapping_add(1), ..mark };
-        // What it tells of is durable, and is found without it too.
-        let _ = write_at(&self.file, mark.offset(), &mark.to_bytes(head.salt));
     }
 
     /// Writes zeros after `end` if the file has none left.

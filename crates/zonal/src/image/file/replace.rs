@@ -26,6 +26,11 @@ impl Turn {
         Ok(self.file().clone())
     }
 
+    /// Makes the file's name durable, which whoever made the file may not have lived to do.
+    pub(crate) fn sync_name(&self) -> Result<(), Error> {
+        Target::of(&self.path)?.sync_name(self.file())
+    }
+
     /// Makes a file that `write` fills, and gives the turn for it. It is an [`ErrorKind::Conflict`] if there is a
     /// file at `path` by the time that this one is whole.
     pub(crate) fn create(path: &Path, write: impl FnOnce(&File) -> Result<(), Error>) -> Result<Turn, Error> {
