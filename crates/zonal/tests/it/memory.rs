@@ -5,34 +5,41 @@ use std::cell::Cell;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 
 use zonal::{
-    Arena, Boxed, Discipline, Empty, Heap, Link, LinkError, Place, PlaceError, Placed, Ref, Slot, Zone,
-    ZoneId, zoned,
+    Arena, Boxed, Discipline, Empty, Heap, Link, LinkError, Nested, Place, PlaceError, Placed, Ref, Slot,
+    Zone, ZoneId, zoned,
 };
 
 use crate::types::reopened;
 
-thread_local!(static BLOCKS: Cell<isize> = const { Cell::new(0) });
+thread_local! {
+    static BLOCKS: Cell<isize> = const { Cell::new(0) };
+    static LARGEST: Cell<usize> = const { Cell::new(usize::MAX) };
+}
 
-/// Counts the blocks that each thread holds.
+/// Counts the blocks that each thread holds, and refuses the next new one above that thread's largest size.
 struct Counting;
 
 #[expect(unsafe_code)]
 // SAFETY: the system's allocator does the work.
 unsafe impl GlobalAlloc for Counting {
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
+        if layout.size() > LARGEST.get() {
+            LARGEST.set(usize::MAX);
+            return std::ptr::null_mut();
+        }
         BLOCKS.set(BLOCKS.get() + 1);
-        // SAFETY: by the contract.
+        // SAFETY: the caller gives a layout whose size is not zero.
         unsafe { System.alloc(layout) }
     }
 
     unsafe fn dealloc(&self, block: *mut u8, layout: Layout) {
         BLOCKS.set(BLOCKS.get() - 1);
-        // SAFETY: by the contract.
+        // SAFETY: the system allocated this block with this layout.
         unsafe { System.dealloc(block, layout) }
     }
 
     unsafe fn realloc(&self, block: *mut u8, layout: Layout, size: usize) -> *mut u8 {
-        // SAFETY: by the contract.
+        // SAFETY: the system allocated this block with this layout, and the caller gives a valid size.
         unsafe { System.realloc(block, layout, size) }
     }
 }
@@ -140,4 +147,28 @@ fn a_zone_at_its_limit_keeps_its_exports_when_copied_or_withdrawn_from() {
             }
         }
     }
+}
+
+#[test]
+fn a_nested_zone_stays_readable_when_a_transaction_has_no_memory_for_its_old_bytes() {
+    const LEN: usize = 60_000;
+    let child = Zone::<zonal::Vec<u8>>::new(vec![7; LEN]);
+    let mut parent = Zone::<Nested<zonal::Vec<u8>>>::new(&child);
+    let mut seen = None;
+    let outcome = catch_unwind(AssertUnwindSafe(|| {
+        parent.transact(|z| {
+            let shortened = catch_unwind(AssertUnwindSafe(|| {
+                z.edit(|child| {
+                    child.truncate(LEN - 100);
+                    // The child's image fits, but the journal, which keeps more than the bytes, does not.
+                    LARGEST.set(LEN + LEN / 8);
+                    Ok::<_, zonal::Error>(())
+                })
+            }));
+            seen = Some((shortened.is_err(), z.as_value().iter().all(|&byte| byte == 7)));
+            Ok::<_, ()>(())
+        })
+    }));
+    assert_eq!((outcome.is_err(), seen), (true, Some((true, true))));
+    assert!(**parent == *child);
 }

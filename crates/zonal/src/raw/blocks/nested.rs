@@ -55,12 +55,12 @@ impl<C: Root<Discipline: Region>, D: Discipline> Mut<'_, Nested<C, D>, D> {
     /// Replaces the child, in the room that it has if that is enough. After an error it is as it was.
     pub(crate) fn store(&mut self, child: &Zone<C>) -> Result<(), Error> {
         let image = unsealed_image(child)?;
-        // SAFETY: this is the vector. A failed extension adds nothing, and nothing after it can fail before the
-        // vector holds the new image.
+        // SAFETY: this is the vector. Each step may fail, in a transaction by a panic that the caller can catch, but
+        // only before it writes. So the vector always starts with a whole image, the old one or the new.
         let bytes = unsafe { &mut *self.raw_part::<Vec<u8, D>>(self.raw_address().addr()) };
         bytes.try_extend_from_slice(image.get(bytes.len()..).unwrap_or_default())?;
+        bytes.slice_mut(0..image.len()).copy_from_slice(&image);
         bytes.truncate(image.len());
-        bytes.as_mut_slice().copy_from_slice(&image);
         Ok(())
     }
 
