@@ -1,4 +1,15 @@
 //! Changing one array, in whichever form it is stored.
+//!
+//! | Form | Told by | Changed through |
+//! |---|---|---|
+//! | words | none of the below | [`with_words`] |
+//! | packed numbers | a run that has an `element`, and a `width` of 0 | [`change_numbers`] |
+//! | matrix | such a run with a `width`, which is that of a row | one number by [`change_numbers`]; rows after [`unpack`] |
+//! | paged | `pages` | [`change_page`], which keeps the pages' ends right |
+//! | dense | `is_dense` | the others, after [`expand`] |
+//!
+//! [`unpack`] turns numbers into words, and gives an empty array the block that [`with_words`] needs. It must not be used
+//! on a *typed* array, whose element the user chose: that would lose its type.
 
 use zonal::{Mut, Place, PlaceError, Relocatable, Vec, Zoned};
 

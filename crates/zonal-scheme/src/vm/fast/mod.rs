@@ -28,6 +28,8 @@
 //!
 //! 1. Add a variant to [`Op`], and list it in `Op::allocates` or `Op::target_mut` if it allocates or jumps.
 //! 2. Choose it in [`select`](super::select). For operands in registers, that is one line of `plain_op`.
+//!    An op that holds a constant, or stands for one case of a primitive such as `(%- 0 x)`, is an arm of `special_op`.
+//!    That also returns all the primitive's operands, constants too, for the note to use when the op gives up.
 //!    An op that is not a primitive's must also tell [`liveness`](super::liveness) what it reads and writes.
 //! 3. Give it a line in [`Frame::execute`], and a method in [`numbers`] or [`objects`] if it needs more.
 //!

@@ -50,7 +50,7 @@ impl<T: Zoned<D> + ?Sized, D: Discipline> Box<T, D> {
     where
         T: CopyFrom<'z, S, D>,
     {
-        // SAFETY: by the contract.
+        // SAFETY: `source` is the object of an `S` that stays borrowed, and `to` is a word of the copier's zone.
         unsafe { copier.copy_object::<T, S>(source).map(|object| to.point_at::<D>(object)) }
     }
 
@@ -128,7 +128,7 @@ where
         to: Spot,
         copier: &mut Copier<'_, 'z, D>,
     ) -> Result<(), PlaceError> {
-        // SAFETY: by the contract.
+        // SAFETY: a box's object is an `S`, borrowed with the box, and `to` is a word of the copier's zone.
         unsafe { Self::copy_object::<S>(source.object(), to, copier) }
     }
 }
@@ -145,7 +145,7 @@ unsafe impl<'z, T: Zoned<D> + CopyFrom<'z, S, D>, S, D: Discipline> CopyFrom<'z,
         to: Spot,
         copier: &mut Copier<'_, 'z, D>,
     ) -> Result<(), PlaceError> {
-        // SAFETY: by the contract.
+        // SAFETY: std's box holds an `S`, borrowed with the box, and `to` is a word of the copier's zone.
         unsafe { Self::copy_object::<S>(address_of::<S>(source), to, copier) }
     }
 }

@@ -70,7 +70,7 @@ impl<T> List<T> {
     /// `slot` holds a `Vec<T, D>`.
     #[inline(always)]
     pub(super) unsafe fn of<D: Discipline>(slot: *const u8) -> List<T> {
-        // SAFETY: by the contract.
+        // SAFETY: a vector's word is inline, or points at its list's block.
         unsafe { follow::<D>(slot, 0).map_or(List::NONE, |block| List::in_block(block)) }
     }
 
@@ -132,7 +132,7 @@ impl<T> List<T> {
     #[inline(always)]
     pub(super) unsafe fn set_len(&mut self, len: usize) {
         self.len = len;
-        // SAFETY: by the contract.
+        // SAFETY: the block exists, may be written, and starts with its header.
         unsafe { self.block.cast::<u64>().write(Filling { len, class: self.class }.list_header()) };
     }
 
@@ -175,7 +175,7 @@ impl<T> List<T> {
     /// `to` is writable for a word within reach of the block.
     #[inline(always)]
     pub(super) unsafe fn link<D: Discipline>(&self, to: Spot) {
-        // SAFETY: by the contract.
+        // SAFETY: `to` is a writable word from which the block is within reach.
         unsafe { if self.block.is_null() { to.write_word::<D>(EMPTY) } else { to.point_at::<D>(self.block) } }
     }
 }
@@ -271,7 +271,7 @@ macro_rules! copy_from_slices {
             unsafe fn copy_from(source: &$source, to: Spot, copier: &mut Copier<'_, 'z, D>) -> Result<(), PlaceError> {
                 let source: &[S] = source;
                 let mut list = List::<T>::NONE;
-                // SAFETY: by the contract.
+                // SAFETY: the new list has room for every element, and `to` is a word of the copier's zone.
                 unsafe {
                     if !source.is_empty() {
                         list = List::allocate(copier.ordered_scope(), source.len())?;

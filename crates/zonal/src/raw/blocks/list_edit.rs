@@ -277,7 +277,7 @@ impl<'z, T: Zoned<D>, D: Discipline> Mut<'z, Vec<T, D>, D> {
 #[inline(always)]
 pub(super) unsafe fn move_elements<T: Zoned<D>, D: Discipline>(from: *mut u8, to: *mut u8, len: usize) {
     if len != 0 {
-        // SAFETY: by the contract.
+        // SAFETY: the copy allows overlap, and the pointers are then lowered again for where the elements lie.
         unsafe {
             to.copy_from(from, len * size_of::<T>());
             relocate::<T, D>(Spot::at(to), from.addr(), len);

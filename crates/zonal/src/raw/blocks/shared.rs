@@ -73,7 +73,7 @@ unsafe impl<T: Zoned<D> + ?Sized, D: Region> Zoned<D> for Ref<T, D> {
 
     #[inline(always)]
     unsafe fn walk<V: Visitor<D>>(at: *mut u8, visitor: &mut V) -> Result<(), V::Stop> {
-        // SAFETY: by the contract.
+        // SAFETY: `at` is the word of a `Ref<T>`, which has no tag.
         unsafe { visitor.shared::<T>(at, 0) }
     }
 
@@ -100,7 +100,7 @@ impl<T: Zoned<D> + ?Sized, D: Region> Release for Ref<T, D> {
 /// `to` is writable for a word in the object's zone.
 #[inline(always)]
 unsafe fn link<D: Region>(to: Spot, object: NonNull<u8>) {
-    // SAFETY: by the contract.
+    // SAFETY: `to` is a writable word of the object's zone, so the object is within its reach.
     unsafe { to.point_at::<D>(object.as_ptr().wrapping_sub(shared_offset::<D>())) }
 }
 
@@ -118,7 +118,7 @@ where
         to: Spot,
         copier: &mut Copier<'_, 'z, D>,
     ) -> Result<(), PlaceError> {
-        // SAFETY: by the contract.
+        // SAFETY: a `Ref` points at a shared `S`. The copier gives an object of its zone, of which `to` is a word.
         unsafe { copier.copy_shared::<T, S, E>(source.object()).map(|object| link::<D>(to, object)) }
     }
 }
@@ -165,7 +165,7 @@ unsafe impl<'z, T: Zoned<D> + ?Sized, D: Region> CopyFrom<'z, Handle<'z, T, D>, 
         to: Spot,
         _: &mut Copier<'_, 'z, D>,
     ) -> Result<(), PlaceError> {
-        // SAFETY: by the contract.
+        // SAFETY: `to` is a word of the copier's zone, which the brand shows to be the object's.
         unsafe { link::<D>(to, source.object) };
         Ok(())
     }

@@ -31,7 +31,7 @@ struct Room {
 #[inline(always)]
 unsafe fn set_long_len(block: *mut u8, len: usize) {
     let header = block.cast::<u64>();
-    // SAFETY: by the contract.
+    // SAFETY: a long string's block starts with its header, and this one may be written.
     unsafe { header.write(Filling { len, ..Filling::of_long_text(header.read()) }.long_text_header()) };
 }
 

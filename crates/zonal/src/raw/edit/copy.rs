@@ -50,7 +50,7 @@ unsafe impl<'z, T: CopyFrom<'z, S, D> + ?Sized, S: ?Sized, D: Discipline> CopyFr
 
     #[inline(always)]
     unsafe fn copy_from(source: &&S, to: Spot, copier: &mut Copier<'_, 'z, D>) -> Result<(), PlaceError> {
-        // SAFETY: by the contract.
+        // SAFETY: the spot is passed on unchanged, and the referent is borrowed for as long as the reference.
         unsafe { <T as CopyFrom<'z, S, D>>::copy_from(source, to, copier) }
     }
 }
@@ -99,7 +99,7 @@ impl<'a, 'z, D: Discipline> Copier<'a, 'z, D> {
     #[inline(never)]
     unsafe fn finish(mut self) -> Result<(), PlaceError> {
         while let Some(task) = self.descent.resume() {
-            // SAFETY: by the contract.
+            // SAFETY: each task's block is allocated and unfilled, and its source is borrowed until this call ends.
             unsafe { (task.run)(task.source, task.len, task.to, &mut self)? };
         }
         Ok(())
@@ -130,7 +130,7 @@ impl<'a, 'z, D: Discipline> Copier<'a, 'z, D> {
         if !self.descent.enter() {
             return self.descent.defer(task);
         }
-        // SAFETY: by the contract.
+        // SAFETY: the task's block is allocated and unfilled, and its source stays borrowed.
         unsafe { (task.run)(task.source, task.len, task.to, self)? };
         self.descent.leave();
         Ok(())
@@ -143,7 +143,7 @@ impl<'a, 'z, D: Discipline> Copier<'a, 'z, D> {
         source: &[S],
         to: Spot,
     ) -> Result<(), PlaceError> {
-        // SAFETY: by the contract, for each element.
+        // SAFETY: the spot has room for as many elements as `source` has, and is unreachable, so they do not overlap.
         unsafe {
             if T::BITWISE {
                 to.at.copy_from_nonoverlapping(source.as_ptr().cast(), size_of_val(source));
@@ -162,7 +162,7 @@ impl<'a, 'z, D: Discipline> Copier<'a, 'z, D> {
         source: &[S],
         first: *mut u8,
     ) -> Result<(), PlaceError> {
-        // SAFETY: by the contract.
+        // SAFETY: the block has room for every element, and each is written before its padding is cleared.
         unsafe {
             self.copy_elements::<T, S>(source, Spot::at(first))?;
             if T::PADDED {
@@ -180,7 +180,7 @@ impl<'a, 'z, D: Discipline> Copier<'a, 'z, D> {
         source: &[S],
         first: *mut u8,
     ) -> Result<(), PlaceError> {
-        // SAFETY: by the contract; the task gets the parts of `source` back.
+        // SAFETY: the block has room for every element. The task gets the parts of `source` back, which stays borrowed.
         unsafe {
             if <T as CopyFrom<'z, S, D>>::BITWISE {
                 return self.copy_list::<T, S>(source, first);
@@ -220,7 +220,7 @@ impl<'a, 'z, D: Discipline> Copier<'a, 'z, D> {
         &mut self,
         source: *const u8,
     ) -> Result<*mut u8, PlaceError> {
-        // SAFETY: by the contract.
+        // SAFETY: `source` is the object of an `S` that stays borrowed, and the new object has room for its tail.
         unsafe {
             let object = self
                 .scope

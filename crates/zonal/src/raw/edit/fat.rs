@@ -2,7 +2,16 @@
 //!
 //! A `&mut Mut` covers no bytes: its address is the value's, and the length of its trailing `[()]` is the address
 //! of the zone's state. At most one exists at a time into data reachable from the root, since two could alias
-//! through a cycle of `Ref`s.
+//! through a cycle of `Ref`s. The two low bits of that length are marks, so read the state through [`Scope`].
+//!
+//! A method that changes a value has two things to know:
+//!
+//! - The value's inline bytes were announced to the [barrier](super::barrier) when the `&mut Mut` was made, so they can
+//!   be written as they are. A block behind a pointer must be announced first.
+//! - A stored pointer is *lowered* for the address at which it lies, so bytes cannot just be swapped or copied. An
+//!   [`Own`] remembers that address as its *anchor*, and placing it lowers its pointers again, which cannot fail.
+//!
+//! [`Mut::try_replace`] shows both.
 
 use core::fmt;
 use core::mem::MaybeUninit;
@@ -209,7 +218,7 @@ pub unsafe fn field_mut<'a, 'z, F: Zoned<D>, D: Discipline>(
     view: *mut [()],
     offset: usize,
 ) -> &'a mut Mut<'z, F, D> {
-    // SAFETY: by the contract.
+    // SAFETY: an `F` lies at that offset, within the record that the view borrows exclusively for `'a`.
     unsafe { &mut *Mut::from_raw(view.addr() + offset, view.len()) }
 }
 
@@ -220,6 +229,6 @@ pub unsafe fn field_mut<'a, 'z, F: Zoned<D>, D: Discipline>(
 /// `view` is the view of a `T`.
 #[inline(always)]
 pub unsafe fn record_of<T: Extent + ?Sized>(view: *mut [()]) -> *mut T {
-    // SAFETY: by the contract.
+    // SAFETY: a view's address is that of its `T`.
     unsafe { T::value(pointer(view.addr())) }
 }

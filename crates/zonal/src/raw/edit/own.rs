@@ -50,7 +50,7 @@ impl<'z, T: Zoned<D>, D: Discipline> Own<'z, T, D> {
     /// `at` holds a valid `T` of the zone of `'z`, which is never used again.
     #[inline(always)]
     pub unsafe fn read(at: *const u8) -> Own<'z, T, D> {
-        // SAFETY: by the contract.
+        // SAFETY: `at` holds a valid `T` that is given up, and whose pointers are lowered for that address.
         unsafe { Own::from_parts(at.cast::<T>().read(), at.addr()) }
     }
 

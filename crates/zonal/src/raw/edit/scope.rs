@@ -146,7 +146,7 @@ impl<'z, D: Discipline> Scope<'z, D> {
         spot: Spot,
         place: impl Place<'z, T, D>,
     ) -> Result<(), PlaceError> {
-        // SAFETY: by the contract.
+        // SAFETY: the spot is writable and unreachable, and `place` is generic over the slot's lifetime.
         place.place(unsafe { Slot::new(spot, self) }).map(drop)
     }
 
@@ -228,7 +228,7 @@ impl<'z, D: Discipline> Scope<'z, D> {
     where
         D: Region,
     {
-        // SAFETY: by the contract; nothing borrows the state mutably.
+        // SAFETY: the object is a live shared `T`, which is this zone's if `owns` says so. Nothing borrows the state mutably.
         unsafe {
             if (*self.state()).owns(object.as_ptr()) {
                 Ok(Handle::from_raw(object))

@@ -16,7 +16,7 @@ pub struct Finished<T> {
 impl<T> Drop for Finished<T> {
     #[inline(always)]
     fn drop(&mut self) {
-        // SAFETY: as the field says.
+        // SAFETY: `len` counts only values that are valid and have no other owner.
         unsafe { ptr::slice_from_raw_parts_mut(self.first, self.len).drop_in_place() }
     }
 }
@@ -38,7 +38,7 @@ impl<D: Discipline> Drop for Unlinked<D> {
     #[inline(always)]
     fn drop(&mut self) {
         if let Some(block) = NonNull::new(self.0) {
-            // SAFETY: by the contract of `new`.
+            // SAFETY: the block is not null, so it is live, and nothing uses it after this drop.
             unsafe { D::free(block) }
         }
     }

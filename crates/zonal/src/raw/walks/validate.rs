@@ -5,6 +5,8 @@
 //! order. Its invariant is that a walk is only ever given a block that was claimed for its type, so no read leaves the
 //! body. A value becomes a reference, for a hook, only once all that it reaches has passed.
 //!
+//! A rule about a block's length or header belongs in the claims, where the check by schema meets it too.
+//!
 //! Inlining is forced only in optimized builds, since in others it would multiply the code for each type.
 
 use alloc::vec::Vec;

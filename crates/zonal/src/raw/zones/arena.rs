@@ -176,7 +176,7 @@ impl Arena {
             && self.lent.is_none()
             && (new > self.end - self.cursor || self.find_large(address).is_ok())
         {
-            // SAFETY: by the contract.
+            // SAFETY: the block is live with `old` bytes, and the caller gives it up for the returned one.
             return unsafe { self.resize_large(block, old, new) };
         }
         // SAFETY: both blocks have `old` bytes, and blocks do not overlap.

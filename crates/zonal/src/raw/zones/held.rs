@@ -32,7 +32,7 @@ pub struct Held<T: ?Sized> {
 
 // SAFETY: it acts as a `&T` beside an `Arc` that is `Send` and `Sync`.
 unsafe impl<T: Sync + ?Sized> Send for Held<T> {}
-// SAFETY: as above.
+// SAFETY: sharing it shares only a `&T` and that `Arc`.
 unsafe impl<T: Sync + ?Sized> Sync for Held<T> {}
 
 impl<T: Root> Zone<T> {

@@ -45,7 +45,7 @@ unsafe impl Discipline for Relocatable {
         old: usize,
         new: usize,
     ) -> Result<NonNull<u8>, PlaceError> {
-        // SAFETY: by the contract.
+        // SAFETY: the block is a live one of this arena with `old` bytes, and only the returned one is used afterwards.
         unsafe { arena.resize(block, old, new) }
     }
 

@@ -55,7 +55,7 @@ impl<D: Discipline> State<D> {
     /// `'z` brands nothing of another zone, and nothing with that brand outlives this borrow.
     #[inline(always)]
     pub(crate) unsafe fn scope<'z>(&mut self) -> &Scope<'z, D> {
-        // SAFETY: by the contract.
+        // SAFETY: this is the state's exposed address, and the scope borrows the state exclusively.
         unsafe { Scope::at(ptr::from_mut(self).expose_provenance()) }
     }
 }
@@ -68,7 +68,7 @@ impl<D: Region> State<D> {
     /// As for [`Discipline::alloc`].
     #[inline(always)]
     pub(crate) unsafe fn alloc_shared(&mut self, size: usize) -> Result<NonNull<u8>, PlaceError> {
-        // SAFETY: by the contract; the second block has room for the header and the object.
+        // SAFETY: `size` is a block's size, also with a header added, and that block has room for header and object.
         let object = unsafe {
             if D::NUMBERS_OBJECTS {
                 return D::alloc(&mut self.context, size);

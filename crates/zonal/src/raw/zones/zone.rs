@@ -34,7 +34,7 @@ struct RootBlock<T: Root>(NonNull<u8>, PhantomData<T>);
 
 // SAFETY: the block is owned like a `Box<T>`, and every zoned type is `Send` and `Sync`.
 unsafe impl<T: Root> Send for RootBlock<T> {}
-// SAFETY: as above; nothing is written through a shared reference to a zone.
+// SAFETY: every zoned type is `Sync`, and nothing is written through a shared reference to a zone.
 unsafe impl<T: Root> Sync for RootBlock<T> {}
 
 impl<T: Root> Drop for RootBlock<T> {

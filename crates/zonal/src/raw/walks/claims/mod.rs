@@ -158,6 +158,7 @@ impl<'a, Ty: Copy + Ord> Claims<'a, Ty> {
         Rejected
     }
 
+    /// Rejects the body unless a condition `holds`. `otherwise` ends the sentence "at byte `at` of its zone it has".
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn ensure(&mut self, holds: bool, at: usize, otherwise: &str) -> Claimed {
         if holds { Ok(()) } else { Err(self.fail(at, otherwise)) }
