@@ -50,9 +50,12 @@ impl<T: Root<Discipline = Relocatable>> Snapshot<T> {
             Ok(body)
         })?;
         let tally = position.latest.tally;
-        // SAFETY: without checks, the caller vouches that they would pass.
-        let zone =
-            if checks { LiveZone::checked(body, tally)? } else { unsafe { LiveZone::trusted(body, tally)? } };
+        let zone = if checks {
+            LiveZone::checked(body, tally)?
+        } else {
+            // SAFETY: without checks, the caller vouches that they would pass.
+            unsafe { LiveZone::trusted(body, tally)? }
+        };
         Ok(Snapshot { zone, position: Some(position), file })
     }
 

@@ -160,7 +160,9 @@ fn padding_and_failed_values_never_reach_the_file() {
     }
     fn dirty(large: u64) -> Padded {
         // SAFETY: any bytes are a `Padded`.
-        std::hint::black_box(unsafe { std::mem::transmute([0xa5a5_a5a5_a5a5_a501_u64, large]) })
+        std::hint::black_box(unsafe {
+            std::mem::transmute::<[u64; 2], Padded>([0xa5a5_a5a5_a5a5_a501_u64, large])
+        })
     }
     let (_folder, path) = scratch();
     let mut file =
