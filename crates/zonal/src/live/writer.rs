@@ -220,8 +220,9 @@ impl Writer {
             let mut mark = before;
             self.checkpoint(&mut log, head, &mut mark)?;
             if mark != before {
-                self.sync()?;
-                write_next_mark(&self.file, head, mark)?;
+                // After a failed sync the last mark is written again, since the system no longer means to write it.
+                let synced = self.sync();
+                write_next_mark(&self.file, head, if synced.is_ok() { mark } else { before })?;
             }
         }
         Ok(())
