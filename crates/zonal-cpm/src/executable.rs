@@ -5,7 +5,7 @@ use std::ops::RangeInclusive;
 use std::path::Path;
 
 use zonal_scheme::ir::{Expr, Literal, Primitive, Program, SiteId, with_deep_stack};
-use zonal_scheme::{Location, Machine, Source};
+use zonal_scheme::{Location, Machine, Options, Source};
 use zonal_slab::packed::{Geometry, Narrow};
 
 use crate::asm::{AsmError, Assembly, ORIGIN, Section, assemble};
@@ -37,6 +37,15 @@ pub enum BuildError {
     },
 }
 
+/// How to build a program. See [`Executable::build_with`].
+#[derive(Clone, Copy, Debug, Default)]
+pub struct BuildOptions {
+    /// Gives it floats and 32-bit integers even if it shows no need of them.
+    pub wide: bool,
+    /// Makes an uncaught error print the procedure and the line where it happened.
+    pub trace: bool,
+}
+
 /// A compiled program for CP/M 2.2 on a Z80.
 pub struct Executable {
     assembly: Assembly,
@@ -50,7 +59,28 @@ pub struct Executable {
 impl Executable {
     /// Compiles a program, with those parts of the library and the runtime that it can reach.
     pub fn build(source: &Source) -> Result<Executable, BuildError> {
-        let program = zonal_scheme::compile(source, Machine::Cpm)?;
+        Executable::build_with(source, BuildOptions::default())
+    }
+
+    /// As [`build`](Executable::build), with options.
+    ///
+    /// ```
+    /// use zonal_cpm::{BuildOptions, Executable};
+    /// use zonal_scheme::Source;
+    ///
+    /// let source = Source::new("cube.scm", "(display (expt (read) 3))");
+    /// let wide = Executable::build_with(&source, BuildOptions { wide: true, ..BuildOptions::default() })?;
+    /// assert!(wide.bytes().len() > Executable::build(&source)?.bytes().len());
+    /// # Ok::<(), zonal_cpm::BuildError>(())
+    /// ```
+    pub fn build_with(
+        source: &Source,
+        BuildOptions { wide, trace }: BuildOptions,
+    ) -> Result<Executable, BuildError> {
+        let program = zonal_scheme::compile_with(
+            source,
+            &Options { machine: Machine::Cpm, wide, ..Options::default() },
+        )?;
         let too_large =
             |bytes| BuildError::TooLarge { bytes, room: usize::from(HIGHEST_MEMORY_TOP - ORIGIN) };
         let data = program.literals.iter().map(literal_bytes).sum();
@@ -60,7 +90,7 @@ impl Executable {
         let name = Path::new(source.name()).file_stem().unwrap_or_default().to_string_lossy().to_uppercase();
         let generated = with_deep_stack(|| {
             let flow = Flow::of(&program);
-            refuse_the_impossible(&program, &flow).map(|()| generate(&program, &flow, &name))
+            refuse_the_impossible(&program, &flow).map(|()| generate(&program, &flow, &name, trace))
         })?;
         let assembly = match assemble(&sections(&generated, program.fault_handler.is_some())) {
             Ok(assembly) => assembly,
@@ -76,6 +106,28 @@ impl Executable {
             return Err(too_large((executable.least_memory_top() - ORIGIN).into()));
         }
         Ok(executable)
+    }
+
+    /// The undefined names and wrong numbers of arguments in the source, in order; at most 100.
+    ///
+    /// ```
+    /// let executable = zonal_cpm::Executable::build(&zonal_scheme::Source::new("typo.scm", "(dispaly 1)"))?;
+    /// assert_eq!(executable.warnings()[0].message(), "`dispaly` is not defined");
+    /// # Ok::<(), zonal_cpm::BuildError>(())
+    /// ```
+    pub fn warnings(&self) -> &[zonal_scheme::Error] {
+        &self.program.warnings
+    }
+
+    /// Whether it may read the console a key at a time.
+    ///
+    /// ```
+    /// let executable = zonal_cpm::Executable::build(&zonal_scheme::Source::new("key.scm", "(read-key)"))?;
+    /// assert!(executable.reads_keys());
+    /// # Ok::<(), zonal_cpm::BuildError>(())
+    /// ```
+    pub fn reads_keys(&self) -> bool {
+        self.symbol("poll_key").or(self.symbol("call_bdos")).is_some()
     }
 
     /// The contents of the `.COM` file.

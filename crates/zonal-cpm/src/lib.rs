@@ -27,6 +27,6 @@ mod runtime;
 mod space;
 
 pub use emulator::{Emulator, RunError, Streams, System};
-pub use executable::{BuildError, Executable};
+pub use executable::{BuildError, BuildOptions, Executable};
 pub use run::{Outcome, Watch, time_at_4_mhz};
 pub use space::{Part, Space};

@@ -10,6 +10,7 @@ import sys
 
 import cpm80
 
+DIRECT_CONSOLE = 6
 READ_LINE = 10
 END_OF_INPUT = b"\x1a\r"
 
@@ -25,7 +26,8 @@ class Machine(cpm80.Z80CPMMachine):
         super().__init__(drives=[cpm80.DiskDrive(image)], console_reader=self, console_writer=self)
 
     def ready(self):
-        return False
+        # Printing by function 2 would swallow a key that was ready.
+        return self.call == DIRECT_CONSOLE and bool(self.keys)
 
     def input(self):
         self.keys = self.keys or list(END_OF_INPUT)

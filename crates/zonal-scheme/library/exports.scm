@@ -97,3 +97,7 @@
   bits->vector bitwise-and bitwise-andc1 bitwise-andc2 bitwise-eqv bitwise-fold bitwise-for-each bitwise-if
   bitwise-ior bitwise-nand bitwise-nor bitwise-not bitwise-orc1 bitwise-orc2 bitwise-unfold bitwise-xor copy-bit
   every-bit-set? first-set-bit integer-length list->bits make-bitwise-generator vector->bits)
+
+(define-exports (zonal keys) key-ready? read-key)
+
+(define-exports (zonal cpm) bdos bytevector-address io-port-ref io-port-set! memory-ref memory-set!)

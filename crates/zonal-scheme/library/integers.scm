@@ -9,6 +9,7 @@
 
 (define (%divide a b) (if (%= (%remainder a b) 0) (%quotient a b) (%fail no-floats a)))
 (define (sqrt x)
+  (%uses wide)
   (when (%< x 0) (%fail no-complex x))
   (let ((root (%integer-root x))) (if (%= (%* root root) x) root (%fail no-floats x))))
 (define (abs x) (if (%< x 0) (%- 0 x) x))
@@ -28,7 +29,7 @@
   (let ((low (%- x (abs tolerance))) (high (%+ x (abs tolerance)))) (cond ((%> low 0) low) ((%< high 0) high) (else 0))))
 (define (angle x) (if (%< x 0) (%fail no-floats x) 0))
 
-(define-missing "this machine has no floats" inexact exact->inexact exp log sin cos tan asin acos atan random-real random-source-make-reals)
+(define-wide inexact exact->inexact exp log sin cos tan asin acos atan)
 
 (define-inline (exact-integer? x) (%integer? x))
 (define (exact? x) (%integer? (%number x)))

@@ -12,7 +12,7 @@
 
 (define-inline -
   ((a b) (%- a b))
-  ((a) (cond-expand (host (%* a -1)) (else (%- 0 a))))
+  ((a) (cond-expand (host (%* a -1)) (wide (%negate a)) (else (%- 0 a))))
   ((a b c more ...) (%leftward %- a b c more ...))
   ((a . more) (%fold (lambda (a b) (%- a b)) a more)))
 

@@ -62,9 +62,9 @@
      (cond-expand (cpm (%port mode (%open name mode)))
                   (else (let ((port (%port mode (%open name mode)))) (%own! (%channel port) port) port))))))
 
-(define (open-input-file name) (%file-port name 0))
+(define (open-input-file name) (%uses input-files) (%file-port name 0))
 (define (open-output-file name) (%file-port name 1))
-(define (open-binary-input-file name) (%file-port name 2))
+(define (open-binary-input-file name) (%uses input-files) (%file-port name 2))
 (define (open-binary-output-file name) (%file-port name 3))
 
 (define (%memory-port mode text) (%uses memory-ports) (%port mode text))
@@ -97,63 +97,90 @@
 
 ;;; Input. A code is a byte or a character's code, or -1 at the end.
 
-(define (%next-code port)
-  (let ((peeked (%record-ref port %port-type 3)) (channel (%channel port)))
-    (cond (peeked (%record-set! port %port-type 3 #f) peeked)
-          ((%if-used memory-ports (%string? channel) #f)
-           (let ((cursor (%cursor port)))
-             (cond ((%= cursor (%string-length channel)) -1)
-                   (else
-                    (%record-set! port %port-type 2 (%+ cursor 1))
-                    (%char->integer (%string-ref channel cursor))))))
-          (else (%get channel)))))
+;; On cpm a file's state is all in its buffer, so that the runtime can read from that with no port at hand.
+(define-syntax %if-file
+  (syntax-rules ()
+    ((_ channel file other)
+     (cond-expand (cpm (if (%if-used input-files (%file-channel? channel) #f) (%if-used input-files file #f) other))
+                  (else other)))))
 
-(define (%peek-code port) (let ((code (%next-code port))) (%record-set! port %port-type 3 code) code))
+(define-inline (%file-channel? channel) (let ((x channel)) (not (or (%eq? x 0) (%string? x)))))
+
+(define (%next-code port)
+  (let ((channel (%channel port)))
+    (%if-file channel
+      (%get channel)
+      (let ((peeked (%record-ref port %port-type 3)))
+        (cond (peeked (%record-set! port %port-type 3 #f) peeked)
+              ((%if-used memory-ports (%string? channel) #f)
+               (let ((cursor (%cursor port)))
+                 (cond ((%= cursor (%string-length channel)) -1)
+                       (else
+                        (%record-set! port %port-type 2 (%+ cursor 1))
+                        (%char->integer (%string-ref channel cursor))))))
+              (else (%get channel)))))))
+
+(define (%peek-code port)
+  (let ((code (%next-code port)))
+    (%if-file (%channel port)
+      (when (%>= code 0) (%unget (%channel port) code))
+      (%record-set! port %port-type 3 code))
+    code))
 
 (define-inline (%as-char code) (let ((value code)) (if (%< value 0) (%eof) (%integer->char value))))
 (define (%as-byte code) (if (%< code 0) (%eof) code))
 (define (%next-char port) (%as-char (%next-code port)))
 (define (%peek-char port) (%as-char (%peek-code port)))
 
-(define-inline read-char (() (read-char (%input))) ((port) (%next-char (%checked port 0))))
+;; The Z80's compiler knows these two by name, and puts a shortcut for files in front of each.
+(define (%read-char port) (%as-char (%next-code (%checked port 0))))
+(define (%read-u8 port) (%as-byte (%next-code (%checked port 2))))
+
+(define-inline read-char (() (read-char (%input))) ((port) (%read-char port)))
 (define-inline peek-char (() (peek-char (%input))) ((port) (%peek-char (%checked port 0))))
 (define-inline char-ready? (() (char-ready? (%input))) ((port) (port? (%checked port 0))))
-(define-inline read-u8 (() (read-u8 (%input))) ((port) (%as-byte (%next-code (%checked port 2)))))
+(define-inline read-u8 (() (read-u8 (%input))) ((port) (%read-u8 port)))
 (define-inline peek-u8 (() (peek-u8 (%input))) ((port) (%as-byte (%peek-code (%checked port 2)))))
 (define-inline u8-ready? (() (u8-ready? (%input))) ((port) (port? (%checked port 2))))
 
 (define (%read-line port)
-  (let loop ((chars '()))
-    (let ((code (%next-code port)))
-      (case code
-        ((10) (%reversed->string chars))
-        ((13) (when (%= (%peek-code port) 10) (%next-code port)) (%reversed->string chars))
-        ((-1) (if (null? chars) (%eof) (%reversed->string chars)))
-        (else (loop (%cons (%integer->char code) chars)))))))
+  (%if-file (%channel port)
+    (%read-file-line port)
+    (let loop ((chars '()))
+      (let ((code (%next-code port)))
+        (case code
+          ((10) (%reversed->string chars))
+          ((13) (when (%= (%peek-code port) 10) (%next-code port)) (%reversed->string chars))
+          ((-1) (if (null? chars) (%eof) (%reversed->string chars)))
+          (else (loop (%cons (%integer->char code) chars))))))))
 
 (define-inline read-line (() (read-line (%input))) ((port) (%read-line (%checked port 0))))
 
 (define (%read-string count port)
   (when (%< count 0) (%fail out-of-range count))
-  (let loop ((left count) (chars '()))
-    (let ((code (if (%> left 0) (%next-code port) -1)))
-      (cond ((%>= code 0) (loop (%- left 1) (%cons (%integer->char code) chars)))
-            ((and (null? chars) (%> count 0)) (%eof))
-            (else (%reversed->string chars))))))
+  (%if-file (%channel port)
+    (%read-file-string count (%channel port))
+    (let loop ((left count) (chars '()))
+      (let ((code (if (%> left 0) (%next-code port) -1)))
+        (cond ((%>= code 0) (loop (%- left 1) (%cons (%integer->char code) chars)))
+              ((and (null? chars) (%> count 0)) (%eof))
+              (else (%reversed->string chars)))))))
 
 (define-inline read-string
   ((count) (read-string count (%input)))
   ((count port) (%read-string count (%checked port 0))))
 
 (define (%read-bytes! bytes port start end)
-  (let loop ((index start))
-    (let ((code (if (%< index end) (%next-code port) -1)))
-      (cond ((%>= code 0) (%bytevector-set! bytes index code) (loop (%+ index 1)))
-            ((and (%= index start) (%< start end)) (%eof))
-            (else (%- index start))))))
+  (let ((reached (%if-file (%channel port)
+                   (%- end (%read-block! (%channel port) bytes start end))
+                   (let loop ((index start))
+                     (let ((code (if (%< index end) (%next-code port) -1)))
+                       (cond ((%< code 0) index) (else (%bytevector-set! bytes index code) (loop (%+ index 1)))))))))
+    (if (and (%= reached start) (%< start end)) (%eof) (%- reached start))))
 
 (define (%read-bytevector count port)
-  (let* ((bytes (%make-bytevector count 0)) (got (%read-bytes! bytes port 0 count)))
+  (let* ((bytes (cond-expand (cpm (%blank-bytevector count)) (else (%make-bytevector count 0))))
+         (got (%read-bytes! bytes port 0 count)))
     (cond ((eof-object? got) got) ((%= got count) bytes) (else (bytevector-copy bytes 0 got)))))
 
 (define-inline read-bytevector

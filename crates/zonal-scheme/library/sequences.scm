@@ -1,8 +1,8 @@
 ;;; Strings, vectors and bytevectors. Each algorithm is a macro, written once and given a kind's primitives.
 
 (define (%check-range start end size)
-  (unless (%integer? end) (%fail not-integer end))
-  (unless (%integer? start) (%fail not-integer start))
+  (unless (exact-integer? end) (%fail not-integer end))
+  (unless (exact-integer? start) (%fail not-integer start))
   (when (or (%> end size) (%< end 0)) (%fail out-of-range end))
   (when (or (%> start end) (%< start 0)) (%fail out-of-range start)))
 

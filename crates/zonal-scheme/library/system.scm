@@ -42,7 +42,10 @@
 
   (cond-expand
    (host (define (current-second) (%clock 0)))
-   (else (define-missing "this machine has no floats" current-second)))))
+   (else (define-missing "a single float cannot hold the time" current-second)))
+
+  (define-missing "only cpm has it"
+    bdos bytevector-address io-port-ref io-port-set! key-ready? memory-ref memory-set! read-key)))
 
 (cond-expand
  (host)

@@ -119,15 +119,18 @@
                   (else
                    (next after whole (%cons* (%+ #x80 (%remainder code 64)) (%+ #xC0 (%quotient code 64)) bytes))))))))
 
+  ;; `lacking` is how many more codes would make the latest ones spell UTF-8. One that would is left as two.
   (define (%decode-utf8 text)
-    (let next ((index 0) (previous 0) (chars '()))
+    (let next ((index 0) (lacking 0) (chars '()))
       (if (%= index (%string-length text))
           (%reversed->string chars)
           (let ((lead (%char->integer (%string-ref text index))) (after (%+ index 1)))
-            (if (and (or (%= lead #xC3) (and (%= lead #xC2) (%< previous #xC2)))
+            (if (and (or (%= lead #xC3) (and (%= lead #xC2) (not (%= lacking 1))))
                      (%trailing? text after (%string-length text)))
                 (let ((code (%+ (%* (%- lead #xC2) 64) (%char->integer (%string-ref text after)))))
-                  (next (%+ after 1) code (%cons (%integer->char code) chars)))
+                  (next (%+ after 1)
+                        (cond ((%< code #xC0) (max 0 (%- lacking 1))) ((%< code #xC2) 0) ((%< code #xE0) 1) ((%< code #xF0) 2) (else 3))
+                        (%cons (%integer->char code) chars)))
                 (next after 0 (%cons (%integer->char lead) chars)))))))
 
   (define (string->utf8 text . range)

@@ -41,7 +41,7 @@
     ((_ escape? escaped plain) (if (%if-used escapes escape? #f) (%if-used escapes escaped #f) plain))))
 
 (define (%print x sink escape? labels)
-  (cond ((%integer? x) (%put-integer x sink))
+  (cond ((cond-expand (wide (exact-integer? x)) (else (%integer? x))) (%put-integer x sink))
         ((%string? x) (%if-escaping escape? (%put-quoted x #\" sink) (%put-text x sink)))
         ((%symbol? x)
          (%if-escaping escape? (%write-symbol (%symbol->string x) sink) (%put-text (%symbol->string x) sink)))
@@ -50,7 +50,8 @@
          (unless (%if-used cycles (and labels (not (%bytevector? x)) (%print-label x sink labels)) #f)
            (if (%pair? x) (%print-list x sink escape? labels) (%print-vector x sink escape? labels))
            (%put-char #\) sink)))
-        ((cond-expand (host (number? x)) (else #f)) (cond-expand (host (%put-text (%number->string x 10) sink))))
+        ((cond-expand (host (number? x)) (wide (%float? x)) (else #f))
+         (cond-expand (host (%put-text (%number->text x 10) sink)) (wide (%put-text (%float->string x) sink))))
         ((%eq? x #t) (%put-text "#t" sink))
         ((%eq? x #f) (%put-text "#f" sink))
         ((null? x) (%put-text "()" sink))
@@ -122,12 +123,8 @@
          (first (%char-at name (if (%eq? (%char-at name start) #\.) (%+ start 1) start))))
     (or (if first (%< (%digit first) 10) (%= start 0))
         (%eq? (%char-at name 0) #\#)
-        ;; +i, and whatever starts as +inf.0 and +nan.0 do.
-        (and (%> start 0)
-             (case (%char-at name 1)
-               ((#\i #\I #\n #\N)
-                (if (%char-at name 2) (%eq? (%char-at name 4) #\.) (%= (%digit first) 18)))
-               (else #f)))
+        ;; +i, and whatever is shaped like +inf.0.
+        (and (%> start 0) first (if (%char-at name 2) (%eq? (%char-at name 4) #\.) (%= (%digit first) 18)))
         (let loop ((index 0))
           (let ((char (%char-at name index)))
             (and char (or (%delimiter? char) (%control? char) (memq char '(#\\ #\' #\` #\,)) (loop (%+ index 1)))))))))

@@ -42,6 +42,8 @@ pub enum ErrorKind {
     Interrupted,
     /// The program called `exit`, with this status.
     Exit(i32),
+    /// The program was compiled, but this part of it will fail if it runs.
+    Warning,
 }
 
 /// A place in a source file.
@@ -140,7 +142,8 @@ impl fmt::Display for Error {
             .path(Plain(&location.file).to_string())
             .line_start(location.line)
             .annotation(AnnotationKind::Primary.span(start..start));
-        f.write_str(&Renderer::plain().render(&[Level::ERROR.primary_title(&message).element(snippet)]))?;
+        let level = if self.kind() == ErrorKind::Warning { Level::WARNING } else { Level::ERROR };
+        f.write_str(&Renderer::plain().render(&[level.primary_title(&message).element(snippet)]))?;
         for Frame { procedure, location, times } in self.backtrace() {
             write!(f, "\n  in {} at {location}", Plain(procedure))?;
             if *times > 1 {

@@ -32,7 +32,7 @@ mod value;
 mod vm;
 
 pub use error::{Error, ErrorKind, Frame, Location};
-pub use front::compile;
+pub use front::{compile, compile_with};
 pub use ir::Machine;
 pub use number::BigNumber;
 pub use options::{Access, Capture, Console, Options};

@@ -13,6 +13,8 @@ use crate::Machine;
 pub struct Options {
     /// `host` or `64k`.
     pub machine: Machine,
+    /// Off `host`, gives the program floats and 32-bit integers even if it shows no need of them.
+    pub wide: bool,
     /// The most bytes of heap, rounded down to whole pages. By default 4 GiB on `host`, taken only as needed, and
     /// on `64k` all that the stack leaves.
     pub heap: Option<usize>,

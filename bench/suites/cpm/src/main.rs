@@ -75,6 +75,34 @@ fn compile_c(name: &str) -> Result<Vec<u8>> {
     Ok(fs::read(folder.path().join("program.bin"))?.split_off(0x100))
 }
 
+/// The T-states for each byte of a text with CR LF, in a loop that counts what it reads.
+fn print_reading_costs() -> Result<()> {
+    let (folder, text) =
+        (tempfile::tempdir()?, fs::read_to_string(format!("{CRATES}/zonal-scheme/samples/words.in"))?);
+    let text = text.replace('\n', "\r\n").repeat(2);
+    fs::write(folder.path().join("text"), &text)?;
+    for (open, read) in [
+        ("open-input-file", "read-char"),
+        ("open-input-file", "read-line"),
+        ("open-input-file", "read-string 1024"),
+        ("open-binary-input-file", "read-u8"),
+        ("open-binary-input-file", "read-bytevector 100"),
+        ("open-binary-input-file", "read-bytevector 128"),
+        ("open-binary-input-file", "read-bytevector 1024"),
+    ] {
+        let program = format!(
+            "(define port ({open} \"text\")) (do ((n 0 (+ n 1))) ((eof-object? ({read} port)) (display n)))"
+        );
+        let streams = Streams { input: &mut io::empty(), output: &mut io::sink(), errors: &mut io::stderr() };
+        let system = System { folder: folder.path().into(), ..System::default() };
+        let outcome =
+            Executable::build(&Source::new("read.scm", &program))?.run(&system, streams, Watch::default())?;
+        assert_eq!(outcome.status, 0, "{read} failed");
+        println!("T-states a byte of {read}: {}", outcome.t_states / text.len() as u64);
+    }
+    Ok(())
+}
+
 /// Figures that have no peer.
 fn print_costs() -> Result<()> {
     let run =
@@ -85,6 +113,8 @@ fn print_costs() -> Result<()> {
     let consing = |count: u64| Ok::<_, Box<dyn Error>>(turns(count, "(cons i i)")? - turns(count, "i")?);
     println!("\nT-states of (cons i i) from a free chain: {}", (consing(41)? - consing(1)?) / 40);
     println!("  with its share of fresh pages and collections: {}", consing(30_000)? / 30_000);
+
+    print_reading_costs()?;
 
     let pairs = Source::read(format!("{CRATES}/zonal-cpm/tests/programs/pairs.scm"))?;
     let pause = run_scheme(&pairs, b"")?.1.collections.longest_pause;

@@ -1,13 +1,15 @@
 //! `zonal scheme build`, and the `cpm` machine of `run` and `fit`.
 
-use std::io;
+use std::fs::File;
+use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use clap::Args;
-use zonal_cpm::{Executable, RunError, Streams, System, Watch, time_at_4_mhz};
+use zonal_cpm::{BuildOptions, Emulator, Executable, RunError, Streams, System, Watch, time_at_4_mhz};
 use zonal_scheme::{Console, Fit, Options, Report, Source};
 
+use super::keyboard::Keyboard;
 use super::{Failure, Status, complain, print};
 
 #[derive(Args)]
@@ -23,18 +25,31 @@ pub struct Build {
     /// Print what takes up the space
     #[arg(long, conflicts_with = "listing")]
     sizes: bool,
+    /// Have floats and 32-bit integers even if the program shows no need of them
+    #[arg(long)]
+    wide: bool,
+    /// Make an uncaught error print the procedure and the line where it happened
+    #[arg(long)]
+    trace: bool,
+}
+
+pub fn is_com(path: &Path) -> bool {
+    path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("com"))
 }
 
 /// CP/M runs nothing else, and a slip such as `-o prog.scm` must not write over the source.
 fn com_path(text: &str) -> Result<PathBuf, &'static str> {
     let path = PathBuf::from(text);
-    let is_com = path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("com"));
-    if is_com { Ok(path) } else { Err("the program's name must end in .COM") }
+    if is_com(&path) { Ok(path) } else { Err("the program's name must end in .COM") }
 }
 
 impl Build {
     pub fn execute(self) -> Status {
-        let executable = Executable::build(&Source::read(&self.file)?)?;
+        let executable = Executable::build_with(
+            &Source::read(&self.file)?,
+            BuildOptions { wide: self.wide, trace: self.trace },
+        )?;
+        executable.warnings().iter().for_each(|warning| complain(warning));
         let beside = || Path::new(self.file.file_name().unwrap_or_default()).with_extension("com");
         let path = self.output.unwrap_or_else(beside);
         if same_file::is_same_file(&path, &self.file).unwrap_or(false) {
@@ -73,29 +88,67 @@ pub fn run(
     source: &Source,
     options: &Options,
     shows_t_states: bool,
+    trace: bool,
 ) -> Result<(i32, Option<Report>), Failure> {
     if options.steps.is_some() {
         return Err(Failure::usage("--steps does not apply to cpm, whose programs count no steps"));
     }
-    let (executable, mut console) = (Executable::build(source)?, Console::default());
-    let streams =
-        Streams { input: &mut console.input, output: &mut console.output, errors: &mut console.errors };
+    let executable = Executable::build_with(source, BuildOptions { wide: options.wide, trace })?;
     let watch = Watch { heap: options.find_peak, collect_always: options.collect_always };
-    let outcome = match executable.run(&system(&executable, options)?, streams, watch) {
-        Err(RunError::Console(cause)) if cause.kind() == io::ErrorKind::BrokenPipe => return Ok((0, None)),
-        outcome => outcome?,
+    let run = |system: &System, streams: Streams| executable.run(system, streams, watch);
+    let Some(outcome) = on_console(system(&executable, options)?, executable.reads_keys(), run)? else {
+        return Ok((0, None));
     };
     for place in &outcome.backtrace {
         complain(&format_args!("  at {place}"));
     }
     if shows_t_states {
-        let seconds = time_at_4_mhz(outcome.t_states).as_secs_f64();
-        complain(&format_args!("{} T-states, {seconds:.3} s at 4 MHz", outcome.t_states));
+        show_t_states(outcome.t_states);
     }
     Ok((outcome.status, outcome.report))
 }
 
+/// Runs a `.COM` file. As on CP/M, it has one console and no exit status.
+pub fn run_com(path: &Path, options: &Options, shows_t_states: bool) -> Status {
+    let mut program = Vec::new();
+    // Anything longer is too large for memory, and is refused as that.
+    File::open(path)
+        .and_then(|file| file.take(1 << 16).read_to_end(&mut program))
+        .map_err(|cause| Failure::new(format_args!("cannot read {}: {cause}", path.display())))?;
+    let run = |system: &System, streams: Streams| {
+        let mut emulator = Emulator::load(&program, system, streams)?;
+        emulator.run().map(|()| emulator.t_states())
+    };
+    let system = System { arguments: options.arguments[1..].to_vec(), ..System::default() };
+    on_console(system, true, run)?.filter(|_| shows_t_states).into_iter().for_each(show_t_states);
+    Ok(ExitCode::SUCCESS)
+}
+
+/// Runs a program on this process's console. `None` if whoever read its output has had enough.
+fn on_console<T>(
+    mut system: System,
+    reads_keys: bool,
+    run: impl FnOnce(&System, Streams) -> Result<T, RunError>,
+) -> Result<Option<T>, RunError> {
+    let mut console = Console::default();
+    if reads_keys {
+        let keyboard = Keyboard::open()?;
+        system.is_terminal = keyboard.is_raw;
+        console.input = Box::new(keyboard);
+    }
+    let streams =
+        Streams { input: &mut console.input, output: &mut console.output, errors: &mut console.errors };
+    match run(&system, streams) {
+        Err(RunError::Console(cause)) if cause.kind() == io::ErrorKind::BrokenPipe => Ok(None),
+        result => result.map(Some),
+    }
+}
+
+fn show_t_states(t_states: u64) {
+    complain(&format_args!("{t_states} T-states, {:.3} s at 4 MHz", time_at_4_mhz(t_states).as_secs_f64()));
+}
+
 pub fn fit(source: &Source, options: &Options) -> Result<Fit, Failure> {
-    let executable = Executable::build(source)?;
+    let executable = Executable::build_with(source, BuildOptions { wide: options.wide, trace: false })?;
     Ok(executable.fit(&system(&executable, options)?, &mut io::stdin())?)
 }

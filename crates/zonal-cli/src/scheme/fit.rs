@@ -14,6 +14,9 @@ pub struct Fit {
     /// The machine to run on
     #[arg(long, value_enum, ignore_case = true, default_value = "64k")]
     machine: MachineName,
+    /// On 64k and cpm, have floats and 32-bit integers even if the program shows no need of them
+    #[arg(long)]
+    wide: bool,
     /// Also print where the space goes at the peak, in the smallest heap
     #[arg(long)]
     report: bool,
@@ -23,6 +26,7 @@ impl Fit {
     pub fn execute(self) -> Status {
         let options = Options {
             machine: self.machine.into(),
+            wide: self.wide,
             arguments: self.invocation.command_line(),
             ..Options::default()
         };

@@ -2,6 +2,7 @@
 
 mod cpm;
 mod fit;
+mod keyboard;
 mod repl;
 mod run;
 
@@ -14,9 +15,11 @@ use clap::{Args, Subcommand, ValueEnum};
 use zonal_cpm::{BuildError, RunError};
 use zonal_scheme::{Error, ErrorKind, Machine, Options};
 
+use crate::terminal::Inert;
+
 #[derive(Subcommand)]
 pub enum Command {
-    /// Run a program
+    /// Run a program, or a .COM file on an emulated CP/M
     Run(run::RunCommand),
     /// Compile a program for CP/M 2.2 on a Z80
     Build(cpm::Build),
@@ -79,7 +82,7 @@ impl From<RunError> for Failure {
 
 #[derive(Clone, Copy, ValueEnum)]
 enum MachineName {
-    /// 64-bit integers, floats, Unicode and a heap that grows
+    /// Integers of any size, fractions, floats, Unicode and a heap that grows
     Host,
     /// 16-bit integers and 8-bit characters, with heap and stack inside 64K
     #[value(name = "64k")]
@@ -106,17 +109,20 @@ struct MachineOptions {
     /// The most heap to use, such as 20000, 24K or 1.5G (K is 1024)
     #[arg(long, value_name = "SIZE", value_parser = parse_size)]
     heap: Option<usize>,
+    /// On 64k and cpm, have floats and 32-bit integers even if the program shows no need of them
+    #[arg(long)]
+    wide: bool,
 }
 
 impl MachineOptions {
     fn options(&self) -> Options {
-        Options { machine: self.machine.into(), heap: self.heap, ..Options::default() }
+        Options { machine: self.machine.into(), heap: self.heap, wide: self.wide, ..Options::default() }
     }
 }
 
 #[derive(Args)]
 struct Invocation {
-    /// The program's source
+    /// The program
     file: PathBuf,
     /// Arguments for the program; put `--` before any that start with a dash
     #[arg(allow_negative_numbers = true)]
@@ -143,7 +149,7 @@ fn exit_code(status: i32) -> ExitCode {
 
 /// Writes a line to the error output. If that is closed, there is nobody left to tell.
 fn complain(message: &dyn Display) {
-    let _ = writeln!(io::stderr(), "{message}");
+    let _ = writeln!(Inert(io::stderr()), "{message}");
 }
 
 /// Writes a line to the output. A closed pipe is no error.

@@ -29,6 +29,9 @@ pub struct RunCommand {
     /// On cpm, print the T-states that the program took, to the error output
     #[arg(long)]
     t_states: bool,
+    /// On cpm, make an uncaught error print the procedure and the line where it happened
+    #[arg(long)]
+    trace: bool,
 }
 
 /// A slip such as `--map prog.scm` must not write over the program.
@@ -47,9 +50,22 @@ impl RunCommand {
             collect_always: self.collect_always,
             ..self.machine.options()
         };
+        if cpm::is_com(&self.invocation.file) {
+            if options.find_peak
+                || options.collect_always
+                || options.wide
+                || self.trace
+                || options.steps.is_some()
+                || options.heap.is_some()
+            {
+                return Err(Failure::usage("of the options, only --t-states applies to a .COM file"));
+            }
+            return cpm::run_com(&self.invocation.file, &options, self.t_states);
+        }
         let source = Source::read(&self.invocation.file)?;
         let (status, report) = if options.machine == Machine::Cpm {
-            cpm::run(&source, &options, self.t_states).map(|(status, report)| (Ok(status), report))?
+            cpm::run(&source, &options, self.t_states, self.trace)
+                .map(|(status, report)| (Ok(status), report))?
         } else if self.t_states {
             return Err(Failure::usage("--t-states needs --machine cpm"));
         } else {

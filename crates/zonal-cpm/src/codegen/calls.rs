@@ -101,12 +101,29 @@ impl Generator<'_> {
         if function == self.function && goal == Goal::Return {
             return self.continue_loop(WHOLE_FUNCTION, operands);
         }
+        if let Some(shortcut) = self.shortcut_to(function, operands) {
+            self.payload(&operands[0]);
+            return if goal == Goal::Return && !self.has_places {
+                self.transfer(&shortcut, 0, goal)
+            } else {
+                self.call_routine(&shortcut, 0)
+            };
+        }
         let parameters = self.parameters(function);
         let words = self.pass(operands, &parameters);
         // These never return, and the return address tells where the error came from.
         let callee = &self.program.functions[function.0];
         let is_raising = callee.in_library && matches!(&*callee.name, "error" | "raise");
-        let goal = if is_raising { Goal::Effect } else { goal };
+        // With places, the user's frame waits for the library too, so that a fault there has one.
+        let waits =
+            self.has_places && callee.in_library && !self.program.functions[self.function.0].in_library;
+        let goal = if is_raising {
+            Goal::Effect
+        } else if waits && goal == Goal::Return {
+            Goal::Tagged
+        } else {
+            goal
+        };
         if goal != Goal::Return && !is_raising && self.allocates_freely(function) {
             self.before_allocating(callee.body.descendants().any(|expr| matches!(expr, Expr::Call(..))));
         }
@@ -114,6 +131,27 @@ impl Generator<'_> {
             return self.call_routine(&self.data.entry(function), words);
         }
         self.transfer(&self.data.entry(function), words, goal);
+    }
+
+    /// The routine of `runtime/reading.asm` that stands in front of a function, if there is one.
+    fn shortcut_to(&mut self, function: FunctionId, operands: &[Expr]) -> Option<String> {
+        let callee = &self.program.functions[function.0];
+        let unit = match &*callee.name {
+            _ if !callee.in_library || !self.flow.opens_files => return None,
+            "%read-char" => "char",
+            "%read-u8" => "byte",
+            _ => return None,
+        };
+        let port = Some(self.flow.type_of(&operands[0]).kinds).filter(|kinds| kinds.meets(Kinds::RECORD))?;
+        self.stubs.add(&format!("read_{unit}_slowly"), &format!("jp {}", self.data.entry(function)));
+        Some(format!("quick_{unit}{}", if port.tag().is_some() { ".object" } else { "" }))
+    }
+
+    /// Comes before a call to an unknown procedure.
+    pub(super) fn note_call(&mut self) {
+        if self.has_places {
+            self.code.keeping("call note_call");
+        }
     }
 
     /// Evaluates arguments into their places, and returns the words pushed.
@@ -145,6 +183,7 @@ impl Generator<'_> {
             if goal != Goal::Return && this.may_collect(whole) {
                 this.before_allocating(true);
             }
+            this.note_call();
             let count = operands.len();
             let stub = this.stubs.add(&format!("invoke_{count}"), &format!("ld bc,{count}; jp invoke"));
             this.transfer(&stub, count * Form::Tagged.words(), goal);

@@ -2,6 +2,7 @@
 //!
 //! Nothing that a user wrote reaches the assembler but as letters and digits of a label, or as bytes.
 
+use zonal_scheme::Value;
 use zonal_scheme::ir::{Constant, Fault, FunctionId, GlobalId, Literal, Machine, Program};
 
 use super::frame::Form;
@@ -52,12 +53,23 @@ fn text_object(subtype: &str, codes: &[u32]) -> String {
 }
 
 /// For each fault, the routine that raises it.
-pub(super) fn faults() -> String {
+pub(super) fn faults(program: &Program) -> String {
     let raise = |&fault: &Fault| {
-        let message = raw_object("STRING_SUBTYPE", fault.message().as_bytes());
-        format!("{}:\n\tcall fault\n\tdb {}\n{message}", fault_label(fault), fault.code())
+        // What needs an index takes only 16 bits.
+        let is_index = program.is_wide && fault == Fault::NotInteger;
+        let long = if is_index { "\tcall is_long\n\tjp z,raise_out_of_range\n" } else { "" };
+        let code = program.fault_handler.map(|_| format!("\tdb {}\n", fault.code())).unwrap_or_default();
+        format!(
+            "{}:\n{long}\tcall fault\n{code}{}",
+            fault_label(fault),
+            string_object(program.message(fault))
+        )
     };
     Fault::ALL.iter().map(raise).collect()
+}
+
+pub(super) fn string_object(text: &str) -> String {
+    text_object("STRING_SUBTYPE", &Machine::Cpm.encode(text))
 }
 
 impl Data<'_> {
@@ -107,7 +119,7 @@ impl Data<'_> {
             }
             // It is in data that the program never reads.
             Constant::Procedure(_) => "0".into(),
-            _ => IMMEDIATES.iter().find(|entry| entry.1 == constant).expect("cpm has no floats").0.into(),
+            _ => IMMEDIATES.iter().find(|entry| entry.1 == constant).expect("a float is a literal").0.into(),
         };
         (TAG_NAMES[self.type_of(constant).kinds.tag().expect("a constant has one tag") as usize], payload)
     }
@@ -121,7 +133,9 @@ impl Data<'_> {
         match literal {
             Literal::Symbol(name) => text_object("SYMBOL", name),
             Literal::String(text) => text_object("STRING_SUBTYPE", text),
-            Literal::Value(_) => unreachable!("cpm has only small integers"),
+            Literal::Value(Value::Integer(value)) => raw_object("LONG", &(*value as i32).to_le_bytes()),
+            Literal::Value(Value::Float(value)) => raw_object("FLOAT", &(*value as f32).to_le_bytes()),
+            Literal::Value(_) => unreachable!("only the host has other values"),
             Literal::Bytevector(bytes) => raw_object("BYTEVECTOR", bytes),
             Literal::Pair(car, cdr) => {
                 let ((car_tag, car), (cdr_tag, cdr)) = (self.value(*car), self.value(*cdr));
@@ -164,7 +178,9 @@ impl Data<'_> {
         {
             source += &format!("procedure_{index}:\n\tdw {}\n", self.function(FunctionId(index)));
         }
-        source += &group(|literal| matches!(literal, Literal::String(_) | Literal::Bytevector(_)));
+        source += &group(|literal| {
+            matches!(literal, Literal::String(_) | Literal::Bytevector(_) | Literal::Value(_))
+        });
         source += "symbols:\n\tnoreturn\n";
         source += &group(|literal| matches!(literal, Literal::Symbol(_)));
         for (index, global) in self.program.globals.iter().enumerate() {

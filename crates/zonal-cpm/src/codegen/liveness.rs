@@ -140,5 +140,11 @@ impl Generator<'_> {
 }
 
 pub(super) fn makes_any_size(primitive: Primitive) -> bool {
-    matches!(primitive, Primitive::MakeVector | Primitive::MakeString | Primitive::MakeBytevector)
+    matches!(
+        primitive,
+        Primitive::MakeVector
+            | Primitive::MakeString
+            | Primitive::MakeBytevector
+            | Primitive::BlankBytevector
+    )
 }

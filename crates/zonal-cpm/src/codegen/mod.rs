@@ -12,7 +12,9 @@ mod frame;
 mod jumps;
 mod liveness;
 mod operands;
+mod places;
 mod primitives;
+mod pushes;
 mod variables;
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
@@ -24,6 +26,7 @@ use code::{Code, Line};
 use control::Goal;
 use data::Data;
 use frame::Slot;
+use places::Places;
 use variables::{Loop, Plan};
 
 /// The expressions that may be compiled for speed. Each costs about three bytes more.
@@ -83,11 +86,14 @@ struct Generator<'g> {
     /// Whether the function's loops are hot.
     is_favoured: bool,
     is_hot: bool,
+    /// Whether a fault is to name its place.
+    has_places: bool,
 }
 
-pub(crate) fn generate(program: &Program, flow: &Flow, program_name: &str) -> Generated {
+pub(crate) fn generate(program: &Program, flow: &Flow, program_name: &str, has_places: bool) -> Generated {
     let (data, favoured) = (Data { program, flow }, favoured(program, flow));
     let (mut generated, mut stubs) = (Generated::default(), Stubs::default());
+    let mut places = Places::default();
     for (index, declared) in program.functions.iter().enumerate() {
         let function = FunctionId(index);
         let functions = if declared.in_library { &mut generated.library } else { &mut generated.program };
@@ -107,19 +113,32 @@ pub(crate) fn generate(program: &Program, flow: &Flow, program_name: &str) -> Ge
             ]);
         }
         if flow.is_entered(function) {
-            let lines = compile(data, function, favoured.contains(&function), &mut stubs);
+            let lines = compile(data, function, favoured.contains(&function), has_places, &mut stubs);
             functions.lines.pop_if(|line| line == "\tnoreturn" && flow.is_procedure(function));
+            let lines =
+                if has_places && !declared.in_library { places.mark(data, function, lines) } else { lines };
             functions.append(&lines);
         }
     }
-    generated.faults = data::faults();
+    generated.faults = data::faults(program);
+    if flow.has_floats {
+        stubs.add("has_floats", "noreturn");
+    }
     generated.stubs = stubs.0.iter().map(|(name, body)| format!("{name}:\n\t{body}\n")).collect();
-    generated.data = data.globals() + &data.literals(program_name);
+    generated.data = if has_places { places.table() } else { String::new() }
+        + &data.globals()
+        + &data.literals(program_name);
     generated
 }
 
 /// Compiles a function until its plan stands, which takes about three attempts.
-fn compile(data: Data, function: FunctionId, is_favoured: bool, stubs: &mut Stubs) -> Vec<Line> {
+fn compile(
+    data: Data,
+    function: FunctionId,
+    is_favoured: bool,
+    has_places: bool,
+    stubs: &mut Stubs,
+) -> Vec<Line> {
     let mut plan = Plan::default();
     loop {
         let mut generator = Generator {
@@ -137,12 +156,13 @@ fn compile(data: Data, function: FunctionId, is_favoured: bool, stubs: &mut Stub
             argument_words: 0,
             loops: HashMap::new(),
             is_favoured,
+            has_places,
             is_hot: is_favoured && is_recursive(data.program, function),
         };
         generator.enter();
         generator.expr(&data.program.functions[function.0].body, Goal::Return);
         if generator.plan == plan {
-            return jumps::straighten(generator.finish());
+            return pushes::drop_unused(jumps::straighten(generator.finish()));
         }
         plan = generator.plan;
     }

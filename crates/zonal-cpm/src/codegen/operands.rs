@@ -238,6 +238,8 @@ fn kind_test(kinds: Kinds) -> String {
     match kinds {
         Kinds::SYMBOL => "call is_symbol".into(),
         Kinds::BYTEVECTOR => "call is_bytevector".into(),
+        Kinds::LONG => "call is_long".into(),
+        Kinds::FLOAT => "call is_float".into(),
         _ => tag_test(kinds),
     }
 }

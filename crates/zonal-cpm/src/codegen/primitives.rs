@@ -9,7 +9,7 @@ use super::control::Goal;
 use super::frame::Form;
 use super::liveness::makes_any_size;
 use super::operands::InHl;
-use crate::flow::{Kinds, Need, Origin, Type, is_arithmetic, tested_kinds};
+use crate::flow::{Kinds, Need, Origin, Type, is_arithmetic, is_general, tested_kinds};
 
 /// Where a primitive leaves its result.
 enum Left {
@@ -60,7 +60,9 @@ impl Generator<'_> {
     fn operate(&mut self, primitive: Primitive, operands: &[Expr], yields: Type, goal: Goal) -> Left {
         use Primitive as P;
         let needs = [0, 1].map(|index| Need::of(primitive, index));
+        let types: Vec<_> = operands.iter().map(|operand| self.flow.type_of(operand)).collect();
         match primitive {
+            _ if is_general(self.program, primitive, &types) => return self.general(primitive, operands),
             _ if let Some(kinds) = tested_kinds(primitive) => {
                 let value = self.operand(&operands[0], Need::ANY);
                 return Left::Flag(self.test_kinds(value, kinds));
@@ -106,6 +108,7 @@ impl Generator<'_> {
                 if goal != Goal::Return {
                     self.before_allocating(true);
                 }
+                self.note_call();
                 self.transfer(
                     if primitive == P::Apply { "apply" } else { "call_with_continuation" },
                     words,
@@ -120,6 +123,17 @@ impl Generator<'_> {
                 self.code.popped(operands.len() * Form::Tagged.words());
                 return Left::Nothing;
             }
+            P::AddMultiple | P::ReadBlock => {
+                self.push_all(operands);
+                self.code.emit(if primitive == P::ReadBlock {
+                    "call read_block"
+                } else {
+                    "call add_multiple"
+                });
+                self.code.popped(operands.len() * Form::Tagged.words());
+                return if primitive == P::ReadBlock { Left::Value } else { Left::Nothing };
+            }
+            P::PollKey => self.code.emit("call poll_key"),
             P::ForgetVisits => {
                 self.code.emit("call forget_visits");
                 return Left::Nothing;
@@ -127,6 +141,43 @@ impl Generator<'_> {
             _ if operands.len() == 1 => return self.unary(primitive, &operands[0]),
             _ => return self.binary(primitive, first_two(operands), needs),
         }
+        Left::Value
+    }
+
+    /// Arithmetic or a comparison on numbers of any type.
+    fn general(&mut self, primitive: Primitive, operands: &[Expr]) -> Left {
+        use Primitive as P;
+        if let [first, second] = operands {
+            self.both([first, second], [Need::ANY; 2], true);
+            self.load_tag(self.flow.type_of(second));
+        } else {
+            self.tagged(&operands[0]);
+        }
+        // `wide_compare` sets one of three bits: less, equal or greater.
+        let orders =
+            [(P::Less, 1), (P::Equal, 2), (P::LessOrEqual, 3), (P::Greater, 4), (P::GreaterOrEqual, 6)];
+        if let Some((_, mask)) = orders.into_iter().find(|&(order, _)| order == primitive) {
+            self.code.emit(&format!("call wide_compare; and {mask}"));
+            return Left::Flag(Flag::NotZero);
+        }
+        self.code.yielding(match primitive {
+            P::Add => "call wide_add",
+            P::Subtract => "call wide_subtract",
+            P::Multiply => "call wide_multiply",
+            P::Divide => "call wide_divide",
+            P::Quotient => "call wide_quotient",
+            P::Remainder => "call wide_remainder",
+            P::BitAnd => "call wide_and",
+            P::BitOr => "call wide_or",
+            P::BitXor => "call wide_xor",
+            P::Shift => "call wide_shift",
+            P::Inexact => "call to_inexact",
+            P::Exact => "call to_exact",
+            P::SquareRoot => "call square_root",
+            P::Scale => "call scale_number",
+            P::Exponent => "call float_exponent",
+            _ => unreachable!("{primitive:?} is never general"),
+        });
         Left::Value
     }
 
@@ -147,6 +198,10 @@ impl Generator<'_> {
             P::StringToSymbol => self.code.yielding("call string_to_symbol"),
             P::SymbolToString => self.code.yielding("call symbol_to_string"),
             P::Argument => self.code.yielding("call argument"),
+            P::BlankBytevector => self.code.yielding("call make_blank_bytevector"),
+            P::Address => self.code.emit("inc hl; inc hl; inc hl"),
+            P::Peek => self.code.emit("ld l,(hl); ld h,0"),
+            P::PortIn => self.code.emit("ld b,h; ld c,l; in l,(c); ld h,0"),
             P::Get => self.code.emit("call get"),
             P::Exit => self.code.leaving("call exit_program"),
             P::FileExists => {
@@ -164,13 +219,38 @@ impl Generator<'_> {
 
     fn binary(&mut self, primitive: Primitive, operands: &[Expr; 2], needs: [Need; 2]) -> Left {
         use Primitive as P;
-        if matches!(primitive, P::MakeString | P::MakeBytevector | P::Open | P::Put | P::CompareStrings) {
+        if matches!(
+            primitive,
+            P::MakeString
+                | P::MakeBytevector
+                | P::Open
+                | P::Put
+                | P::CompareStrings
+                | P::Unget
+                | P::TakeText
+                | P::Bdos
+                | P::Poke
+                | P::PortOut
+                | P::SameNumber
+        ) {
             self.payloads_as(operands, needs, InHl::Second);
         } else {
             self.both(operands.each_ref(), needs, matches!(primitive, P::Cons | P::Visit));
             self.load_tag(self.flow.type_of(&operands[1]));
         }
         let (routine, left) = match primitive {
+            P::Poke | P::PortOut => {
+                self.code.emit(if primitive == P::Poke {
+                    "ld a,l; ld (de),a"
+                } else {
+                    "ld b,d; ld c,e; out (c),l"
+                });
+                return Left::Nothing;
+            }
+            P::SameNumber => ("same_number", Left::Flag(Flag::Zero)),
+            P::Unget => ("unget_file", Left::Nothing),
+            P::TakeText => ("take_text", Left::Value),
+            P::Bdos => ("call_bdos", Left::Value),
             P::Cons => ("cons", Left::Value),
             P::MakeVector => ("make_vector", Left::Value),
             P::MakeString => ("make_string", Left::Value),
@@ -190,7 +270,7 @@ impl Generator<'_> {
         }
         self.code.emit(&format!("call {routine}"));
         self.code.state.has_tag =
-            matches!(left, Left::Value) && !matches!(primitive, P::Open | P::CompareStrings);
+            matches!(left, Left::Value) && !matches!(primitive, P::Open | P::CompareStrings | P::Bdos);
         left
     }
 

@@ -1,58 +1,13 @@
 //! The files of one host folder as a CP/M drive. As on CP/M, all state of an open file is in its control block.
 
 use std::cell::RefCell;
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::fs::{self, File, OpenOptions};
 use std::io::{self, Cursor, Read, Seek, SeekFrom, Write};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
+use super::fcb::{Fcb, MOST_RECORDS, RECORD};
 use super::{END_OF_TEXT, System};
-
-pub(super) const RECORD: usize = 128;
-/// CP/M 2.2's largest file, 8 MB.
-const MOST_RECORDS: u64 = 0x10000;
-
-/// A file control block, as far as sequential access uses it.
-pub(super) struct Fcb(pub [u8; 33]);
-
-impl Fcb {
-    const EXTENT: usize = 12;
-    const MODULE: usize = 14;
-    const NEXT_RECORD: usize = 32;
-
-    fn name(&self) -> io::Result<String> {
-        self.valid_name().ok_or(io::ErrorKind::InvalidFilename.into())
-    }
-
-    /// The name in lower case, unless it is one that CP/M or the folder's bounds forbid.
-    fn valid_name(&self) -> Option<String> {
-        let part = |bytes: &[u8]| {
-            let text: String =
-                bytes.iter().map(|byte| char::from(byte & 0x7f).to_ascii_lowercase()).collect();
-            let text = text.trim_end_matches(' ').to_owned();
-            text.chars()
-                .all(|letter| letter.is_ascii_graphic() && !"<>.,;:=?*[]/\\|\"".contains(letter))
-                .then_some(text)
-        };
-        let (stem, extension) = (part(&self.0[1..9])?, part(&self.0[9..12])?);
-        let is_on_drive_a = self.0[0] <= 1;
-        (is_on_drive_a && !stem.is_empty())
-            .then(|| if extension.is_empty() { stem } else { format!("{stem}.{extension}") })
-    }
-
-    fn record(&self) -> u64 {
-        let [module, extent, record] =
-            [Self::MODULE, Self::EXTENT, Self::NEXT_RECORD].map(|at| u64::from(self.0[at]));
-        (module * 32 + extent) * 128 + record
-    }
-
-    fn advance(&mut self) {
-        let next = self.record() + 1;
-        self.0[Self::MODULE] = (next / 128 / 32) as u8;
-        self.0[Self::EXTENT] = (next / 128 % 32) as u8;
-        self.0[Self::NEXT_RECORD] = (next % 128) as u8;
-    }
-}
 
 pub(super) struct Disk {
     folder: PathBuf,
@@ -96,75 +51,104 @@ impl Disk {
     }
 
     /// A file that is larger than CP/M's are is not on the drive, since its control block could not count that far.
-    pub fn size(&self, fcb: &Fcb) -> io::Result<u64> {
-        let size = self.reader(&fcb.name()?)?.seek(SeekFrom::End(0))?;
+    pub fn size(&self, name: &str) -> io::Result<u64> {
+        let size = self.reader(name)?.seek(SeekFrom::End(0))?;
         if size > MOST_RECORDS * RECORD as u64 { Err(io::ErrorKind::FileTooLarge.into()) } else { Ok(size) }
     }
 
-    /// CP/M would make a second file of the same name. Here that fails, so that the first is not hidden.
-    pub fn create(&mut self, fcb: &Fcb) -> io::Result<()> {
-        if self.reader(&fcb.name()?).is_ok() {
-            return Err(io::ErrorKind::AlreadyExists.into());
+    /// The files that a control block names, in order.
+    pub fn matching(&self, fcb: &Fcb) -> Vec<String> {
+        let mut names = BTreeSet::from_iter(fcb.name());
+        if fcb.has_wildcards() {
+            let entries = fs::read_dir(&self.folder).into_iter().flatten().flatten();
+            names.extend(entries.map(|entry| entry.file_name().to_string_lossy().to_ascii_lowercase()));
+            names.extend(self.rehearsed.iter().flat_map(HashMap::keys).cloned());
         }
+        names.into_iter().filter(|name| fcb.matches(name) && self.size(name).is_ok()).collect()
+    }
+
+    pub fn is_read_only(&self, name: &str) -> bool {
+        self.rehearsed.as_ref().is_none_or(|files| !files.contains_key(name))
+            && self.find(name).and_then(fs::metadata).is_ok_and(|metadata| metadata.permissions().readonly())
+    }
+
+    /// CP/M would make a second file of the same name. Here that fails, so that the first is not hidden.
+    fn require_absent(&self, name: &str) -> io::Result<()> {
+        if self.reader(name).is_ok() { Err(io::ErrorKind::AlreadyExists.into()) } else { Ok(()) }
+    }
+
+    pub fn create(&mut self, name: &str) -> io::Result<()> {
+        self.require_absent(name)?;
         match &mut self.rehearsed {
-            Some(files) => drop(files.insert(fcb.name()?, Some(Vec::new()))),
-            None => drop(File::create_new(self.folder.join(fcb.name()?))?),
+            Some(files) => drop(files.insert(name.to_owned(), Some(Vec::new()))),
+            None => drop(File::create_new(self.folder.join(name))?),
         }
         Ok(())
     }
 
-    pub fn delete(&mut self, fcb: &Fcb) -> io::Result<()> {
-        let size = self.size(fcb)?;
+    pub fn delete(&mut self, name: &str) -> io::Result<()> {
+        let size = self.size(name)?;
         match &mut self.rehearsed {
-            Some(files) => drop(files.insert(fcb.name()?, None)),
-            None => remove_writable(&self.find(&fcb.name()?)?)?,
+            Some(files) => drop(files.insert(name.to_owned(), None)),
+            None => fs::remove_file(self.find(name)?)?,
         }
         self.room = self.room.saturating_add(size);
         Ok(())
     }
 
-    /// The next record, if there is one. A short last record is filled up with Ctrl-Z.
-    pub fn read(&self, fcb: &mut Fcb) -> io::Result<Option<Vec<u8>>> {
-        let mut file = self.reader(&fcb.name()?)?;
-        file.seek(SeekFrom::Start(fcb.record() * RECORD as u64))?;
+    pub fn rename(&mut self, name: &str, new_name: &str) -> io::Result<()> {
+        self.require_absent(new_name)?;
+        self.rehearse(name)?;
+        match &mut self.rehearsed {
+            Some(files) => {
+                let contents = files.insert(name.to_owned(), None).flatten();
+                files.insert(new_name.to_owned(), contents);
+                Ok(())
+            }
+            None => fs::rename(self.find(name)?, self.folder.join(new_name)),
+        }
+    }
+
+    /// In a rehearsal, takes a copy of a file that is about to change.
+    fn rehearse(&mut self, name: &str) -> io::Result<()> {
+        if self.rehearsed.as_ref().is_some_and(|files| !files.contains_key(name)) {
+            let contents = fs::read(self.find(name)?)?;
+            self.rehearsed.get_or_insert_default().insert(name.to_owned(), Some(contents));
+        }
+        Ok(())
+    }
+
+    /// A record, if there is one. A short last record is filled up with Ctrl-Z.
+    pub fn read(&self, name: &str, number: u64) -> io::Result<Option<Vec<u8>>> {
+        let mut file = self.reader(name)?;
+        file.seek(SeekFrom::Start(number * RECORD as u64))?;
         let mut record = Vec::new();
         if file.take(RECORD as u64).read_to_end(&mut record)? == 0 {
             return Ok(None);
         }
         record.resize(RECORD, END_OF_TEXT);
-        fcb.advance();
         Ok(Some(record))
     }
 
-    pub fn write(&mut self, fcb: &mut Fcb, record: &[u8; RECORD]) -> io::Result<()> {
-        let room = self.room.checked_sub(RECORD as u64).filter(|_| fcb.record() < MOST_RECORDS);
+    pub fn write(&mut self, name: &str, number: u64, record: &[u8; RECORD]) -> io::Result<()> {
+        let room = self.room.checked_sub(RECORD as u64).filter(|_| number < MOST_RECORDS);
         self.room = room.ok_or(io::ErrorKind::StorageFull)?;
+        self.rehearse(name)?;
         match &mut self.rehearsed {
             Some(files) => {
-                let file =
-                    files.get_mut(&fcb.name()?).and_then(Option::as_mut).ok_or(io::ErrorKind::NotFound)?;
-                write_record(Cursor::new(file), fcb, record)
+                let file = files.get_mut(name).and_then(Option::as_mut).ok_or(io::ErrorKind::NotFound)?;
+                write_record(Cursor::new(file), number, record)
             }
-            None => write_record(OpenOptions::new().write(true).open(self.find(&fcb.name()?)?)?, fcb, record),
+            None => write_record(OpenOptions::new().write(true).open(self.find(name)?)?, number, record),
         }
     }
-}
-
-/// CP/M deletes no read-only file, and a program replaces a file by deleting it first.
-fn remove_writable(path: &Path) -> io::Result<()> {
-    if fs::metadata(path)?.permissions().readonly() {
-        return Err(io::ErrorKind::PermissionDenied.into());
-    }
-    fs::remove_file(path)
 }
 
 trait Contents: Read + Seek {}
 
 impl<T: Read + Seek> Contents for T {}
 
-fn write_record(mut file: impl Write + Seek, fcb: &mut Fcb, record: &[u8]) -> io::Result<()> {
-    file.seek(SeekFrom::Start(fcb.record() * RECORD as u64))?;
-    file.write_all(record)?;
-    fcb.advance();
-    Ok(())
+fn write_record(mut file: impl Write + Seek, number: u64, record: &[u8]) -> io::Result<()> {
+    file.seek(SeekFrom::Start(number * RECORD as u64))?;
+    file.write_all(record)
 }

@@ -1,8 +1,10 @@
-//! A Z80 with 64K of memory, and the BDOS calls that compiled programs make.
+//! A Z80 with 64K of memory, under an imitation of CP/M 2.2.
 
+mod bdos;
 mod bus;
 mod console;
 mod disk;
+mod fcb;
 
 use std::io;
 use std::path::PathBuf;
@@ -13,10 +15,13 @@ use crate::asm::ORIGIN;
 use bus::Bus;
 use console::Console;
 pub use console::Streams;
-use disk::{Disk, Fcb};
+use disk::Disk;
+use fcb::Fcb;
 
 const END_OF_TEXT: u8 = 0x1a;
 const COMMAND_TAIL: u16 = 0x80;
+/// Where the command processor puts the first two arguments, parsed as the names of files.
+const DEFAULT_FCB: u16 = 0x5c;
 const ERROR_CHANNEL: u8 = 2;
 const JUMP: u8 = 0xc3;
 /// What memory and the registers that a BDOS call may change are filled with, so that no program relies on them.
@@ -35,6 +40,8 @@ pub struct System {
     pub is_rehearsal: bool,
     /// What follows the program's name on the command line. CP/M turns it into upper case.
     pub arguments: Vec<String>,
+    /// Whether the streams are a terminal in raw mode, so that CP/M must echo what is typed and end lines with CR LF.
+    pub is_terminal: bool,
     /// The T-states after which the run is given up.
     pub t_state_limit: u64,
 }
@@ -47,6 +54,7 @@ impl Default for System {
             disk_room: u64::MAX,
             is_rehearsal: false,
             arguments: Vec::new(),
+            is_terminal: false,
             t_state_limit: u64::MAX,
         }
     }
@@ -70,6 +78,14 @@ pub enum RunError {
     /// The program made a BDOS call that the emulator does not have.
     #[error("BDOS function {0} is not emulated")]
     UnknownCall(u8),
+    /// CP/M ended the program, as it does for a drive that does not exist and for a change to a read-only file.
+    #[error("Bdos Err On {drive}: {cause}")]
+    Bdos {
+        /// The drive's letter.
+        drive: char,
+        /// CP/M's own word for it.
+        cause: &'static str,
+    },
     /// The program halted, or jumped into the system.
     #[error("the program crashed at {0:04X}h")]
     Crash(u16),
@@ -106,6 +122,8 @@ pub struct Emulator<'io> {
     /// Where the program notes the channel that it is printing to, if it does.
     pub(crate) channel_address: Option<u16>,
     disk: Disk,
+    /// The files that a search has yet to give.
+    found: std::vec::IntoIter<String>,
     transfer_address: u16,
     memory_top: u16,
     t_state_limit: u64,
@@ -127,7 +145,13 @@ impl<'io> Emulator<'io> {
         let mut bus = Bus { memory: Box::new([JUNK; 0x10000]), t_states: 0, halted: false };
         let [low, high] = system.memory_top.to_le_bytes();
         bus.write_block(0, &[JUMP, 0x03, 0xff, 0, 0, JUMP, low, high]);
-        bus.write_block(COMMAND_TAIL, &[&[tail.len() as u8], tail.as_bytes()].concat());
+        let mut words = tail.split_whitespace();
+        let [first, second] = [(); 2].map(|()| Fcb::parse(words.next().unwrap_or_default()));
+        bus.write_block(DEFAULT_FCB, &[&first.0[..16], &second.0[..20]].concat());
+        bus.write_block(
+            COMMAND_TAIL,
+            &[&[tail.len() as u8], tail.as_bytes(), &[0][..usize::from(tail.len() < 127)]].concat(),
+        );
         bus.write_block(ORIGIN, program);
         bus.write_block(stack, &[0, 0]);
         let mut cpu = Z80::default();
@@ -136,9 +160,10 @@ impl<'io> Emulator<'io> {
         Ok(Emulator {
             cpu,
             bus,
-            console: Console::new(streams),
+            console: Console::new(streams, system.is_terminal),
             channel_address: None,
             disk: Disk::new(system),
+            found: Default::default(),
             transfer_address: COMMAND_TAIL,
             memory_top: system.memory_top,
             t_state_limit: system.t_state_limit,
@@ -203,49 +228,5 @@ impl<'io> Emulator<'io> {
             }
         }
         Ok(None)
-    }
-
-    fn call_bdos(&mut self) -> Result<(), RunError> {
-        let (function, argument) = (self.cpu.regs.get_c(), self.cpu.regs.get_de());
-        let mut result = 0;
-        match function {
-            2 => self.console.write(argument as u8, self.is_printing_errors())?,
-            10 => {
-                let [limit] = self.bus.read_block(argument);
-                let line = self.console.read_line(limit.into())?;
-                self.bus.write_block(argument.wrapping_add(1), &[&[line.len() as u8], &line[..]].concat());
-            }
-            15 | 16 | 19..=22 => result = self.call_file_system(function, argument),
-            26 => self.transfer_address = argument,
-            _ => return Err(RunError::UnknownCall(function)),
-        }
-        let junk = u16::from_le_bytes([JUNK; 2]);
-        let registers = &mut self.cpu.regs;
-        registers.set_af(u16::from_le_bytes([JUNK, result]));
-        registers.set_hl(result.into());
-        registers.set_bc(JUNK.into());
-        registers.set_de(junk);
-        // CP/M is 8080 code and leaves these alone, but some machines' BIOS does not.
-        registers.set_ix(junk);
-        registers.set_iy(junk);
-        self.cpu.pop_pc_from_stack(&mut self.bus);
-        Ok(())
-    }
-
-    /// Returns the call's result code. Whatever the host refuses is that call's ordinary failure.
-    fn call_file_system(&mut self, function: u8, address: u16) -> u8 {
-        let mut fcb = Fcb(self.bus.read_block(address));
-        let result = match function {
-            15 | 16 => self.disk.size(&fcb).map_or(0xff, |_| 0),
-            19 => self.disk.delete(&fcb).map_or(0xff, |()| 0),
-            20 => self.disk.read(&mut fcb).ok().flatten().map_or(1, |record| {
-                self.bus.write_block(self.transfer_address, &record);
-                0
-            }),
-            21 => self.disk.write(&mut fcb, &self.bus.read_block(self.transfer_address)).map_or(2, |()| 0),
-            _ => self.disk.create(&fcb).map_or(0xff, |()| 0),
-        };
-        self.bus.write_block(address, &fcb.0);
-        result
     }
 }

@@ -8,15 +8,18 @@ pub(crate) mod locals;
 mod needs;
 mod primitives;
 mod types;
+mod wide;
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
+use zonal_scheme::Value;
 use zonal_scheme::ir::{Constant, Expr, FunctionId, GlobalId, Literal, LiteralId, LocalId, Program};
 
 use locals::Usage;
 pub(crate) use needs::{Extra, Need};
 pub(crate) use primitives::{exact_range, is_arithmetic, tested_kinds};
 pub(crate) use types::{GREATEST, IMMEDIATES, Kinds, LEAST, Origin, Type};
+pub(crate) use wide::is_general;
 
 /// A callee is analysed on the spot, which saves going over its caller again, up to this many calls deep.
 const EAGER_CALLS: usize = 16;
@@ -72,6 +75,10 @@ pub(crate) struct Flow {
     callers: BTreeSet<FunctionId>,
     /// Whether an object in the heap may be stored in a literal.
     pub has_roots_in_literals: bool,
+    /// Whether the program opens a file.
+    pub opens_files: bool,
+    /// Whether arithmetic may meet a float.
+    pub has_floats: bool,
     pub usage: Vec<Vec<Usage>>,
 }
 
@@ -92,6 +99,8 @@ impl Flow {
                 procedures,
                 callers,
                 has_roots_in_literals: false,
+                opens_files: false,
+                has_floats: false,
                 usage,
             },
             readers: HashMap::new(),
@@ -319,10 +328,11 @@ pub(crate) fn constant_type(program: &Program, constant: Constant) -> Type {
                 Literal::Bytevector(_) => Kinds::BYTEVECTOR,
                 Literal::Pair(..) => Kinds::PAIR,
                 Literal::Vector(_) => Kinds::VECTOR,
-                Literal::Value(_) => unreachable!("cpm has only small integers"),
+                Literal::Value(Value::Float(_)) => Kinds::FLOAT,
+                Literal::Value(_) => Kinds::LONG,
             };
             Type::object(kinds & Kinds::LITERAL, Origin::Literal(id))
         }
-        _ => Type::of(IMMEDIATES.iter().find(|entry| entry.1 == constant).expect("cpm has no floats").2),
+        _ => Type::of(IMMEDIATES.iter().find(|entry| entry.1 == constant).expect("a float is a literal").2),
     }
 }

@@ -3,7 +3,7 @@
 use zonal_scheme::ir::{Expr, Primitive};
 
 use super::expressions::{Arguments, Facts, Outcome};
-use super::{Analysis, Field, GREATEST, Kinds, LEAST, Need, Origin, Place, Type, address};
+use super::{Analysis, Field, GREATEST, Kinds, LEAST, Need, Origin, Place, Type, address, is_general};
 
 /// The bounds of an arithmetic result before it is checked for overflow.
 pub(crate) fn exact_range(primitive: Primitive, a: Type, b: Type) -> (i32, i32) {
@@ -99,6 +99,8 @@ fn if_different(own: Type, other: Type) -> Type {
 pub(crate) fn tested_kinds(primitive: Primitive) -> Option<Kinds> {
     Some(match primitive {
         Primitive::IsInteger => Kinds::INTEGER,
+        Primitive::IsBig => Kinds::LONG,
+        Primitive::IsFloat => Kinds::FLOAT,
         Primitive::IsCharacter => Kinds::CHARACTER,
         Primitive::IsPair => Kinds::PAIR,
         Primitive::IsSymbol => Kinds::SYMBOL,
@@ -134,6 +136,10 @@ impl Analysis<'_> {
                 (std::slice::from_ref(test), Some(ways))
             }
             Expr::Primitive(primitive, operands, _) => {
+                let types: Vec<_> = operands.iter().map(|operand| self.flow.type_of(operand)).collect();
+                if is_general(self.program, *primitive, &types) {
+                    return;
+                }
                 let passed =
                     |(index, operand)| Need::of(*primitive, index).passed(self.flow.type_of(operand));
                 (
@@ -158,6 +164,9 @@ impl Analysis<'_> {
         facts: &mut Facts,
     ) -> Option<Type> {
         let mut types = self.operands(operands, facts)?;
+        if is_general(self.program, primitive, &types) {
+            return self.general(primitive, operands, &types, facts);
+        }
         for (index, (operand, known)) in operands.iter().zip(&mut types).enumerate() {
             let need = Need::of(primitive, index);
             if !need.is_met_by(*known) {
@@ -196,6 +205,8 @@ impl Analysis<'_> {
             (P::Cdr, &[pair]) => self.read_field(Field::Cdr, pair.origin),
             (P::BindingRef, &[binding]) => self.read_field(Field::Bound, binding.origin),
             (P::VectorLength | P::StringLength | P::BytevectorLength, _) => Type::integer(0, GREATEST),
+            (P::SameNumber, _) => Type::boolean(true, true),
+            (P::Address, _) => Type::of(Kinds::INTEGER),
             (P::CompareStrings, _) => Type::integer(-1, 1),
             (P::VectorRef | P::StringRef | P::BytevectorRef, &[object, index]) => {
                 self.may_fault(&[index]);
@@ -228,7 +239,7 @@ impl Analysis<'_> {
             (P::MakeBinding, &[value]) => (new(Kinds::BINDING), vec![(Field::Bound, value)]),
             (P::MakeVector, &[_, fill]) => (new(Kinds::VECTOR), vec![(Field::Element, fill)]),
             (P::MakeString, _) => (new(Kinds::STRING), Vec::new()),
-            (P::MakeBytevector, _) => (new(Kinds::BYTEVECTOR), Vec::new()),
+            (P::MakeBytevector | P::BlankBytevector, _) => (new(Kinds::BYTEVECTOR), Vec::new()),
             (P::StringToSymbol, _) => (Type::of(Kinds::SYMBOL), Vec::new()),
             (P::SymbolToString, _) => (Type::of(Kinds::STRING & !Kinds::LITERAL), Vec::new()),
             (P::Argument, _) => (Type::of(Kinds::STRING & !Kinds::NAME | Kinds::FALSE), Vec::new()),
@@ -239,7 +250,7 @@ impl Analysis<'_> {
             }
             _ => return None,
         };
-        if matches!(primitive, P::MakeVector | P::MakeString | P::MakeBytevector) {
+        if matches!(primitive, P::MakeVector | P::MakeString | P::MakeBytevector | P::BlankBytevector) {
             self.may_fault(&operands[..1]);
         }
         fields.into_iter().for_each(|(field, value)| self.write_field(field, object.origin, value));
@@ -288,7 +299,15 @@ impl Analysis<'_> {
             (P::Visit | P::FileExists, _) => return Type::boolean(true, true),
             (P::Entropy, _) => return Type::integer(0, GREATEST),
             (P::Get, _) => return Type::integer(-1, 255),
+            (P::PollKey | P::Peek | P::PortIn, _) => return Type::integer(0, 255),
+            (P::Bdos, _) => return Type::of(Kinds::INTEGER),
+            (P::ReadBlock, _) => return Type::integer(0, GREATEST),
+            (P::TakeText, _) => {
+                self.current().effects.allocates = true;
+                return Type::of(Kinds::STRING & Kinds::IN_HEAP);
+            }
             (P::Open, _) => {
+                self.flow.opens_files = true;
                 self.current().effects.allocates = true;
                 return Type::integer(3, 255);
             }

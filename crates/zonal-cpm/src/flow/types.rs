@@ -45,8 +45,12 @@ impl Kinds {
     pub const RECORD: Kinds = Kinds(1 << 14);
     pub const CONTINUATION: Kinds = Kinds(1 << 15);
     pub const BINDING: Kinds = Kinds(1 << 16);
-    pub const IN_HEAP: Kinds = Kinds(0x1ff << 8);
-    pub const LITERAL: Kinds = Kinds(0x3f << 24);
+    /// An integer beyond 16 bits.
+    pub const LONG: Kinds = Kinds(1 << 17 | 1 << 23);
+    pub const FLOAT: Kinds = Kinds(1 << 18 | 1 << 31);
+    pub const BOXED: Kinds = Kinds(Kinds::LONG.0 | Kinds::FLOAT.0);
+    pub const IN_HEAP: Kinds = Kinds(0x7ff << 8);
+    pub const LITERAL: Kinds = Kinds(0x17f << 23);
 
     const BY_TAG: [(Tag, Kinds); 8] = [
         (Tag::Integer, Kinds::INTEGER),
@@ -56,7 +60,7 @@ impl Kinds {
         (Tag::Closure, Kinds::PROCEDURE),
         (Tag::String, Kinds::STRING),
         (Tag::Vector, Kinds::VECTOR),
-        (Tag::Object, Kinds(0x3001_f000)),
+        (Tag::Object, Kinds(0x3001_f000 | Kinds::BOXED.0)),
     ];
 
     pub fn meets(self, other: Kinds) -> bool {

@@ -4,6 +4,14 @@
 
 ; Lays out an empty heap that ends at page A.
 start_heap:
+iflinked string_to_symbol
+	ld hl,symbol_buckets
+	ld b,SYMBOL_BUCKETS*2 & 255
+.bucket:
+	ld (hl),0
+	inc hl
+	djnz .bucket
+endif
 	ld hl,heap_base
 	ld de,heap_base+1
 	ld bc,BOOKKEEPING-1

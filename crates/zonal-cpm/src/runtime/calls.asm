@@ -9,7 +9,14 @@ HAS_REST equ 8000h
 ; Calls the value with the BC arguments on the stack.
 invoke:
 	cp CLOSURE
+ifdefined places
+	ld de,(last_call)
+	push de
+endif
 	jp nz,raise_not_procedure
+ifdefined places
+	pop de
+endif
 	ld e,(hl)
 	inc hl
 	ld d,(hl)
@@ -85,6 +92,10 @@ iflinked HAS_REST
 endif
 	ex de,hl
 	ld a,CLOSURE
+ifdefined places
+	ld de,(last_call)
+	push de
+endif
 	jp raise_argument_count
 
 ; Takes a procedure and a list as a function would, and calls the one with the elements of the other.

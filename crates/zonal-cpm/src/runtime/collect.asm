@@ -41,6 +41,12 @@ iflinked open_file
 .files_done:
 endif
 	call finish_marking
+iflinked string_to_symbol
+	call forget_dead_symbols
+endif
+iflinked arm_shortcut
+	call disarm_shortcuts
+endif
 ifdefined fault_handler
 	ld a,(heap_top)
 	ld (reserve_pages.old_top+1),a

@@ -30,6 +30,12 @@ put_console:
 	push hl
 	ld e,a
 	ld c,CONSOLE_OUTPUT
+iflinked poll_key
+	cp 0fdh			; function 2 would swallow a key, and function 6 takes these codes for requests
+	jr nc,.call
+	ld c,DIRECT_CONSOLE
+.call:
+endif
 	call BDOS
 	pop hl
 	pop bc

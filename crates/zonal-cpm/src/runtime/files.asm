@@ -28,9 +28,11 @@ open_file:
 	push de
 	ld a,STRING
 	push af
-	ld de,256-BODY
+	ld hl,256-BODY
+	ld d,h			; a length of 0 puts a control character where a used-up cursor points
+	ld e,h
 	ld a,ALLOCATED|FILE
-	call allocate_bytes
+	call allocate
 	ld (.page+1),hl
 	ld l,FILE_MODE
 .mode:
@@ -223,13 +225,16 @@ parse_file_name:
 
 ; Reads or writes, as BDOS function C does, a record of the file in page H. Returns zero if it could. Keeps H.
 transfer_record:
-	push hl
-	push bc
 	ld d,h
 	ld e,FILE_BUFFER
+.at_de:
+	push hl
+	push bc
 	ld c,SET_BUFFER
 	call file_call
 	pop bc
+	pop de
+	push de
 	ld e,FILE_CONTROL
 	call BDOS
 	pop hl
@@ -242,6 +247,9 @@ transfer_record:
 ; Returns the next byte of the file in page L, or -1, in HL.
 get_file:
 	ld h,l
+iflinked arm_shortcut
+	ld (last_file),hl
+endif
 	call .peek
 	jr c,.end
 	inc (hl)
@@ -267,6 +275,8 @@ get_file:
 .end:
 	ld l,FILE_MODE
 	set ENDED,(hl)
+	inc l
+	ld (hl),0
 	ld hl,-1
 	ret
 .peek:				; the next byte and HL at the cursor, or carry
@@ -342,6 +352,9 @@ put_file:
 ; Closes the file in page L. What a full disk had room for stays in the file.
 close_file:
 	ld c,l
+iflinked arm_shortcut
+	call disarm_shortcuts
+endif
 	ld hl,open_files
 .find:
 	ld a,(hl)

@@ -8,6 +8,11 @@ input_line:
 spare_control:
 	org spare_control+CONTROL_SIZE
 
+SYMBOL_BUCKETS equ 128
+
+symbol_buckets:
+	org symbol_buckets+SYMBOL_BUCKETS*2
+
 ; A bit for every four addresses at which there can be a pair or a vector.
 VISITS_SIZE equ (0ffffh-literals)/32+1
 

@@ -5,16 +5,20 @@ use zonal_slab::packed::{Geometry, Narrow, Subtype, layout};
 use crate::flow::IMMEDIATES;
 
 /// In the order of linking: `start` comes first.
-pub(crate) const SOURCE: [&str; 10] = [
+pub(crate) const SOURCE: [&str; 14] = [
     include_str!("start.asm"),
     include_str!("console.asm"),
     include_str!("files.asm"),
+    include_str!("reading.asm"),
+    include_str!("system.asm"),
     include_str!("allocate.asm"),
     include_str!("collect.asm"),
     include_str!("objects.asm"),
     include_str!("sequences.asm"),
     include_str!("types.asm"),
     include_str!("integers.asm"),
+    include_str!("wide.asm"),
+    include_str!("floats.asm"),
     include_str!("calls.asm"),
 ];
 
@@ -54,6 +58,8 @@ pub(crate) fn definitions(has_handler: bool) -> (String, String) {
         ("BYTEVECTOR", Subtype::raw(2)),
         ("CONTINUATION", Subtype::raw(3)),
         ("FILE", Subtype::raw(4)),
+        ("LONG", Subtype::raw(5)),
+        ("FLOAT", Subtype::raw(6)),
         ("RECORD", Subtype::traced(1)),
     ];
     let derived = [

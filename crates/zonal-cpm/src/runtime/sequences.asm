@@ -245,6 +245,9 @@ copy_text:
 	call allocate_bytes
 	pop af
 	pop de
+
+; As `fill_text`, from the raw object at DE.
+fill_from_object:
 	inc de
 	inc de
 	inc de
@@ -262,7 +265,8 @@ fill_text:
 	pop hl
 	ret
 
-; Looks among the literals, then in the heap itself. With no table to hold them, symbols are collected too.
+; Looks among the literals, then in a hash table of the symbols in the heap. A bucket is a chain through a word that
+; follows each symbol's name. The table is no root, so symbols are collected too.
 string_to_symbol:
 	ex de,hl
 	ld hl,symbols
@@ -278,35 +282,114 @@ string_to_symbol:
 	add hl,bc
 	jr .literal
 .heap:
-	ld h,FIRST_HEAP_PAGE
-.page:
-	ld l,0
-	call page_kind
-	cp RUN_TAIL
-	jr z,.next_page
-	cp BINDING_CLASS
-	jr c,.next_page
-.slot:
-	inc l
-	inc l
+	ld h,d
+	ld l,e
+	call contents
+	ld a,c
+	ld b,c			; the length's low byte is letters enough
+	inc b
+	jr .count
+.hash:
+	ld c,a
+	rlca
+	rlca
+	rlca
+	add a,c
+	add a,(hl)
+	inc hl
+.count:
+	djnz .hash
+	add a,a
+	ld c,a
+	ld hl,symbol_buckets
+	add hl,bc
+	ld (.bucket+1),hl
+.chain:
 	ld a,(hl)
-	dec l
-	dec l
-	cp ALLOCATED|SYMBOL
-	call z,same_text
-	jr z,.found
-	call next_slot
-	jr nc,.slot
-.next_page:
+	inc hl
+	ld h,(hl)
+	ld l,a
 	inc h
-	ld a,(heap_top)
-	cp h
-	jr nc,.page
+	dec h
+	jr z,.new
+	call same_text
+	jr z,.found
+	call contents
+	add hl,bc
+	jr .chain
+.new:
+	push de
+	ld a,STRING
+	push af
 	ex de,hl
-	ld c,ALLOCATED|SYMBOL
-	call copy_text
+	ld e,(hl)
+	inc hl
+	ld d,(hl)
+	ld hl,2
+	add hl,de
+	ld a,ALLOCATED|SYMBOL
+	call allocate
+	pop af
+	pop de
+	call fill_from_object
+	push hl
+	call contents
+	add hl,bc
+	ex de,hl
+.bucket:
+	ld hl,0
+	ldi
+	ldi
+	pop de
+	dec hl
+	ld (hl),d
+	dec hl
+	ld (hl),e
+	ex de,hl
 .found:
 	ld a,OBJECT
+	ret
+
+; Takes the symbols that are not marked out of their chains.
+forget_dead_symbols:
+	ld hl,symbol_buckets-1
+	ld b,SYMBOL_BUCKETS
+.bucket:
+	inc hl
+	inc hl
+	ld a,(hl)
+	or a
+	call nz,.chain
+	djnz .bucket
+	ret
+.chain:
+	push bc
+	push hl
+	dec hl
+.link:
+	ld e,(hl)
+	inc hl
+	ld d,(hl)
+	dec hl
+	inc d
+	dec d
+	jr z,.done
+	ex de,hl
+	call contents
+	dec hl
+	bit MARK_BIT,(hl)
+	inc hl
+	add hl,bc
+	jr nz,.link
+	ldi
+	ldi
+	ex de,hl
+	dec hl
+	dec hl
+	jr .link
+.done:
+	pop hl
+	pop bc
 	ret
 
 ; Returns zero if the raw objects at DE and HL hold the same bytes. Changes only A.

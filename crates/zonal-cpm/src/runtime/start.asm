@@ -22,6 +22,16 @@ endif
 
 ; Ends the program with the status in HL, which only the emulator looks at.
 exit_program:
+ifdefined places
+	push hl
+	ld a,(console_channel)
+	xor ERROR_CHANNEL
+	jr nz,.placed
+	or l
+	call nz,print_place
+.placed:
+	pop hl
+endif
 iflinked open_file
 	push hl
 	call close_all_files
@@ -30,7 +40,8 @@ endif
 .now:
 	jp 0
 
-; Raises the fault whose code and message follow the call, about the value in A and HL.
+; Raises the fault whose message follows the call, about the value in A and HL. In a program that can catch it, its
+; code comes first.
 fault:
 	pop de
 ifdefined fault_handler
@@ -52,9 +63,9 @@ ifdefined fault_handler
 	ex de,hl
 	call check_stack
 	call fault_handler
-endif
 .uncaught:
 	inc de
+endif
 	push hl
 	push af
 	call start_error
@@ -85,8 +96,8 @@ start_error:
 	db 0,"error: "
 
 too_large:
-	dw 35
-	db 0,"the program is too large for memory"
+	dw 20
+	db 0,"too large for memory"
 
 ; Prints a colon and the value, if it is one that needs no general printer.
 print_culprit:

@@ -65,7 +65,7 @@ fn trace(rng: &mut Rng) -> Vec<(usize, Step)> {
 
 fn empty_program() -> Generated {
     let empty = zonal_scheme::compile(&Source::new("empty", ""), Machine::Cpm).unwrap();
-    generate(&empty, &Flow::of(&empty), "")
+    generate(&empty, &Flow::of(&empty), "", false)
 }
 
 fn assembled(trace: &[(usize, Step)]) -> Assembly {
@@ -187,7 +187,7 @@ fn allocator_and_collector_match_the_rust_ones() {
 
 /// With everything linked, each `jr` is at its longest.
 #[test]
-fn the_whole_runtime_links_in_under_4_kb() {
+fn the_whole_runtime_links() {
     let mut generated = empty_program();
     let labels =
         super::SOURCE.iter().flat_map(|source| source.lines()).filter_map(|line| line.strip_suffix(':'));
@@ -196,9 +196,12 @@ fn the_whole_runtime_links_in_under_4_kb() {
         .chain(["HAS_REST"])
         .map(|label| format!("\tdw {label}"));
     generated.program.lines.extend(uses.chain(["fault_handler:".into(), "\tret".into()]));
-    generated.data += "literal_roots_end:\n\tnoreturn\n";
+    for label in ["literal_roots_end", "has_floats", "places", "read_char_slowly", "read_byte_slowly"] {
+        generated.data += &format!("{label}:\n\tnoreturn\n");
+    }
     let sizes = assemble(&sections(&generated, true)).unwrap().sizes;
     let bytes: usize =
         sizes.iter().filter(|(section, ..)| *section == "runtime").map(|(.., bytes)| bytes).sum();
-    assert!((3000..4096).contains(&bytes), "{bytes} bytes");
+    println!("The whole runtime has {bytes} bytes.");
+    assert!((5000..8192).contains(&bytes), "{bytes} bytes");
 }

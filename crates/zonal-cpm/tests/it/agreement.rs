@@ -17,7 +17,7 @@ fn on_64k(source: &Source) -> (Vec<String>, bool) {
 }
 
 /// On `64k` a caught fault also names the procedure, and a division by zero has an operand as its irritant.
-fn as_on_cpm(line: &str) -> String {
+pub fn as_on_cpm(line: &str) -> String {
     let Some(fault) = line.strip_prefix("fault: ") else { return line.into() };
     let fault = fault.split_once(": ").map_or(fault, |(_, unnamed)| unnamed);
     if fault.starts_with("division by zero") {

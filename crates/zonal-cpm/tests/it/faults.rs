@@ -27,7 +27,7 @@ const FAULTS: [(&str, &str, &str); 17] = [
     ("(apply car 'x)", "not a list", ": x"),
     ("('f 1)", "not a procedure", ": f"),
     ("(point-x \"p\")", "wrong type", ": p"),
-    ("(* 256 128)", "integer overflow", ""),
+    ("(* 256 128)", "integer overflow (try --wide)", ""),
     ("(string-set! (symbol->string 'name) 0 #\\x)", "cannot change a constant", ": name"),
     ("(early)", "undefined variable", ": late"),
     ("(hoard '())", "out of memory", ""),
@@ -122,8 +122,8 @@ fn what_the_z80_lacks_is_refused_with_its_place() {
         numbered("a# ")
     );
     for (text, problem) in [
-        ("(display\n1.5)", "float"),
-        ("(display\n40000)", "40000"),
+        ("(display\n1/5)", "1/5"),
+        ("(display\n4000000000)", "4000000000"),
         ("(display (list\n(current-jiffy)))", "clock"),
         (&format!("(display\n{:?})", "a".repeat(32_768)), "a length of 32768"),
         (&many_captures, "at most 62"),

@@ -4,8 +4,11 @@ mod agreement;
 mod control;
 mod faults;
 mod generator;
+mod machine;
+mod reading;
 mod sizes;
 mod system;
+mod wide;
 
 use zonal_cpm::{Executable, Outcome, Streams, System, Watch};
 use zonal_scheme::Source;

@@ -116,7 +116,7 @@ fn a_program_too_large_for_memory_says_so() {
     let executable = build(&with_text(2000));
     let cramped = System { memory_top: executable.heap_start(), ..system() };
     let run = run_on(&executable, &cramped, b"", WATCHED);
-    assert_eq!((&*run.errors, run.outcome.status), ("error: the program is too large for memory\n", 1));
+    assert_eq!((&*run.errors, run.outcome.status), ("error: too large for memory\n", 1));
 
     let streams =
         Streams { input: &mut std::io::empty(), output: &mut std::io::sink(), errors: &mut std::io::sink() };

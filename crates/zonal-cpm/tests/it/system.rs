@@ -3,7 +3,7 @@
 use std::fs;
 
 use tempfile::TempDir;
-use zonal_cpm::System;
+use zonal_cpm::{Streams, System};
 
 use crate::{STRESSED, Transcript, WATCHED, build, run, run_on, system};
 
@@ -72,11 +72,9 @@ fn a_byte_order_mark_is_skipped_in_text_only() {
         "(write (read-line)) (write (call-with-input-file \"in\" read-line)) (write (read-u8 (open-binary-input-file \"in\")))",
     );
     let system = System { folder: folder.path().into(), ..system() };
-    for (text, printed) in [
-        ("\u{feff}a", "\"a\"\"a\"239"),
-        ("\u{fefc}", "\"\u{fefc}\"\"\u{fefc}\"239"),
-        ("", "#<eof>#<eof>#<eof>"),
-    ] {
+    for (text, printed) in
+        [("\u{feff}a", "\"a\"\"a\"239"), ("\u{fefc}", "\"o;<\"\"\u{fefc}\"239"), ("", "#<eof>#<eof>#<eof>")]
+    {
         fs::write(folder.path().join("in"), text).unwrap();
         assert_eq!(run_on(&executable, &system, text.as_bytes(), WATCHED).printed(), printed);
     }
@@ -122,7 +120,6 @@ fn names_that_cp_m_cannot_hold_touch_no_file() {
         "",
         ".txt",
         "q:x",
-        "b:x",
         "é",
     ] {
         let program = format!(
@@ -149,9 +146,20 @@ fn a_file_that_is_read_only_or_too_large_for_cp_m_is_left_alone() {
     fs::File::create(&large).unwrap().set_len((8 << 20) + 1).unwrap();
     let program = "
         (define (refused? use name) (display (guard (e (#t (file-error? e))) (use name) #f)))
-        (for-each (lambda (use) (refused? use \"locked\") (refused? use \"large\"))
-                  (list open-input-file open-output-file delete-file))";
-    assert_eq!(run_in(&folder, u64::MAX, program).printed(), "#f#t#t#t#t#t");
+        (for-each (lambda (use) (refused? use \"large\")) (list open-input-file open-output-file delete-file))
+        (refused? open-input-file \"locked\")";
+    assert_eq!(run_in(&folder, u64::MAX, program).printed(), "#t#t#t#f");
+    for change in ["(open-output-file \"locked\")", "(delete-file \"locked\")"] {
+        let streams = Streams {
+            input: &mut std::io::empty(),
+            output: &mut std::io::sink(),
+            errors: &mut std::io::sink(),
+        };
+        let error = build(change)
+            .run(&System { folder: folder.path().into(), ..system() }, streams, WATCHED)
+            .unwrap_err();
+        assert_eq!(error.to_string(), "Bdos Err On A: File R/O");
+    }
     assert_eq!(fs::read_dir(&folder).unwrap().count(), 2);
     assert_eq!(
         (fs::read(locked).unwrap(), fs::metadata(large).unwrap().len()),

@@ -68,6 +68,10 @@ impl Compiler {
                 Vec::new(),
                 place,
             )),
+            Some(Meaning::NeedsWide) => {
+                self.needed.is_wide = true;
+                Err(self.error(place, format!("`{text}` needs --wide")))
+            }
             Some(Meaning::Missing(reason)) => {
                 Err(self.error(place, format!("`{text}` is not available: {reason}")))
             }

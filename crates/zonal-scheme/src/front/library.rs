@@ -9,6 +9,7 @@
 //!   order. A clause with an ellipsis only rewrites. `(define-inline (name . formals) body)` has one clause;
 //! - `(define-computed name procedure)` for a variable whose value is that of calling the procedure;
 //! - `(define-missing "reason" name ...)` for standard names that the machine lacks;
+//! - `(define-wide name ...)` for those that make a program wide;
 //! - `(define-exports (library name) name ...)`. Users see no other names.
 
 use std::rc::Rc;
@@ -30,7 +31,9 @@ const COMMON: &[(&str, &str)] = files! {
 };
 /// Every file is read at each start, so a program gets only those of its machine.
 const HOST: &[(&str, &str)] = files! { "floats.scm" "host.scm" };
-const SMALL: &[(&str, &str)] = files! { "integers.scm" "numerals.scm" };
+const NARROW: &[(&str, &str)] = files! { "integers.scm" "numerals.scm" };
+const WIDE: &[(&str, &str)] = files! { "floats.scm" "singles.scm" "numerals.scm" };
+const CPM: &[(&str, &str)] = files! { "cpm.scm" "decimals.scm" };
 
 impl Compiler {
     pub(super) fn load_library(&mut self) -> Result<(), Error> {
@@ -42,7 +45,14 @@ impl Compiler {
             let name = self.names.intern(text);
             self.bind(ScopeId::LIBRARY, name, Meaning::Keyword(name));
         }
-        for (name, text) in COMMON.iter().chain(if self.machine == Machine::Host { HOST } else { SMALL }) {
+        let numbers = if self.machine == Machine::Host {
+            HOST
+        } else if self.dialect.is_wide {
+            WIDE
+        } else {
+            NARROW
+        };
+        for (name, text) in [COMMON, numbers, if self.machine == Machine::Cpm { CPM } else { &[] }].concat() {
             let forms = self.read(Source::new(name, text), false)?;
             self.index(&forms)?;
         }
@@ -91,6 +101,11 @@ impl Compiler {
                         self.bind(ScopeId::LIBRARY, name, Meaning::Missing(reason.clone()));
                     }
                 }
+                (Some("define-wide"), ..) => {
+                    for name in form.split().0[1..].iter().filter_map(Syntax::name) {
+                        self.bind(ScopeId::LIBRARY, name, Meaning::NeedsWide);
+                    }
+                }
                 (Some("define-exports"), _, names) => {
                     let names: Vec<_> = names.iter().filter_map(Syntax::name).collect();
                     self.exported.extend(&names);
@@ -131,10 +146,10 @@ impl Compiler {
     }
 
     pub(super) fn features(&self) -> impl Iterator<Item = &'static str> + use<> {
-        let own: &[_] = if self.machine == Machine::Host {
-            &["exact-closed", "ratios", "ieee-float", "full-unicode"]
-        } else {
-            &[]
+        let own: &[_] = match self.machine {
+            Machine::Host => &["exact-closed", "ratios", "ieee-float", "full-unicode"],
+            _ if self.dialect.is_wide => &["wide", "ieee-float"],
+            _ => &[],
         };
         ["r7rs", "zonal", "srfi-27", "srfi-151", self.machine.name()].into_iter().chain(own.iter().copied())
     }

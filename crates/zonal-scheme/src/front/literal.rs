@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 use super::Compiler;
 use super::syntax::{Datum, Name, Syntax};
 use crate::ir::{Constant, Literal, LiteralId};
-use crate::{Error, Machine};
+use crate::{Error, Machine, Value};
 
 type Labels = FxHashMap<u32, Constant>;
 
@@ -88,23 +88,38 @@ impl Compiler {
         Ok(constant)
     }
 
+    /// Whether a form is a number that is kept in the heap.
     pub(super) fn is_boxed(&self, form: &Syntax) -> bool {
         match form.datum {
-            Datum::Constant(constant) => self.fit(constant).is_err(),
+            Datum::Constant(constant) => self.boxed(constant).is_some(),
             _ => matches!(form.datum, Datum::Value(_)),
         }
     }
 
-    fn fit(&self, constant: Constant) -> Result<Constant, String> {
-        let machine = self.machine.name();
+    fn boxed(&self, constant: Constant) -> Option<Value> {
         match constant {
-            _ if self.machine == Machine::Host => Ok(constant),
-            Constant::Float(_) => Err(format!("machine {machine} has no floats")),
-            Constant::Integer(value) if i16::try_from(value).is_err() => {
-                Err(format!("{value} does not fit machine {machine}, whose integers are -32768 to 32767"))
+            _ if self.machine == Machine::Host => None,
+            Constant::Float(value) => Some(Value::Float(value)),
+            Constant::Integer(value) if i16::try_from(value).is_err() => Some(Value::Integer(value)),
+            _ => None,
+        }
+    }
+
+    fn fit(&mut self, constant: Constant) -> Result<Constant, String> {
+        let machine = self.machine.name();
+        match self.boxed(constant) {
+            Some(Value::Integer(value)) if i32::try_from(value).is_err() => {
+                Err(format!("{value} does not fit machine {machine}, whose integers have at most 32 bits"))
             }
-            Constant::Character(256..) => Err(format!("machine {machine} has only 8-bit characters")),
-            _ => Ok(constant),
+            Some(value) if self.dialect.is_wide => Ok(self.add_literal(Literal::Value(value))),
+            Some(value) => {
+                self.needed.is_wide = true;
+                Err(format!("{value} needs --wide"))
+            }
+            None if self.machine != Machine::Host && matches!(constant, Constant::Character(256..)) => {
+                Err(format!("machine {machine} has only 8-bit characters"))
+            }
+            None => Ok(constant),
         }
     }
 }

@@ -21,6 +21,7 @@ mod rules;
 mod scope;
 mod syntax;
 mod top_level;
+mod warnings;
 
 use std::rc::Rc;
 
@@ -46,7 +47,20 @@ use syntax::{Name, Names, Place, Syntax};
 /// # Ok::<(), zonal_scheme::Error>(())
 /// ```
 pub fn compile(source: &Source, machine: Machine) -> Result<Program, Error> {
-    Ok(Compiler::whole(source, &Options { machine, ..Options::default() })?.program)
+    compile_with(source, &Options { machine, ..Options::default() })
+}
+
+/// As [`compile`], by the `machine`, `wide` and `access` of some options.
+///
+/// ```
+/// use zonal_scheme::{Machine, Options, Source, compile_with};
+///
+/// let options = Options { machine: Machine::Cpm, wide: true, ..Options::default() };
+/// assert!(compile_with(&Source::new("square.scm", "(square (read))"), &options)?.is_wide);
+/// # Ok::<(), zonal_scheme::Error>(())
+/// ```
+pub fn compile_with(source: &Source, options: &Options) -> Result<Program, Error> {
+    Ok(Compiler::whole(source, options)?.program)
 }
 
 /// How many lists are open after a source that starts inside `open` of them.
@@ -66,6 +80,8 @@ struct Dialect {
     is_open: bool,
     /// A continuation may return twice into the definition of a local variable.
     reenters: bool,
+    /// A small machine has floats and 32-bit integers.
+    is_wide: bool,
 }
 
 /// The front end's state. Its program only ever grows.
@@ -113,7 +129,7 @@ pub(crate) struct Compiler {
 impl Compiler {
     /// Compiles a program whose source is all here.
     pub fn whole(source: &Source, options: &Options) -> Result<Compiler, Error> {
-        let mut dialect = Dialect::default();
+        let mut dialect = Dialect { is_wide: options.wide, ..Dialect::default() };
         loop {
             let mut compiler = Compiler::new(options, dialect);
             let result = compiler.compile(source);
@@ -126,7 +142,7 @@ impl Compiler {
 
     /// A compiler for source that keeps coming.
     pub fn open(options: &Options) -> Compiler {
-        Compiler::new(options, Dialect { is_open: true, reenters: true })
+        Compiler::new(options, Dialect { is_open: true, reenters: true, is_wide: options.wide })
     }
 
     fn new(options: &Options, dialect: Dialect) -> Compiler {
@@ -140,6 +156,8 @@ impl Compiler {
                 sources,
                 main: FunctionId(0),
                 fault_handler: None,
+                is_wide: dialect.is_wide || options.machine == Machine::Host,
+                warnings: Vec::new(),
             },
             may_include: options.access != Access::None,
             machine: options.machine,
@@ -198,9 +216,14 @@ impl Compiler {
         with_deep_stack(|| {
             let forms = forms(self)?;
             let forms = self.top_level(forms, scope, true)?;
+            if self.machine == Machine::Cpm {
+                self.program.warnings = self.warnings(&forms);
+            }
             let body = Ast::sequence(self.hoist(forms, place));
             self.link(&body)?;
-            let [continuations, eval] = ["continuations", "eval"].map(|flag| self.names.intern(flag));
+            let [continuations, eval, wide] =
+                ["continuations", "eval", "wide"].map(|flag| self.names.intern(flag));
+            self.needed.is_wide |= self.flags.contains(&wide);
             self.needed.is_open |= self.is_used(eval);
             self.needed.reenters |= self.needed.is_open;
             self.needed.reenters |=

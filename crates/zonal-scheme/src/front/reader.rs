@@ -34,8 +34,7 @@ fn number(token: &str) -> Option<Datum> {
 
 /// Whether a symbol's name reads back without bars around it.
 pub fn is_plain_symbol(name: &str) -> bool {
-    let is_like_infinity =
-        matches!(name.as_bytes(), [b'+' | b'-', b'i' | b'I' | b'n' | b'N', _, _, b'.', ..]);
+    let is_like_infinity = matches!(name.as_bytes(), [b'+' | b'-', _, _, _, b'.', ..]);
     let is_special = |c: char| is_delimiter(c) || matches!(c, '\\' | '\'' | '`' | ',');
     !(matches!(name, "" | ".") || name.starts_with('#') || is_like_infinity || name.contains(is_special))
         && number(name).is_none()

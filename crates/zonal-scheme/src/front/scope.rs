@@ -42,6 +42,8 @@ pub enum Meaning {
     Computed(Name),
     /// A standard name that this machine lacks, and why.
     Missing(Rc<str>),
+    /// A standard name that only a program with floats has.
+    NeedsWide,
 }
 
 /// The forms that the expander itself knows.

@@ -55,7 +55,7 @@ faults! {
     ArgumentCount "argument-count" "wrong number of arguments",
     Overflow "overflow" "integer overflow",
     DivisionByZero "division-by-zero" "division by zero",
-    NoFloats "no-floats" "this machine has no floats or fractions",
+    NoFloats "no-floats" "floats need --wide",
     NoRationals "no-rationals" "this machine has no fractions",
     NoComplex "no-complex" "complex numbers are not supported",
     Undefined "undefined" "undefined variable",

@@ -97,6 +97,10 @@ pub struct Program {
     /// the fault's [code](Fault::code), its message as a string, and the offending value or
     /// [`Constant::Undefined`]. The call never returns. Without it, the machine reports the fault and stops.
     pub fault_handler: Option<FunctionId>,
+    /// Whether it has floats and more than 16-bit integers, as on `host` it always does.
+    pub is_wide: bool,
+    /// For `cpm`, what is sure to fail if it runs.
+    pub warnings: Vec<crate::Error>,
 }
 
 /// The code of a procedure.
@@ -129,8 +133,8 @@ pub struct Global {
     pub initial: Constant,
 }
 
-/// A value known at compile time. It fits the machine: off `host` there are no floats, an integer is an
-/// `i16` and a character is a `u8`.
+/// A value known at compile time. It fits the machine: off `host` an integer is an `i16`, a character is a
+/// `u8`, and other numbers are literals.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Constant {
     /// An exact integer.
@@ -264,6 +268,23 @@ pub struct Site {
 }
 
 impl Program {
+    /// What a fault says in this program, which may be how to avoid it.
+    ///
+    /// ```
+    /// use zonal_scheme::{Machine, Source, compile, ir::Fault};
+    ///
+    /// let program = compile(&Source::new("sum.scm", "(+ 1 2)"), Machine::Cpm)?;
+    /// assert_eq!(program.message(Fault::Overflow), "integer overflow (try --wide)");
+    /// # Ok::<(), zonal_scheme::Error>(())
+    /// ```
+    pub fn message(&self, fault: Fault) -> &'static str {
+        if fault == Fault::Overflow && !self.is_wide {
+            "integer overflow (try --wide)"
+        } else {
+            fault.message()
+        }
+    }
+
     /// The file, line and column of a site.
     pub fn locate(&self, site: SiteId) -> crate::Location {
         let site = &self.sites[site.0];

@@ -8,6 +8,7 @@ macro_rules! primitives {
         /// length, byte or character code is `OutOfRange`. One that allocates may collect, and may fault with
         /// `HeapFull` or `HeapFragmented`. One with no stated result yields the unspecified value.
         ///
+        /// Those from [`AddMultiple`](Primitive::AddMultiple) to [`PortOut`](Primitive::PortOut) belong to the Z80.
         /// Those from [`Modulo`](Primitive::Modulo) on belong to the virtual machine, and never appear in a
         /// program for [`Machine::Cpm`](super::Machine::Cpm).
         #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -198,22 +199,52 @@ primitives! {
     /// `status`: ends the program with this integer.
     Exit "%exit" 1,
 
-    /// `a b`: the remainder with the sign of `b`.
-    Modulo "%modulo" 2,
     /// `x`
     IsFloat "%float?" 1,
     /// `x`: whether it is an exact number that does not fit a payload.
     IsBig "%big?" 1,
     /// `a b`: whether two numbers in the heap are `eqv?`.
     SameNumber "%same-number?" 2,
-    /// `a b`: exact if both are.
+    /// `a b`: exact if both are. Off `host` the library passes a float.
     Divide "%/" 2,
     /// `number`: as a float.
     Inexact "%inexact" 1,
     /// `number`: the same number, exact.
     Exact "%exact" 1,
-    /// `number`: the square root, exact for an exact square.
+    /// `number`: the square root, exact for an exact square. Off `host` the library passes a float.
     SquareRoot "%sqrt" 1,
+    /// `number power`: a finite number times 2 to a power from -900 to 900, as a float. Not on `host`.
+    Scale "%scale" 2,
+    /// `float`: the power of 2 at or just below the magnitude of one that is finite and not 0. Not on `host`.
+    Exponent "%exponent" 1,
+
+    /// `to from factor`: adds -1, or 1 to 127, times one string to another of its length, as digits in base 256.
+    AddMultiple "%add-multiple!" 3,
+    /// `channel code`: puts back into a file what `Get` has just yielded.
+    Unget "%unget" 2,
+    /// `channel string`: a new string of that one, the code that was put back, and perhaps more of the same line.
+    TakeText "%take-text" 2,
+    /// `channel object start end`: fills part of a string or bytevector from a file, and yields the places left.
+    ReadBlock "%read-block!" 4,
+    /// `length`: a new bytevector with any contents.
+    BlankBytevector "%blank-bytevector" 1,
+    /// The code of a key that has been pressed, or 0.
+    PollKey "%poll-key" 0,
+    /// `function word`: calls the BDOS, and yields its HL.
+    Bdos "%bdos" 2,
+    /// `bytevector`: the address of its first byte.
+    Address "%address" 1,
+    /// `address`: the byte there.
+    Peek "%peek" 1,
+    /// `address byte`
+    Poke "%poke!" 2,
+    /// `port`: the byte read from it.
+    PortIn "%port-in" 1,
+    /// `port byte`
+    PortOut "%port-out!" 2,
+
+    /// `a b`: the remainder with the sign of `b`.
+    Modulo "%modulo" 2,
     /// `name a b`: the function that the symbol names, of one or both numbers.
     NumberFunction "%number-function" 3,
     /// `number radix`: its spelling. A float's is the shortest decimal that reads back as it.

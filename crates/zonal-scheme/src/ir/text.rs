@@ -5,15 +5,29 @@
 //! stay as they are, and every other code is a character of its own.
 //!
 //! Text always comes out as it went in. That takes one more rule, since `É»` as C9 BB would spell `ɻ`: a character
-//! that could continue the one before it is held as its UTF-8 too.
+//! that would complete such a spelling is held as its UTF-8 too.
 
 use std::io::{self, Write};
 
 use super::Machine;
 
-/// Whether a character takes one code, given the code of the character before it.
-pub(crate) fn is_one_code(code: u32, previous: u32) -> bool {
-    code <= 0xff && !((0x80..=0xbf).contains(&code) && (0xc2..=0xff).contains(&previous))
+/// How many more codes would make the latest characters spell one in UTF-8, or 0 if none could.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Lacking(u8);
+
+impl Lacking {
+    /// Goes on to the next character, and says whether that takes one code.
+    pub fn is_one_code(&mut self, code: u32) -> bool {
+        let completes = (0x80..=0xbf).contains(&code) && self.0 == 1;
+        self.0 = match code {
+            0x80..=0xbf => self.0.saturating_sub(1),
+            0xc2..=0xdf => 1,
+            0xe0..=0xef => 2,
+            0xf0..=0xff => 3,
+            _ => 0,
+        };
+        code <= 0xff && !completes
+    }
 }
 
 impl Machine {
@@ -23,15 +37,14 @@ impl Machine {
     /// assert_eq!(zonal_scheme::Machine::Cpm.encode("é→"), [0xe9, 0xe2, 0x86, 0x92]);
     /// ```
     pub fn encode(self, text: &str) -> Vec<u32> {
-        let (mut codes, mut previous) = (Vec::new(), 0);
+        let (mut codes, mut lacking) = (Vec::new(), Lacking::default());
         for character in text.chars() {
             let code = u32::from(character);
-            if self == Machine::Host || is_one_code(code, previous) {
+            if self == Machine::Host || lacking.is_one_code(code) {
                 codes.push(code);
             } else {
                 codes.extend(character.encode_utf8(&mut [0; 4]).bytes().map(u32::from));
             }
-            previous = code;
         }
         codes
     }

@@ -4,7 +4,7 @@ use std::io::{self, BufRead, BufReader, Read};
 
 use encoding_rs_io::DecodeReaderBytesBuilder;
 
-use crate::ir::text::is_one_code;
+use crate::ir::text::Lacking;
 
 const CTRL_Z: u8 = 0x1a;
 
@@ -13,13 +13,18 @@ pub struct Input {
     is_text: bool,
     is_started: bool,
     is_finished: bool,
-    /// The last 8-bit character that was decoded, if nothing has followed it.
-    previous: u32,
+    lacking: Lacking,
 }
 
 impl Input {
     pub fn new(source: Box<dyn Read>, is_text: bool) -> Input {
-        Input { reader: BufReader::new(source), is_text, is_started: false, is_finished: false, previous: 0 }
+        Input {
+            reader: BufReader::new(source),
+            is_text,
+            is_started: false,
+            is_finished: false,
+            lacking: Lacking::default(),
+        }
     }
 
     pub fn may_wait(&self) -> bool {
@@ -38,7 +43,7 @@ impl Input {
             *self.reader.get_mut() =
                 Box::new(DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(source));
         }
-        let previous = std::mem::take(&mut self.previous);
+        let mut lacking = std::mem::take(&mut self.lacking);
         Ok(match self.next()? {
             byte if !self.is_text => byte.map(u32::from),
             Some(b'\r') if self.peek()? == Some(b'\n') => self.next()?.map(u32::from),
@@ -50,10 +55,10 @@ impl Input {
             Some(lead @ (0xc2 | 0xc3))
                 if let Some(trail @ 0x80..=0xbf) = self.peek()?
                     && let code = u32::from(lead << 6 | trail & 0x3f)
-                    && is_one_code(code, previous) =>
+                    && lacking.is_one_code(code) =>
             {
                 self.next()?;
-                self.previous = code;
+                self.lacking = lacking;
                 Some(code)
             }
             byte => byte.map(u32::from),

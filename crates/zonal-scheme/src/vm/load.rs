@@ -38,6 +38,7 @@ pub struct Loader<'a, G: Model> {
 impl<G: Model> Vm<G> {
     /// Makes a constant's value, compiling whatever code it leads to. On failure the machine is as it was.
     pub(super) fn load(&mut self, program: &Program, constant: Constant) -> Result<Word<G>, Error> {
+        self.is_wide = program.is_wide;
         let before = (self.code.ops.len(), self.pinned.len(), self.globals.len());
         self.code.entries.resize(program.functions.len(), Entry { pc: UNDERFLOW, arity: 0 });
         let (pending, compiled, links, made) = Default::default();

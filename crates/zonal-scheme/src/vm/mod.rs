@@ -30,7 +30,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use zonal_slab::packed::{Config, ConfigError, Geometry, Heap, Narrow, NoCollect, Wide};
 
 use crate::front::Compiler;
-use crate::ir::{Constant, FunctionId, GlobalId, Program};
+use crate::ir::{Constant, Fault, FunctionId, GlobalId, Program};
 use crate::value::Handle;
 use crate::{Console, Error, ErrorKind, Machine, Options, Report, Value};
 use channels::Channels;
@@ -165,13 +165,18 @@ fn new_heap<G: Model>(options: &Options) -> Result<Heap<G>, Error> {
         Some(bytes) if bytes < G::PAGE => Err(ConfigError::TooSmall { least: G::PAGE }),
         _ => Heap::new(config),
     };
+    let out_of_memory =
+        || Error::new(ErrorKind::Fault(Fault::HeapFull), "out of memory: there is no room for a heap");
     let mut heap = heap.map_err(|mut cause| {
+        if options.heap.is_none() && matches!(cause, ConfigError::NoAddressSpace { .. }) {
+            return out_of_memory();
+        }
         if let ConfigError::TooLarge { most } = &mut cause {
             *most -= set_aside;
         }
         Error::new(ErrorKind::Options, cause.to_string())
     })?;
-    heap.set_stack(set_aside, NoCollect).expect("the heap is empty");
+    heap.set_stack(set_aside, NoCollect).map_err(|_| out_of_memory())?;
     Ok(heap)
 }
 

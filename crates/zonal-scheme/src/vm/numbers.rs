@@ -73,6 +73,7 @@ impl<G: Model> Vm<G> {
             Integer(value) if let (true, Ok(value)) = (self.is_wide, i32::try_from(value)) => {
                 self.raw(BIG, &value.to_le_bytes())
             }
+            Float(value) if self.is_wide && value.is_nan() => self.raw(SINGLE, &f32::NAN.to_le_bytes()),
             Float(value) if self.is_wide => self.raw(SINGLE, &(*value as f32).to_le_bytes()),
             Integer(_) => Err(Fault::Overflow.into()),
             Float(_) => Err(Fault::NoFloats.into()),
@@ -108,13 +109,24 @@ impl<G: Model> Vm<G> {
 
     fn arithmetic(&mut self, primitive: P, a: Word<G>, b: Word<G>) -> Result<Number, Trap<G>> {
         let (mut x, mut y) = (self.number(a)?, self.number(b)?);
-        if matches!(primitive, P::Quotient | P::Remainder | P::Modulo)
+        let divides_wholes = matches!(primitive, P::Quotient | P::Remainder | P::Modulo);
+        if divides_wholes
             && let Some((_, culprit)) = [(&x, a), (&y, b)].into_iter().find(|(number, _)| !number.is_whole())
         {
             return Err(Trap::Fault(Fault::NotInteger, culprit));
         }
-        // A double has bits enough that rounding its result to a single is rounding only once.
+        // As on the Z80, whole floats are divided as integers. Otherwise a double has bits enough that rounding its
+        // result to a single is as good as rounding once.
         if !G::HAS_FLOATS && (!x.is_exact() || !y.is_exact()) {
+            if divides_wholes {
+                let long = |number: Number| {
+                    Number::from(number.to_fraction()?).to_i64().filter(|&whole| i32::try_from(whole).is_ok())
+                };
+                let (x, y) = long(x).zip(long(y)).ok_or(Fault::Overflow)?;
+                let result =
+                    Number::from(x).arithmetic(primitive, y.into()).map_err(|fault| Trap::Fault(fault, a))?;
+                return Ok(Float(result.to_f64()));
+            }
             [x, y] = [x, y].map(|number| Float((number.to_f64() as f32).into()));
         }
         self.afford(x.bits() + y.bits())?;
@@ -166,6 +178,8 @@ impl<G: Model> Vm<G> {
                 self.afford(square.bits())?;
                 square.square_root().map_err(|fault| Trap::Fault(fault, a))?
             }
+            P::Scale => Float(self.number(a)?.to_f64() * 2f64.powi(b.signed() as i32)),
+            P::Exponent => ((self.number(a)?.to_f64().to_bits() >> 52 & 0x7ff) as i64 - 1023).into(),
             P::NumberFunction => self.function(a, b, c)?,
             P::SameNumber => {
                 let contents = |word: Word<G>| (self.heap.subtype(word), self.heap.bytes(word));

@@ -59,8 +59,8 @@ impl<G: Model> Vm<G> {
 
     pub(super) fn fault_message(&self, program: &Program, fault: Fault) -> String {
         match self.culprit(program).filter(|_| !fault.is_exhaustion()) {
-            Some(culprit) => format!("{culprit}: {}", fault.message()),
-            None => fault.message().to_owned(),
+            Some(culprit) => format!("{culprit}: {}", program.message(fault)),
+            None => program.message(fault).to_owned(),
         }
     }
 

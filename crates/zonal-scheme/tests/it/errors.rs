@@ -113,13 +113,11 @@ fn what_is_left_out_says_so() {
     assert_messages(
         Machine::Small,
         &[
-            ("(display 1.5)", "machine 64k has no floats"),
             ("(eval 1)", "only the host has `eval`"),
             ("(display 1/3)", "machine 64k has no number 1/3"),
-            ("(sin 1)", "has no floats"),
-            ("(/ 1 2)", "no floats or fractions"),
-            ("(string->number \"1.5\")", "no floats or fractions"),
-            ("(display 40000)", "40000 does not fit machine 64k"),
+            ("(/ 1 2)", "floats need --wide"),
+            ("(string->number \"1.5\")", "floats need --wide"),
+            ("(display 4000000000)", "4000000000 does not fit machine 64k"),
             ("(display #\\λ)", "only 8-bit characters"),
         ],
     );

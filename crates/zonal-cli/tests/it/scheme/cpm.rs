@@ -18,13 +18,13 @@ fn build_writes_a_program_and_explains_it() {
 
 #[test]
 fn a_failed_build_leaves_every_file_alone() {
-    let folder = Folder::with("(display 1.5)");
+    let folder = Folder::with("(display 1/5)");
     folder.write("p.com", "(display 1)");
     let (status, _, errors) = folder.run("build p.scm", "");
     assert!(status == 1 && errors.contains("p.scm:1:10"), "{errors}");
     assert_eq!(folder.run("build p.scm -o p.scm", "").0, 2);
     assert_eq!(folder.run("build p.com", "").0, 2);
-    assert_eq!((folder.read("p.scm"), folder.read("p.com")), ("(display 1.5)".into(), "(display 1)".into()));
+    assert_eq!((folder.read("p.scm"), folder.read("p.com")), ("(display 1/5)".into(), "(display 1)".into()));
 }
 
 #[test]
@@ -36,6 +36,22 @@ fn a_program_runs_with_its_arguments_input_and_status() {
     for misuse in ["--t-states", "--machine cpm --steps 5", "--machine cpm --heap 64K"] {
         assert_eq!(folder.run(&format!("run p.scm {misuse}"), "").0, 2, "{misuse}");
     }
+}
+
+#[test]
+fn build_warns_and_what_it_made_runs() {
+    let folder =
+        Folder::with("(write (read-key)) (write (* 300 (length (command-line)) 100))\n(dispaly (read-line))");
+    let (status, _, warnings) = folder.run("build p.scm --wide --trace", "");
+    assert!(
+        status == 0 && warnings.starts_with("warning: `dispaly` is not defined\n --> p.scm:2:2"),
+        "{warnings}"
+    );
+    let printed =
+        "#\\k60000error: undefined variable: dispaly\n  at an expression in the top level, line 2\n";
+    assert_eq!(folder.run("run p.com one", "k"), (0, printed.into(), String::new()));
+    assert_eq!(folder.run("run p.com --report", "").0, 2);
+    assert_eq!(folder.run("run absent.com", "").0, 1);
 }
 
 #[test]

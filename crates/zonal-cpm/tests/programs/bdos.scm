@@ -1,0 +1,27 @@
+;;; The BDOS, called directly.
+(import (scheme base) (scheme write) (scheme file) (zonal cpm))
+(define (show . items) (write items) (newline))
+(define (fcb . names)
+  (let ((block (make-bytevector 36 0)))
+    (for-each (lambda (name at) (bytevector-copy! block at (string->utf8 name))) names '(1 17))
+    block))
+(define (found? code) (< code 4))
+(define buffer (make-bytevector 128 7))
+(define (at-record! block function number) (bytevector-u8-set! block 33 number) (bdos function block))
+
+(show (bdos 12) (bdos 25) (memory-ref 5))
+(bdos 9 (string->utf8 "to the dollar\r\n$ and no further"))
+(memory-set! (+ (bytevector-address buffer) 1) 200)
+(show (bytevector-u8-ref buffer 1) (memory-ref (bytevector-address buffer)))
+
+(define data (fcb "ONE     DAT"))
+(bdos 26 buffer)
+(show (found? (bdos 22 data)) (bdos 21 data) (begin (bytevector-u8-set! buffer 0 9) (at-record! data 34 1)) (found? (bdos 16 data)))
+(show (at-record! data 33 0) (bytevector-u8-ref buffer 0) (at-record! data 33 1) (bytevector-u8-ref buffer 0) (at-record! data 33 5))
+(bdos 35 data)
+(show (bytevector-u8-ref data 33) (found? (bdos 23 (fcb "ONE     DAT" "TWO     DAT"))) (file-exists? "one.dat"))
+
+(define pattern (fcb "????????DAT"))
+(let ((at (* 32 (bdos 17 pattern))))
+  (show (utf8->string buffer (+ at 1) (+ at 12)) (bytevector-u8-ref buffer (+ at 15)) (bdos 18 pattern)))
+(show (found? (bdos 19 pattern)) (file-exists? "two.dat"))
