@@ -13,13 +13,13 @@ const PEERS: [&str; 3] = ["gsi", "guile-no-jit", "guile"];
 const ROUNDS: usize = 3;
 const START_UP_ROUNDS: usize = 41;
 
-struct Run {
+struct Measurement {
     seconds: f64,
     peak_bytes: f64,
     output: String,
 }
 
-fn measure(command: &mut Command) -> io::Result<Run> {
+fn measure(command: &mut Command) -> io::Result<Measurement> {
     let start = Instant::now();
     let spawned = command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::null()).spawn();
     let mut child = spawned.map_err(|cause| io::Error::other(format!("cannot run {command:?}: {cause}")))?;
@@ -27,10 +27,10 @@ fn measure(command: &mut Command) -> io::Result<Run> {
     child.stdout.take().expect("the output is piped").read_to_string(&mut output)?;
     let usage = child.wait4()?;
     assert!(usage.status.success(), "{command:?} failed");
-    Ok(Run { seconds: start.elapsed().as_secs_f64(), peak_bytes: usage.rusage.maxrss as f64, output })
+    Ok(Measurement { seconds: start.elapsed().as_secs_f64(), peak_bytes: usage.rusage.maxrss as f64, output })
 }
 
-fn median(runs: &[Run], figure: fn(&Run) -> f64) -> f64 {
+fn median(runs: &[Measurement], figure: fn(&Measurement) -> f64) -> f64 {
     let mut figures: Vec<_> = runs.iter().map(figure).collect();
     figures.sort_by(f64::total_cmp);
     figures[figures.len() / 2]
@@ -40,7 +40,7 @@ fn median(runs: &[Run], figure: fn(&Run) -> f64) -> f64 {
 ///
 /// The peers get the program inside one `let`, which lets Guile's compiler see every definition, and Guile has
 /// compiled it before the clock starts. Zonal reads, expands and compiles it in every run.
-fn race(zonal: &Path, program: &Path, scratch: &Path, rounds: usize) -> io::Result<[Vec<Run>; 4]> {
+fn race(zonal: &Path, program: &Path, scratch: &Path, rounds: usize) -> io::Result<[Vec<Measurement>; 4]> {
     let wrapped = scratch.join(program.file_name().expect("a program has a name")).with_extension("peer.scm");
     fs::write(&wrapped, format!("(let ()\n{}\n)", fs::read_to_string(program)?))?;
     let mut commands = [zonal, "gsi".as_ref(), "guile".as_ref(), "guile".as_ref()].map(Command::new);
@@ -91,7 +91,7 @@ fn main() -> io::Result<()> {
             continue;
         }
         let [ours, theirs @ ..] = race(&zonal, &program, scratch.path(), rounds)?;
-        let mut rows = |metric, unit, figure: fn(&Run) -> f64| {
+        let mut rows = |metric, unit, figure: fn(&Measurement) -> f64| {
             for (peer, runs) in PEERS.iter().zip(&theirs) {
                 report.row(metric, &name, peer, unit, (median(&ours, figure), median(runs, figure)));
             }
