@@ -71,7 +71,7 @@ fn bad_input_exits_1_and_bad_usage_2() {
     for (arguments, status, message) in [
         ("run p.scm", 1, "error: car: not a pair: 5\n --> p.scm:2:1"),
         ("run absent.scm", 1, "cannot read absent.scm"),
-        ("run one.scm", 1, "./one.scm includes itself\n --> two.scm:1:10"),
+        ("run one.scm", 1, "one.scm includes itself\n --> two.scm:1:10"),
         ("run latin.scm", 1, "save it again as UTF-8\n --> latin.scm:2:14"),
         ("run p.scm --heap lots", 2, "such as 20000, 24K"),
         ("run p.scm --heap 10", 2, "too small"),
