@@ -7,10 +7,10 @@ use alloc::borrow::Cow;
 use alloc::vec::Vec as StdVec;
 use core::hash::Hasher;
 
-use rapidhash::v3::{DEFAULT_RAPID_SECRETS, rapidhash_v3_nano_inline};
+use rapidhash::v3::{DEFAULT_RAPID_SECRETS, RapidSecrets, rapidhash_v3_nano_inline};
 use siphasher::sip::SipHasher13;
 
-use crate::raw::same_bytes;
+use crate::raw::{little_endian, same_bytes};
 use crate::{Box, Discipline, String, Vec, Zoned};
 
 /// How many boxes and slices deep a digest recurses before it defers a part. The hash of a deeper key depends on it.
@@ -79,8 +79,7 @@ impl Mix for Fast {
 
     #[inline(always)]
     fn bytes(&mut self, bytes: &[u8]) {
-        self.0 =
-            self.0.rotate_left(23) ^ rapidhash_v3_nano_inline::<false, false>(bytes, &DEFAULT_RAPID_SECRETS);
+        self.0 = self.0.rotate_left(23) ^ rapid(bytes);
     }
 }
 
@@ -88,6 +87,20 @@ impl Mix for Fast {
 fn fold(a: u64, b: u64) -> u64 {
     let product = u128::from(a) * u128::from(b);
     product as u64 ^ (product >> 64) as u64
+}
+
+/// rapidhash V3 nano without its last mix. The library's is a call, which makes counting words a quarter slower.
+#[inline(always)]
+fn rapid(bytes: &[u8]) -> u64 {
+    let (len, RapidSecrets { seed, secrets }) = (bytes.len(), &DEFAULT_RAPID_SECRETS);
+    let (first, last, counted) = match len {
+        0 => (0, 0, 0),
+        1..4 => (u64::from(bytes[0]) << 45 | u64::from(bytes[len - 1]), bytes[len / 2].into(), 0),
+        4..8 => (little_endian(&bytes[..4]), little_endian(&bytes[len - 4..]), len),
+        8..=16 => (little_endian(&bytes[..8]), little_endian(&bytes[len - 8..]), len),
+        _ => return rapidhash_v3_nano_inline::<false, false>(bytes, &DEFAULT_RAPID_SECRETS),
+    };
+    fold(first ^ secrets[1], last ^ seed ^ counted as u64)
 }
 
 /// Any of std's hashers, given only little-endian bytes.
@@ -297,4 +310,13 @@ fn all_match<Q: Query<K>, K: Key>(queries: &[Q], keys: &[K]) -> bool {
 #[inline]
 fn optional_match<Q: Query<K>, K>(query: Option<&Q>, key: Option<&K>) -> bool {
     query.zip(key).map_or(query.is_none() && key.is_none(), |(query, key)| query.matches(key))
+}
+
+#[cfg(test)]
+#[test]
+fn short_keys_hash_as_the_library_does() {
+    let text = b"\xffa key of any length\x80";
+    for part in (0..text.len()).flat_map(|len| [&text[..len], &text[len..]]) {
+        assert_eq!(rapid(part), rapidhash_v3_nano_inline::<false, false>(part, &DEFAULT_RAPID_SECRETS));
+    }
 }

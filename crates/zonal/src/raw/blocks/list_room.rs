@@ -79,6 +79,8 @@ pub(crate) unsafe fn filling_to_store(block: *mut u8, element: usize) -> crate::
 pub(super) struct Resizing<T> {
     /// Its `len` is the one that the header will get: that many elements must be valid by then.
     pub(super) list: List<T>,
+    /// The length that the header has.
+    old_len: usize,
     /// The capacity, if the list's class does not give it.
     exact_capacity: usize,
 }
@@ -103,13 +105,14 @@ impl<T> Resizing<T> {
             return Resizing::unannounced(list);
         }
         // SAFETY: the caller vouches for the list and the range.
-        Resizing { exact_capacity: unsafe { Self::prepare(list.block(), scope, changed) }, list }
+        let exact_capacity = unsafe { Self::prepare(list.block(), scope, changed) };
+        Resizing { old_len: list.len, exact_capacity, list }
     }
 
     /// For a list whose class gives its capacity, outside a transaction. It needs no more than its header written.
     #[inline(always)]
     fn unannounced(list: List<T>) -> Resizing<T> {
-        Resizing { list, exact_capacity: 0 }
+        Resizing { old_len: list.len, exact_capacity: 0, list }
     }
 
     /// Like [`begin`](Self::begin), for one more element, if that is quick to see. Pushing is so common that the
@@ -157,10 +160,15 @@ impl<T> Drop for Resizing<T> {
         let list = &mut self.list;
         // SAFETY: this was made for a block that may be written, and the note goes in its spare room.
         unsafe {
-            if self.exact_capacity != 0 {
+            if self.exact_capacity == 0 {
+                // One addition, where making the header anew would have each push wait four steps for the one before.
+                let (header, change) =
+                    (list.block().cast::<u64>(), (list.len as u64).wrapping_sub(self.old_len as u64));
+                header.write(header.read().wrapping_add(change << 8));
+            } else {
                 list.class = write_note(list.element(list.len), self.exact_capacity - list.len);
+                list.set_len(list.len);
             }
-            list.set_len(list.len);
         }
     }
 }

@@ -121,14 +121,14 @@ impl<D: Discipline> Mut<'_, String<D>, D> {
         let Room { form: Form::Long(block), text: start, capacity } = self.room() else {
             return self.append_by_splicing(text);
         };
-        // SAFETY: the block starts with its header, and the text is copied only into spare room.
+        // SAFETY: the block starts with its header, and the text is copied only into spare room. No transaction
+        // needs to hear of it.
         unsafe {
             let header = block.cast::<u64>();
             let len = Filling::of_long_text(header.read()).len;
-            if text.len() > capacity - len {
+            if text.len() > capacity - len || self.scope().is_watched() {
                 return self.append_by_splicing(text);
             }
-            self.announce(Form::Long(block), len..len + text.len());
             header.write(header.read() + ((text.len() as u64) << 16));
             copy_bytes(text.as_ptr(), start.add(len), text.len());
         }

@@ -14,8 +14,8 @@ use super::validate::{Validator, with_later};
 use crate::format::codec::{saturate, shared_number};
 use crate::format::{BlockOrder, Blocks};
 use crate::raw::{
-    Descent, Export, Hook, List, Region, Root, SHARED_HEADER, Spot, Visitor, Zoned, copy_bytes, pointer,
-    try_collect, try_push, walk_elements,
+    Descent, Export, Hook, List, Region, Root, SHARED_HEADER, Spot, Visitor, Zoned, block_size, copy_bytes,
+    pointer, try_collect, try_push, walk_elements,
 };
 use crate::{Error, PlaceError};
 
@@ -87,19 +87,24 @@ pub(super) struct Landing<D: Region> {
 impl<D: Region> Landing<D> {
     fn walk_image<T: Root<Discipline = D>>(&mut self, exports: &[Export]) -> Claimed {
         let at = self.validator.address(0);
-        self.root = self.copy(at)?;
+        self.root = self.copy(at, None)?;
         self.walk_zone(Landed { at, shift: self.root.wrapping_sub(at.addr()), walk: T::walk }, |landing| {
             exports.iter().try_for_each(|export| {
                 landing.validator.claim_export::<T>(export)?;
-                landing.copy_of_shared(landing.validator.address(saturate(export.offset))).map(drop)
+                let object = landing.validator.address(saturate(export.offset));
+                // SAFETY: the export has just passed as a shared object.
+                let is_new = unsafe { number_of(object) } == landing.copies.len();
+                if is_new { landing.copy_shared(object, None).map(drop) } else { Ok(()) }
             })
         })
     }
 
-    /// Copies the block that was claimed last, from `start` on, and returns the address of the copy.
+    /// Copies the block that was claimed last, from `start` on, and returns the address of the copy. Its `size`, if the
+    /// type tells it, is a constant, which spares the allocator and the copying their branches.
     #[cfg_attr(not(debug_assertions), inline(always))]
-    fn copy(&mut self, start: *mut u8) -> Claimed<usize> {
-        let size = self.validator.claimed_end().addr() - start.addr();
+    fn copy(&mut self, start: *mut u8, size: Option<usize>) -> Claimed<usize> {
+        let claimed = self.validator.claimed_end().addr() - start.addr();
+        let size = size.inspect(|&size| assert!(size == claimed)).unwrap_or(claimed);
         // SAFETY: a claimed block is readable, and its size is a non-zero multiple of 8. The copy is new and as large.
         let copy = unsafe {
             D::alloc(&mut self.context, size).inspect(|copy| copy_bytes(start, copy.as_ptr(), size))
@@ -107,19 +112,17 @@ impl<D: Region> Landing<D> {
         copy.map(|copy| copy.addr().get()).map_err(|error| self.out_of_memory(error))
     }
 
-    /// The copy of a shared object that was just claimed, or met again.
-    #[cfg_attr(not(debug_assertions), inline(always))]
-    fn copy_of_shared(&mut self, object: *mut u8) -> Claimed<usize> {
-        // SAFETY: the object has been claimed.
-        match self.copies.get(unsafe { number_of(object) }) {
-            Some(&known) => Ok(D::materialize(known, self.root)),
-            None => self.copy_new_shared(object),
-        }
+    /// One call keeps each type's walk small.
+    #[inline(never)]
+    fn meet_new_shared<T: Zoned<D> + ?Sized>(&mut self, object: *mut u8, slot: *mut u8) -> Claimed<usize> {
+        self.validator.claim_shared::<T>(object, slot)?;
+        self.copy_shared(object, (T::ELEMENT == 0).then(|| block_size(T::FIXED.max(1))))
     }
 
-    #[inline]
-    fn copy_new_shared(&mut self, object: *mut u8) -> Claimed<usize> {
-        let copy = self.copy(object)?;
+    /// Copies the shared object that was claimed last.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn copy_shared(&mut self, object: *mut u8, size: Option<usize>) -> Claimed<usize> {
+        let copy = self.copy(object, size)?;
         try_push(&mut self.copies, D::lower(copy, self.root)).map_err(|error| self.out_of_memory(error))?;
         Ok(copy)
     }
@@ -138,7 +141,7 @@ impl<D: Region> Landing<D> {
     /// Copies the block that `slot` was just found to own, and returns the distance to the copy.
     #[cfg_attr(not(debug_assertions), inline(always))]
     unsafe fn copy_owned(&mut self, slot: *mut u8, block: *mut u8, tag: u64) -> Claimed<usize> {
-        let copy = self.copy(block)?;
+        let copy = self.copy(block, None)?;
         // SAFETY: the caller has the slot from the walk of the current block.
         unsafe { self.link(slot, copy, tag) };
         Ok(copy.wrapping_sub(block.addr()))
@@ -171,7 +174,7 @@ impl<D: Region> Driver for Landing<D> {
         Ok(())
     }
 
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn next_shared(&mut self) -> Option<Landed<D>> {
         let (at, check) = self.validator.next_shared_object()?;
         let copy = D::materialize(self.copies[self.walked], self.root);
@@ -223,10 +226,15 @@ impl<D: Region> Visitor<D> for Landing<D> {
 
     #[cfg_attr(not(debug_assertions), inline(always))]
     unsafe fn shared<T: Zoned<D> + ?Sized>(&mut self, slot: *mut u8, tag: u64) -> Claimed {
-        // SAFETY: the slot lies in the claimed block being walked. In this region a `Ref` points at the object itself.
+        // SAFETY: the slot lies in the claimed block being walked. In this region a `Ref` points at the object itself,
+        // and one that has been claimed has its header.
         unsafe {
-            let object = self.validator.claim_shared::<T>(slot, tag)?;
-            self.copy_of_shared(object).map(|copy| self.link(slot, copy, tag))
+            let copy = match self.validator.follow_shared::<T>(slot, tag)? {
+                (object, true) => D::materialize(self.copies[number_of(object)], self.root),
+                (object, false) => self.meet_new_shared::<T>(object, slot)?,
+            };
+            self.link(slot, copy, tag);
+            Ok(())
         }
     }
 

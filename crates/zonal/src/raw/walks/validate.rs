@@ -260,25 +260,29 @@ impl<D: Region> Validator<D> {
         self.claims.object(block, self.offset(slot), size_of_objects::<T, D>()).map(|()| at)
     }
 
+    /// Claims nothing, but says whether the object has been claimed as a `T`. If not, it may lie anywhere.
     #[cfg_attr(not(debug_assertions), inline(always))]
-    pub(super) unsafe fn claim_shared<T: Zoned<D> + ?Sized>(
+    pub(super) unsafe fn follow_shared<T: Zoned<D> + ?Sized>(
         &mut self,
         slot: *mut u8,
         tag: u64,
-    ) -> Claimed<*mut u8> {
+    ) -> Claimed<(*mut u8, bool)> {
         // SAFETY: the slot lies in a claimed block.
-        let (at, block) = self.follow(unsafe { read_word::<D>(slot) }, slot, tag)?;
-        let object = block.wrapping_add(shared_offset::<D>());
-        if !self.claims.is_shared(object, SharedCheck::of::<T>()) {
-            self.claim_new_shared::<T>(object, slot)?;
-        }
-        Ok(at.wrapping_add(shared_offset::<D>()))
+        let (at, _) = self.follow(unsafe { read_word::<D>(slot) }, slot, tag)?;
+        let object = at.wrapping_add(shared_offset::<D>());
+        Ok((object, self.claims.is_shared(self.offset(object), SharedCheck::of::<T>())))
+    }
+
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub(super) fn claim_shared<T: Zoned<D> + ?Sized>(&mut self, object: *mut u8, slot: *mut u8) -> Claimed {
+        let (object, slot) = (self.offset(object), self.offset(slot));
+        self.claims.new_shared(object, slot, SharedCheck::of::<T>(), size_of_objects::<T, D>())
     }
 
     /// One call keeps each type's walk small, and one for each type makes the object's size a constant.
     #[inline(never)]
-    fn claim_new_shared<T: Zoned<D> + ?Sized>(&mut self, object: usize, slot: *mut u8) -> Claimed {
-        self.claims.new_shared(object, self.offset(slot), SharedCheck::of::<T>(), size_of_objects::<T, D>())
+    fn meet_new_shared<T: Zoned<D> + ?Sized>(&mut self, object: *mut u8, slot: *mut u8) -> Claimed {
+        self.claim_shared::<T>(object, slot)
     }
 
     pub(super) fn claim_export<T: Root<Discipline = D>>(&mut self, export: &Export) -> Claimed {
@@ -347,7 +351,8 @@ impl<D: Region> Visitor<D> for Validator<D> {
     #[cfg_attr(not(debug_assertions), inline(always))]
     unsafe fn shared<T: Zoned<D> + ?Sized>(&mut self, slot: *mut u8, tag: u64) -> Claimed {
         // SAFETY: the slot lies in a claimed block.
-        unsafe { self.claim_shared::<T>(slot, tag) }.map(drop)
+        let (object, is_claimed) = unsafe { self.follow_shared::<T>(slot, tag)? };
+        if is_claimed { Ok(()) } else { self.meet_new_shared::<T>(object, slot) }
     }
 
     unsafe fn nested<C: Root<Discipline: Region>>(&mut self, slot: *mut u8) -> Claimed {

@@ -13,12 +13,10 @@ use crate::raw::{Image, try_push};
 pub(super) struct SharedObjects<Ty> {
     /// The offset of each, in the order in which they were claimed.
     pub(super) offsets: Vec<usize>,
-    /// The codes, packed into little-endian words.
+    /// The codes, packed into little-endian words. A body with no shared object has none.
     codes: Image,
-    /// How many there are: one for each word of the body, or none if it has no shared object.
-    len: usize,
-    /// A code has `width` bits, a power of two, which `mask` has set.
-    width: usize,
+    /// A code has `1 << scale` bits, which `mask` has set.
+    scale: u32,
     mask: u64,
     /// The type of each code, from 1 on; and the code of each type but the first.
     types: Vec<Ty>,
@@ -29,33 +27,39 @@ impl<Ty: Copy + Ord> SharedObjects<Ty> {
     /// For a body of `words` words, with at most `count` objects of at most `types` types.
     #[inline]
     pub(super) fn new(words: usize, count: usize, types: usize) -> Result<SharedObjects<Ty>, PlaceError> {
-        let width = ((types | 1).ilog2() + 1).next_power_of_two() as usize;
-        let (mut offsets, mut codes, mut len) = (Vec::new(), Image::new(), 0);
+        let width = ((types | 1).ilog2() + 1).next_power_of_two();
+        let (mut offsets, mut codes) = (Vec::new(), Image::new());
         if count != 0 {
             offsets.try_reserve_exact(count.min(words / 2))?;
-            let bits = words.checked_mul(width).ok_or(PlaceError::OutOfMemory)?;
-            (codes, len) = (Image::zeroed(bits.div_ceil(64) * 8)?, words);
+            let bits = words.checked_mul(width as usize).ok_or(PlaceError::OutOfMemory)?;
+            codes = Image::zeroed(bits.div_ceil(64) * 8)?;
         }
-        let mask = u64::MAX >> (64 - width);
-        Ok(SharedObjects { offsets, codes, len, width, mask, types: Vec::new(), known: BTreeMap::new() })
+        let (scale, mask) = (width.ilog2(), u64::MAX >> (64 - width));
+        Ok(SharedObjects { offsets, codes, scale, mask, types: Vec::new(), known: BTreeMap::new() })
     }
 
     /// The type of the object that starts at `offset`, if one does.
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub(super) fn type_at(&self, offset: usize) -> Option<Ty> {
-        // Rotating makes an unaligned offset huge.
-        let bit = Some(offset.rotate_right(3)).filter(|&index| index < self.len)? * self.width;
-        let code = u64::from_le_bytes(self.codes.as_chunks().0[bit / 64]) >> (bit % 64) & self.mask;
+        let (word, bit) = self.place_of(offset)?;
+        let code = u64::from_le_bytes(*self.codes.as_chunks().0.get(word)?) >> bit & self.mask;
         self.types.get((code as usize).wrapping_sub(1)).copied()
     }
 
+    /// Which word of the codes has that of `offset`, if it is aligned, and at which bit.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn place_of(&self, offset: usize) -> Option<(usize, usize)> {
+        let index = offset.is_multiple_of(8).then_some(offset / 8)?;
+        Some((index >> (6 - self.scale), (index << self.scale) % 64))
+    }
+
     /// Enters the object at `offset`, which is aligned, lies in the body and has no code yet. `count` was not 0.
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(super) fn insert(&mut self, offset: usize, ty: Ty) -> Result<(), PlaceError> {
         let code = if self.types.first() == Some(&ty) { 1 } else { self.code_of(ty)? };
-        let bit = offset / 8 * self.width;
-        let word = &mut self.codes.as_chunks_mut().0[bit / 64];
-        *word = (u64::from_le_bytes(*word) | code << (bit % 64)).to_le_bytes();
+        let (word, bit) = self.place_of(offset).expect("the object is aligned");
+        let word = &mut self.codes.as_chunks_mut().0[word];
+        *word = (u64::from_le_bytes(*word) | code << bit).to_le_bytes();
         try_push(&mut self.offsets, offset)
     }
 

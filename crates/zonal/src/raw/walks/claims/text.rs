@@ -10,15 +10,13 @@ const HIGH_BITS: u64 = 0x8080_8080_8080_8080;
 #[cfg_attr(not(debug_assertions), inline(always))]
 fn is_ascii(words: &[[u8; 8]]) -> bool {
     let bits = u64::from_le_bytes;
+    let four = |[a, b, c, d]: [[u8; 8]; 4]| [bits(a), bits(b), bits(c), bits(d)];
     let all = match (words.last_chunk::<4>(), words) {
-        (Some(last), _) => words
-            .as_chunks::<4>()
-            .0
-            .iter()
-            .fold(last.map(bits), |all, chunk| [0, 1, 2, 3].map(|at| all[at] | bits(chunk[at]))),
-        (None, [first, .., last] | [first @ last]) => {
-            [bits(*first), bits(words[words.len() / 2]), bits(*last), 0]
-        }
+        (Some(&last), _) => words.as_chunks::<4>().0.iter().fold(four(last), |all, &chunk| {
+            let more = four(chunk);
+            [all[0] | more[0], all[1] | more[1], all[2] | more[2], all[3] | more[3]]
+        }),
+        (None, [first, .., last] | [first @ last]) => four([*first, words[words.len() / 2], *last, [0; 8]]),
         (None, []) => [0; 4],
     };
     (all[0] | all[1] | all[2] | all[3]) & HIGH_BITS == 0
