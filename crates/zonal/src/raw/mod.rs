@@ -49,6 +49,7 @@ pub use crate::compare::EqualByParts;
 
 pub(crate) use crate::format::codec::Export;
 pub(crate) use blocks::list_moves::Ranked;
+pub(crate) use blocks::list_parts::Parts;
 pub(crate) use blocks::node::{NewNode, Node, Room, Transfer};
 pub(crate) use blocks::pair::{NewPair, Pair};
 pub(crate) use describe::{Arrangement, Boxes, Describer, Hint, Keys, Target, described};

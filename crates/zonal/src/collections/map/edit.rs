@@ -137,9 +137,10 @@ impl<'z, K: Zoned<D> + Key, V: Zoned<D>, D: Discipline> Mut<'z, HashMap<K, V, D>
                 self.mend_index();
                 return self.remove_entry(key);
             }
-            self.table_mut().erase(slot);
+            let mut table = self.table_mut();
+            table.erase(slot);
             if let Some(moved) = moved.flatten() {
-                self.table_mut().repoint(moved, position);
+                table.repoint(moved, position);
             }
         }
         let (key, value) = self.pairs_mut().swap_remove(position).into_halves();

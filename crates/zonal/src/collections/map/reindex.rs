@@ -2,30 +2,19 @@
 //! hash that panics leaves the map whole.
 
 use alloc::vec::Vec as StdVec;
-use core::ops::{Deref, Range};
+use core::ops::Range;
 
 use super::table::{MOST_ENTRIES, Table, Writable, largest_within, size_for};
 use super::{HashMap, MOST_UNINDEXED};
 use crate::collections::key::{hash, strong_hash};
 use crate::error::or_panic;
-use crate::{Discipline, Key, Mut, PlaceError, Vec, Zoned};
+use crate::raw::Parts;
+use crate::{Discipline, Key, Mut, PlaceError, Zoned};
 
-/// A map's index in its zone, of which nothing is open for writing yet.
-pub(super) struct Unopened<'a, 'z, D: Discipline>(&'a mut Mut<'z, Vec<u8, D>, D>);
-
-impl<D: Discipline> Deref for Unopened<'_, '_, D> {
-    type Target = [u8];
-
-    #[inline(always)]
-    fn deref(&self) -> &[u8] {
-        self.0.as_value().as_slice()
-    }
-}
-
-impl<D: Discipline> Writable for Unopened<'_, '_, D> {
+impl<D: Discipline> Writable for Parts<'_, '_, u8, D> {
     #[inline(always)]
     fn open(&mut self, range: Range<usize>) -> &mut [u8] {
-        self.0.slice_mut(range)
+        Parts::open(self, range)
     }
 }
 
@@ -58,8 +47,8 @@ impl<K: Zoned<D> + Key, V: Zoned<D>, D: Discipline> HashMap<K, V, D> {
 impl<'z, K: Zoned<D> + Key, V: Zoned<D>, D: Discipline> Mut<'z, HashMap<K, V, D>, D> {
     /// The index, for a change to a few slots.
     #[inline(always)]
-    pub(super) fn table_mut(&mut self) -> Table<Unopened<'_, 'z, D>> {
-        Table(Unopened(self.slots_mut()))
+    pub(super) fn table_mut(&mut self) -> Table<Parts<'_, 'z, u8, D>> {
+        Table(Parts::of(self.slots_mut()))
     }
 
     /// The index, for a change to all of it.

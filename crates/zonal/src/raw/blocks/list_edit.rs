@@ -5,7 +5,7 @@ use core::ptr;
 use core::slice;
 
 use super::list::{List, Vec};
-use super::list_room::Resizing;
+use super::list_room::{KeptRoom, Resizing, add_to_len};
 use crate::PlaceError;
 use crate::raw::{CopyFrom, Discipline, InScope, Mut, Own, Place, Spot, Zoned, relocate};
 
@@ -42,15 +42,17 @@ impl<'z, T: Zoned<D>, D: Discipline> Mut<'z, Vec<T, D>, D> {
         // SAFETY: the element is built in spare room, and counted once it is whole. The place cannot change
         // the vector, which is borrowed.
         unsafe {
-            let mut resizing = if let Some(resizing) = Resizing::for_push(self.list(), self.scope()) {
-                resizing
+            let mut list = self.list();
+            let _room = if list.has_room() && !self.scope().is_watched() {
+                KeptRoom::<T>::BY_CLASS
             } else {
                 core::hint::cold_path();
                 self.try_reserve(1)?;
-                Resizing::begin(self.list(), self.scope(), self.len()..self.len() + 1)
+                list = self.list();
+                KeptRoom::of(&list, self.scope(), list.len..list.len + 1)
             };
-            self.scope().fill(Spot::at(resizing.list.element(resizing.list.len)), element)?;
-            resizing.list.len += 1;
+            self.scope().fill(Spot::at(list.element(list.len)), element)?;
+            add_to_len(list.block(), 1);
         }
         Ok(())
     }

@@ -11,9 +11,12 @@
 //! The note is one byte, or for more than 254 the byte 255 and a `usize`. So it always fits in the room that it tells
 //! of. No image or file has such a list.
 
+use core::marker::PhantomData;
 use core::ops::Range;
+use core::ptr;
 
 use super::list::List;
+use crate::format::codec::Filling;
 use crate::raw::{Discipline, LIST_HEADER, Scope, Zoned};
 
 /// A class whose own capacity is 0.
@@ -34,25 +37,30 @@ pub(super) unsafe fn read_note(at: *const u8) -> usize {
     }
 }
 
-/// Notes that there is room for `spare` more elements, if there is any, and returns the class that says so.
+/// Notes the room that a list of class 0 has beyond its length, if it has any.
 ///
 /// # Safety
 ///
-/// At least `spare` bytes at `at` may be written.
+/// `block` is that of a list with room for `capacity` elements of this size. Its header, and the place of a note, may
+/// be written.
+#[cold]
 #[inline(never)]
-unsafe fn write_note(at: *mut u8, spare: usize) -> u8 {
-    // SAFETY: a note is written only where there is a byte, and a long one where there are 255.
+unsafe fn write_note(block: *mut u8, element: usize, capacity: usize) {
+    let header = block.cast::<u64>();
+    // SAFETY: a note is written only where there is a spare byte, and a long one where there are 255.
     unsafe {
-        match u8::try_from(spare) {
-            Ok(0) => return 0,
+        let len = Filling::of_list(header.read()).len;
+        let at = block.add(LIST_HEADER + len * element);
+        match u8::try_from(capacity - len) {
+            Ok(0) => return,
             Ok(short) if short != u8::MAX => at.write(short),
             _ => {
                 at.write(u8::MAX);
-                at.add(1).cast::<usize>().write_unaligned(spare);
+                at.add(1).cast::<usize>().write_unaligned(capacity - len);
             }
         }
+        header.write(Filling { len, class: NOTED }.list_header());
     }
-    NOTED
 }
 
 /// The header with which a list goes into a live file. Its note does not, so it gets the largest class that fits.
@@ -61,8 +69,8 @@ unsafe fn write_note(at: *mut u8, spare: usize) -> u8 {
 ///
 /// `block` is that of a list whose elements have this size.
 #[cfg(feature = "std")]
-pub(crate) unsafe fn filling_to_store(block: *mut u8, element: usize) -> crate::format::codec::Filling {
-    use crate::format::codec::{Filling, capacity_of, class_for};
+pub(crate) unsafe fn filling_to_store(block: *mut u8, element: usize) -> Filling {
+    use crate::format::codec::{capacity_of, class_for};
 
     // SAFETY: a list starts with its header.
     let filling @ Filling { len, class } = Filling::of_list(unsafe { block.cast::<u64>().read() });
@@ -75,64 +83,52 @@ pub(crate) unsafe fn filling_to_store(block: *mut u8, element: usize) -> crate::
     Filling { len, class: if capacity_of(class) > len { class } else { 0 } }
 }
 
-/// A list whose length is changing. Dropping this writes the header, also after a panic.
-pub(super) struct Resizing<T> {
-    /// Its `len` is the one that the header will get: that many elements must be valid by then.
-    pub(super) list: List<T>,
-    /// The length that the header has.
-    old_len: usize,
-    /// The capacity, if the list's class does not give it.
+/// The room of a list whose length is changing. Dropping this notes what is left of it, also after a panic.
+pub(super) struct KeptRoom<T> {
+    block: *mut u8,
+    /// The capacity if the list's class does not give it, and otherwise 0.
     exact_capacity: usize,
+    element: PhantomData<T>,
 }
 
-impl<T> Resizing<T> {
+impl<T> KeptRoom<T> {
+    /// For a list whose class gives its capacity, outside a transaction. It needs no more than its header written.
+    pub(super) const BY_CLASS: KeptRoom<T> =
+        KeptRoom { block: ptr::null_mut(), exact_capacity: 0, element: PhantomData };
+
     /// Announces a change to the header and to the elements in `changed`. The new length will lie between that
     /// range's ends, or at one.
     ///
     /// # Safety
     ///
-    /// The list has a block in the zone of `scope`, to which the caller has exclusive access, with room for `changed`.
+    /// The list has a block in the zone of `scope`, with room for `changed`. The caller has exclusive access to it
+    /// until the result is dropped.
     #[inline(always)]
-    pub(super) unsafe fn begin<D: Discipline>(
-        list: List<T>,
+    pub(super) unsafe fn of<D: Discipline>(
+        list: &List<T>,
         scope: &Scope<'_, D>,
         changed: Range<usize>,
-    ) -> Resizing<T>
+    ) -> KeptRoom<T>
     where
         T: Zoned<D>,
     {
         if list.class > NOTED && !scope.is_watched() {
-            return Resizing::unannounced(list);
+            return KeptRoom::BY_CLASS;
         }
         // SAFETY: the caller vouches for the list and the range.
-        let exact_capacity = unsafe { Self::prepare(list.block(), scope, changed) };
-        Resizing { old_len: list.len, exact_capacity, list }
+        unsafe { KeptRoom::announce(list.block(), scope, changed) }
     }
 
-    /// For a list whose class gives its capacity, outside a transaction. It needs no more than its header written.
-    #[inline(always)]
-    fn unannounced(list: List<T>) -> Resizing<T> {
-        Resizing { old_len: list.len, exact_capacity: 0, list }
-    }
-
-    /// Like [`begin`](Self::begin), for one more element, if that is quick to see. Pushing is so common that the
-    /// other tests would show.
-    ///
     /// # Safety
     ///
-    /// The caller has exclusive access to the list, which is in the zone of `scope`.
-    #[inline(always)]
-    pub(super) unsafe fn for_push<D: Discipline>(list: List<T>, scope: &Scope<'_, D>) -> Option<Resizing<T>> {
-        (list.has_room() && !scope.is_watched()).then(|| Resizing::unannounced(list))
-    }
-
-    /// Returns the list's capacity if its class does not give it, and otherwise 0.
-    ///
-    /// # Safety
-    ///
-    /// As for [`begin`](Self::begin), with the list in `block`.
+    /// As for [`of`](Self::of), with the list in `block`.
+    #[cold]
     #[inline(never)]
-    unsafe fn prepare<D: Discipline>(block: *mut u8, scope: &Scope<'_, D>, changed: Range<usize>) -> usize
+    unsafe fn announce<D: Discipline>(
+        block: *mut u8,
+        scope: &Scope<'_, D>,
+        changed: Range<usize>,
+    ) -> KeptRoom<T>
     where
         T: Zoned<D>,
     {
@@ -149,26 +145,66 @@ impl<T> Resizing<T> {
                 list.class = 0;
                 list.set_len(list.len);
             }
-            exact_capacity
+            KeptRoom { block, exact_capacity, element: PhantomData }
         }
+    }
+}
+
+impl<T> Drop for KeptRoom<T> {
+    #[inline(always)]
+    fn drop(&mut self) {
+        if self.exact_capacity != 0 {
+            // SAFETY: the block has that capacity, and its header and the place of its note were announced.
+            unsafe { write_note(self.block, size_of::<T>(), self.exact_capacity) };
+        }
+    }
+}
+
+/// Adds `change`, which wraps, to a list's length. This is one addition, where making the header anew would have each
+/// push wait four steps for the one before.
+///
+/// # Safety
+///
+/// `block` is a list's whose header may be written, and which then has that many valid elements.
+#[inline(always)]
+pub(super) unsafe fn add_to_len(block: *mut u8, change: u64) {
+    let header = block.cast::<u64>();
+    // SAFETY: the block starts with its header.
+    unsafe { header.write(header.read().wrapping_add(change << 8)) };
+}
+
+/// A list whose length is changing. Dropping this writes the header, also after a panic.
+pub(super) struct Resizing<T> {
+    /// Its `len` is the one that the header will get: that many elements must be valid by then.
+    pub(super) list: List<T>,
+    /// The length that the header has.
+    old_len: usize,
+    _room: KeptRoom<T>,
+}
+
+impl<T> Resizing<T> {
+    /// # Safety
+    ///
+    /// As for [`KeptRoom::of`].
+    #[inline(always)]
+    pub(super) unsafe fn begin<D: Discipline>(
+        list: List<T>,
+        scope: &Scope<'_, D>,
+        changed: Range<usize>,
+    ) -> Resizing<T>
+    where
+        T: Zoned<D>,
+    {
+        // SAFETY: the caller vouches for the list and the range.
+        let _room = unsafe { KeptRoom::of(&list, scope, changed) };
+        Resizing { old_len: list.len, list, _room }
     }
 }
 
 impl<T> Drop for Resizing<T> {
     #[inline(always)]
     fn drop(&mut self) {
-        let list = &mut self.list;
-        // SAFETY: this was made for a block that may be written, and the note goes in its spare room.
-        unsafe {
-            if self.exact_capacity == 0 {
-                // One addition, where making the header anew would have each push wait four steps for the one before.
-                let (header, change) =
-                    (list.block().cast::<u64>(), (list.len as u64).wrapping_sub(self.old_len as u64));
-                header.write(header.read().wrapping_add(change << 8));
-            } else {
-                list.class = write_note(list.element(list.len), self.exact_capacity - list.len);
-                list.set_len(list.len);
-            }
-        }
+        // SAFETY: the header was announced, and `list.len` elements are valid.
+        unsafe { add_to_len(self.list.block(), (self.list.len as u64).wrapping_sub(self.old_len as u64)) };
     }
 }

@@ -5,6 +5,7 @@ pub(crate) mod bytes;
 pub(crate) mod list;
 pub(crate) mod list_edit;
 pub(crate) mod list_moves;
+pub(crate) mod list_parts;
 pub(crate) mod list_room;
 pub(crate) mod nested;
 pub(crate) mod node;
