@@ -1,6 +1,7 @@
 //! Zones in memory that the caller owns.
 
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
+use std::sync::Mutex;
 
 use zonal::{Arena, Empty, ErrorKind, Image, PlaceError, Zone, zoned};
 
@@ -15,6 +16,14 @@ type Records = zonal::Vec<Padded>;
 
 const SECRET: NewPadded<u8, &str> = NewPadded { flag: 1, text: "a secret that is removed" };
 const KEPT: NewPadded<u8, &str> = NewPadded { flag: 2, text: "a text that is kept" };
+
+/// Zeros that are never freed. Their address is kept, so that LeakSanitizer knows that this is meant.
+pub fn static_buffer(len: usize) -> &'static mut [u8] {
+    static ADDRESSES: Mutex<Vec<usize>> = Mutex::new(Vec::new());
+    let buffer = vec![0; len].leak();
+    ADDRESSES.lock().unwrap().push(buffer.as_ptr().addr());
+    buffer
+}
 
 #[test]
 fn a_buffer_is_left_with_the_image_and_zeros() {
@@ -78,7 +87,7 @@ fn a_panic_leaves_nothing_in_the_buffer() {
 
 #[test]
 fn a_zone_stays_in_its_static_buffer() {
-    let buffer = &mut vec![0; 1003].leak()[3..];
+    let buffer = &mut static_buffer(1003)[3..];
     let room = buffer.as_ptr_range();
     let mut zone = Zone::<zonal::String>::new_in(Arena::in_buffer(buffer), Empty);
     let mut compactions = 0;

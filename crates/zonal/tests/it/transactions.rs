@@ -111,7 +111,7 @@ fn a_transaction_is_an_edit_or_nothing() {
 
 #[test]
 fn a_rollback_gives_a_buffer_its_room_back() {
-    let arena = Arena::in_buffer(vec![0; 1024].leak());
+    let arena = Arena::in_buffer(crate::buffers::static_buffer(1024));
     let mut zone = Zone::<zonal::Vec<zonal::String>>::new_in(arena, ["kept"]);
     for _ in 0..3 {
         let mut pushed = 0;
