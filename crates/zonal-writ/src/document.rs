@@ -268,6 +268,19 @@ impl Document {
         self.edit(|root| root.set_at(path, value))
     }
 
+    /// Like [`set`](Self::set), but makes the parents that are missing or null. Each is a map, or an array if the step
+    /// into it is `-`. It fails if a parent is a value of another kind, or an index is past its array's end.
+    ///
+    /// ```
+    /// let mut doc = zonal_writ::writ!({});
+    /// doc.set_with_parents("/years/2024/tags/-", "leap")?;
+    /// assert_eq!(doc.to_json()?, r#"{"years":{"2024":{"tags":["leap"]}}}"#);
+    /// # Ok::<(), zonal_writ::Error>(())
+    /// ```
+    pub fn set_with_parents(&mut self, path: impl Path, value: impl ToWrit) -> Result<(), Error> {
+        self.edit(|root| root.set_with_parents_at(path, value))
+    }
+
     /// Like [`set`](Self::set), but in an array the elements from that index on move up.
     pub fn insert(&mut self, path: impl Path, value: impl ToWrit) -> Result<(), Error> {
         self.edit(|root| root.insert_at(path, value))
@@ -276,6 +289,19 @@ impl Document {
     /// Appends to the array at `path`.
     pub fn push(&mut self, path: impl Path, value: impl ToWrit) -> Result<(), Error> {
         self.edit(|root| root.push_at(path, value))
+    }
+
+    /// Appends all of `values` to the array at `path`, or after an error none. Maps among them that have the same keys
+    /// store those once, which they would not if each were pushed.
+    ///
+    /// ```
+    /// let mut doc = zonal_writ::writ!({ sizes: [1] });
+    /// doc.extend("/sizes", [2, 3])?;
+    /// assert_eq!(doc.to_json()?, r#"{"sizes":[1,2,3]}"#);
+    /// # Ok::<(), zonal_writ::Error>(())
+    /// ```
+    pub fn extend(&mut self, path: impl Path, values: impl IntoIterator<Item: ToWrit>) -> Result<(), Error> {
+        self.transact(|root| root.extend_at(path, values))
     }
 
     /// Removes a key or an element. The others keep their order.
@@ -296,6 +322,26 @@ impl Document {
     /// ```
     pub fn merge(&mut self, path: impl Path, patch: &Value) -> Result<(), Error> {
         self.edit(|root| root.merge_at(path, patch))
+    }
+
+    /// Applies a JSON Patch (RFC 6902): all of its operations, or after an error none. It fails if the patch is
+    /// malformed, a path leads nowhere or a `test` does not hold. A `test` compares numbers by value, so 1 is 1.0.
+    ///
+    /// ```
+    /// use zonal_writ::writ;
+    ///
+    /// let mut doc = writ!({ version: 1, draft: "text" });
+    /// let publish = writ!([
+    ///     { op: "move", from: "/draft", path: "/body" },
+    ///     { op: "test", path: "/version", value: 1 },
+    /// ]);
+    /// doc.patch(&publish)?;
+    /// assert_eq!(doc, writ!({ version: 1, body: "text" }));
+    /// assert!(doc.patch(&publish).is_err());
+    /// # Ok::<(), zonal_writ::Error>(())
+    /// ```
+    pub fn patch(&mut self, patch: &Value) -> Result<(), Error> {
+        self.transact(|root| root.apply_patch(patch))
     }
 
     /// [Sets](Self::set) `to` to a deep copy of the value at `from`.

@@ -18,6 +18,8 @@ pub enum ErrorKind {
     TooDeep,
     /// A JSON Pointer is malformed.
     Pointer,
+    /// A JSON Patch is malformed.
+    Patch,
     /// There is no value at a path.
     Missing,
     /// A value is not what an edit or a Rust type needs.
@@ -76,7 +78,7 @@ fn printable(text: &str) -> String {
 }
 
 /// One step as it stands in a pointer, with its slash.
-fn escaped(step: &str) -> String {
+pub(crate) fn escaped(step: &str) -> String {
     format!("/{}", step.replace('~', "~0").replace('/', "~1"))
 }
 
@@ -150,6 +152,14 @@ impl Error {
 
     pub(crate) fn advising(mut self, advice: &str) -> Error {
         self.details_mut().message.push_str(advice);
+        self
+    }
+
+    /// Says that `lines` lines come before the text in which the fault was placed.
+    pub(crate) fn after_lines(mut self, lines: usize) -> Error {
+        if let Some(position) = self.0.as_mut().and_then(|details| details.position.as_mut()) {
+            position.line += lines;
+        }
         self
     }
 

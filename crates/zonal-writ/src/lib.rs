@@ -17,10 +17,11 @@
 //!
 //! | To | Use |
 //! |---|---|
-//! | make a document | [`Document::from_json`], [`Document::parse`], [`writ!`], [`Document::from_serialize`], [`Builder`] |
+//! | make a document | [`Document::from_json`], [`Document::parse`], [`JsonLines`], [`writ!`], [`Document::from_serialize`], [`Builder`] |
 //! | store and open it | [`Document::save`], [`Document::open`], [`Document::view`], [`Document::map`] |
 //! | read it | indexing, [`Value::pointer`], [`Value::kind`], [`Value::read`] for serde types |
 //! | change it | [`Document::set`], [`Document::push`], [`Document::remove`], [`Document::link`] |
+//! | compare and patch it | [`Value::diff`], [`Document::patch`], [`Document::merge`] |
 //! | commit each change to its file | [`DocumentFile`] |
 //! | print it | [`Value::to_json`], [`Value::write`], `Display` for Writ text |
 //! | keep one in a `#[zoned]` struct | [`Writ`], [`Edit`] |
@@ -36,14 +37,17 @@ mod build;
 mod compare;
 mod containers;
 mod depth;
+mod diff;
 mod document;
 mod edit;
 mod error;
 mod graph;
 mod iter;
+mod lines;
 mod literal;
 mod live;
 mod number;
+mod numeric;
 mod page_index;
 mod pointer;
 #[allow(unsafe_code)]
@@ -58,6 +62,7 @@ pub use document::Document;
 pub use edit::Edit;
 pub use error::{Error, ErrorKind};
 pub use iter::{Elements, Entries};
+pub use lines::JsonLines;
 pub use live::DocumentFile;
 pub use number::{Element, Number};
 pub use pointer::Path;

@@ -96,10 +96,13 @@ impl DocumentFile {
 
     commits! {
         set(path: impl Path, value: impl ToWrit) by set_at, r#""/a/0", 2"# gives "{a: [2]}";
+        set_with_parents(path: impl Path, value: impl ToWrit) by set_with_parents_at, r#""/b/c", 2"# gives "{a: [1], b: {c: 2}}";
         insert(path: impl Path, value: impl ToWrit) by insert_at, r#""/a/0", 2"# gives "{a: [2, 1]}";
         push(path: impl Path, value: impl ToWrit) by push_at, r#""/a", 2"# gives "{a: [1, 2]}";
+        extend(path: impl Path, values: impl IntoIterator<Item: ToWrit>) by extend_at, r#""/a", [2, 3]"# gives "{a: [1, 2, 3]}";
         remove(path: impl Path) by remove_at, r#""/a/0""# gives "{a: []}";
         merge(path: impl Path, patch: &Value) by merge_at, r#""", &writ!({ b: 2 })"# gives "{a: [1], b: 2}";
+        patch(patch: &Value) by apply_patch, r#"&writ!([{ op: "remove", path: "/a/0" }])"# gives "{a: []}";
         copy(from: impl Path, to: impl Path) by copy_at, r#""/a", "/b""# gives "{a: [1], b: [1]}";
         link(from: impl Path, to: impl Path) by link_at, r#""/a", "/b""# gives "{a: &1 [1], b: *1}";
     }

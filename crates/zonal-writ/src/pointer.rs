@@ -87,7 +87,7 @@ pub(crate) fn position(value: &Value, step: &str) -> Result<usize, Error> {
 }
 
 #[inline(always)]
-fn part<'a>(value: &'a Value, step: &str) -> Option<&'a Value> {
+pub(crate) fn part<'a>(value: &'a Value, step: &str) -> Option<&'a Value> {
     value.get(step).or_else(|| value.get(index(step)?))
 }
 

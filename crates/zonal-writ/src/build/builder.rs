@@ -82,6 +82,30 @@ impl<'a, 'z> Builder<'a, 'z> {
         Ok(builder.stack.finish())
     }
 
+    /// The values that `events` describes for each of `sources`. Their maps share key lists, as if they were the
+    /// parts of one value.
+    pub(crate) fn run_each<S>(
+        scope: &'a Scope<'z>,
+        sources: impl IntoIterator<Item = S>,
+        events: impl Fn(S, &mut Builder<'a, 'z>) -> Result<(), Error>,
+    ) -> Result<Vec<Item<'z>>, Error> {
+        let mut items = Vec::new();
+        Builder::run(scope, |builder| {
+            // Shapes are remembered only within a container. This one ends with nothing in it.
+            builder.begin_map();
+            for source in sources {
+                events(source, builder)?;
+                builder.check()?;
+                assert!(builder.depth() == 1, "a builder makes exactly one value");
+                make_room(&mut items, 1)?;
+                items.push(std::mem::replace(&mut builder.stack, Stack::new(scope)).finish());
+            }
+            builder.end_map();
+            Ok(())
+        })?;
+        Ok(items)
+    }
+
     /// Fills a slot of any zone with the value that `events` describes.
     pub fn fill<'s>(
         slot: Slot<'s, 'z, Writ>,

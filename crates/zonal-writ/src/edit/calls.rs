@@ -1,11 +1,13 @@
 //! The edits that users call.
 
-use zonal::Mut;
+use zonal::{InScope, Mut};
 
 use super::merge::merge;
-use super::paths::{Putting, cursor_at, push, put, remove};
+use super::parents::set_with_parents;
+use super::patch::patch;
+use super::paths::{Putting, cursor_at, expect_array, push, put, remove};
 use super::words::built;
-use crate::build::ToWrit;
+use crate::build::{Builder, ToWrit};
 use crate::error::Error;
 use crate::pointer::Path;
 use crate::raw::{SharedNode, Value, Writ};
@@ -16,7 +18,7 @@ mod sealed {
 }
 
 /// The edits of a [`Writ`] in any zone; a [`Document`](crate::Document) has the same ones as methods. After an
-/// error the value is equal to what it was, unless a merge was under way.
+/// error the value is equal to what it was, unless a merge, a patch or an `extend_at` was under way.
 ///
 /// ```
 /// use zonal_writ::{Edit, writ};
@@ -38,17 +40,26 @@ pub trait Edit: sealed::Sealed {
     /// See [`Document::set`](crate::Document::set).
     fn set_at(&mut self, path: impl Path, value: impl ToWrit) -> Result<(), Error>;
 
+    /// See [`Document::set_with_parents`](crate::Document::set_with_parents).
+    fn set_with_parents_at(&mut self, path: impl Path, value: impl ToWrit) -> Result<(), Error>;
+
     /// See [`Document::insert`](crate::Document::insert).
     fn insert_at(&mut self, path: impl Path, value: impl ToWrit) -> Result<(), Error>;
 
     /// See [`Document::push`](crate::Document::push).
     fn push_at(&mut self, path: impl Path, value: impl ToWrit) -> Result<(), Error>;
 
+    /// See [`Document::extend`](crate::Document::extend).
+    fn extend_at(&mut self, path: impl Path, values: impl IntoIterator<Item: ToWrit>) -> Result<(), Error>;
+
     /// See [`Document::remove`](crate::Document::remove).
     fn remove_at(&mut self, path: impl Path) -> Result<(), Error>;
 
     /// See [`Document::merge`](crate::Document::merge).
     fn merge_at(&mut self, path: impl Path, patch: &Value) -> Result<(), Error>;
+
+    /// Applies a JSON Patch whose pointers start at this value. See [`Document::patch`](crate::Document::patch).
+    fn apply_patch(&mut self, patch: &Value) -> Result<(), Error>;
 
     /// See [`Document::copy`](crate::Document::copy).
     fn copy_at(&mut self, from: impl Path, to: impl Path) -> Result<(), Error>;
@@ -93,5 +104,20 @@ impl Edit for Mut<'_, Writ> {
     fn link_at(&mut self, from: impl Path, to: impl Path) -> Result<(), Error> {
         let node = SharedNode::of(self.open_at(from)?)?;
         put(self, &to.steps()?, node.item(), Putting::Over)
+    }
+
+    fn set_with_parents_at(&mut self, path: impl Path, value: impl ToWrit) -> Result<(), Error> {
+        set_with_parents(self, &path.steps()?, &value)
+    }
+
+    fn extend_at(&mut self, path: impl Path, values: impl IntoIterator<Item: ToWrit>) -> Result<(), Error> {
+        let steps = path.steps()?;
+        expect_array(self.find(&steps[..])?).map_err(|error| error.under_all(&steps))?;
+        let items = Builder::run_each(self.scope(), values, |value, builder| value.write_to(builder))?;
+        items.into_iter().try_for_each(|item| push(self, &steps, item))
+    }
+
+    fn apply_patch(&mut self, operations: &Value) -> Result<(), Error> {
+        patch(self, operations)
     }
 }

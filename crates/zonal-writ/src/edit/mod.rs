@@ -7,6 +7,8 @@ mod arrays;
 mod calls;
 mod maps;
 mod merge;
+mod parents;
+mod patch;
 mod paths;
 mod words;
 

@@ -117,14 +117,18 @@ fn put_in<'z>(mut parent: Cursor<'_, 'z>, step: &str, item: Item<'z>, putting: P
     change_array(open_container(parent)?, index, change)
 }
 
-pub(super) fn push<'z>(root: &mut Mut<'z, Writ>, steps: &Steps<'_>, item: Item<'z>) -> Result<(), Error> {
-    let array = cursor_at(root, steps)?;
-    let pushed = match array.value().kind() {
-        Kind::Array(_) => put_in(array, "-", item, Putting::Before),
+pub(super) fn expect_array(value: &Value) -> Result<(), Error> {
+    match value.kind() {
+        Kind::Array(_) => Ok(()),
         kind => {
             Err(mismatch(format_args!("the value is {}, and only an array can be pushed to", kind.name())))
         }
-    };
+    }
+}
+
+pub(super) fn push<'z>(root: &mut Mut<'z, Writ>, steps: &Steps<'_>, item: Item<'z>) -> Result<(), Error> {
+    let array = cursor_at(root, steps)?;
+    let pushed = expect_array(array.value()).and_then(|()| put_in(array, "-", item, Putting::Before));
     pushed.map_err(|error| error.under_all(steps))
 }
 

@@ -54,16 +54,14 @@ impl<'t, const WRIT: bool> Parser<'t, WRIT> {
         }
     }
 
-    /// Adds an array of the text's lines. A byte-order mark starts a new line too, since it shows where one file
+    /// Adds the text's lines to an open array. A byte-order mark starts a new line too, since it shows where one file
     /// was joined to another.
     pub(super) fn lines(&mut self, builder: &mut Builder<'_, '_>) -> Result<(), Error> {
-        builder.begin_array();
         let mut end = 0;
         loop {
             let rest = self.text[end..].trim_start_matches([' ', '\t', '\n', '\r', BYTE_ORDER_MARK]);
             let at = self.text.len() - rest.len();
             if rest.is_empty() {
-                builder.end_array();
                 return Ok(());
             } else if end != 0 && !self.text[end..at].contains(['\n', '\r', BYTE_ORDER_MARK]) {
                 return Err(self.unexpected(at, "the end of the line"));

@@ -77,9 +77,17 @@ impl Builder<'_, '_> {
     ) -> Result<(), Error> {
         match syntax {
             Syntax::Json => Parser::<false>::new(text, progress).whole(self),
-            Syntax::JsonLines => Parser::<false>::new(text, progress).lines(self),
+            Syntax::JsonLines => {
+                self.begin_array();
+                Parser::<false>::new(text, progress).lines(self).map(|()| self.end_array())
+            }
             Syntax::Writ => Parser::<true>::new(text, progress).whole(self),
         }
+    }
+
+    /// Adds the values of JSON Lines to the open array.
+    pub(crate) fn parse_lines(&mut self, text: &str) -> Result<(), Error> {
+        Parser::<false>::new(text, &mut |_| {}).lines(self)
     }
 }
 
