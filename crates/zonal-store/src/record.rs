@@ -17,6 +17,7 @@ pub(crate) struct Record<'a> {
     pub(crate) header: Header,
     header_bytes: &'a [u8],
     pub(crate) fingerprint: [u8; 8],
+    /// All that follows the schema: the body, and in a large image the room for its checksums.
     body: &'a [u8],
 }
 
@@ -37,7 +38,8 @@ impl<'a> Record<'a> {
 
     /// The record that stands for `image`, and the schema that it leaves out.
     pub(crate) fn of(image: &'a [u8]) -> Result<(Record<'a>, &'a [u8]), Error> {
-        let Parts { header, schema, body, .. } = Parts::of(image, Checksum::Skip)?;
+        let Parts { header, schema, .. } = Parts::of(image, Checksum::Skip)?;
+        let body = &image[Header::SIZE + schema.len()..];
         let fingerprint = fingerprint_of(schema).to_le_bytes();
         Ok((Record { header, header_bytes: &image[..Header::SIZE], fingerprint, body }, schema))
     }

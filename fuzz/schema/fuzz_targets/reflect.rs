@@ -72,7 +72,7 @@ fn read_all(reflection: &Reflection<'_>) {
     let _ = reflection.root().pointer("/by_name/c/deps/0");
     let counted: u64 = reflection.usage().iter().map(|ty| ty.bytes).sum();
     let header = reflection.header();
-    assert_eq!(Header::SIZE as u64 + u64::from(header.schema_len) + counted, header.len);
+    assert_eq!(Header::SIZE as u64 + u64::from(header.schema_len) + counted + header.table_len(), header.len);
     assert!(!reflection.schema().to_string().contains(|c: char| c.is_control() && c != '\n'));
 }
 

@@ -60,12 +60,15 @@ type Row = (String, Option<u64>, u64);
 /// `size` is that of the file, which for a live one is not that of the image of its latest commit.
 fn describe(image: &[u8], size: u64) -> Result<String, Error> {
     let parts = Parts::of(image, Checksum::Skip)?;
-    let Header { order, checksum, shared, exports, id, .. } = parts.header;
+    let Header { version, order, checksum, shared, exports, id, .. } = parts.header;
     let is_live = order == BlockOrder::Scattered;
     let mut rows = vec![
         ("header".into(), Some(1), Header::SIZE as u64),
         ("schema".into(), Some(1), parts.schema.len() as u64),
     ];
+    if !is_live && parts.header.table_len() != 0 {
+        rows.push(("checksums".into(), Some(1), parts.header.table_len()));
+    }
     let content = if is_document(image) {
         let packed = is_live.then(|| Zone::<Writ>::from_bytes(image)?.try_to_bytes()).transpose()?;
         let image = packed.as_deref().unwrap_or(image);
@@ -84,9 +87,9 @@ fn describe(image: &[u8], size: u64) -> Result<String, Error> {
         rows.push(("history and room".into(), None, size.saturating_sub(used)));
     }
     let head = [
-        line("format", Some(format_args!("{}{}", order as u32, if is_live { ", a live file" } else { "" }))),
+        line("format", Some(format_args!("{version}{}", if is_live { ", a live file" } else { "" }))),
         line("size", Some(format_args!("{size} bytes"))),
-        line("checksum", (!is_live).then(|| format!("{checksum:08x} (CRC-32, matches)"))),
+        line("checksum", (!is_live).then(|| format!("{checksum:08x} (matches)"))),
         line("zone id", id),
         line("exports", Some(exports).filter(|&count| count != 0)),
         line("shared objects", (!is_live).then_some(shared)),

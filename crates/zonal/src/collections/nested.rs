@@ -4,7 +4,7 @@ use core::fmt;
 use core::ops::Deref;
 
 use crate::error::or_panic;
-use crate::format::{Checksum, seal};
+use crate::format::{Checksum, Header, seal};
 use crate::{
     Discipline, Editor, Error, Image, Mut, Nested, Place, PlaceError, Placed, Region, Root, Slot, Viewable,
     Zone, debug,
@@ -13,7 +13,10 @@ use crate::{
 impl<C: Root<Discipline: Region>, D: Discipline> Nested<C, D> {
     /// Like [`to_bytes`](Self::to_bytes), but a failure is an error.
     pub fn try_to_bytes(&self) -> Result<Image, PlaceError> {
-        let mut image = Image::copy_of(self.unsealed())?;
+        let header = Header::read(self.unsealed()).expect("a child is a valid image");
+        let (mut image, body) = (Image::new(), header.body());
+        image.set_to(&self.unsealed()[..body.start], &self.unsealed()[body.clone()])?;
+        image.complete(Header { len: body.end as u64, ..header })?;
         seal(&mut image);
         Ok(image)
     }

@@ -1,8 +1,9 @@
-//! The fixed start of an image, and its checksum.
+//! The fixed start of an image.
 
 use core::ops::Range;
 
 use super::ZoneId;
+use super::checksums::{table_len, table_len_within};
 use super::codec::Export;
 use crate::{Error, ErrorKind};
 
@@ -10,7 +11,7 @@ use crate::{Error, ErrorKind};
 const MAGIC: [u8; 8] = *b"\x89ZONAL\r\n";
 
 /// The version of the format in which this build saves images.
-pub const VERSION: u32 = 1;
+pub const VERSION: u32 = 2;
 
 /// How the blocks of an image's body lie.
 ///
@@ -23,14 +24,12 @@ pub const VERSION: u32 = 1;
 /// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum BlockOrder {
-    /// In one fixed order, with nothing between them, as in every saved image. This is version 1.
-    Canonical = 1,
-    /// Anywhere after the root, with gaps and spare room, as in a zone that lives in its file. This is version 2. Such
-    /// an image can be opened, migrated and reflected on, but not read in place.
-    Scattered = 2,
+    /// In one fixed order, with nothing between them, as in every saved image.
+    Canonical = 0,
+    /// Anywhere after the root, with gaps and spare room, as in a zone that lives in its file. Such an image can be
+    /// opened, migrated and reflected on, but not read in place.
+    Scattered = 1,
 }
-
-const CHECKSUM: Range<usize> = 12..16;
 
 /// How many shared objects and exports the body of an image has.
 #[derive(Clone, Copy, Default)]
@@ -43,9 +42,11 @@ pub(crate) struct Counts {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Header {
-    /// The order of the body's blocks, which is what the format's version tells.
+    /// The version of the format, 1 or 2. Version 2 has checksums by chunk.
+    pub version: u32,
+    /// The order of the body's blocks. In version 1 it is canonical.
     pub order: BlockOrder,
-    /// The CRC-32 of every byte of the image but its own four.
+    /// A checksum that depends on every byte of the header, the schema and the body.
     pub checksum: u32,
     /// The length of the whole image, a multiple of 8; or 0 in a live file.
     pub len: u64,
@@ -53,7 +54,7 @@ pub struct Header {
     pub shared: u64,
     /// The length of the schema, which follows the header; a multiple of 8.
     pub schema_len: u32,
-    /// The number of exports, which take the last 24 bytes each.
+    /// The number of exports, which take 24 bytes each at the body's end.
     pub exports: u32,
     /// The zone's id.
     pub id: Option<ZoneId>,
@@ -82,10 +83,11 @@ impl Header {
             return Err(Error::new(ErrorKind::Truncated, message));
         };
         let word = |index: usize| u64::from_le_bytes(bytes.as_chunks().0[index]);
-        let order = match word(1) as u32 {
-            1 => BlockOrder::Canonical,
-            2 => BlockOrder::Scattered,
-            version => {
+        let (version, order) = match (u32::from(word(1) as u16), (word(1) >> 16) as u16) {
+            (version @ (1 | 2), 0) => (version, BlockOrder::Canonical),
+            (2, 1) => (2, BlockOrder::Scattered),
+            _ => {
+                let version = word(1) as u32;
                 let cause =
                     if version == 0 { "it is damaged" } else { "a newer zonal wrote it, or it is damaged" };
                 let message = format_args!(
@@ -95,6 +97,7 @@ impl Header {
             }
         };
         Ok(Header {
+            version,
             order,
             checksum: (word(1) >> 32) as u32,
             len: word(2),
@@ -142,9 +145,10 @@ impl Header {
     }
 
     /// Checks that the parts fit in the whole.
-    pub(super) fn expect_parts(&self) -> Result<(), Error> {
+    pub(crate) fn expect_parts(&self) -> Result<(), Error> {
         let exports = u64::from(self.exports) * size_of::<Export>() as u64;
-        let fits = Header::SIZE as u64 + u64::from(self.schema_len) + exports < self.len
+        let fits = self.head_len() + exports + self.table_len() < self.len
+            && (self.version == 1 || self.chunked_table_len().is_some())
             && self.shared <= self.len / 16;
         if fits && self.len.is_multiple_of(8) && self.schema_len.is_multiple_of(8) {
             return Ok(());
@@ -155,12 +159,41 @@ impl Header {
         ))
     }
 
+    /// The bytes of the header and the schema.
+    #[inline]
+    pub(crate) fn head_len(&self) -> u64 {
+        Header::SIZE as u64 + u64::from(self.schema_len)
+    }
+
+    /// The bytes of the table of checksums, if the image has checksums by chunk and its lengths allow them.
+    #[inline]
+    pub(super) fn chunked_table_len(&self) -> Option<u64> {
+        table_len_within(self.len.checked_sub(self.head_len()).filter(|_| self.version != 1)?)
+    }
+
+    /// The bytes of the table of checksums, which follows the body. Small images have none, nor do those of version 1.
+    ///
+    /// ```
+    /// let image = zonal::Zone::<zonal::Vec<u8>>::new(&[0; 60_000][..]).to_bytes();
+    /// assert_eq!(zonal::image::Header::read(&image)?.table_len(), 16);
+    /// # Ok::<(), zonal::Error>(())
+    /// ```
+    #[inline]
+    pub fn table_len(&self) -> u64 {
+        self.chunked_table_len().unwrap_or(0)
+    }
+
+    /// This header of an image that ends with its body, for the same image in today's version and with its table.
+    pub(crate) fn with_table(self) -> Header {
+        Header { version: VERSION, len: self.len + table_len(self.len - self.head_len()), ..self }
+    }
+
     pub(super) fn schema(&self) -> Range<usize> {
         Header::SIZE..Header::SIZE + self.schema_len as usize
     }
 
     pub(crate) fn body(&self) -> Range<usize> {
-        self.schema().end..self.len as usize
+        self.schema().end..(self.len - self.table_len()) as usize
     }
 
     pub(crate) fn counts(&self) -> Counts {
@@ -176,7 +209,7 @@ impl Header {
         let halves = |low: u32, high: u32| u64::from(low) | u64::from(high) << 32;
         let words = [
             u64::from_le_bytes(MAGIC),
-            halves(self.order as u32, self.checksum),
+            halves(self.version | (self.order as u32) << 16, self.checksum),
             self.len,
             self.shared,
             halves(self.schema_len, self.exports),
@@ -185,26 +218,4 @@ impl Header {
         ];
         image[..Header::SIZE].copy_from_slice(words.map(u64::to_le_bytes).as_flattened());
     }
-}
-
-pub(super) fn checksum_of(image: &[u8]) -> u32 {
-    start_checksum(image).finalize()
-}
-
-/// The checksum of an image that starts with these bytes, so far.
-pub(crate) fn start_checksum(image: &[u8]) -> crc32fast::Hasher {
-    let mut crc = crc32fast::Hasher::new();
-    crc.update(&image[..CHECKSUM.start]);
-    crc.update(&image[CHECKSUM.end..]);
-    crc
-}
-
-/// Makes the checksum of `image` match its bytes.
-///
-/// # Panics
-///
-/// If it is shorter than a header.
-pub fn seal(image: &mut [u8]) {
-    let checksum = checksum_of(image);
-    image[CHECKSUM].copy_from_slice(&checksum.to_le_bytes());
 }

@@ -3,6 +3,7 @@
 //! This is the lowest layer. It is safe code on integers and bytes, and everything that reads or writes an image
 //! shares it. `docs/format.md` says the same in prose.
 
+pub(crate) mod checksums;
 pub(crate) mod codec;
 mod header;
 #[cfg(feature = "std")]
@@ -11,10 +12,9 @@ mod parts;
 pub(crate) mod schema;
 mod zone_id;
 
+pub use checksums::seal;
 pub(crate) use header::Counts;
-#[cfg(feature = "std")]
-pub(crate) use header::start_checksum;
-pub use header::{BlockOrder, Header, VERSION, seal};
+pub use header::{BlockOrder, Header, VERSION};
 pub(crate) use parts::Blocks;
 pub use parts::{Checksum, Parts};
 pub use zone_id::ZoneId;

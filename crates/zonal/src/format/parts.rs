@@ -2,8 +2,9 @@
 
 use core::ops::Range;
 
+use super::checksums;
 use super::codec::Export;
-use super::header::{self, BlockOrder, Counts, Header};
+use super::header::{BlockOrder, Counts, Header};
 use crate::{Error, ErrorKind};
 
 /// Whether a call computes the image's checksum.
@@ -32,8 +33,8 @@ impl<'a> Parts<'a> {
     pub fn of(image: &'a [u8], checksum: Checksum) -> Result<Parts<'a>, Error> {
         let header = Header::read(image)?;
         header.expect_len(image.len() as u64)?;
-        if checksum == Checksum::Verify && header::checksum_of(image) != header.checksum {
-            return Err(Error::new(ErrorKind::Checksum, "the image is damaged: its checksum does not match"));
+        if checksum == Checksum::Verify {
+            checksums::verify(image, &header)?;
         }
         header.expect_parts()?;
         Ok(Parts { header, schema: &image[header.schema()], body: &image[header.body()] })
@@ -46,7 +47,7 @@ impl<'a> Parts<'a> {
             return Ok(self);
         }
         let message =
-            "the image has format version 2, which cannot be read in place: use `open` or `from_bytes`";
+            "the image is in scattered order, so it cannot be read in place: use `open` or `from_bytes`";
         Err(Error::new(ErrorKind::Version, message))
     }
 

@@ -120,7 +120,7 @@ fn a_scattered_image_is_never_read_in_place() {
 
     let mut body = vec![8, (image.len() as u64) << 8];
     body.extend(image.as_chunks().0.iter().map(|&word| u64::from_le_bytes(word)));
-    assert_refused::<Nested<Graph>>(&forged(Zone::<Nested<Graph>>::new(zone), 0, &body), "version 2");
+    assert_refused::<Nested<Graph>>(&forged(Zone::<Nested<Graph>>::new(zone), 0, &body), "scattered order");
 }
 
 #[test]

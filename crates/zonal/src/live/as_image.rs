@@ -7,7 +7,8 @@ use std::io::Cursor;
 use super::format::Head;
 use super::log::{Backlog, Log, Source};
 use super::signals::{BEFORE_ALL, pin, unpin};
-use crate::image::{BlockOrder, Header, seal};
+use crate::format::checksums::table_len;
+use crate::image::{BlockOrder, Header, VERSION, seal};
 use crate::raw::Export;
 use crate::{Error, Image, PlaceError, ZoneId};
 
@@ -34,7 +35,8 @@ fn image_of(mut source: impl Source) -> Result<Image, Error> {
     let (tally, body_len) = (backlog.latest.tally, backlog.body_len()?);
     let table = tally.table(body_len)?;
     let body_start = Header::SIZE + head.schema.len();
-    let mut image = Image::zeroed(body_start.saturating_add(body_len).saturating_add(table.len()))?;
+    let most = body_len.saturating_add(table.len());
+    let mut image = Image::zeroed(most.saturating_add(body_start + table_len(most as u64) as usize))?;
     image[Header::SIZE..body_start].copy_from_slice(&head.schema);
     let (body, room) = image[body_start..].split_at_mut(body_len);
     backlog.load(&mut log, body)?;
@@ -47,6 +49,7 @@ fn image_of(mut source: impl Source) -> Result<Image, Error> {
     }
     image.truncate(body_start + body_len + exports * size_of::<Export>());
     let header = Header {
+        version: VERSION,
         order: BlockOrder::Scattered,
         checksum: 0,
         len: image.len() as u64,
@@ -56,7 +59,7 @@ fn image_of(mut source: impl Source) -> Result<Image, Error> {
         id: ZoneId::new(tally.id),
         next_export: tally.next_export,
     };
-    header.write(&mut image);
+    image.complete(header)?;
     seal(&mut image);
     Ok(image)
 }

@@ -16,8 +16,8 @@ use std::vec::Vec;
 use crate::raw::Tally;
 use crate::{Error, ErrorKind};
 
-/// The signature of every image, then version 2.
-const SIGNATURE: [u8; 12] = *b"\x89ZONAL\r\n\x02\0\0\0";
+/// The signature of every image, then version 2 and the scattered order.
+const SIGNATURE: [u8; 12] = *b"\x89ZONAL\r\n\x02\0\x01\0";
 
 /// Each mark has a sector of its own, so that a power cut can tear only the one that is being written.
 const SECTOR: usize = 512;

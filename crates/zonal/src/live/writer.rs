@@ -19,6 +19,7 @@ use std::io::{self, Seek, SeekFrom, Write};
 use super::format::{Head, Mark, Record, cut_short, join_crcs};
 use super::log::Log;
 use super::signals::{Flight, is_pinned_before};
+use crate::format::checksums::CHUNK;
 use crate::image::BlockOrder;
 use crate::image::file::OpenFile;
 use crate::raw::{Change, Export, Tally, patches_in};
@@ -58,7 +59,10 @@ pub(super) fn write_new<T: Root<Discipline = Relocatable>>(
     const ENTRY: u64 = size_of::<Export>() as u64;
     let head = Head { salt: RandomState::new().hash_one(0), schema: super::schema_of::<T>().into() };
     file.write_all(&PAGE[..PAGE.len().min(head.body_start() as usize)])?;
-    let (len, mut crc, counts) = zone.stream_body(&mut file, head.body_start(), BlockOrder::Scattered)?;
+    let (len, sums, counts) = zone.stream_body(&mut file, head.body_start(), BlockOrder::Scattered)?;
+    let chunks = sums.all().zip((0..len).step_by(CHUNK));
+    let whole = chunks.fold(0, |crc, (sum, start)| join_crcs(crc, sum, (len - start).min(CHUNK as u64)));
+    let mut crc = crc32fast::Hasher::new_with_initial(whole);
     // The table of exports ends the packed zone. Like a vector, it gets room to grow, which the file fills with zeros.
     let (exports, spare) = (counts.exports as u64, counts.exports.div_ceil(8) as u64);
     (0..spare).for_each(|_| crc.update(&[0; ENTRY as usize]));

@@ -51,6 +51,8 @@ impl<'a> Output<'a> {
         self.copy_pending();
         self.image.truncate(self.len);
         let header = Header {
+            // It is opened at once or nested, so it needs no table of checksums.
+            version: 1,
             order: BlockOrder::Canonical,
             checksum: 0,
             len: self.len as u64,

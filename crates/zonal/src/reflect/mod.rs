@@ -170,7 +170,7 @@ impl<'a> Reflection<'a> {
     }
 
     pub(crate) fn export_table(&self) -> impl ExactSizeIterator<Item = Export> {
-        Export::read_all(&self.image[self.header.body().start + self.body.bytes.len()..])
+        Export::read_all(&self.image[self.header.body()][self.body.bytes.len()..])
     }
 
     /// The nested zone whose word is at `slot`.

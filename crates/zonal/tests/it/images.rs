@@ -72,12 +72,45 @@ fn every_cut_extension_and_flipped_bit_is_refused_with_its_cause() {
         flipped[bit / 8] ^= 1 << (bit % 8);
         let expected: &[ErrorKind] = match bit / 8 {
             0..8 => &[ErrorKind::NotAnImage],
+            // This one says that the order is scattered.
+            10 if bit == 80 => &[ErrorKind::Checksum],
             8..12 => &[ErrorKind::Version],
             16..24 => &[ErrorKind::Truncated, ErrorKind::Extended],
             _ => &[ErrorKind::Checksum],
         };
         assert!(expected.contains(&refusal(&flipped)), "bit {bit}");
     }
+}
+
+#[test]
+fn the_checksums_of_chunks_cover_every_byte_and_belong_to_one_image() {
+    const CHUNK: usize = 16 << 10;
+    let image_of = |numbers: &[u32]| Zone::<zonal::Vec<u32>>::new(numbers).to_bytes();
+    let kind = |image: &[u8]| Parts::of(image, Checksum::Verify).err().map(|error| error.kind());
+    let mut numbers: Vec<u32> = (0..9000).collect();
+    let image = image_of(&numbers);
+    let (header, table) = (Header::read(&image).unwrap(), image.len() - 16);
+    assert_eq!((header.version, header.table_len(), kind(&image)), (2, 16, None));
+    for at in (24..table).step_by(997).chain(table - 1..image.len()) {
+        let mut damaged = image.clone();
+        damaged[at] ^= 4;
+        assert_eq!(kind(&damaged), Some(ErrorKind::Checksum), "byte {at}");
+    }
+
+    // A CRC of the chunks' CRCs would be the same after this swap.
+    numbers.swap(100, 100 + CHUNK / 4 - 1);
+    let swapped = image_of(&numbers);
+    assert_ne!(Header::read(&swapped).unwrap().checksum, header.checksum);
+    let (mut mixed, first) = (image.clone(), Header::SIZE + header.schema_len as usize);
+    for part in [first..first + CHUNK, table..table + 4] {
+        mixed[part.clone()].copy_from_slice(&swapped[part]);
+    }
+    assert_eq!(kind(&mixed), Some(ErrorKind::Checksum));
+
+    let parent =
+        Zone::<zonal::Nested<zonal::Vec<u32>>>::new(Zone::<zonal::Vec<u32>>::from_bytes(&image).unwrap());
+    assert_eq!(zonal::Nested::to_bytes(&parent), image);
+    assert_eq!(Header::read(&image_of(&numbers[..4092])).unwrap().table_len(), 0);
 }
 
 #[test]

@@ -1,4 +1,5 @@
-//! A zone inside a zone: a vector of bytes that holds the child's image, with its checksum left at 0.
+//! A zone inside a zone: a vector of bytes that holds the child's image. The parent's checksums cover it, so it is
+//! written in version 1, which has no table of them, and its own checksum is left at 0.
 
 use core::marker::PhantomData;
 
@@ -48,7 +49,11 @@ impl<C: Root<Discipline: Region>, D: Discipline> Nested<C, D> {
 
 fn unsealed_image<C: Root<Discipline: Region>>(child: &Zone<C>) -> Result<Image, Error> {
     let mut bytes = Image::new();
-    child.write_checked(&mut bytes, Checksum::Skip).map(|()| bytes)
+    child.write_checked(&mut bytes, Checksum::Skip)?;
+    let header = Header::read(&bytes)?;
+    bytes.truncate(header.body().end);
+    Header { version: 1, len: bytes.len() as u64, ..header }.write(&mut bytes);
+    Ok(bytes)
 }
 
 impl<C: Root<Discipline: Region>, D: Discipline> Mut<'_, Nested<C, D>, D> {

@@ -3,6 +3,7 @@
 //! A live zone holds uninitialized padding and values that were removed. So a borrowed buffer is lent only for
 //! the length of a closure, after which the arena wipes it: a guard that the caller held could be forgotten.
 
+use crate::format::checksums::table_len;
 use crate::format::{Checksum, Header};
 use crate::raw::{Arena, Editor, Place, Relocatable, Root, Viewable, Zone, view};
 use crate::{Error, PlaceError};
@@ -44,8 +45,9 @@ impl<T: Root<Discipline = Relocatable>> Zone<T> {
         root: impl for<'z> Place<'z, T, Relocatable>,
         edit: impl for<'z> FnOnce(&mut Editor<'z, T>) -> Result<(), Error>,
     ) -> Result<&[u8], Error> {
-        // The zone leaves room for header and schema, so that whatever fits in it fits in the image.
+        // The zone leaves room for header, schema and checksums, so that whatever fits in it fits in the image.
         let head = crate::raw::described::<T>().head.len();
+        let head = head + table_len(buffer.len().saturating_sub(head) as u64) as usize;
         let (head, body) = buffer.split_at_mut_checked(head).ok_or(PlaceError::Full)?;
         head.fill(0);
         let image = {

@@ -9,7 +9,8 @@ use core::{fmt, slice};
 
 use crate::PlaceError;
 use crate::error::or_panic;
-use crate::format::Counts;
+use crate::format::checksums::table_len;
+use crate::format::{Counts, Header};
 use crate::raw::Export;
 
 /// Asks Linux to back a large buffer with huge pages. Filling it then takes a five-hundredth of the page faults, and
@@ -133,9 +134,9 @@ impl Image {
         Ok(self.allocation.start()..self.allocation.start().wrapping_add(self.allocation.size))
     }
 
-    /// Replaces the content with `head` followed by `body`.
-    pub(super) fn set_to(&mut self, head: &[u8], body: &[u8]) -> Result<(), PlaceError> {
-        let start = self.clear_for(head.len() + body.len())?.start;
+    /// Replaces the content with `head` followed by `body`, and leaves room for a table of checksums.
+    pub(crate) fn set_to(&mut self, head: &[u8], body: &[u8]) -> Result<(), PlaceError> {
+        let start = self.clear_for(head.len() + body.len() + table_len(body.len() as u64) as usize)?.start;
         // SAFETY: there is room for both, in memory that is the image's alone.
         unsafe {
             start.copy_from_nonoverlapping(head.as_ptr(), head.len());
@@ -150,6 +151,21 @@ impl Image {
     /// The first `len` bytes of the room are initialized.
     pub(super) unsafe fn set_len(&mut self, len: usize) {
         self.len = len;
+    }
+
+    /// Completes an image that ends with its body, as `header` says: writes the header in today's version, and appends a
+    /// table of checksums. That is all zeros until the image is sealed.
+    pub(crate) fn complete(&mut self, header: Header) -> Result<(), PlaceError> {
+        let header = header.with_table();
+        let table = header.table_len() as usize;
+        if self.allocation.size - self.len < table {
+            self.allocation.resize(self.len + table)?;
+        }
+        // SAFETY: the allocation has room for this many bytes after the initialized ones.
+        unsafe { self.allocation.start().add(self.len).write_bytes(0, table) };
+        self.len += table;
+        header.write(self);
+        Ok(())
     }
 
     /// Keeps the first `len` bytes.

@@ -98,34 +98,29 @@ impl<T: Root<Discipline = D>, D: Region> Zone<T> {
         if fits { Ok(counts) } else { Err(PlaceError::Full) }
     }
 
-    /// Writes the zone's body to `file` from `offset` on. Returns its length, its CRC-32 and its counts.
+    /// Writes the zone's body to `file` from `offset` on. Returns its length, the CRCs of its chunks and its counts.
     #[cfg(feature = "std")]
     pub(crate) fn stream_body(
         &self,
         file: &mut dyn super::stream::Medium,
         offset: u64,
         order: crate::format::BlockOrder,
-    ) -> Result<(u64, crc32fast::Hasher, Counts), Error> {
+    ) -> Result<(u64, crate::format::checksums::ChunkSums, Counts), Error> {
         let is_canonical = order == crate::format::BlockOrder::Canonical;
         if let Some((body, counts)) =
             self.packed_body().or_else(|| self.body_as_built()).filter(|_| is_canonical)
         {
-            let mut crc = crc32fast::Hasher::new();
-            crc.update(body);
+            let mut sums = crate::format::checksums::ChunkSums::default();
+            sums.add(0, body)?;
             file.seek(std::io::SeekFrom::Start(offset))?;
             file.write_all(body)?;
-            return Ok((body.len() as u64, crc, counts));
+            return Ok((body.len() as u64, sums, counts));
         }
         let exports = self.export_table()?;
         u32::try_from(exports.len()).map_err(|_| PlaceError::Full)?;
         // SAFETY: the source is this zone.
-        let mut blocks = unsafe { self.source(&exports).stream::<T>(file, offset, order)? };
-        let table = try_collect(blocks.exports.iter().map(|export| export.words().map(u64::to_le_bytes)))?;
-        let table = table.as_flattened().as_flattened();
-        file.write_all(table)?;
-        blocks.crc.update(table);
-        let counts = Counts { shared: blocks.shared as usize, exports: exports.len() };
-        Ok((blocks.len + table.len() as u64, blocks.crc, counts))
+        let body = unsafe { self.source(&exports).stream::<T>(file, offset, order)? };
+        Ok((body.len, body.sums, Counts { shared: body.shared as usize, exports: exports.len() }))
     }
 
     /// Runs hooks on all that the zone's image would hold.

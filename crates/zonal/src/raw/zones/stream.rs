@@ -7,15 +7,14 @@
 use alloc::vec::Vec;
 use std::io::{self, Read, Seek, SeekFrom, Write};
 
-use crc32fast::Hasher;
-
 use crate::format::BlockOrder;
+use crate::format::checksums::{self, ChunkSums};
 use crate::format::codec::SCATTERED_BIT;
 use crate::raw::walks::pack::{Outlet, Source, SpareRoom};
 use crate::raw::{Export, Image, Region, Root, SHARED_HEADER};
 use crate::{Error, PlaceError};
 
-const CHUNK: usize = 128 << 10;
+const CHUNK: usize = 8 * checksums::CHUNK;
 const MOST_RESIDENT: usize = 8;
 
 /// A file, or what acts as one.
@@ -25,19 +24,16 @@ impl<M: Read + Write + Seek> Medium for M {}
 
 /// What [`Source::stream`] has written.
 pub(crate) struct Streamed {
-    /// The bytes of all blocks.
+    /// The bytes of all blocks and the exports.
     pub(crate) len: u64,
-    /// Their CRC-32, to which more bytes can be added.
-    pub(crate) crc: Hasher,
+    pub(crate) sums: ChunkSums,
     /// How many shared objects there are, numbered from 0.
     pub(crate) shared: u64,
-    /// These are not written.
-    pub(crate) exports: Vec<Export>,
 }
 
 impl<D: Region> Source<'_, D> {
-    /// Writes the blocks to `file` from `offset` on, with no gap, and leaves its position after them. In scattered order
-    /// they are as a live file has them, with room to grow.
+    /// Writes the body to `file` from `offset` on, with no gap, and leaves its position after it. In scattered order
+    /// the blocks are as a live file has them, with room to grow.
     ///
     /// # Safety
     ///
@@ -48,13 +44,14 @@ impl<D: Region> Source<'_, D> {
         offset: u64,
         order: BlockOrder,
     ) -> Result<Streamed, Error> {
-        let (resident, stored) = (Vec::new(), Vec::new());
-        let mut stream = Stream { file, offset, order, len: 0, shared: 0, resident, stored, failure: None };
+        let (resident, stored, sums) = (Vec::new(), Vec::new(), ChunkSums::default());
+        let mut stream =
+            Stream { file, offset, order, len: 0, shared: 0, resident, stored, sums, failure: None };
         // SAFETY: the caller vouches for the source.
-        let exports = unsafe { self.pack_to::<T>(&mut stream) };
-        let exports = exports.map_err(|error| stream.failure.take().unwrap_or_else(|| error.into()))?;
-        let crc = stream.finish()?;
-        Ok(Streamed { len: stream.len as u64, crc, shared: stream.shared, exports })
+        let packed = unsafe { self.pack_to::<T>(&mut stream) }.and_then(|exports| stream.append(&exports));
+        packed.map_err(|error| stream.failure.take().unwrap_or_else(|| error.into()))?;
+        stream.finish()?;
+        Ok(Streamed { len: stream.len as u64, sums: stream.sums, shared: stream.shared })
     }
 }
 
@@ -67,8 +64,10 @@ struct Stream<'a> {
     shared: u64,
     /// The chunks in memory, with their indices, the one used last first.
     resident: Vec<(usize, Image)>,
-    /// How many bytes of each chunk the file has, and their CRC-32.
-    stored: Vec<(usize, u32)>,
+    /// How many bytes of each chunk the file has.
+    stored: Vec<usize>,
+    /// The checksums of those bytes.
+    sums: ChunkSums,
     /// Why the packer was stopped, since its own errors cannot tell.
     failure: Option<Error>,
 }
@@ -83,11 +82,19 @@ impl Stream<'_> {
         (self.len - chunk * CHUNK).min(CHUNK)
     }
 
-    fn store(&mut self, chunk: usize, buffer: &[u8]) -> io::Result<()> {
+    fn store(&mut self, chunk: usize, buffer: &[u8]) -> Result<(), Error> {
         let bytes = &buffer[..self.len_of(chunk)];
-        self.stored[chunk] = (bytes.len(), crc32fast::hash(bytes));
+        self.stored[chunk] = bytes.len();
+        self.sums.add(chunk * CHUNK, bytes)?;
         self.seek_to(chunk)?;
-        self.file.write_all(bytes)
+        Ok(self.file.write_all(bytes)?)
+    }
+
+    fn append(&mut self, exports: &[Export]) -> Result<(), PlaceError> {
+        exports.iter().try_for_each(|export| {
+            let entry = self.alloc(size_of::<Export>())?;
+            self.write(entry, export.words().map(u64::to_le_bytes).as_flattened())
+        })
     }
 
     /// Makes `chunk` the first of the resident ones.
@@ -98,14 +105,14 @@ impl Stream<'_> {
         }
         if let Some(missing) = (chunk + 1).checked_sub(self.stored.len()) {
             self.stored.try_reserve(missing).map_err(PlaceError::from)?;
-            self.stored.resize(chunk + 1, (0, 0));
+            self.stored.resize(chunk + 1, 0);
         }
         let is_full = self.resident.len() == MOST_RESIDENT;
         let mut buffer = match self.resident.pop_if(|_| is_full) {
             Some((old, buffer)) => self.store(old, &buffer).map(|()| buffer)?,
             None => Image::zeroed(CHUNK)?,
         };
-        let (known, rest) = buffer.split_at_mut(self.stored[chunk].0);
+        let (known, rest) = buffer.split_at_mut(self.stored[chunk]);
         if is_full {
             rest.fill(0);
         }
@@ -117,11 +124,11 @@ impl Stream<'_> {
         Ok(())
     }
 
-    /// Writes what the file lacks, and returns the checksum of the whole.
-    fn finish(&mut self) -> Result<Hasher, Error> {
+    /// Writes what the file lacks.
+    fn finish(&mut self) -> Result<(), Error> {
         for chunk in 0..self.len.div_ceil(CHUNK) {
             // Spare room is allocated and never written, so a chunk may be missing or short.
-            if self.stored.get(chunk).is_none_or(|stored| stored.0 < self.len_of(chunk)) {
+            if self.stored.get(chunk).is_none_or(|&stored| stored < self.len_of(chunk)) {
                 self.load(chunk)?;
             }
         }
@@ -129,11 +136,7 @@ impl Stream<'_> {
             self.store(chunk, &buffer)?;
         }
         self.file.seek(SeekFrom::Start(self.offset + self.len as u64))?;
-        let mut whole = Hasher::new();
-        for &(len, crc) in &self.stored {
-            whole.combine(&Hasher::new_with_initial_len(crc, len as u64));
-        }
-        Ok(whole)
+        Ok(())
     }
 }
 

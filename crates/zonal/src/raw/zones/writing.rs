@@ -1,6 +1,6 @@
 //! From a zone to a whole image: the header and the schema around a [packed](super::packing) body.
 
-use crate::format::{BlockOrder, Checksum, Counts, Header, seal};
+use crate::format::{BlockOrder, Checksum, Counts, Header, VERSION, seal};
 use crate::raw::{Image, Region, Root, Zone, described};
 use crate::{Error, PlaceError};
 
@@ -11,10 +11,11 @@ impl<T: Root<Discipline = D>, D: Region> Zone<T> {
         Ok(self.write_unchecked(image, checksum)?)
     }
 
-    /// The header, with no checksum, for a body of `body_len` bytes.
+    /// The header, with no checksum, for an image that ends with its body of `body_len` bytes.
     fn header_for(&self, order: BlockOrder, body_len: u64, counts: Counts) -> Header {
         let (head, identity) = (&described::<T>().head, self.identity());
         Header {
+            version: VERSION,
             order,
             checksum: 0,
             len: head.len() as u64 + body_len,
@@ -30,7 +31,10 @@ impl<T: Root<Discipline = D>, D: Region> Zone<T> {
     fn write_unchecked(&self, image: &mut Image, checksum: Checksum) -> Result<(), PlaceError> {
         let head = &described::<T>().head;
         let counts = self.pack_after(head, image, None)?;
-        self.header_for(BlockOrder::Canonical, (image.len() - head.len()) as u64, counts).write(image);
+        image.complete(self.header_for(BlockOrder::Canonical, (image.len() - head.len()) as u64, counts))?;
+        if image.len() as u64 > D::REACH {
+            return Err(PlaceError::Full);
+        }
         if checksum == Checksum::Verify {
             seal(image);
         }
@@ -54,16 +58,15 @@ impl<T: Root<Discipline = D>, D: Region> Zone<T> {
     ) -> Result<(), Error> {
         self.run_users_hooks()?;
         let mut head = described::<T>().head.to_vec();
-        let (len, crc, counts) = self.stream_body(file, head.len() as u64, order)?;
-        let mut header = self.header_for(order, len, counts);
+        let (len, sums, counts) = self.stream_body(file, head.len() as u64, order)?;
+        let header = self.header_for(order, len, counts).with_table();
         if header.len > D::REACH {
             return Err(PlaceError::Full.into());
         }
         header.write(&mut head);
-        let mut checksum = crate::format::start_checksum(&head);
-        checksum.combine(&crc);
-        header.checksum = checksum.finalize();
-        header.write(&mut head);
+        let mut table = Image::zeroed(header.table_len() as usize)?;
+        crate::format::checksums::seal_around(&mut head, sums.all(), &mut table);
+        file.write_all(&table)?;
         file.rewind()?;
         Ok(file.write_all(&head)?)
     }
