@@ -21,7 +21,7 @@ const MOST_NESTED: u32 = 32;
 /// Equal keys must feed the same parts. If they do not, a map may miss them, but stays safe.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` has no portable hash, so it cannot be or be part of a key",
-    note = "write `#[derive(PartialEq, Eq, Hash)]` below `#[zoned]`; a key holds no `Ref` or float, so use an id or the float's bits"
+    note = "write `#[derive(PartialEq, Eq, Hash)]` below `#[zoned]`; a key holds no float, and no `Ref` but `Ref<str>`, so use an id or the float's bits"
 )]
 pub trait Key {
     /// Feeds the key's parts to the digest.

@@ -12,6 +12,7 @@ mod option;
 mod pointers;
 pub(crate) mod set;
 mod set_methods;
+mod shared_text;
 mod sources;
 mod std_copies;
 mod string;

@@ -19,7 +19,7 @@
 //!
 //! The answer is `Greater`, as std's is. Had `1:9` been decided when it was met, it would have been `Less`.
 //!
-//! Cycles concern only `==`, since a `Ref` has no order. See [`Comparer::shared`].
+//! Cycles concern only `==`, since only a `Ref` to text has an order. See [`Comparer::shared`].
 //!
 //! This module knows nothing of zones. The containers' impls are in `collections/comparisons.rs`.
 

@@ -67,6 +67,7 @@ impl<'a> Entries<'a> {
         for _ in 0..8 {
             ty = match &image.schema.types[ty].shape {
                 Shape::Box(target) => *target,
+                Shape::Ref(target) => return image.schema.types[*target].shape == Shape::Str,
                 Shape::Struct { fields, .. } if fields.len() == 1 && Field::are_positional(fields) => {
                     fields[0].ty
                 }

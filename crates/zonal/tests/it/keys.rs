@@ -4,7 +4,8 @@ use std::borrow::Cow;
 use std::fmt::Debug;
 
 use zonal::{
-    BTreeSet, Boxed, Empty, HashSet, Heap, Items, OrdQuery, Place, Query, Relocatable, Zone, Zoned, zoned,
+    BTreeMap, BTreeSet, Boxed, Empty, HashMap, HashSet, Heap, Import, Items, OrdQuery, Place, Query, Ref,
+    Relocatable, Zone, Zoned, zoned,
 };
 
 use crate::types::reopened;
@@ -79,6 +80,68 @@ fn strings_are_found_by_every_form_of_text() {
     check_ordered(&keys, &strs);
     let boxes = stored::<zonal::Box<str>>(strs.iter().map(|s| Boxed(*s)));
     check!(check_hashed, boxes, s in strs => Heap::build::<zonal::Box<str, Heap>>(Boxed(*s)));
+}
+
+#[test]
+fn shared_strings_are_found_by_every_form_of_text() {
+    let texts: Vec<String> = (0..COUNT).map(text).collect();
+    let (keys, strs) = (stored::<Ref<str>>(&texts), texts.iter().map(String::as_str).collect::<Vec<_>>());
+    check!(check_ordered, keys, s in strs => *s, s, s.to_string(), Cow::from(*s));
+    let set = Zone::<HashSet<Ref<str>>>::new(&strs);
+    for (text, key) in texts.iter().zip(keys.iter()) {
+        let found = [set.get(text), set.get(text.as_str()), set.get(&Cow::from(text)), set.get(key)];
+        assert!(found.iter().all(|found| found.is_some_and(|found| **found == **text)));
+    }
+}
+
+#[zoned]
+#[derive(Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+struct Release(Ref<str>, u8);
+
+#[zoned]
+struct Catalogue {
+    hashed: HashMap<Ref<str>, u32>,
+    ordered: BTreeMap<Ref<str>, u32>,
+    releases: HashSet<Release>,
+    history: BTreeSet<Release>,
+}
+
+#[test]
+fn maps_that_share_their_keys_stay_right_wherever_they_go() {
+    let check = |catalogue: &Catalogue| {
+        assert_eq!([catalogue.hashed.len(), catalogue.ordered.len()], [usize::from(COUNT) - 1; 2]);
+        assert!(catalogue.ordered.keys().map(|key| &**key).is_sorted());
+        for n in 1..COUNT {
+            let (key, value) = catalogue.hashed.get_key_value(&text(n)).unwrap();
+            let (same_key, length) = catalogue.ordered.get_key_value(&text(n)).unwrap();
+            assert_eq!((*value, *length), (u32::from(n) + *length, text(n).len() as u32));
+            let release = catalogue.releases.get(&NewRelease(text(n), n)).unwrap();
+            assert!(Ref::ptr_eq(key, same_key) && Ref::ptr_eq(key, &release.0));
+            assert!(catalogue.history.contains(release));
+        }
+    };
+    let empty = NewCatalogue { hashed: Empty, ordered: Empty, releases: Empty, history: Empty };
+    let mut zone = Zone::<Catalogue>::new(empty);
+    zone.edit(|z| {
+        for n in 0..COUNT {
+            let name = z.add::<str>(text(n).as_str());
+            z.hashed_mut().insert(name, u32::from(n));
+            z.ordered_mut().insert(name, 0);
+            z.releases_mut().insert(NewRelease(name, n));
+            z.history_mut().insert(NewRelease(name, n));
+        }
+        z.hashed_mut().for_each_entry_mut(|key, value| *value += key.len() as u32);
+        z.ordered_mut().for_each_entry_mut(|key, value| *value = key.len() as u32);
+        assert!(z.hashed_mut().remove(&text(0)).is_some() && z.ordered_mut().remove(&text(0)).is_some());
+    });
+    check(&zone);
+    check(&Zone::from_bytes(&zone.to_bytes()).unwrap());
+    check(&Zone::new(Import(&*zone)));
+    zone.compact();
+    check(&zone);
+    let image = zone.to_bytes();
+    let reflection = zonal::reflect::Reflection::new(&image).unwrap();
+    assert!(reflection.root().pointer(&format!("/hashed/{}", text(3))).is_some());
 }
 
 #[test]

@@ -6,10 +6,10 @@ use alloc::vec::Vec as StdVec;
 use core::cmp::Ordering;
 
 use crate::raw::little_endian;
-use crate::{Discipline, Place, Placed, Slot, String, Vec, Zoned};
+use crate::{Discipline, Handle, Place, Placed, Ref, Region, Slot, String, Vec, Zoned};
 
 /// A value by which a key of type `K` can be found in order: the key's own type or a reference to it, `str` for
-/// a [`String`], or a slice for a [`Vec`].
+/// a [`String`] or a `Ref<str>`, or a slice for a [`Vec`].
 ///
 /// It must agree with the keys' `Ord`. If it does not, a map may miss them, but stays safe.
 #[diagnostic::on_unimplemented(
@@ -62,13 +62,20 @@ macro_rules! also_by_reference {
     };
 }
 
-queries!([D: Discipline] &&str => String<D>, text_order, sorted by text_order;);
+queries! {
+    [D: Discipline] &&str => String<D>, text_order, sorted by text_order;
+    [D: Region] &&str => Ref<str, D>, text_order, sorted by text_order;
+}
 
 also_by_reference! {
     [K: Ord] K => K, K::cmp, sorted by K::cmp;
     [D: Discipline] str => String<D>, text_order, sorted by text_order;
     [D: Discipline] StdString => String<D>, text_order, sorted by text_order;
     [D: Discipline] Cow<'_, str> => String<D>, text_order, sorted by text_order;
+    [D: Region] str => Ref<str, D>, text_order, sorted by text_order;
+    [D: Region] StdString => Ref<str, D>, text_order, sorted by text_order;
+    [D: Region] Cow<'_, str> => Ref<str, D>, text_order, sorted by text_order;
+    [D: Region] Handle<'_, str, D> => Ref<str, D>, text_order, sorted by text_order;
     [Q: OrdQuery<K>, K: Zoned<D>, D: Discipline] [Q] => Vec<K, D>, in_turn;
     [Q: OrdQuery<K>, K: Zoned<D>, D: Discipline] StdVec<Q> => Vec<K, D>, in_turn;
     [Q: OrdQuery<K>, K: Zoned<D>, D: Discipline, const N: usize] [Q; N] => Vec<K, D>, in_turn;

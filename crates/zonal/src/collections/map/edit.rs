@@ -111,7 +111,7 @@ impl<'z, K: Zoned<D> + Key, V: Zoned<D>, D: Discipline> Mut<'z, HashMap<K, V, D>
     ///
     /// # Panics
     ///
-    /// If a key holds a [`Ref`](crate::Ref), through which it could read the value meanwhile.
+    /// If a key holds a [`Ref`](crate::Ref) to other than `str`, through which it could read the value meanwhile.
     #[inline]
     pub fn for_each_entry_mut(&mut self, mut edit: impl FnMut(&K, &mut Edit<'z, V, D>)) {
         self.pairs_mut().each(|pair| pair.edit_with_key(&mut edit));

@@ -19,6 +19,26 @@ use crate::raw::{
 /// object, and they may form cycles. It dereferences to the object; to edit that, take a [`Handle`].
 ///
 /// `==` compares what two `Ref`s reach, visiting each object once; [`ptr_eq`](Self::ptr_eq) compares identity.
+///
+/// A `Ref<str>` can be a key, since its text never changes. Text that is placed as one becomes a new shared string, so
+/// a set of them interns text:
+///
+/// ```
+/// use zonal::{Empty, HashSet, Ref, Zone, zoned};
+///
+/// #[zoned]
+/// struct Log { hosts: HashSet<Ref<str>>, visits: zonal::Vec<Ref<str>> }
+///
+/// let mut log = Zone::<Log>::new(NewLog { hosts: Empty, visits: Empty });
+/// log.edit(|z| {
+///     for host in ["alpha", "beta", "alpha"] {
+///         z.hosts_mut().insert(host);
+///         let host = z.handle(z.hosts.get(host).unwrap());
+///         z.visits_mut().push(host);
+///     }
+/// });
+/// assert!(Ref::ptr_eq(&log.visits[0], &log.visits[2]));
+/// ```
 #[repr(transparent)]
 pub struct Ref<T: Zoned<D> + ?Sized, D: Region = Relocatable>(Field<D, Self>, PhantomData<fn() -> *const T>);
 
@@ -143,6 +163,17 @@ impl<T: ?Sized, D> Handle<'_, T, D> {
     #[inline(always)]
     pub fn as_raw(self) -> NonNull<u8> {
         self.object
+    }
+}
+
+/// Text is the one shared object that can be read without its zone, since no edit changes it.
+impl<D: Region> Deref for Handle<'_, str, D> {
+    type Target = str;
+
+    #[inline]
+    fn deref(&self) -> &str {
+        // SAFETY: the brand shows that the object is live and whole, and a `Mut` of a `str` can only read.
+        unsafe { &*<str as crate::raw::Extent>::value(self.object.as_ptr()) }
     }
 }
 

@@ -18,7 +18,7 @@ use crate::raw::{Discipline, Relocatable, Scope, Spot, Zoned};
 /// | map | the same, of `(key, value)` pairs |
 /// | option | `Some(place)`, any `Option` of a place, [`Empty`] |
 /// | [`Box`](crate::Box) | [`Boxed(place)`](crate::Boxed) |
-/// | [`Ref`](crate::Ref) | a [`Handle`](crate::Handle), a `&Ref` of the same zone |
+/// | [`Ref`](crate::Ref) | a [`Handle`](crate::Handle), a `&Ref` of the same zone; for a `Ref<str>`, also text |
 ///
 /// Implement it to convert your own types:
 ///

@@ -3,11 +3,11 @@
 
 /// Implements `CopyFrom<$source>` for `$target` by placing `$place`, which reads the source as `$value`.
 macro_rules! copy_by_placing {
-    ($($(#[$cfg:meta])? [$($generics:tt)*] $source:ty => $target:ty, |$value:ident| $place:expr;)*) => {$(
+    ($($(#[$cfg:meta])? [$($generics:tt)*] $source:ty => $target:ty $(where D: $bound:path)?, |$value:ident| $place:expr;)*) => {$(
         $(#[$cfg])?
         #[allow(unsafe_code)]
         // SAFETY: a place that succeeds has filled its spot with a valid value of the zone.
-        unsafe impl<'z, D: $crate::raw::Discipline, $($generics)*> $crate::raw::CopyFrom<'z, $source, D> for $target {
+        unsafe impl<'z, D: $crate::raw::Discipline $(+ $bound)?, $($generics)*> $crate::raw::CopyFrom<'z, $source, D> for $target {
             const CONVERTS: bool = true;
 
             #[deny(unsafe_op_in_unsafe_fn)]

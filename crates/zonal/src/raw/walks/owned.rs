@@ -1,6 +1,7 @@
 //! The visitor of all that a value owns. It frees a heap value, which is all of dropping, since no zoned type has a
 //! destructor; or it only looks for a `Ref`.
 
+use core::any::TypeId;
 use core::marker::PhantomData;
 use core::ptr::NonNull;
 
@@ -19,7 +20,7 @@ pub(crate) unsafe fn release<T: Zoned<D>, D: Discipline>(at: *mut u8) {
     let _ = unsafe { walk_owned::<T, D, true>(at) };
 }
 
-/// Whether `value` is known to reach only what it owns.
+/// Whether `value` is known to reach only what it owns, and shared text, which no edit changes.
 #[inline(always)]
 pub(crate) fn holds_no_ref<T: Zoned<D>, D: Discipline>(value: &T) -> bool {
     // SAFETY: the value is valid, and this walk changes nothing.
@@ -113,6 +114,6 @@ impl<D: Discipline, const FREES: bool> Visitor<D> for Owner<D, FREES> {
     where
         D: Region,
     {
-        Err(PlaceError::ForeignRef)
+        if TypeId::of::<T>() == TypeId::of::<str>() { Ok(()) } else { Err(PlaceError::ForeignRef) }
     }
 }
