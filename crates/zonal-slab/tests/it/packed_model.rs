@@ -210,10 +210,7 @@ fn narrow_heap_that_keeps_filling_up() {
 
 #[test]
 fn wide_heap() {
-    Model::<Wide>::new(1, Config { collect_every: Some(1), ..Config::default() }).run(if cfg!(zonal_asan) {
-        40
-    } else {
-        400
-    });
-    Model::<Wide>::new(2, Config { size: Some(20 * Wide::PAGE), ..Config::default() }).run(600);
+    let (collecting, filling) = if cfg!(zonal_asan) { (15, 80) } else { (400, 600) };
+    Model::<Wide>::new(1, Config { collect_every: Some(1), ..Config::default() }).run(collecting);
+    Model::<Wide>::new(2, Config { size: Some(20 * Wide::PAGE), ..Config::default() }).run(filling);
 }

@@ -61,7 +61,7 @@ pub fn edit_both_at(rng: &mut fastrand::Rng, model: &mut Model, doc: &mut zonal:
 
 #[test]
 fn random_edits_agree_with_a_model() {
-    for seed in 0..150 {
+    for seed in 0..150 / crate::SLOWDOWN as u64 {
         let mut rng = fastrand::Rng::with_seed(seed);
         let twin = random::value(&mut rng, 2);
         let mut model = serde_json::json!([twin, twin, {}]);

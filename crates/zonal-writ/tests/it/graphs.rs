@@ -50,6 +50,7 @@ fn a_node_is_shared_until_it_is_copied() {
 }
 
 #[test]
+#[cfg_attr(zonal_asan, ignore = "too large to run unoptimized under the sanitizer")]
 fn sharing_that_would_grow_without_bound_is_walked_once_or_refused() {
     let levels: String = (1..80).map(|level| format!("&n{level} [*n{0}, *n{0}],", level - 1)).collect();
     let doc = text(&format!("[&n0 \"{}\", {levels}]", "x".repeat(4000)));

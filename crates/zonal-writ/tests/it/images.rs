@@ -37,7 +37,7 @@ fn a_damaged_image_is_refused_or_is_a_sound_document() {
     let image = text(EVERY_FORM).to_bytes();
     let body = image.len() - text(EVERY_FORM).zone().live_bytes();
     let mut refused = 0;
-    for bit in body * 8..image.len() * 8 {
+    for bit in (body * 8..image.len() * 8).step_by(crate::SLOWDOWN) {
         let mut damaged = image.clone();
         damaged[bit / 8] ^= 1 << (bit % 8);
         zonal::image::seal(&mut damaged);
@@ -55,7 +55,7 @@ fn a_damaged_image_is_refused_or_is_a_sound_document() {
             assert_eq!(Document::from_bytes(&doc.zone().to_bytes()).unwrap()["new"], 1);
         }
     }
-    assert!(refused > (image.len() - body) * 2);
+    assert!(refused > (image.len() - body) * 2 / crate::SLOWDOWN);
 }
 
 #[zoned]

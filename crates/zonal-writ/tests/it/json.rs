@@ -7,7 +7,7 @@ use crate::{json, random, reopened, text};
 #[test]
 fn random_documents_print_as_serde_json_prints_them() {
     let mut rng = fastrand::Rng::with_seed(1);
-    for _ in 0..1500 {
+    for _ in 0..1500 / crate::SLOWDOWN {
         let model = random::value(&mut rng, 3);
         let (compact, indented) = (model.to_string(), format!("{model:#}"));
         let doc = json(&indented);

@@ -18,6 +18,9 @@ mod version_1;
 
 use zonal_writ::Document;
 
+/// The longest tests do this many times fewer rounds, since under AddressSanitizer they run unoptimized.
+const SLOWDOWN: usize = if cfg!(zonal_asan) { 5 } else { 1 };
+
 fn json(text: &str) -> Document {
     Document::from_json(text).unwrap()
 }

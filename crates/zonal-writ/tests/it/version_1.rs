@@ -83,7 +83,7 @@ fn a_damaged_image_is_refused_or_can_be_used() {
     let mut rng = Rng::with_seed(3);
     for (sound, _) in [STORED[0], STORED[2]] {
         let (body, mut refused) = (Document::from_bytes(sound).unwrap().zone().live_bytes(), 0);
-        for offset in (sound.len() - body..sound.len()).step_by(3) {
+        for offset in (sound.len() - body..sound.len()).step_by(3 * crate::SLOWDOWN) {
             let mut image = Image::copy_of(sound).unwrap();
             image[offset] ^= 1 << rng.u8(..8);
             zonal::image::seal(&mut image);
@@ -95,6 +95,6 @@ fn a_damaged_image_is_refused_or_can_be_used() {
             let _ = (doc.set("/block/records/3/new", 1), doc.remove("/map/k5"), doc.set("/map/k139", 2));
             assert!(as_it_is(&doc).usage() == doc.usage());
         }
-        assert!(refused > body / 15, "{refused} of {body}");
+        assert!(refused > body / 15 / crate::SLOWDOWN, "{refused} of {body}");
     }
 }
