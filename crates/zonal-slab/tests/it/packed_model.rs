@@ -209,8 +209,13 @@ fn narrow_heap_that_keeps_filling_up() {
 }
 
 #[test]
-fn wide_heap() {
-    let (collecting, filling) = if cfg!(zonal_asan) { (15, 80) } else { (400, 600) };
-    Model::<Wide>::new(1, Config { collect_every: Some(1), ..Config::default() }).run(collecting);
-    Model::<Wide>::new(2, Config { size: Some(20 * Wide::PAGE), ..Config::default() }).run(filling);
+fn wide_heap_collecting_at_every_allocation() {
+    let steps = if cfg!(zonal_asan) { 40 } else { 400 };
+    Model::<Wide>::new(1, Config { collect_every: Some(1), ..Config::default() }).run(steps);
+}
+
+#[test]
+#[cfg_attr(zonal_asan, ignore = "too large to run unoptimized under the sanitizer")]
+fn wide_heap_that_keeps_filling_up() {
+    Model::<Wide>::new(2, Config { size: Some(20 * Wide::PAGE), ..Config::default() }).run(600);
 }
