@@ -161,8 +161,16 @@ impl ShortText {
     /// 7 of them fails too, on its own header.
     #[inline(always)]
     pub(crate) fn is_padded(self, last: u64) -> bool {
-        let zeros = self.slack.wrapping_sub(SHORT_HEADER);
-        zeros < 8 && last >> 1 >> (63 - 8 * zeros) == 0
+        /// For each slack, the bits that must be clear. An impossible one has the lowest, which is never padding.
+        static PADDING: [u64; 256] = {
+            let (mut bits, mut zeros) = ([1; 256], 0);
+            while zeros < 8 {
+                bits[SHORT_HEADER + zeros] = !(u64::MAX >> (8 * zeros));
+                zeros += 1;
+            }
+            bits
+        };
+        PADDING.get(self.slack).is_some_and(|padding| (last | 1) & padding == 0)
     }
 }
 

@@ -12,9 +12,9 @@
 use alloc::vec::Vec;
 use core::any::TypeId;
 use core::cmp::Ordering;
-use core::{mem, ptr};
+use core::{mem, ptr, slice};
 
-use super::claims::{Claimed, Claims, ObjectSize, Rejected, malformed};
+use super::claims::{Claimed, Claims, ObjectSize, Rejected, malformed, union_of};
 use super::driver::Driver;
 use super::hooks::{HookCall, Hooks, run_hooks};
 use super::landing::Land;
@@ -129,6 +129,22 @@ impl<D: Region> PartialOrd for SharedCheck<D> {
 
 const fn size_of_objects<T: Zoned<D> + ?Sized, D: Region>() -> ObjectSize {
     ObjectSize { fixed: T::FIXED, element: T::ELEMENT }
+}
+
+/// Whether each byte of a list's block after the header is 0 or 1, tested a word at a time. That includes the padding, so
+/// a list for which this is false may still be valid.
+///
+/// # Safety
+///
+/// `block` was claimed for a list of bytes.
+#[cfg_attr(not(debug_assertions), inline(always))]
+unsafe fn holds_only_bools(block: *mut u8) -> bool {
+    // SAFETY: a claim covers whole words, and all bytes of a body are initialized.
+    let words = unsafe {
+        let list = List::<u8>::in_block(block);
+        slice::from_raw_parts(list.element(0).cast(), list.count().div_ceil(8))
+    };
+    union_of(words) & !0x0101_0101_0101_0101 == 0
 }
 
 /// A block that was claimed for the type that `walk` is of.
@@ -338,6 +354,10 @@ impl<D: Region> Visitor<D> for Validator<D> {
     unsafe fn list<T: Zoned<D>>(&mut self, slot: *mut u8, tag: u64) -> Claimed {
         // SAFETY: the slot lies in a claimed block.
         let Some(at) = (unsafe { self.claim_list::<T>(slot, tag)? }) else { return Ok(()) };
+        // SAFETY: the block was just claimed as a list of this type.
+        if TypeId::of::<T>() == TypeId::of::<bool>() && unsafe { holds_only_bools(at) } {
+            return Ok(());
+        }
         self.descend(T::POINTERS, ClaimedBlock { at, walk: Self::walk_list::<T> })
     }
 

@@ -39,6 +39,7 @@ use crate::raw::{Export, LIST_HEADER, SHARED_HEADER, block_size};
 use crate::{Error, ErrorKind};
 use objects::SharedObjects;
 use scattered::Scattered;
+pub(super) use text::union_of;
 
 /// How large the objects of a type are, as [`Extent`](crate::raw::Extent) says it.
 #[derive(Clone, Copy)]
@@ -225,6 +226,28 @@ impl<'a, Ty: Copy + Ord> Claims<'a, Ty> {
     /// Claims the block of a vector whose elements have `element` bytes, and returns its length.
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn list(&mut self, block: usize, slot: usize, element: usize) -> Claimed<usize> {
+        // As for a string, the end is found from the pointer, so that no claim waits for the one before.
+        match self.exact_list(block, element) {
+            Some((len, end)) if block == self.cursor => {
+                self.check_short_texts()?;
+                (self.cursor, self.unchecked_text) = (end, end);
+                Ok(len)
+            }
+            _ => self.unusual_list(block, slot, element),
+        }
+    }
+
+    /// The length of a list and the end of its block, if it has no spare room and lies within the body.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn exact_list(&self, block: usize, element: usize) -> Option<(usize, usize)> {
+        let Filling { len, class } = Filling::of_list(self.word(block)?);
+        let end = len.checked_mul(element)?.checked_add(LIST_HEADER + 7)?.checked_add(block)? & !7;
+        (class == 0 && end <= self.bytes().len()).then_some((len, end))
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn unusual_list(&mut self, block: usize, slot: usize, element: usize) -> Claimed<usize> {
         let filling = Filling::of_list(self.seek(block, slot)?);
         self.claim_room(filling, element).map(|()| filling.len)
     }

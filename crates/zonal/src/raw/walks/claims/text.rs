@@ -6,20 +6,26 @@ use crate::format::codec::{Filling, LONG_HEADER, ShortText, inline_len};
 
 const HIGH_BITS: u64 = 0x8080_8080_8080_8080;
 
-/// Whether no byte has its high bit set. Reads overlap, which spares the loop a remainder.
+/// The bits that are set in any of the words. Reads overlap, so a few words take no branch, and many no remainder.
 #[cfg_attr(not(debug_assertions), inline(always))]
-fn is_ascii(words: &[[u8; 8]]) -> bool {
+pub(in crate::raw::walks) fn union_of(words: &[[u8; 8]]) -> u64 {
+    let (len, bits) = (words.len(), u64::from_le_bytes);
+    if (1..=4).contains(&len) {
+        return bits(words[0]) | bits(words[(len - 1) / 2]) | bits(words[len / 2]) | bits(words[len - 1]);
+    }
+    union_of_many(words)
+}
+
+/// For none, or at least four.
+#[inline]
+fn union_of_many(words: &[[u8; 8]]) -> u64 {
     let bits = u64::from_le_bytes;
-    let four = |[a, b, c, d]: [[u8; 8]; 4]| [bits(a), bits(b), bits(c), bits(d)];
-    let all = match (words.last_chunk::<4>(), words) {
-        (Some(&last), _) => words.as_chunks::<4>().0.iter().fold(four(last), |all, &chunk| {
-            let more = four(chunk);
-            [all[0] | more[0], all[1] | more[1], all[2] | more[2], all[3] | more[3]]
-        }),
-        (None, [first, .., last] | [first @ last]) => four([*first, words[words.len() / 2], *last, [0; 8]]),
-        (None, []) => [0; 4],
-    };
-    (all[0] | all[1] | all[2] | all[3]) & HIGH_BITS == 0
+    let four = |&[a, b, c, d]: &[[u8; 8]; 4]| [bits(a), bits(b), bits(c), bits(d)];
+    let mut all = words.last_chunk().map_or([0; 4], four);
+    for more in words.as_chunks().0.iter().map(four) {
+        all = [all[0] | more[0], all[1] | more[1], all[2] | more[2], all[3] | more[3]];
+    }
+    all[0] | all[1] | all[2] | all[3]
 }
 
 impl<Ty: Copy + Ord> Claims<'_, Ty> {
@@ -89,8 +95,13 @@ impl<Ty: Copy + Ord> Claims<'_, Ty> {
     /// exactly if each is.
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub(super) fn check_short_texts(&mut self) -> Claimed {
+        if self.unchecked_text == self.cursor { Ok(()) } else { self.check_run_of_texts() }
+    }
+
+    #[inline(never)]
+    fn check_run_of_texts(&mut self) -> Claimed {
         let (start, len) = (self.unchecked_text, self.cursor - self.unchecked_text);
-        if len == 0 || (len <= 1024 && is_ascii(&self.words[start / 8..self.cursor / 8])) {
+        if len <= 1024 && union_of(&self.words[start / 8..self.cursor / 8]) & HIGH_BITS == 0 {
             return Ok(());
         }
         self.utf8(start, len)
