@@ -111,6 +111,10 @@ fn place(model: &Model, index: usize, variant: &Variant) -> TokenStream {
     let tail_len = model.tail().map(|tail| &tail.member).map(|member| {
         quote!(#[inline] fn tail_len(&self) -> ::core::primitive::usize { __raw::Extent::tail_len(self.#member) })
     });
+    let filled = match model.tail() {
+        Some(_) => quote!(__slot.assume_filled()),
+        None => quote!(__raw::Fields::finish::<#ty, #home>(&__fields, __slot)),
+    };
     let (start, tag) = (start_fields(model, quote!(::zonal::Slot::spot(&__slot))), write_tag(model, index));
     quote! {
         #header {
@@ -123,7 +127,7 @@ fn place(model: &Model, index: usize, variant: &Variant) -> TokenStream {
                     #tag
                     #(#steps)*
                     #(::core::mem::forget(#guards);)*
-                    __Result::Ok(__slot.assume_filled())
+                    __Result::Ok(#filled)
                 }
             }
         }

@@ -65,7 +65,6 @@ pub(crate) struct ChunkSums(Vec<Option<u32>>);
 impl ChunkSums {
     /// Sums the chunks in `bytes`, which lie at `offset` in the body. That is a multiple of [`CHUNK`], and so is their
     /// end, unless it is the body's. Chunks may come in any order, and one that has changed may come again.
-    #[cfg_attr(not(feature = "std"), allow(dead_code))]
     pub(crate) fn add(&mut self, offset: usize, bytes: &[u8]) -> Result<(), PlaceError> {
         debug_assert!(offset.is_multiple_of(CHUNK));
         let end = (offset + bytes.len()).div_ceil(CHUNK);
@@ -77,6 +76,17 @@ impl ChunkSums {
             *sum = Some(crc32fast::hash(chunk));
         }
         Ok(())
+    }
+
+    /// Sums the whole chunks at the end of `bytes`, which lie at any `offset` in the body, back to the last one that has been
+    /// added. So a writer can pass all that it has written so far, at the cost of what is new.
+    pub(crate) fn add_latest(&mut self, offset: usize, bytes: &[u8]) {
+        let whole = offset.div_ceil(CHUNK)..(offset + bytes.len()) / CHUNK;
+        let is_missing = |index: &usize| self.0.get(*index).is_none_or(Option::is_none);
+        if let Some(first) = whole.clone().rev().take_while(is_missing).last() {
+            // Without memory to keep the sums, `seal` computes them.
+            let _ = self.add(first * CHUNK, &bytes[first * CHUNK - offset..whole.end * CHUNK - offset]);
+        }
     }
 
     /// The CRC of each chunk of a body that has been added whole.

@@ -48,6 +48,7 @@ pub use crate::__read_only_view as read_only_view;
 pub use crate::compare::EqualByParts;
 
 pub(crate) use crate::format::codec::Export;
+pub(crate) use blocks::bytes::copy_varied;
 pub(crate) use blocks::list_moves::Ranked;
 pub(crate) use blocks::list_parts::Parts;
 pub(crate) use blocks::node::{NewNode, Node, Room, Transfer};
@@ -62,7 +63,7 @@ pub(crate) use public::*;
 pub(crate) use walks::claims::{Claimed, Claims, ObjectSize, Rejected};
 pub(crate) use walks::driver::Driver;
 pub(crate) use walks::hooks::{HookFacts, Hooks};
-pub(crate) use walks::order::is_placed_in_order;
+pub(crate) use walks::order::{batch_len, is_placed_in_order};
 pub(crate) use walks::relocate::relocate;
 pub(crate) use walks::shared_type::SharedType;
 #[cfg(test)]

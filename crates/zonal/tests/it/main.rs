@@ -15,6 +15,7 @@ mod files;
 mod held;
 mod hooks;
 mod images;
+mod in_order;
 mod keys;
 mod links;
 #[allow(unsafe_code)]

@@ -1,5 +1,7 @@
 //! Copying and comparing a few bytes, where a call to the C library would cost more than the work.
 
+use core::hint::select_unpredictable;
+
 /// Copies the first and the last `N` of `len` bytes, which is all of them for `N <= len <= 2 * N`.
 #[inline(always)]
 unsafe fn copy_ends<const N: usize>(from: *const u8, to: *mut u8, len: usize) {
@@ -38,6 +40,53 @@ pub unsafe fn copy_bytes(from: *const u8, to: *mut u8, len: usize) {
             to.copy_from_nonoverlapping(from, len);
         }
     }
+}
+
+/// Copies `N <= len < 4 * N` bytes in four pieces that may overlap, so that no branch depends on the length.
+#[inline(always)]
+unsafe fn copy_quarters<const N: usize>(from: *const u8, to: *mut u8, len: usize) {
+    // This is 0 below `2 * N`, where the ends are enough, and otherwise `N`.
+    let inner = (len / 2) & N;
+    // SAFETY: each piece lies within the `len` bytes.
+    unsafe {
+        to.add(inner).copy_from_nonoverlapping(from.add(inner), N);
+        to.add(len - N - inner).copy_from_nonoverlapping(from.add(len - N - inner), N);
+        copy_ends::<N>(from, to, len);
+    }
+}
+
+/// Like [`copy_bytes`], for lengths that differ from one call to the next. It moves more, and tells fewer cases apart,
+/// since a branch that the processor guesses wrong costs as much as dozens of moves.
+///
+/// # Safety
+///
+/// As for [`core::ptr::copy_nonoverlapping`].
+#[inline(always)]
+pub(crate) unsafe fn copy_varied(from: *const u8, to: *mut u8, len: usize) {
+    // SAFETY: both ranges have `len` bytes and do not overlap, and each arm stays within them.
+    unsafe {
+        match len {
+            8..32 => copy_quarters::<8>(from, to, len),
+            32..128 => copy_quarters::<32>(from, to, len),
+            2..8 => copy_quarters::<2>(from, to, len),
+            _ => to.copy_from_nonoverlapping(from, len),
+        }
+    }
+}
+
+/// Like [`little_endian`], for up to 7 bytes whose number differs from one call to the next.
+#[inline(always)]
+pub(crate) fn little_endian_varied(bytes: &[u8]) -> u64 {
+    static ZEROS: [u8; 8] = [0; 8];
+    let (len, Some(&last)) = (bytes.len(), bytes.last()) else { return 0 };
+    // Of up to 3 bytes, these are all. Of more, they are right too, and the two halves give the rest.
+    let few =
+        u64::from(bytes[0]) | u64::from(bytes[len / 2]) << (len / 2 * 8) | u64::from(last) << ((len - 1) * 8);
+    let long = select_unpredictable(len >= 4, bytes.as_ptr(), ZEROS.as_ptr().wrapping_add(4));
+    // SAFETY: these are the first and last 4 bytes of the slice, or else lie within the zeros.
+    let [low, high] = [long, long.wrapping_add(len).wrapping_sub(4)]
+        .map(|half| unsafe { u64::from(u32::from_le_bytes(half.cast::<[u8; 4]>().read())) });
+    few | low | high << ((len * 8).wrapping_sub(32) % 64)
 }
 
 /// Up to 8 bytes as a little-endian number.

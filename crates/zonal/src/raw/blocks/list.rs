@@ -17,7 +17,7 @@ use crate::raw::model::extent::clear_end;
 use crate::raw::model::word::{EMPTY, Field};
 use crate::raw::{
     Copier, CopyFrom, Discipline, Finished, Place, Placed, Relocatable, Scope, Slot, Spot, Unlinked, Zoned,
-    block_size, follow, relocate,
+    batch_len, block_size, follow, relocate,
 };
 
 /// A growable array. It dereferences to a slice, and is edited through its [`Mut`](crate::Mut).
@@ -223,16 +223,24 @@ impl<'z, T: Zoned<D>, I: IntoIterator<Item: Place<'z, T, D>>, D: Discipline> Pla
         // SAFETY: the block has `room` elements, of which `len` are written, whatever the hint said. Nothing
         // reads it before its header is right.
         unsafe {
+            let mut pause = room.min(const { batch_len::<T>() });
+            scope.go_down::<T>();
             for item in items {
-                if len == room {
-                    list.len = len;
-                    list = list.grown(scope, 1)?;
-                    (room, begun.0.block) = (list.capacity(), list.block);
+                if len == pause {
+                    core::hint::cold_path();
+                    if len == room {
+                        scope.leave_order();
+                        list = List { len, ..list }.grown(scope, 1)?;
+                        (room, begun.0.block) = (list.capacity(), list.block);
+                    }
+                    scope.finished::<T>(list.element(0), len, room);
+                    pause = room.min(len + const { batch_len::<T>() });
                 }
-                scope.fill_whole::<T>(list.element(len), item)?;
+                scope.fill::<T>(Spot::at(list.element(len)), item)?;
                 len += 1;
                 begun.0.len = len;
             }
+            scope.come_up::<T>();
             if len != hinted {
                 scope.leave_order();
             }

@@ -6,13 +6,15 @@
 use core::ptr;
 use core::{slice, str};
 
-use super::bytes::{copy_bytes, little_endian};
+use super::bytes::{copy_bytes, copy_varied, little_endian_varied};
 use super::owning_word;
 use crate::PlaceError;
 use crate::format::codec::{Filling, LONG_HEADER, SHORT_HEADER, ShortText, inline_len, inline_text};
 use crate::format::schema::Shape;
 use crate::raw::model::word::Field;
-use crate::raw::{Copier, CopyFrom, Discipline, Relocatable, Spot, Zoned, block_size, read_word, target};
+use crate::raw::{
+    Copier, CopyFrom, Discipline, Relocatable, Scope, Spot, Zoned, block_size, read_word, target,
+};
 
 /// Growable UTF-8 text. It dereferences to `str`, and is edited through its [`Mut`](crate::Mut). Up to 7 bytes
 /// (3 with 32-bit pointers) are held inline.
@@ -115,22 +117,35 @@ unsafe fn fill_block(
 ///
 /// # Safety
 ///
-/// As for [`text_block`], and `to` is writable for a word within reach of that block.
+/// `to` is writable for a word within reach of the zone's blocks.
 #[inline(always)]
-pub(crate) unsafe fn write_text<D: Discipline>(
-    text: &str,
-    to: Spot,
-    alloc: impl FnOnce(usize) -> Result<*mut u8, PlaceError>,
-) -> Result<(), PlaceError> {
-    // SAFETY: the word is writable, and the block from `alloc` is within its reach.
+unsafe fn write_text<D: Discipline>(text: &str, to: Spot, scope: &Scope<'_, D>) -> Result<(), PlaceError> {
+    let len = text.len();
+    // SAFETY: the word is writable. The block is new, within its reach, and has room for header and text, and what they
+    // leave lies in its last word.
     unsafe {
-        if text.len() <= longest_inline::<D>() {
-            to.write_word::<D>(inline_text(little_endian(text.as_bytes()), text.len()));
+        if len <= longest_inline::<D>() {
+            to.write_word::<D>(inline_text(little_endian_varied(text.as_bytes()), len));
+        } else if len < 128 {
+            let size = (SHORT_HEADER + len + 7) & !7;
+            let block = D::alloc(&mut *scope.context(), size)?.as_ptr();
+            to.point_at::<D>(block);
+            block.add(size - 8).cast::<u64>().write(0);
+            write_short_header(block, len);
+            copy_varied(text.as_ptr(), block.add(SHORT_HEADER), len);
         } else {
-            to.point_at::<D>(text_block(text, alloc)?);
+            core::hint::cold_path();
+            to.point_at::<D>(large_text_block(text, scope)?);
         }
     }
     Ok(())
+}
+
+/// One call for text of an unusual length keeps each type's place small.
+#[inline(never)]
+fn large_text_block<D: Discipline>(text: &str, scope: &Scope<'_, D>) -> Result<*mut u8, PlaceError> {
+    // SAFETY: the scope gives a new block of the size asked for.
+    unsafe { text_block(text, |size| Ok(scope.alloc(size)?.as_ptr())) }
 }
 
 impl<D: Discipline> String<D> {
@@ -159,7 +174,7 @@ macro_rules! copy_from_texts {
             #[inline(always)]
             unsafe fn copy_from(source: &$source, to: Spot, copier: &mut Copier<'_, 'z, D>) -> Result<(), PlaceError> {
                 // SAFETY: `to` is a word of the copier's zone, from which the block comes.
-                unsafe { write_text::<D>(source, to, |size| copier.alloc(size)) }
+                unsafe { write_text::<D>(source, to, copier.ordered_scope()) }
             }
         }
     )*};

@@ -5,7 +5,9 @@ use core::ptr::{self, NonNull};
 
 use crate::PlaceError;
 use crate::raw::model::visitor::Descent;
-use crate::raw::{Discipline, Extent, Place, Placed, Region, Scope, Slot, Spot, Zoned};
+use crate::raw::{
+    Discipline, Extent, Place, Placed, Region, Scope, Slot, Spot, Zoned, batch_len, copy_varied,
+};
 
 /// A zoned type that can be made as a deep copy of an `S`, which makes `&S` a [`Place`] for it.
 ///
@@ -118,21 +120,20 @@ impl<'a, 'z, D: Discipline> Copier<'a, 'z, D> {
         self.scope
     }
 
-    /// An uninitialized block for `bytes` bytes of the value that is being written.
+    /// Runs a task that fills a block of `T`s now, or later if the copy is already deep.
     #[inline(always)]
-    pub(crate) fn alloc(&self, bytes: usize) -> Result<*mut u8, PlaceError> {
-        self.scope.alloc(bytes).map(NonNull::as_ptr)
-    }
-
-    /// Runs the task now, or later if the copy is already deep.
-    #[inline(always)]
-    unsafe fn descend(&mut self, task: Task<'z, D>) -> Result<(), PlaceError> {
-        if !self.descent.enter() {
+    unsafe fn descend<T: Zoned<D> + ?Sized>(&mut self, task: Task<'z, D>) -> Result<(), PlaceError> {
+        if T::POINTERS && !self.descent.enter() {
+            self.scope.leave_order();
             return self.descent.defer(task);
         }
+        self.scope.go_down::<T>();
         // SAFETY: the task's block is allocated and unfilled, and its source stays borrowed.
         unsafe { (task.run)(task.source, task.len, task.to, self)? };
-        self.descent.leave();
+        self.scope.come_up::<T>();
+        if T::POINTERS {
+            self.descent.leave();
+        }
         Ok(())
     }
 
@@ -146,7 +147,7 @@ impl<'a, 'z, D: Discipline> Copier<'a, 'z, D> {
         // SAFETY: the spot has room for as many elements as `source` has, and is unreachable, so they do not overlap.
         unsafe {
             if T::BITWISE {
-                to.at.copy_from_nonoverlapping(source.as_ptr().cast(), size_of_val(source));
+                copy_varied(source.as_ptr().cast(), to.at, size_of_val(source));
                 return Ok(());
             }
             for (index, element) in source.iter().enumerate() {
@@ -162,15 +163,25 @@ impl<'a, 'z, D: Discipline> Copier<'a, 'z, D> {
         source: &[S],
         first: *mut u8,
     ) -> Result<(), PlaceError> {
-        // SAFETY: the block has room for every element, and each is written before its padding is cleared.
-        unsafe {
-            self.copy_elements::<T, S>(source, Spot::at(first))?;
-            if T::PADDED {
-                (0..source.len())
-                    .for_each(|index| self.scope.clear_padding::<T>(first.add(index * size_of::<T>())));
+        let mut done = 0;
+        loop {
+            let batch = done..source.len().min(done + const { batch_len::<T>() });
+            done = batch.end;
+            // SAFETY: the block has room for every element, and each is written before its padding is cleared. A copy
+            // that has set work aside is no longer in order.
+            unsafe {
+                let element = |index: usize| first.add(index * size_of::<T>());
+                self.copy_elements::<T, S>(&source[batch.clone()], Spot::at(element(batch.start)))?;
+                if T::PADDED {
+                    batch.for_each(|index| self.scope.clear_padding::<T>(element(index)));
+                }
+                if done == source.len() {
+                    return Ok(());
+                }
+                core::hint::cold_path();
+                self.scope.finished::<T>(first, done, source.len());
             }
         }
-        Ok(())
     }
 
     /// Copies elements into a new block, from `first` on.
@@ -182,10 +193,10 @@ impl<'a, 'z, D: Discipline> Copier<'a, 'z, D> {
     ) -> Result<(), PlaceError> {
         // SAFETY: the block has room for every element. The task gets the parts of `source` back, which stays borrowed.
         unsafe {
-            if <T as CopyFrom<'z, S, D>>::BITWISE {
+            if !T::POINTERS {
                 return self.copy_list::<T, S>(source, first);
             }
-            self.descend(Task {
+            self.descend::<T>(Task {
                 source: source.as_ptr().cast(),
                 len: source.len(),
                 to: first,
@@ -226,7 +237,7 @@ impl<'a, 'z, D: Discipline> Copier<'a, 'z, D> {
                 .scope
                 .alloc_object::<T>(<T as CopyFrom<'z, S, D>>::source_tail_len(&*S::value(source.cast_mut())))?
                 .as_ptr();
-            self.descend(Self::object_task::<T, S>(source, object))?;
+            self.descend::<T>(Self::object_task::<T, S>(source, object))?;
             Ok(object)
         }
     }

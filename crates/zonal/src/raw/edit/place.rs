@@ -138,7 +138,8 @@ impl<'s, 'z, T: Zoned<D> + ?Sized, D: Discipline> Slot<'s, 'z, T, D> {
         &self,
         place: impl Place<'z, O, D>,
     ) -> Result<NonNull<u8>, PlaceError> {
-        self.scope.new_object(place)
+        self.scope.go_down::<O>();
+        self.scope.new_object(place).inspect(|_| self.scope.come_up::<O>())
     }
 
     /// Where the value goes.
@@ -152,7 +153,33 @@ impl<'s, 'z, T: Zoned<D> + ?Sized, D: Discipline> Slot<'s, 'z, T, D> {
     /// A valid `T` of this zone has been written at [`spot`](Self::spot).
     #[inline(always)]
     pub unsafe fn assume_filled(self) -> Filled<'s> {
+        // SAFETY: the spot is writable, and holds a `T`.
+        unsafe { self.scope.clear_padding::<T>(self.spot.at) };
         Filled(PhantomData)
+    }
+
+    /// Like [`assume_filled`](Self::assume_filled), but spares the value a walk that looks for its padding.
+    ///
+    /// # Safety
+    ///
+    /// As for that, and each byte is part of a tag, of a [filled part](Self::fill_part) or of a [gap](Self::clear_gap).
+    #[inline(always)]
+    pub(crate) unsafe fn assume_filled_in_parts(self) -> Filled<'s> {
+        Filled(PhantomData)
+    }
+
+    /// Zeroes `len` bytes of the value's padding, if the zone is in order.
+    ///
+    /// # Safety
+    ///
+    /// They lie within this slot.
+    #[inline(always)]
+    pub(crate) unsafe fn clear_gap(&self, at: *mut u8, len: usize) {
+        // Zeroing a few bytes costs less than asking whether it is needed.
+        if T::PADDED && (len <= 32 || self.scope.is_in_order()) {
+            // SAFETY: the slot is writable.
+            unsafe { at.write_bytes(0, len) };
+        }
     }
 }
 

@@ -150,21 +150,6 @@ impl<'z, D: Discipline> Scope<'z, D> {
         place.place(unsafe { Slot::new(spot, self) }).map(drop)
     }
 
-    /// Like [`fill`](Self::fill), for a value that is no part of another: an object, or an element of a list.
-    ///
-    /// # Safety
-    ///
-    /// As for `fill`, with `at` as the spot.
-    #[inline(always)]
-    pub(crate) unsafe fn fill_whole<T: Zoned<D> + ?Sized>(
-        &self,
-        at: *mut u8,
-        place: impl Place<'z, T, D>,
-    ) -> Result<(), PlaceError> {
-        // SAFETY: the spot is as `fill` needs it, and after that it holds a `T`.
-        unsafe { self.fill(Spot::at(at), place).map(|()| self.clear_padding::<T>(at)) }
-    }
-
     /// A new, whole object that nothing owns yet: a zone's root, or that of a box.
     #[inline(always)]
     pub(crate) fn new_object<T: Zoned<D> + ?Sized>(
@@ -175,7 +160,7 @@ impl<'z, D: Discipline> Scope<'z, D> {
         // SAFETY: the object is new, so nothing reaches it, and it was allocated for this tail.
         unsafe {
             let unlinked = Unlinked::<D>::new(object.as_ptr());
-            self.fill_whole::<T>(object.as_ptr(), place)?;
+            self.fill::<T>(Spot::at(object.as_ptr()), place)?;
             core::mem::forget(unlinked);
         }
         Ok(object)

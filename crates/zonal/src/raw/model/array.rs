@@ -41,7 +41,13 @@ unsafe impl<'z, T: CopyFrom<'z, S, D>, S, D: Discipline, const N: usize> CopyFro
     #[inline(always)]
     unsafe fn copy_from(source: &[S; N], to: Spot, copier: &mut Copier<'_, 'z, D>) -> Result<(), PlaceError> {
         // SAFETY: `to` has room for the `N` elements of the source.
-        unsafe { copier.copy_elements::<T, S>(source, to) }
+        unsafe {
+            if T::BITWISE {
+                to.at.copy_from_nonoverlapping(source.as_ptr().cast(), size_of::<Self>());
+                return Ok(());
+            }
+            copier.copy_elements::<T, S>(source, to)
+        }
     }
 }
 
@@ -55,8 +61,8 @@ impl<'z, T: Zoned<D>, P: Place<'z, T, D>, D: Discipline, const N: usize> Place<'
             finished.len += 1;
         }
         core::mem::forget(finished);
-        // SAFETY: every element was written.
-        Ok(unsafe { slot.assume_filled() })
+        // SAFETY: every element was written, and an array is nothing else.
+        Ok(unsafe { slot.assume_filled_in_parts() })
     }
 }
 

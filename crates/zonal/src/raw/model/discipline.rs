@@ -3,6 +3,7 @@
 use alloc::vec::Vec;
 use core::fmt::Debug;
 use core::hash::Hash;
+use core::ops::Range;
 use core::ptr::NonNull;
 
 use crate::PlaceError;
@@ -88,6 +89,17 @@ pub unsafe trait Discipline: Copy + Debug + Default + Ord + Hash + Send + Sync +
     /// `root` is a block of this context that holds a valid `T`.
     #[inline(always)]
     unsafe fn before_edit<T: Zoned<Self>>(_context: &mut Self::Context, _root: NonNull<u8>) {}
+
+    /// Runs now and then while a long list is built in the order of the image, so that checksums can be computed while
+    /// the bytes are still in the cache.
+    ///
+    /// # Safety
+    ///
+    /// The addresses `elements` lie in a block of this context that ends at `block_end`. If the zone's types can be
+    /// placed in order, then those bytes and all later blocks are initialized, and are as its image will have them.
+    #[doc(hidden)]
+    #[inline(always)]
+    unsafe fn finished(_context: &mut Self::Context, _elements: Range<usize>, _block_end: usize) {}
 
     /// How a commit copies a changed `T`. Only the discipline whose zones can live in a file gives one.
     #[doc(hidden)]

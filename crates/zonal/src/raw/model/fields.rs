@@ -6,8 +6,8 @@
 
 use crate::PlaceError;
 use crate::raw::{
-    Copier, CopyFrom, Discipline, Finished, Place, Slot, Spot, TAIL_HEADER, Tail, Visitor, Zoned, concerns,
-    tail_len,
+    Copier, CopyFrom, Discipline, Filled, Finished, Place, Slot, Spot, TAIL_HEADER, Tail, Visitor, Zoned,
+    concerns, tail_len,
 };
 
 /// A position in a record.
@@ -94,7 +94,21 @@ impl Fields {
         place: P,
     ) -> Result<(), PlaceError> {
         // SAFETY: the earlier calls stepped over the earlier fields, so this is the spot of an `F` in the slot.
-        unsafe { record.fill_part(self.skip::<F>(), place) }
+        unsafe {
+            let (end, field) = (self.record.offset(self.end).at, self.skip::<F>());
+            record.clear_gap(end, field.at.addr() - end.addr());
+            record.fill_part(field, place)
+        }
+    }
+
+    /// Ends a record with no tail, each of whose fields has been [placed](Self::place).
+    #[inline(always)]
+    pub unsafe fn finish<'s, R: Zoned<D>, D: Discipline>(&self, record: Slot<'s, '_, R, D>) -> Filled<'s> {
+        // SAFETY: the gap before each field was cleared as it was placed, and this is the only other.
+        unsafe {
+            record.clear_gap(self.record.offset(self.end).at, size_of::<R>() - self.end);
+            record.assume_filled_in_parts()
+        }
     }
 
     /// Takes charge of the field that was just filled, until the whole record is.

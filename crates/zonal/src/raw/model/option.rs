@@ -166,13 +166,18 @@ macro_rules! options {
         impl<'z, T: $bound<D>, P: Place<'z, T, D>, D: Discipline> Place<'z, $option<T>, D> for StdOption<P> {
             #[inline(always)]
             fn place<'s>(self, slot: Slot<'s, 'z, $option<T>, D>) -> Placed<'s> {
-                // SAFETY: the value is written exactly if the option is marked as holding one.
+                // SAFETY: the value is written exactly if the option is marked as holding one. The bytes before the value,
+                // or all if there is none, are cleared before the mark is written among them.
                 unsafe {
-                    let to = <$option<T> as Optional<D>>::mark(slot.spot(), self.is_some());
+                    let (spot, size) = (slot.spot(), size_of::<$option<T>>());
                     if let Some(value) = self {
-                        slot.fill_part::<T>(to, value)?;
+                        slot.clear_gap(spot.at, size - size_of::<T>());
+                        slot.fill_part::<T>(<$option<T> as Optional<D>>::mark(spot, true), value)?;
+                    } else {
+                        slot.clear_gap(spot.at, size);
+                        <$option<T> as Optional<D>>::mark(spot, false);
                     }
-                    Ok(slot.assume_filled())
+                    Ok(slot.assume_filled_in_parts())
                 }
             }
         }

@@ -2,12 +2,14 @@
 //! In a buffer of the caller's, that buffer is its only segment.
 
 use alloc::vec::Vec;
-use core::fmt;
+use core::ops::Range;
 use core::ptr::NonNull;
+use core::{fmt, mem, slice};
 
 use super::memory::Allocation;
 use crate::PlaceError;
-use crate::raw::{Memory, pointer};
+use crate::format::checksums::ChunkSums;
+use crate::raw::{Image, Memory, pointer};
 
 /// Small, since most zones are; each later segment is as large as all before it.
 const FIRST_SEGMENT: usize = 4096;
@@ -44,6 +46,8 @@ pub struct Arena {
     lent: Option<usize>,
     /// Where it stood when the latest transaction began.
     mark: Mark,
+    /// Present while the first segment may become an image: where its body starts in it, and the sums known so far.
+    summing: Option<(usize, ChunkSums)>,
 }
 
 #[derive(Clone, Copy)]
@@ -76,6 +80,7 @@ impl Arena {
             adopted: None,
             lent: None,
             mark: Mark { cursor: 0, segments: 0, used_before: 0, next_segment: 0 },
+            summing: None,
         }
     }
 
@@ -100,6 +105,46 @@ impl Arena {
         arena.start = address.wrapping_add(skipped);
         arena.cursor = arena.start;
         arena.with_limit(usize::MAX)
+    }
+
+    /// An arena whose first segment is the memory of `image`, and whose first block is a copy of `head`. If it `sums`, it
+    /// computes the checksums of what is [finished](Self::finished).
+    pub(super) fn in_image(image: Image, head: &[u8], sums: bool) -> Result<Arena, PlaceError> {
+        let mut arena = Arena::new();
+        arena.last_segment = image.into_allocation();
+        arena.rewind();
+        // If the head does not fit, nothing has been used, and so the next segment counts as the sole one.
+        let block = arena.alloc(head.len())?;
+        // SAFETY: the block is new, and as long as the head.
+        unsafe { block.as_ptr().copy_from_nonoverlapping(head.as_ptr(), head.len()) };
+        arena.summing = sums.then(|| (head.len(), ChunkSums::default()));
+        Ok(arena)
+    }
+
+    /// # Safety
+    ///
+    /// As for [`Discipline::finished`](crate::Discipline::finished).
+    #[inline(never)]
+    pub(super) unsafe fn finished(&mut self, elements: Range<usize>, block_end: usize) {
+        let Some((head, sums)) = self.summing.as_mut().filter(|_| self.used_before == 0) else { return };
+        for range in [elements, block_end..self.cursor] {
+            // SAFETY: the caller vouches that these bytes are initialized.
+            let bytes = unsafe { slice::from_raw_parts(pointer(range.start), range.len()) };
+            sums.add_latest(range.start - self.start - *head, bytes);
+        }
+    }
+
+    /// The blocks of the last segment as an image that is not yet complete, and the sums that are known of it.
+    ///
+    /// # Safety
+    ///
+    /// Every byte of those blocks is initialized.
+    pub(super) unsafe fn into_image(mut self) -> (Image, ChunkSums) {
+        let segment = mem::replace(&mut self.last_segment, Allocation::NONE);
+        unpoison(self.start, segment.size());
+        // SAFETY: the blocks reach from the segment's start to the cursor.
+        let image = unsafe { Image::in_allocation(segment, self.cursor - self.start) };
+        (image, self.summing.take().unwrap_or_default().1)
     }
 
     /// Zeroes the blocks in the caller's buffer, and forgets them. It does nothing in memory of the arena's own.
@@ -231,7 +276,7 @@ impl Arena {
         let smaller = |shift: u32| Allocation::new((wanted >> shift).max(needed));
         let segment = smaller(0).or_else(|_| smaller(2)).or_else(|_| smaller(4))?;
         self.used_before = self.used();
-        let earlier = core::mem::replace(&mut self.last_segment, segment);
+        let earlier = mem::replace(&mut self.last_segment, segment);
         if !is_first {
             self.earlier_segments.push(earlier);
         }

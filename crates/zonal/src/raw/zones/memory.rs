@@ -134,6 +134,17 @@ impl Image {
         Ok(self.allocation.start()..self.allocation.start().wrapping_add(self.allocation.size))
     }
 
+    /// # Safety
+    ///
+    /// The first `len` bytes of the allocation are initialized.
+    pub(super) unsafe fn in_allocation(allocation: Allocation, len: usize) -> Image {
+        Image { allocation, len }
+    }
+
+    pub(super) fn into_allocation(self) -> Allocation {
+        self.allocation
+    }
+
     /// Replaces the content with `head` followed by `body`, and leaves room for a table of checksums.
     pub(crate) fn set_to(&mut self, head: &[u8], body: &[u8]) -> Result<(), PlaceError> {
         let start = self.clear_for(head.len() + body.len() + table_len(body.len() as u64) as usize)?.start;

@@ -8,6 +8,7 @@ pub(crate) mod heap;
 pub(crate) mod held;
 #[cfg(feature = "std")]
 pub(crate) mod in_file;
+mod in_image;
 #[cfg(feature = "std")]
 pub(crate) mod mapping;
 pub(crate) mod memory;

@@ -1,5 +1,6 @@
 //! The default discipline.
 
+use core::ops::Range;
 use core::ptr::NonNull;
 
 use crate::PlaceError;
@@ -47,6 +48,12 @@ unsafe impl Discipline for Relocatable {
     ) -> Result<NonNull<u8>, PlaceError> {
         // SAFETY: the block is a live one of this arena with `old` bytes, and only the returned one is used afterwards.
         unsafe { arena.resize(block, old, new) }
+    }
+
+    #[inline]
+    unsafe fn finished(arena: &mut Arena, elements: Range<usize>, block_end: usize) {
+        // SAFETY: the caller vouches for these bytes.
+        unsafe { arena.finished(elements, block_end) }
     }
 
     #[cfg(feature = "std")]

@@ -31,6 +31,8 @@ pub(crate) struct State<D: Discipline> {
     pub(crate) exports: Exports,
     /// Whether the zone is still [as one place built it](crate::raw::walks::order).
     pub(crate) in_order: bool,
+    /// How many blocks that hold pointers are being filled, one within the other. It is right only while `in_order`.
+    pub(crate) depth: u32,
     /// The used bytes when the zone was last opened or compacted, or 0.
     pub(crate) compacted: usize,
 }
@@ -46,6 +48,7 @@ impl<D: Discipline> State<D> {
             watch: None,
             exports: Exports::default(),
             in_order: false,
+            depth: 0,
             compacted: 0,
         }
     }

@@ -12,7 +12,7 @@ impl<T: Root<Discipline = D>, D: Region> Zone<T> {
     }
 
     /// The header, with no checksum, for an image that ends with its body of `body_len` bytes.
-    fn header_for(&self, order: BlockOrder, body_len: u64, counts: Counts) -> Header {
+    pub(super) fn header_for(&self, order: BlockOrder, body_len: u64, counts: Counts) -> Header {
         let (head, identity) = (&described::<T>().head, self.identity());
         Header {
             version: VERSION,
