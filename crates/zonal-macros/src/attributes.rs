@@ -21,6 +21,8 @@ pub struct Options {
     pub hints: Option<Path>,
     /// A parameter that no invariant concerns, so that a copy may convert it. Only zonal's maps name one.
     pub converts: Option<Ident>,
+    /// Present for the type that `#[derive(Mirror)]` writes. See [`Model::mirrored`](crate::model::Model::mirrored).
+    pub mirrored: Option<Vec<proc_macro2::TokenStream>>,
 }
 
 impl Parse for Options {

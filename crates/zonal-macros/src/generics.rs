@@ -146,7 +146,8 @@ impl Source {
 impl Model {
     /// The type parameters that stand for data, not for the discipline.
     pub fn data_parameters(&self) -> impl Iterator<Item = &Ident> {
-        self.item.generics.type_params().map(|parameter| &parameter.ident).filter(|name| !self.home.is(name))
+        let names = self.item.generics.type_params().map(|parameter| &parameter.ident);
+        names.filter(|name| self.mirrored.is_none() && !self.home.is(name))
     }
 
     /// Those of them whose values lie in the type's own zone.
@@ -204,6 +205,7 @@ impl Model {
         };
         let associated =
             self.fields().map(|field| &field.ty).filter(is_associated).map(|ty| quote!(#ty: #bound));
+        let associated = associated.chain(self.mirrored.iter().flatten().map(|ty| quote!(#ty: #bound)));
         self.declared().require(self.data_parameters().map(|name| quote!(#name: #bound)).chain(associated))
     }
 
@@ -242,7 +244,8 @@ impl Model {
     pub fn with_source(&self) -> (Bounds, Source) {
         // A tail, a nested zone and a link are copied as bytes, so what they hold cannot differ.
         let is_fixed = |name: &Ident| {
-            uses(&self.variants, name).1
+            self.mirrored.is_some()
+                || uses(&self.variants, name).1
                 || self.tail().is_some_and(|tail| mentions(&tail.spelling, &|ident| ident == name))
         };
         let names = self.item.generics.type_params().map(|parameter| &parameter.ident);

@@ -1,4 +1,4 @@
-//! The `#[zoned]` attribute. Use it through the `zonal` crate, which documents it.
+//! The `#[zoned]` attribute and `#[derive(Mirror)]`. Use them through the `zonal` crate, which documents them.
 //!
 //! [`model`] reads a definition, and [`generate`] writes it out with its impls. Those are `unsafe`, and all that a macro
 //! knows is how things are spelled, so two rules keep them sound:
@@ -14,6 +14,7 @@ mod field_types;
 mod generate;
 mod generics;
 mod migration;
+mod mirror;
 mod model;
 mod once;
 mod serde_options;
@@ -37,6 +38,14 @@ pub fn zoned(arguments: TokenStream, item: TokenStream) -> TokenStream {
             quote!(#error #item).into()
         }
     }
+}
+
+/// It is implemented in the `zonal-macros` crate.
+#[proc_macro_derive(Mirror, attributes(mirror))]
+pub fn mirror(item: TokenStream) -> TokenStream {
+    mirror::derive(&parse_macro_input!(item as DeriveInput))
+        .unwrap_or_else(syn::Error::into_compile_error)
+        .into()
 }
 
 /// Generates nothing. It keeps `#[serde(..)]` legal on a type whose `Deserialize` `#[zoned]` has taken over.

@@ -29,6 +29,9 @@ pub struct Model {
     pub has_user_hook: bool,
     pub hints: Option<Path>,
     pub converts: Option<Ident>,
+    /// Present for a mirror, whose type parameters stand for ordinary types, and so are neither bound nor converted. It
+    /// lists the zoned types that depend on them, which get the bounds that the parameters would.
+    pub mirrored: Option<Vec<TokenStream>>,
     /// The fields that may be dropped, from any variant.
     pub removed: Vec<LitStr>,
     pub home: Home,
@@ -89,7 +92,9 @@ impl Model {
         let named = options.discipline.map(|named| syn::parse2(without_self(&named, &ty))).transpose()?;
         let mut home = Home::of(named, &item.generics, &variants);
         expanded_once.extend(once::name_discipline(&mut home, &item.ident));
-        bind_parameters(&mut item.generics, &home, &variants);
+        if options.mirrored.is_none() {
+            bind_parameters(&mut item.generics, &home, &variants);
+        }
         let mut model = Model {
             schema_name: options.name.map_or_else(|| item.ident.unraw().to_string(), |name| name.value()),
             derives: Derives::of(&item.attrs)?,
@@ -97,6 +102,7 @@ impl Model {
             validate: options.validate,
             hints: options.hints,
             converts: options.converts,
+            mirrored: options.mirrored,
             removed: options.removed,
             item,
             ty,

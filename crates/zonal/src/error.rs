@@ -16,6 +16,8 @@ pub enum PlaceError {
     ForeignRef,
     /// A zone that was to be [nested](crate::Nested) holds a value that its type's `validate` hook refuses.
     InvalidChild,
+    /// An ordinary value has no [mirror](crate::mirror), as a path that is not UTF-8 has none.
+    NoMirror,
 }
 
 impl fmt::Display for PlaceError {
@@ -24,6 +26,7 @@ impl fmt::Display for PlaceError {
             PlaceError::OutOfMemory => "out of memory",
             PlaceError::Full => "the zone is full: compact it or give it more room",
             PlaceError::ForeignRef => "this Ref points into another zone: use `import` to copy its target",
+            PlaceError::NoMirror => "a value cannot be stored: `zonal::to_zone` tells which, and why",
             PlaceError::InvalidChild => {
                 "a `validate` hook refuses the zone that was to be nested: its `try_to_bytes` tells why"
             }

@@ -64,6 +64,7 @@ mod link;
 #[cfg(feature = "std")]
 mod live;
 mod migrate;
+pub mod mirror;
 #[allow(unsafe_code)]
 pub mod raw;
 mod recent;
@@ -82,7 +83,48 @@ pub use format::ZoneId;
 pub use link::Zones;
 #[cfg(feature = "std")]
 pub use live::ZoneFile;
+pub use mirror::{Mirror, Mirrored, Restore, from_bytes, to_bytes, to_zone};
+#[cfg(feature = "std")]
+pub use mirror::{load, save};
 pub use raw::public::*;
+/// Gives an ordinary struct or enum a zoned form, and the conversions between the two.
+///
+/// ```
+/// use zonal::{Mirror, Mirrored, Zone};
+///
+/// #[derive(Mirror, Debug, PartialEq)]
+/// struct Package { name: String, size: Option<usize>, position: (f32, f32) }
+///
+/// let packages = vec![Package { name: "libc6".into(), size: Some(13), position: (0.5, 2.0) }];
+/// let bytes = zonal::to_bytes(&packages)?;
+/// assert_eq!(zonal::from_bytes::<Vec<Package>>(&bytes)?, packages);
+///
+/// let view = Zone::<Mirrored<Vec<Package>>>::view(&bytes)?;
+/// assert_eq!((view[0].name.as_str(), view[0].position.1), ("libc6", 2.0));
+/// assert_eq!(Package::from_zoned(&view[0])?, packages[0]);
+/// # Ok::<(), zonal::Error>(())
+/// ```
+///
+/// For a type `T` it makes `ZonedT`, an ordinary [`#[zoned]`](zoned) type that is as visible as `T`, and implements
+/// [`Mirror`](trait@Mirror) and [`Restore`]. A `&T` is a [`Place`] for a `ZonedT`.
+///
+/// | In `#[mirror(..)]` on a field | Meaning |
+/// |---|---|
+/// | `skip` | it is not stored, and comes back as its default |
+/// | `as_str` | it is stored as text, through `Display` and `FromStr`; also inside an option, vector, `Rc` or `Arc` |
+/// | `with = A` | it is stored through the [`Adapter`](mirror::Adapter) `A` |
+/// | `default`, `default = VALUE` | its value where it is skipped, or where an older image lacks it |
+///
+/// | On the type | Meaning |
+/// |---|---|
+/// | `as_str`, `with = A` | the whole type is stored so, and gets no `ZonedT` |
+/// | `derive(..)` | more derives for `ZonedT`, which always has `Debug` |
+/// | `bound(..)` | what the type parameters need, in place of what the derive infers |
+/// | `owned` | its lifetimes are only those of `Cow`s in other types, so it borrows nothing when it is restored |
+/// | `write_only` | it does not implement [`Restore`] |
+///
+/// Any other option, such as `alias`, `removed` or `validate`, is passed on to `#[zoned]`.
+pub use zonal_macros::Mirror;
 /// Makes a struct or enum live in zones. Put it above any `#[derive]`, and below any attribute macro that changes the
 /// definition: the compiler refuses a type whose fields or layout were changed afterwards.
 ///

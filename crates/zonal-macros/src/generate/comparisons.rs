@@ -60,7 +60,9 @@ pub fn impls(model: &Model) -> TokenStream {
 
 /// `EqualByParts`, which names the derived `==` if it can. A generic type has that only for some of its arguments.
 fn equal_by_parts(model: &Model) -> TokenStream {
-    let is_known = is_replaced(model, "PartialEq") && model.data_parameters().next().is_none();
+    let is_known = is_replaced(model, "PartialEq")
+        && model.data_parameters().next().is_none()
+        && model.mirrored.as_ref().is_none_or(Vec::is_empty);
     let by_parts = quote!(::zonal::__generated::CompareParts<_, ::zonal::__generated::ParametersByParts>);
     let item = is_known.then_some(quote! {
         const EQUAL_PARTS: ::core::option::Option<::zonal::__generated::EqualParts<Self>> =
@@ -81,7 +83,7 @@ fn in_each_way(
 ) -> TokenStream {
     let ty = &model.ty;
     let ways = if model.data_parameters().next().is_none() {
-        vec![(model.declared().parameter(quote!(__Way)), parts(quote!(__Way)))]
+        vec![(model.bounded(whole).parameter(quote!(__Way)), parts(quote!(__Way)))]
     } else {
         let by_parts = parts(quote!(::zonal::__generated::ParametersByParts));
         vec![

@@ -49,7 +49,10 @@ fn key(model: &Model) -> TokenStream {
 /// A key is found by `==`; a generic one that derives that, also by the same type with other arguments.
 fn query(model: &Model) -> TokenStream {
     let ty = &model.ty;
-    if model.item.generics.type_params().next().is_none() || !model.derives.has("PartialEq") {
+    if model.item.generics.type_params().next().is_none()
+        || model.mirrored.is_some()
+        || !model.derives.has("PartialEq")
+    {
         let bounds =
             model.bounded(&quote!(::zonal::Key)).require([quote!(for<'__a> Self: ::core::cmp::PartialEq)]);
         return query_impl(

@@ -39,11 +39,7 @@ pub fn all(model: &Model) -> syn::Result<TokenStream> {
         keys::impls(model),
         for_serde,
     ];
-    let tags = model.tag.as_ref().map(|tag| {
-        let (count, discriminants) =
-            (model.variants.len(), model.variants.iter().map(|variant| &variant.discriminant));
-        quote!(const __TAGS: [::core::primitive::#tag; #count] = [#(#discriminants),*];)
-    });
+    let tags = tags(model);
     let expanded_once = &model.expanded_once;
     Ok(quote! {
         #expanded_once
@@ -90,8 +86,17 @@ fn tag_pointer(model: &Model) -> Option<TokenStream> {
     )
 }
 
+/// The constant `__TAGS`, with the tag of each variant.
+pub fn tags(model: &Model) -> Option<TokenStream> {
+    model.tag.as_ref().map(|tag| {
+        let (count, discriminants) =
+            (model.variants.len(), model.variants.iter().map(|variant| &variant.discriminant));
+        quote!(const __TAGS: [::core::primitive::#tag; #count] = [#(#discriminants),*];)
+    })
+}
+
 /// A `match` on `value` that gives the tag of its variant.
-fn tag_of(model: &Model, value: TokenStream) -> Option<TokenStream> {
+pub fn tag_of(model: &Model, value: TokenStream) -> Option<TokenStream> {
     let (name, paths, indices) =
         (&model.item.ident, model.variants.iter().map(|variant| &variant.path), 0..model.variants.len());
     model.tag.as_ref().map(|_| quote!(match #value { #(#name #paths { .. } => __TAGS[#indices],)* }))

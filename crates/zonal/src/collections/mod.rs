@@ -21,6 +21,9 @@ mod vec;
 use alloc::vec::Vec as StdVec;
 use core::ops::{Bound, Range, RangeBounds};
 
+#[cfg(feature = "std")]
+pub(crate) use sources::in_fixed_order;
+
 use crate::error::or_panic;
 
 /// An empty vector with room for `len` items, as working memory for `retain` and its like. A lack of memory is a panic,

@@ -22,6 +22,7 @@ mod links;
 mod live;
 mod memory;
 mod migration;
+mod mirror;
 mod model;
 mod ordered;
 mod reflection;

@@ -76,6 +76,8 @@ pub struct Copier<'a, 'z, D: Discipline> {
     descent: Descent<Task<'z, D>>,
     /// Present if the copy follows `Ref`s.
     imported: Option<&'a mut Imported>,
+    /// The shared objects that the mirrored values of this copy have made so far.
+    pub(crate) mirrored: Option<alloc::boxed::Box<dyn core::any::Any>>,
 }
 
 #[expect(clippy::missing_safety_doc, reason = "stated once, on the type")]
@@ -86,7 +88,8 @@ impl<'a, 'z, D: Discipline> Copier<'a, 'z, D> {
         slot: Slot<'s, 'z, T, D>,
         imported: Option<&mut Imported>,
     ) -> Placed<'s> {
-        let mut copier = Copier { scope: slot.ordered_scope(), descent: Descent::new(), imported };
+        let mut copier =
+            Copier { scope: slot.ordered_scope(), descent: Descent::new(), imported, mirrored: None };
         // SAFETY: the source is borrowed throughout, and every block is filled before the slot counts as filled.
         unsafe {
             <T as CopyFrom<'z, S, D>>::copy_from(source, slot.spot(), &mut copier)?;

@@ -54,15 +54,24 @@ unsafe impl<'z, T: CopyFrom<'z, S, D>, S, D: Discipline, const N: usize> CopyFro
 impl<'z, T: Zoned<D>, P: Place<'z, T, D>, D: Discipline, const N: usize> Place<'z, [T; N], D> for [P; N] {
     #[inline(always)]
     fn place<'s>(self, slot: Slot<'s, 'z, [T; N], D>) -> Placed<'s> {
-        let mut finished = Finished::<T> { first: slot.spot().at.cast(), len: 0 };
-        for (index, element) in self.into_iter().enumerate() {
+        let mut elements = self.into_iter();
+        slot.fill_each(|_| elements.next().expect("there are as many places as elements"))
+    }
+}
+
+impl<'s, 'z, T: Zoned<D>, D: Discipline, const N: usize> Slot<'s, 'z, [T; N], D> {
+    /// Fills each element in turn from the place that `element` gives for its index.
+    #[inline(always)]
+    pub(crate) fn fill_each<P: Place<'z, T, D>>(self, mut element: impl FnMut(usize) -> P) -> Placed<'s> {
+        let mut finished = Finished::<T> { first: self.spot().at.cast(), len: 0 };
+        for index in 0..N {
             // SAFETY: `index < N`.
-            unsafe { slot.fill_part(slot.spot().offset(index * size_of::<T>()), element)? };
+            unsafe { self.fill_part(self.spot().offset(index * size_of::<T>()), element(index))? };
             finished.len += 1;
         }
         core::mem::forget(finished);
         // SAFETY: every element was written, and an array is nothing else.
-        Ok(unsafe { slot.assume_filled_in_parts() })
+        Ok(unsafe { self.assume_filled_in_parts() })
     }
 }
 

@@ -1,0 +1,40 @@
+//! `#[derive(Mirror)]`: an ordinary `#[zoned]` type beside the user's, and the conversions between the two.
+//!
+//! [`source`] reads the user's type, [`bounds`] works out what its parameters need, and the other modules write.
+
+mod bounds;
+mod conversions;
+mod definition;
+mod options;
+mod source;
+mod traits;
+
+use proc_macro2::TokenStream;
+use quote::quote;
+use syn::{DeriveInput, Result};
+
+use options::TypeOptions;
+use source::Source;
+
+pub fn derive(item: &DeriveInput) -> Result<TokenStream> {
+    let options = TypeOptions::of(&item.attrs)?;
+    let (definition, impls) = match options.way.clone() {
+        Some(way) => (quote!(), conversions::adapted(item, &options, &way)),
+        None => {
+            let source = Source::new(item, options)?;
+            let bounds = bounds::Bounds::of(&source);
+            let model = definition::zoned(&source, &bounds)?;
+            let impls = [conversions::impls(&source, &bounds), traits::impls(&source, &bounds, &model)];
+            (crate::generate::all(&model)?, quote!(#(#impls)*))
+        }
+    };
+    Ok(quote! {
+        #definition
+
+        #[allow(dead_code, deprecated, private_bounds, private_interfaces, unused_parens, unused_variables)]
+        const _: () = {
+            use ::zonal::mirror::__derived as __mirror;
+            #impls
+        };
+    })
+}

@@ -1,0 +1,95 @@
+//! From an ordinary value to a zone, an image or a file, and back.
+
+#[cfg(feature = "std")]
+use std::path::Path;
+
+use super::writer::Writer;
+use super::{Mirror, Mirrored, Restore};
+use crate::{Arena, Error, Image, Zone};
+
+/// A zone that holds the mirror of `value`, to read, edit or store.
+///
+/// ```
+/// let mut zone = zonal::to_zone(&vec![String::from("one")])?;
+/// zone.edit(|words| words.push("two"));
+/// assert_eq!(*zone, ["one", "two"]);
+/// # Ok::<(), zonal::Error>(())
+/// ```
+///
+/// # Errors
+///
+/// If there is no memory, or a value has no mirror: a path that is not UTF-8, two keys of a map that are stored alike,
+/// a cycle of `Rc`s, or what an adapter refuses. The message has the value's path.
+pub fn to_zone<T: Mirror + ?Sized>(value: &T) -> Result<Zone<Mirrored<T>>, Error> {
+    let mut refusal = None;
+    Zone::try_build_in(Arena::new(), |slot| Writer::run(value, slot, &mut refusal))
+        .map_err(|error| refusal.unwrap_or_else(|| error.into()))
+}
+
+/// The image of `value`. The same value always gives the same bytes.
+///
+/// ```
+/// let bytes = zonal::to_bytes(&("answer", 42_u8))?;
+/// assert_eq!(zonal::from_bytes::<(String, u8)>(&bytes)?, ("answer".into(), 42));
+/// # Ok::<(), zonal::Error>(())
+/// ```
+///
+/// # Errors
+///
+/// As for [`to_zone`], and if a `validate` hook refuses a value.
+pub fn to_bytes<T: Mirror + ?Sized>(value: &T) -> Result<Image, Error> {
+    to_zone(value)?.try_to_bytes()
+}
+
+/// The value in an image at any alignment. An image of older types is [migrated](Zone::migrate_bytes).
+///
+/// ```
+/// let bytes = zonal::to_bytes(&vec![1_u16, 2])?;
+/// assert_eq!(zonal::from_bytes::<Vec<u64>>(&bytes)?, [1, 2]);
+/// # Ok::<(), zonal::Error>(())
+/// ```
+///
+/// # Errors
+///
+/// If the image is damaged or cannot be migrated, and as for [`Mirror::from_zoned`].
+pub fn from_bytes<T: for<'a> Restore<'a>>(image: &[u8]) -> Result<T, Error> {
+    T::from_zoned(&*Zone::<Mirrored<T>>::migrate_bytes(image)?)
+}
+
+/// Writes the image of `value` to a file, atomically and durably, as [`Zone::save`] does.
+///
+/// ```
+/// # let folder = tempfile::tempdir()?;
+/// # let path = folder.path().join("primes.zone");
+/// zonal::save(&path, &vec![2_u32, 3, 5])?;
+/// assert_eq!(zonal::load::<Vec<u32>>(&path)?, [2, 3, 5]);
+/// # Ok::<(), zonal::Error>(())
+/// ```
+///
+/// # Errors
+///
+/// As for [`to_bytes`], and if the file cannot be written.
+#[cfg(feature = "std")]
+pub fn save<T: Mirror + ?Sized>(path: impl AsRef<Path>, value: &T) -> Result<(), Error> {
+    let path = path.as_ref();
+    to_zone(value).map_err(|error| error.in_file(path))?.save(path)
+}
+
+/// The value in a file. An image of older types is [migrated](Zone::migrate), and the file is not changed.
+///
+/// ```
+/// # let folder = tempfile::tempdir()?;
+/// # let path = folder.path().join("name.zone");
+/// zonal::save(&path, "borrowed")?;
+/// assert_eq!(zonal::load::<String>(&path)?, "borrowed");
+/// # Ok::<(), zonal::Error>(())
+/// ```
+///
+/// # Errors
+///
+/// If the file cannot be read, and as for [`from_bytes`].
+#[cfg(feature = "std")]
+pub fn load<T: for<'a> Restore<'a>>(path: impl AsRef<Path>) -> Result<T, Error> {
+    let path = path.as_ref();
+    T::from_zoned(&*Zone::<Mirrored<T>>::migrate(path)?).map_err(|error| error.in_file(path))
+}

@@ -1,0 +1,10 @@
+//! The `unsafe` code of mirrors.
+
+mod converted;
+mod plain;
+mod shared;
+
+pub(super) use converted::Converted;
+pub(super) use plain::plain_tuple;
+pub use plain::{Plain, PlainField};
+pub use shared::copy;

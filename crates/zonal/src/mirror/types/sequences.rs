@@ -1,0 +1,156 @@
+//! Arrays, slices and the collections that are stored as vectors.
+
+use alloc::boxed::Box;
+use alloc::collections::{BinaryHeap, LinkedList, VecDeque};
+use alloc::vec::Vec;
+use core::marker::PhantomData;
+
+use crate::mirror::raw::Plain;
+use crate::mirror::restorer::{Restorer, ToRestore};
+use crate::mirror::via::{By, Itself, RestoreVia, Via, pass_on};
+use crate::mirror::walk::Restored;
+use crate::mirror::writer::{ToWrite, Writer};
+use crate::{Items, Mirror, Placed, Restore, Slot};
+
+/// The way of a sequence whose elements go the way `W`.
+pub struct Elements<W>(PhantomData<W>);
+
+#[inline(always)]
+fn write_each<'e, 's, 'z, W: Via<T>, T: 'e>(
+    elements: impl Iterator<Item = &'e T>,
+    slot: Slot<'s, 'z, crate::Vec<W::Zoned>>,
+    writer: &Writer<'z>,
+) -> Placed<'s> {
+    slot.put(Items(elements.enumerate().map(|(index, element)| writer.part::<W, T, usize>(index, element))))
+}
+
+#[inline(always)]
+fn write_slice<'s, 'z, W: Via<T>, T>(
+    elements: &[T],
+    slot: Slot<'s, 'z, crate::Vec<W::Zoned>>,
+    writer: &Writer<'z>,
+) -> Placed<'s> {
+    match W::PLAIN {
+        Some(plain) => slot.put(plain.as_zoned(elements)),
+        None => write_each::<W, T>(elements.iter(), slot, writer),
+    }
+}
+
+macro_rules! sequences {
+    ($([$($bound:ident)?] $ty:ty, |$elements:ident, $slot:ident, $writer:ident| $write:expr;)*) => {$(
+        impl<W: Via<T>, T $(: $bound)?> Via<$ty> for Elements<W> {
+            type Zoned = crate::Vec<W::Zoned>;
+            type Optional = Option<Self::Zoned>;
+            const RECURSES: bool = W::RECURSES;
+
+            #[inline]
+            fn write<'s, 'z>($elements: &$ty, slot: Slot<'s, 'z, Self::Zoned>, $writer: &Writer<'z>) -> Placed<'s> {
+                $writer.block::<Self, $ty>($elements, slot, #[inline(always)] |$slot| $write)
+            }
+
+            #[inline]
+            fn list_to_write<'a>(elements: &'a $ty, blocks: &mut ToWrite<'a>) {
+                blocks.block::<Self, $ty>(elements, None, |elements, blocks| {
+                    for element in elements {
+                        W::list_to_write(element, blocks);
+                    }
+                });
+            }
+        }
+    )*};
+}
+
+sequences! {
+    [] [T], |elements, slot, writer| write_slice::<W, T>(elements, slot, writer);
+    [] Vec<T>, |elements, slot, writer| write_slice::<W, T>(elements, slot, writer);
+    [] VecDeque<T>, |elements, slot, writer| write_each::<W, T>(elements.iter(), slot, writer);
+    [] LinkedList<T>, |elements, slot, writer| write_each::<W, T>(elements.iter(), slot, writer);
+    // A heap's own order depends on its history.
+    [Ord] BinaryHeap<T>, |elements, slot, writer| {
+        let mut sorted = crate::raw::try_collect(elements)?;
+        sorted.sort_unstable();
+        write_each::<W, T>(sorted.into_iter(), slot, writer)
+    };
+}
+
+impl<'a, W: RestoreVia<'a, T>, T> RestoreVia<'a, Vec<T>> for Elements<W> {
+    #[inline]
+    fn restore(zoned: &'a crate::Vec<W::Zoned>, restorer: &Restorer<'a>) -> Restored<Vec<T>> {
+        if let Some(plain) = W::PLAIN {
+            return Ok(plain.to_values(zoned));
+        }
+        restorer.block::<Self, Vec<T>>(
+            zoned,
+            #[inline(always)]
+            || {
+                let zoned = zoned.as_slice();
+                let mut elements = Vec::with_capacity(zoned.len());
+                for (index, element) in zoned.iter().enumerate() {
+                    elements.push(restorer.part::<W, T>(index, element)?);
+                }
+                Ok(elements)
+            },
+        )
+    }
+
+    #[inline]
+    fn list_to_restore(zoned: &'a crate::Vec<W::Zoned>, blocks: &mut ToRestore<'a>) {
+        blocks.block::<Self, Vec<T>>(zoned, None, |zoned, blocks| {
+            for element in zoned.as_slice() {
+                W::list_to_restore(element, blocks);
+            }
+        });
+    }
+}
+
+type Each = Elements<Itself>;
+
+pass_on!([T: Mirror] [T] => Each: [T], |elements| elements);
+pass_on!([T: Mirror] Vec<T> => Each: Vec<T>, |elements| elements, restore[T: Restore<'a>] as Vec<T>, |elements| elements);
+pass_on!([T: Mirror] Box<[T]> => Each: [T], |elements| elements, restore[T: Restore<'a>] as Vec<T>, |elements| elements.into());
+pass_on!([T: Mirror] VecDeque<T> => Each: Self, |elements| elements,
+    restore[T: Restore<'a>] as Vec<T>, |elements| elements.into());
+pass_on!([T: Mirror] LinkedList<T> => Each: Self, |elements| elements,
+    restore[T: Restore<'a>] as Vec<T>, |elements| elements.into_iter().collect());
+pass_on!([T: Mirror + Ord] BinaryHeap<T> => Each: Self, |elements| elements,
+    restore[T: Restore<'a>] as Vec<T>, |elements| elements.into());
+super::adapted!(Vec, Elements);
+
+impl<T: Mirror, const N: usize> Mirror for [T; N] {
+    type Zoned = [T::Zoned; N];
+    type Optional = crate::Option<Self::Zoned>;
+    const RECURSES: bool = T::RECURSES;
+    const PLAIN: Option<Plain<Self, Self::Zoned>> = Plain::array(T::PLAIN);
+
+    #[inline]
+    fn write<'s, 'z>(&self, slot: Slot<'s, 'z, Self::Zoned>, writer: &Writer<'z>) -> Placed<'s> {
+        match Self::PLAIN {
+            Some(plain) => slot.put(&plain.as_zoned(core::slice::from_ref(self))[0]),
+            None => slot.fill_each(|index| writer.part::<Itself, T, usize>(index, &self[index])),
+        }
+    }
+
+    #[inline]
+    fn list_to_write<'a>(&'a self, blocks: &mut ToWrite<'a>) {
+        self.iter().for_each(|element| element.list_to_write(blocks));
+    }
+}
+
+impl<'a, T: Restore<'a>, const N: usize> Restore<'a> for [T; N] {
+    #[inline]
+    fn restore(zoned: &'a Self::Zoned, restorer: &Restorer<'a>) -> Restored<Self> {
+        if let Some(plain) = Self::PLAIN {
+            return Ok(plain.to_value(zoned));
+        }
+        let mut elements = [const { None }; N];
+        for (index, element) in zoned.iter().enumerate() {
+            elements[index] = Some(restorer.part::<Itself, T>(index, element)?);
+        }
+        Ok(elements.map(|element| element.expect("each was restored")))
+    }
+
+    #[inline]
+    fn list_to_restore(zoned: &'a Self::Zoned, blocks: &mut ToRestore<'a>) {
+        zoned.iter().for_each(|element| T::list_to_restore(element, blocks));
+    }
+}
