@@ -20,6 +20,7 @@
 //! | make a document | [`Document::from_json`], [`Document::parse`], [`JsonLines`], [`writ!`], [`Document::from_serialize`], [`Builder`] |
 //! | store and open it | [`Document::save`], [`Document::open`], [`Document::view`], [`Document::map`] |
 //! | read it | indexing, [`Value::pointer`], [`Value::kind`], [`Value::read`] for serde types |
+//! | read parts of a large file | [`Reader`] |
 //! | change it | [`Document::set`], [`Document::push`], [`Document::remove`], [`Document::link`] |
 //! | compare and patch it | [`Value::diff`], [`Document::patch`], [`Document::merge`] |
 //! | commit each change to its file | [`DocumentFile`] |
@@ -52,6 +53,7 @@ mod page_index;
 mod pointer;
 #[allow(unsafe_code)]
 mod raw;
+mod reader;
 mod serde;
 mod text;
 mod value;
@@ -67,6 +69,7 @@ pub use live::DocumentFile;
 pub use number::{Element, Number};
 pub use pointer::Path;
 pub use raw::{Array, Kind, Map, Tally, Usage, Value, Writ};
+pub use reader::{Children, Outline, Part, Reader, check_embedded};
 pub use text::{Format, MAX_DEPTH, Syntax};
 pub use value::Step;
 

@@ -38,47 +38,70 @@ pub(crate) fn empty_index(keys: usize, pages: usize) -> Vec<u8> {
     vec![0; bits.div_ceil(8) as usize + PADDING]
 }
 
+/// How an index is cut into slots. Its calls are given a function that reads the 8 bytes at an offset of the index.
 #[derive(Clone, Copy)]
-pub(crate) struct Index<'a> {
-    bytes: &'a [u8],
+pub(crate) struct Slots {
     bits: u64,
-    slots: u64,
+    count: u64,
 }
 
-impl<'a> Index<'a> {
-    pub(crate) fn over(bytes: &'a [u8], pages: usize) -> Index<'a> {
+impl Slots {
+    /// For an index of `size` bytes.
+    pub(crate) fn of(size: usize, pages: usize) -> Slots {
         let bits = slot_bits(pages);
-        Index { slots: 8 * bytes.len().saturating_sub(PADDING) as u64 / bits, bytes, bits }
+        Slots { count: 8 * size.saturating_sub(PADDING) as u64 / bits, bits }
     }
 
-    /// The offset of the 8 bytes around a slot, what they hold, and the slot's first bit in that.
-    fn window(self, slot: u64) -> (usize, u64, u64) {
-        let (offset, shift) = ((slot * self.bits / 8) as usize, slot * self.bits % 8);
-        (offset, self.bytes[offset..].first_chunk().map_or(0, |bytes| u64::from_le_bytes(*bytes)), shift)
+    /// The offset of the 8 bytes around a slot, and the slot's first bit in them.
+    fn place(self, slot: u64) -> (usize, u64) {
+        ((slot * self.bits / 8) as usize, slot * self.bits % 8)
     }
 
     /// The slots that a search for `hash` may try, with what they hold.
-    fn probes(self, hash: u64) -> impl Iterator<Item = (u64, u64)> {
-        let first = ((u128::from(hash) * u128::from(self.slots)) >> 64) as u64;
-        (first..first + self.slots.min(MOST_PROBES)).map(move |slot| {
-            let slot = if slot < self.slots { slot } else { slot - self.slots };
-            let (_, window, shift) = self.window(slot);
-            (slot, window >> shift & ((1 << self.bits) - 1))
+    fn probes(self, hash: u64, window: impl Fn(usize) -> u64) -> impl Iterator<Item = (u64, u64)> {
+        let first = ((u128::from(hash) * u128::from(self.count)) >> 64) as u64;
+        (first..first + self.count.min(MOST_PROBES)).map(move |slot| {
+            let slot = if slot < self.count { slot } else { slot - self.count };
+            let (offset, shift) = self.place(slot);
+            (slot, window(offset) >> shift & ((1 << self.bits) - 1))
         })
     }
 
     /// The numbers of the pages that may hold a key with this hash. Some may be out of range.
-    pub(crate) fn candidates(self, hash: u64) -> impl Iterator<Item = usize> {
-        let held = self.probes(hash).map(|(_, held)| held).take_while(|&held| held != 0);
+    pub(crate) fn candidates(self, hash: u64, window: impl Fn(usize) -> u64) -> impl Iterator<Item = usize> {
+        let held = self.probes(hash, window).map(|(_, held)| held).take_while(|&held| held != 0);
         held.filter(move |held| check_bits(*held) == check_bits(hash))
             .map(|held| ((held >> CHECK_BITS) as usize).wrapping_sub(1))
+    }
+}
+
+/// An index that is in memory.
+#[derive(Clone, Copy)]
+pub(crate) struct Index<'a> {
+    bytes: &'a [u8],
+    slots: Slots,
+}
+
+impl<'a> Index<'a> {
+    pub(crate) fn over(bytes: &'a [u8], pages: usize) -> Index<'a> {
+        Index { slots: Slots::of(bytes.len(), pages), bytes }
+    }
+
+    fn window(self, offset: usize) -> u64 {
+        self.bytes[offset..].first_chunk().map_or(0, |bytes| u64::from_le_bytes(*bytes))
+    }
+
+    /// As for [`Slots::candidates`].
+    pub(crate) fn candidates(self, hash: u64) -> impl Iterator<Item = usize> {
+        self.slots.candidates(hash, move |offset| self.window(offset))
     }
 
     /// Changes the first slot under `hash` that holds `old`, if there is one.
     fn replacing(self, hash: u64, old: u64, new: u64) -> Option<Patch> {
-        let (slot, _) = self.probes(hash).find(|&(_, held)| held == old)?;
-        let (offset, window, shift) = self.window(slot);
-        Some((offset, (window ^ (old ^ new) << shift).to_le_bytes()))
+        let (slot, _) =
+            self.slots.probes(hash, |offset| self.window(offset)).find(|&(_, held)| held == old)?;
+        let (offset, shift) = self.slots.place(slot);
+        Some((offset, (self.window(offset) ^ (old ^ new) << shift).to_le_bytes()))
     }
 
     /// `None` if too many keys collide.

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use crate::error::{Error, ErrorKind};
-use crate::raw::{Kind, Map, Value};
+use crate::raw::{Kind, Value};
 
 /// How many keys a message lists.
 const MOST_LISTED: usize = 40;
@@ -91,16 +91,33 @@ pub(crate) fn part<'a>(value: &'a Value, step: &str) -> Option<&'a Value> {
     value.get(step).or_else(|| value.get(index(step)?))
 }
 
+/// What a message tells of a value in which a step leads nowhere.
+pub(crate) enum Whole<'a> {
+    /// Its keys or the first of them, and how many it has.
+    Map(Vec<&'a str>, usize),
+    Array(usize),
+    /// The name of its kind.
+    Other(&'static str),
+}
+
 #[cold]
 pub(crate) fn missing(value: &Value, step: &str) -> Error {
-    let message = match value.kind() {
-        Kind::Map(map) if map.is_empty() => format!("no key {step:?}: the map is empty"),
-        Kind::Map(map) => format!("no key {step:?}; the keys are {}", listed(map, step)),
-        Kind::Array(array) if array.is_empty() => format!("no element {step:?}: the array is empty"),
-        Kind::Array(array) => {
-            format!("no element {step:?}: the array's indices are 0 to {}", array.len() - 1)
-        }
-        kind => format!("no {step:?}: the value is {}, which has no parts", kind.name()),
+    let whole = match value.kind() {
+        Kind::Map(map) => Whole::Map(map.keys().collect(), map.len()),
+        Kind::Array(array) => Whole::Array(array.len()),
+        kind => Whole::Other(kind.name()),
+    };
+    missing_in(whole, step)
+}
+
+#[cold]
+pub(crate) fn missing_in(whole: Whole<'_>, step: &str) -> Error {
+    let message = match whole {
+        Whole::Map(_, 0) => format!("no key {step:?}: the map is empty"),
+        Whole::Map(keys, len) => format!("no key {step:?}; the keys are {}", listed(keys, len, step)),
+        Whole::Array(0) => format!("no element {step:?}: the array is empty"),
+        Whole::Array(len) => format!("no element {step:?}: the array's indices are 0 to {}", len - 1),
+        Whole::Other(kind) => format!("no {step:?}: the value is {kind}, which has no parts"),
     };
     let advice = if step.is_empty() {
         " (a slash at the end names the key \"\"; the root is the empty pointer)"
@@ -110,9 +127,8 @@ pub(crate) fn missing(value: &Value, step: &str) -> Error {
     Error::new(ErrorKind::Missing, message).advising(advice)
 }
 
-/// The keys of `map`; of many, those that start most like `wanted`.
-fn listed(map: Map<'_>, wanted: &str) -> String {
-    let mut keys: Vec<&str> = map.keys().collect();
+/// The `keys` of a map that has `len`; of many, those that start most like `wanted`.
+fn listed(mut keys: Vec<&str>, len: usize, wanted: &str) -> String {
     if keys.len() > MOST_LISTED {
         let alike = |key: &str| {
             key.bytes().zip(wanted.bytes()).take_while(|(a, b)| a.eq_ignore_ascii_case(b)).count()
@@ -124,7 +140,7 @@ fn listed(map: Map<'_>, wanted: &str) -> String {
         None => format!("{key:?}"),
     });
     let shown = shown.collect::<Vec<_>>().join(", ");
-    if keys.len() > MOST_LISTED { format!("{shown} and {} more", keys.len() - MOST_LISTED) } else { shown }
+    if len > MOST_LISTED { format!("{shown} and {} more", len - MOST_LISTED) } else { shown }
 }
 
 impl Value {

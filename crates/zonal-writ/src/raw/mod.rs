@@ -14,6 +14,7 @@
 mod buffer;
 mod cursor;
 mod dense;
+mod form;
 mod item;
 mod key;
 mod kind;
@@ -31,6 +32,7 @@ mod word;
 
 pub(crate) use buffer::{KeyStack, Signature, append, make_room};
 pub(crate) use cursor::{Cursor, dictionary};
+pub(crate) use form::{AFTER_OWN_KEYS, AFTER_SHARED_KEYS, Form, NAME_IN_SCHEMA, untagged};
 pub(crate) use item::{Item, SharedNode, copy_from};
 pub use kind::{Array, Kind};
 pub(crate) use lists::{with_numbers, with_words};

@@ -153,7 +153,7 @@ unsafe impl Zoned<Relocatable> for Writ {
     }
 
     fn describe(describer: &mut Describer) -> Shape {
-        Shape::Custom { name: "zonal_writ::Writ".into(), parts: describe_parts(describer) }
+        Shape::Custom { name: super::form::NAME_IN_SCHEMA.into(), parts: describe_parts(describer) }
     }
 }
 

@@ -10,6 +10,7 @@ mod memory;
 mod numbers;
 mod patches;
 mod random;
+mod reader;
 mod reading;
 mod serde;
 mod text;

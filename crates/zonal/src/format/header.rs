@@ -144,6 +144,16 @@ impl Header {
         ))
     }
 
+    /// Refuses a scattered body, where one is to be read in place or is nested.
+    pub(crate) fn expect_canonical(&self) -> Result<(), Error> {
+        if self.order == BlockOrder::Canonical {
+            return Ok(());
+        }
+        let message =
+            "the image is in scattered order, so it cannot be read in place: use `open` or `from_bytes`";
+        Err(Error::new(ErrorKind::Version, message))
+    }
+
     /// Checks that the parts fit in the whole.
     pub(crate) fn expect_parts(&self) -> Result<(), Error> {
         let exports = u64::from(self.exports) * size_of::<Export>() as u64;

@@ -5,7 +5,7 @@ use core::ops::Range;
 use super::checksums;
 use super::codec::Export;
 use super::header::{BlockOrder, Counts, Header};
-use crate::{Error, ErrorKind};
+use crate::Error;
 
 /// Whether a call computes the image's checksum.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -43,12 +43,7 @@ impl<'a> Parts<'a> {
     /// Refuses a scattered body. A reference into one must never be handed out: a zone that lives in its file would take
     /// the objects of such an image, in one of its vectors, for its own.
     pub(crate) fn canonical(self) -> Result<Parts<'a>, Error> {
-        if self.header.order == BlockOrder::Canonical {
-            return Ok(self);
-        }
-        let message =
-            "the image is in scattered order, so it cannot be read in place: use `open` or `from_bytes`";
-        Err(Error::new(ErrorKind::Version, message))
+        self.header.expect_canonical().map(|()| self)
     }
 
     /// The body without its exports, for a check.

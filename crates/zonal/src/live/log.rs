@@ -177,12 +177,19 @@ impl Backlog {
         log: &mut Log<'_, impl Source>,
         mut patch: impl FnMut(usize, &[u8]),
     ) -> Result<(), Error> {
-        self.unapplied.iter().try_for_each(|record| {
-            log.for_each_patch(record, |offset, bytes| {
-                patch(offset, bytes);
-                Ok(())
-            })
+        self.try_replay(log, |offset, bytes| {
+            patch(offset, bytes);
+            Ok(())
         })
+    }
+
+    /// Like [`replay`](Self::replay), where taking a patch can fail.
+    pub(super) fn try_replay(
+        &self,
+        log: &mut Log<'_, impl Source>,
+        mut patch: impl FnMut(usize, &[u8]) -> Result<(), Error>,
+    ) -> Result<(), Error> {
+        self.unapplied.iter().try_for_each(|record| log.for_each_patch(record, &mut patch))
     }
 
     /// Fills `body`, which is as long as the latest commit leaves it, and verifies its checksum.

@@ -13,6 +13,7 @@
 //! | [`signals`] | keeps readers and the writer out of each other's way |
 
 mod as_image;
+mod by_position;
 mod commit;
 #[cfg(test)]
 mod crash_tests;
@@ -29,6 +30,7 @@ use core::ops::Deref;
 use std::path::{Path, PathBuf};
 
 pub(crate) use as_image::{image_of_bytes, image_of_file, latest_commit};
+pub(crate) use by_position::PinnedCommit;
 use commit::Request;
 use snapshot::Snapshot;
 pub(crate) use snapshot::is_live;

@@ -172,6 +172,25 @@ impl<T: Root<Discipline: Region>> Zone<T> {
     }
 }
 
+#[cfg(feature = "std")]
+impl crate::reflect::Part {
+    /// A zone with a copy of this value and of all that it reaches, checked in full and converted as by
+    /// [`Zone::migrate_image`]. It also fails if the value does not fit `T`.
+    ///
+    /// ```
+    /// use zonal::{Vec, Zone};
+    ///
+    /// let image = Zone::<Vec<Vec<u16>>>::new([[1, 2], [3, 4]]).to_bytes();
+    /// let row = zonal::reflect::Reader::from_image(image)?.root().get("1")?.unwrap();
+    /// assert_eq!(*row.to_zone::<Vec<u16>>()?, [3, 4]);
+    /// assert_eq!(*row.to_zone::<Vec<u64>>()?, [3, 4]);
+    /// # Ok::<(), zonal::Error>(())
+    /// ```
+    pub fn to_zone<T: Root<Discipline: Region>>(&self) -> Result<Zone<T>, Error> {
+        Zone::migrate_image(self.to_image()?)
+    }
+}
+
 impl Value<'_> {
     /// A zone with a copy of this value and of all that it reaches, converted as by [`Zone::migrate_bytes`].
     pub fn to_zone<T: Root<Discipline: Region>>(self) -> Result<Zone<T>, Error> {

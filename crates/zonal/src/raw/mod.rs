@@ -60,6 +60,8 @@ pub(crate) use edit::undo::Unlinked;
 pub(crate) use model::extent::tail_len;
 pub(crate) use model::visitor::{Descent, RECURSION_LIMIT, concerns};
 pub(crate) use public::*;
+#[cfg(feature = "std")]
+pub(crate) use walks::claims::malformed;
 pub(crate) use walks::claims::{Claimed, Claims, ObjectSize, Rejected};
 pub(crate) use walks::driver::Driver;
 pub(crate) use walks::hooks::{HookFacts, Hooks};

@@ -29,6 +29,12 @@ impl PointerForm {
         (slot & !7).checked_add_signed(distance.try_into().ok()?)
     }
 
+    /// The block that `word` at `slot` points at, unless it is odd or 0.
+    #[inline(always)]
+    pub(super) fn follow(&self, word: u64, slot: usize) -> Option<usize> {
+        if word & 1 == 0 && word != 0 { self.target(word, slot) } else { None }
+    }
+
     /// The word at `slot` that points at `target`.
     #[inline(always)]
     pub(crate) fn word(&self, target: usize, slot: usize) -> u64 {
@@ -82,7 +88,7 @@ impl<'a> Body<'a> {
     /// The block that `word` at `slot` points at.
     #[inline(always)]
     pub(crate) fn follow(&self, word: u64, slot: usize) -> Option<usize> {
-        if word & 1 == 0 && word != 0 { self.form.target(word, slot) } else { None }
+        self.form.follow(word, slot)
     }
 
     /// The shared object that a `Ref` to `block` means.

@@ -3,56 +3,138 @@
 use alloc::borrow::Cow;
 use alloc::string::ToString;
 use alloc::vec::Vec;
+use core::convert::Infallible;
 
 use super::value::checked;
-use super::{Kind, Value};
-use crate::schema::{Field, MapType, Scalar, Shape};
+use super::{Body, Kind, Layouts, Value};
+use crate::schema::{Field, MapType, Scalar, Schema, Shape, TypeIndex};
 
 /// The keys of a map, each with its value.
 #[derive(Clone, Debug)]
 pub struct Entries<'a> {
     map: Value<'a>,
     ty: MapType<'a>,
+    walk: NodeWalk,
+}
+
+/// The start and length of a node's two vectors. Its even steps go to a child, and its odd ones to a pair.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Node {
+    pub(super) pairs: (usize, usize),
+    pub(super) children: (usize, usize),
+    step: usize,
+}
+
+impl Node {
+    pub(super) fn new(pairs: (usize, usize), children: (usize, usize)) -> Node {
+        Node { pairs, children, step: 0 }
+    }
+}
+
+/// The sizes of a map's pairs and of its nodes.
+#[derive(Clone, Copy)]
+pub(super) struct Strides {
+    pub(super) pair: usize,
+    pub(super) node: usize,
+}
+
+impl Strides {
+    pub(super) fn of(ty: &MapType<'_>, layouts: &Layouts) -> Strides {
+        Strides { pair: layouts[ty.pair].size, node: ty.children.map_or(0, |(node, _)| layouts[node].size) }
+    }
+}
+
+/// A position among the pairs of a map, in the order of iteration.
+#[derive(Clone, Debug)]
+pub(super) struct NodeWalk {
     node: Node,
     above: Vec<Node>,
 }
 
-/// The start and length of a node's two vectors. Its even steps go to a child, and its odd ones to a pair.
-#[derive(Clone, Copy, Debug, Default)]
-struct Node {
-    pairs: (usize, usize),
-    children: (usize, usize),
-    step: usize,
+impl From<Node> for NodeWalk {
+    fn from(root: Node) -> NodeWalk {
+        NodeWalk { node: root, above: Vec::new() }
+    }
 }
 
-impl<'a> Entries<'a> {
-    fn node_at(&self, at: usize) -> Node {
-        let body = self.map.image.body;
-        let list = |offset: u64| {
-            checked(body.word(at + offset as usize).and_then(|word| body.list(word, at + offset as usize)))
-        };
-        let children = self.ty.children.map_or((0, 0), |(_, offset)| list(offset));
-        Node { pairs: list(self.ty.pairs), children, step: 0 }
-    }
-
-    fn next_pair(&mut self) -> Option<Value<'a>> {
-        let layouts = &self.map.image.layouts;
+impl NodeWalk {
+    /// Skips some pairs, and tells where the next one lies. `node_at` reads the node at an offset and a depth.
+    pub(super) fn nth_pair<E>(
+        &mut self,
+        mut skipped: usize,
+        strides: Strides,
+        mut node_at: impl FnMut(usize, usize) -> Result<Node, E>,
+    ) -> Result<Option<usize>, E> {
         loop {
             let Node { pairs, children, step } = self.node;
             let index = step / 2;
             self.node.step += 1;
-            match self.ty.children {
-                _ if index >= pairs.1.max(children.1) => self.node = self.above.pop()?,
-                _ if step % 2 == 1 && index < pairs.1 => {
-                    return Some(self.map.part(self.ty.pair, pairs.0 + index * layouts[self.ty.pair].size));
+            if index >= pairs.1.max(children.1) {
+                let Some(parent) = self.above.pop() else { return Ok(None) };
+                self.node = parent;
+            } else if step % 2 == 0 && index < children.1 {
+                self.above.push(self.node);
+                self.node = node_at(children.0 + index * strides.node, self.above.len())?;
+            } else if step % 2 == 1 && index < pairs.1 {
+                if skipped == 0 {
+                    return Ok(Some(pairs.0 + index * strides.pair));
                 }
-                Some((node, _)) if step % 2 == 0 && index < children.1 => {
-                    self.above.push(self.node);
-                    self.node = self.node_at(children.0 + index * layouts[node].size);
-                }
-                _ => {}
+                let passed = if children.1 == 0 { skipped.min(pairs.1 - index) } else { 1 };
+                (skipped, self.node.step) = (skipped - passed, 2 * (index + passed));
             }
         }
+    }
+}
+
+/// A type of key whose values have [names](Value::as_name).
+#[derive(Clone, Copy)]
+#[cfg_attr(not(feature = "std"), expect(dead_code))]
+pub(super) struct NamedKey {
+    /// The text, scalar or enum inside whatever is wrapped around it.
+    pub(super) innermost: TypeIndex,
+    /// Whether no type of a user's has a say in its hash and its order.
+    pub(super) is_built_in: bool,
+}
+
+impl NamedKey {
+    pub(super) fn of(schema: &Schema, layouts: &Layouts, mut ty: TypeIndex) -> Option<NamedKey> {
+        let mut is_built_in = true;
+        // A schema may wrap a type in itself.
+        for _ in 0..8 {
+            let named = |is_named: bool| is_named.then_some(NamedKey { innermost: ty, is_built_in });
+            ty = match &schema.types[ty].shape {
+                Shape::Box(target) => *target,
+                Shape::Ref(target) if schema.types[*target].shape == Shape::Str => *target,
+                Shape::Struct { fields, .. } if fields.len() == 1 && Field::are_positional(fields) => {
+                    is_built_in = false;
+                    fields[0].ty
+                }
+                Shape::Scalar(scalar) => {
+                    return named(!matches!(scalar, Scalar::Unit | Scalar::F32 | Scalar::F64));
+                }
+                Shape::Enum { .. } => {
+                    return named(layouts[ty].depth == 0).map(|key| NamedKey { is_built_in: false, ..key });
+                }
+                shape => return named(matches!(shape, Shape::String | Shape::Str)),
+            }
+        }
+        None
+    }
+}
+
+fn node_at(body: Body<'_>, ty: &MapType<'_>, at: usize) -> Node {
+    let list = |offset: u64| {
+        checked(body.word(at + offset as usize).and_then(|word| body.list(word, at + offset as usize)))
+    };
+    Node::new(list(ty.pairs), ty.children.map_or((0, 0), |(_, offset)| list(offset)))
+}
+
+impl<'a> Entries<'a> {
+    fn next_pair(&mut self) -> Option<Value<'a>> {
+        let (image, ty) = (self.map.image, &self.ty);
+        let read = |at: usize, _| Ok::<_, Infallible>(node_at(image.body, ty, at));
+        let Ok(pair) = self.walk.nth_pair(0, Strides::of(ty, &image.layouts), read);
+        Some(self.map.part(ty.pair, pair?))
     }
 
     /// Each entry as a struct with the fields `key` and `value`.
@@ -62,21 +144,7 @@ impl<'a> Entries<'a> {
 
     /// Whether every key has a [name](Value::as_name), as the keys of a JSON object must.
     pub fn has_named_keys(&self) -> bool {
-        let (image, mut ty) = (self.map.image, self.ty.key.ty);
-        // A schema may wrap a type in itself.
-        for _ in 0..8 {
-            ty = match &image.schema.types[ty].shape {
-                Shape::Box(target) => *target,
-                Shape::Ref(target) => return image.schema.types[*target].shape == Shape::Str,
-                Shape::Struct { fields, .. } if fields.len() == 1 && Field::are_positional(fields) => {
-                    fields[0].ty
-                }
-                Shape::Scalar(scalar) => return !matches!(scalar, Scalar::Unit | Scalar::F32 | Scalar::F64),
-                Shape::Enum { .. } => return image.layouts[ty].depth == 0,
-                shape => return matches!(shape, Shape::String | Shape::Str),
-            }
-        }
-        false
+        NamedKey::of(&self.map.image.schema, &self.map.image.layouts, self.ty.key.ty).is_some()
     }
 }
 
@@ -97,9 +165,11 @@ impl<'a> Value<'a> {
 
     pub(crate) fn entries(self) -> Option<Entries<'a>> {
         let ty = self.image.schema.map_type(self.ty)?;
-        let mut entries = Entries { map: self, ty, node: Node::default(), above: Vec::new() };
-        entries.node = entries.node_at(self.at + ty.root as usize);
-        Some(entries)
+        Some(Entries {
+            map: self,
+            ty,
+            walk: node_at(self.image.body, &ty, self.at + ty.root as usize).into(),
+        })
     }
 
     /// The value as the key of a JSON object: text, an integer, a `bool`, a `char` or a variant without fields.

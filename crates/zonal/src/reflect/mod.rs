@@ -1,5 +1,7 @@
 //! Reads any image from its schema alone, in safe code. `docs/reflection.md` is the guide.
 //!
+//! [`Reflection`] checks a whole image in memory. `Reader` reads parts of a file, and checks only those.
+//!
 //! ```
 //! use zonal::reflect::{Kind, Reflection};
 //! use zonal::{Zone, zoned};
@@ -22,6 +24,8 @@ mod check;
 mod containers;
 mod layout;
 mod path;
+#[cfg(feature = "std")]
+mod reader;
 mod usage;
 mod value;
 
@@ -35,6 +39,8 @@ use core::fmt;
 pub(crate) use body::{Body, tag_of};
 pub use containers::Entries;
 pub(crate) use layout::Layouts;
+#[cfg(feature = "std")]
+pub use reader::{Children, Outline, Part, Reader, Words};
 pub use usage::{FieldUsage, TypeUsage};
 pub(crate) use value::checked;
 pub use value::{Elements, Fields, Kind, Value};
@@ -67,13 +73,26 @@ struct Types {
     encoded: Vec<u8>,
     schema: Arc<Schema>,
     layouts: Layouts,
+    /// The start of an image whose root is of one of these types, for the last few that were copied out.
+    #[cfg(feature = "std")]
+    heads: core::cell::RefCell<Vec<(PartType, Rc<[u8]>)>>,
 }
+
+/// A type, or the content of one of its variants.
+#[cfg(feature = "std")]
+type PartType = (crate::schema::TypeIndex, Option<usize>);
 
 impl Types {
     fn of(encoded: &[u8]) -> Result<Rc<Types>, Error> {
         let decode = || {
             let schema = Schema::decode(encoded)?;
-            Ok(Types { layouts: Layouts::of(&schema)?, schema: Arc::new(schema), encoded: encoded.into() })
+            Ok(Types {
+                layouts: Layouts::of(&schema)?,
+                schema: Arc::new(schema),
+                encoded: encoded.into(),
+                #[cfg(feature = "std")]
+                heads: Default::default(),
+            })
         };
         recall(encoded.len(), |types: &Types| types.encoded == encoded, decode)
     }

@@ -96,9 +96,7 @@ impl<'a> Value<'a> {
     /// by its name, or an element by its index. A map is searched entry by entry.
     pub fn get(self, name: &str) -> Option<Value<'a>> {
         match self.unwrapped().kind() {
-            Kind::Sequence(mut elements) => {
-                elements.nth(name.parse().ok().filter(|index: &usize| index.to_string() == name)?)
-            }
+            Kind::Sequence(mut elements) => elements.nth(index_in(name)?),
             kind => {
                 kind.children().find(|(step, _)| step.text().as_deref() == Some(name)).map(|child| child.1)
             }
@@ -113,10 +111,20 @@ impl<'a> Value<'a> {
 
     /// The value that a JSON Pointer such as `/packages/3/name` names, by [`get`](Self::get) at each step.
     pub fn pointer(self, pointer: &str) -> Option<Value<'a>> {
-        let mut names = pointer.split('/');
-        names.next().filter(|first| first.is_empty())?;
-        names.try_fold(self, |value, name| value.get(&name.replace("~1", "/").replace("~0", "~")))
+        steps_of(pointer)?.try_fold(self, |value, name| value.get(&name))
     }
+}
+
+/// The index that a step names, if it is written in the one usual way.
+pub(super) fn index_in(step: &str) -> Option<usize> {
+    step.parse().ok().filter(|_| step == "0" || !step.starts_with(['0', '+']))
+}
+
+/// The steps of a JSON Pointer, unless it does not start with a slash.
+pub(super) fn steps_of(pointer: &str) -> Option<impl Iterator<Item = String>> {
+    let mut steps = pointer.split('/');
+    steps.next().filter(|first| first.is_empty())?;
+    Some(steps.map(|step| step.replace("~1", "/").replace("~0", "~")))
 }
 
 fn reached_from<'a>(roots: impl Iterator<Item = Value<'a>> + 'a) -> impl Iterator<Item = Value<'a>> {

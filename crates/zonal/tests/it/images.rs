@@ -21,7 +21,7 @@ pub struct Everything {
     child: zonal::Nested<Index>,
 }
 
-fn everything() -> Zone<Everything> {
+pub fn everything() -> Zone<Everything> {
     let mut zone = Zone::<Everything>::new(NewEverything {
         flag: true,
         letter: 'é',

@@ -25,6 +25,7 @@ mod migration;
 mod mirror;
 mod model;
 mod ordered;
+mod reader;
 mod reflection;
 #[cfg(feature = "serde")]
 mod serde;

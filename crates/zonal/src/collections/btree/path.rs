@@ -6,7 +6,7 @@ const STEP_BITS: u32 = 5;
 pub(super) const CAPACITY: usize = (1 << STEP_BITS) - 1;
 
 /// The most levels of a tree, which is room for over 2⁴⁰ entries.
-pub(super) const LEVELS: u32 = u64::BITS / STEP_BITS;
+pub(crate) const LEVELS: u32 = u64::BITS / STEP_BITS;
 
 /// A gap between two entries, or at either end: the index of a child at each level, then an index in a leaf.
 /// The root's step has the highest bits, so gaps compare as numbers. A step past a node's end means its end.

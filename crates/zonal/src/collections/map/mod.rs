@@ -7,6 +7,8 @@ mod rekey;
 mod table;
 
 pub use entry::Entry;
+#[cfg(feature = "std")]
+pub(crate) use table::find_by_reading;
 use table::{Table, UsedSlot};
 
 use super::key::hash;

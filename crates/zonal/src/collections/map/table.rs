@@ -63,6 +63,54 @@ fn control_for(hash: u64) -> u8 {
     hash as u8 | 0x80
 }
 
+/// The high bit of each control byte that may stand for `hash`. A borrow can add a false one, but only that of a slot in use.
+#[inline(always)]
+fn candidates(group: &Group, hash: u64) -> u64 {
+    let difference = controls(group) ^ LOW_BITS.wrapping_mul(control_for(hash).into());
+    difference.wrapping_sub(LOW_BITS) & !difference & HIGH_BITS
+}
+
+/// The group at which a search for `hash` starts.
+#[inline(always)]
+fn home_among(groups: usize, hash: u64) -> usize {
+    ((hash >> 32).wrapping_mul(groups as u64) >> 32) as usize
+}
+
+/// The position that `is_sought` among the `len` entries of a map whose index of `size` bytes is not in memory. `read` fills a
+/// buffer from an offset of the index. A map without an index is searched entry by entry.
+#[cfg(feature = "std")]
+#[inline]
+pub(crate) fn find_by_reading<E>(
+    size: usize,
+    len: usize,
+    key: &(impl crate::Key + ?Sized),
+    mut read: impl FnMut(usize, &mut [u8]) -> Result<(), E>,
+    mut is_sought: impl FnMut(usize) -> Result<bool, E>,
+) -> Result<Option<usize>, E> {
+    if size < SMALLEST {
+        return (0..len).find_map(|at| is_sought(at).map(|is| is.then_some(at)).transpose()).transpose();
+    }
+    let (mut seed, mut group, groups) = ([0; 8], [0; GROUP], (size - HEAD) / GROUP);
+    read(SEED.start, &mut seed)?;
+    let hash = crate::collections::key::hash(key, u64::from_le_bytes(seed));
+    let home = home_among(groups, hash).min(groups);
+    for index in (home..groups).chain(0..home) {
+        read(HEAD + index * GROUP, &mut group)?;
+        let mut slots = candidates(&group, hash);
+        while slots != 0 {
+            let position = position(&group, slots.trailing_zeros() as usize / 8);
+            if position < len && is_sought(position)? {
+                return Ok(Some(position));
+            }
+            slots &= slots - 1;
+        }
+        if empty_slots(&group) != 0 {
+            break;
+        }
+    }
+    Ok(None)
+}
+
 /// Where a position is stored.
 #[derive(Clone, Copy)]
 pub(super) struct UsedSlot {
@@ -153,7 +201,7 @@ impl<B: Deref<Target = [u8]>> Table<B> {
     /// The group at which a search for `hash` starts.
     #[inline(always)]
     fn home(&self, hash: u64) -> usize {
-        (((hash >> 32) * self.groups().len() as u64) >> 32) as usize
+        home_among(self.groups().len(), hash)
     }
 
     #[inline]
@@ -169,13 +217,11 @@ impl<B: Deref<Target = [u8]>> Table<B> {
         hash: u64,
         mut accept: impl FnMut(usize) -> Option<T>,
     ) -> Option<(UsedSlot, T)> {
-        let (home, pattern) = (self.home(hash), LOW_BITS * u64::from(control_for(hash)));
+        let home = self.home(hash);
         let mut index = home;
         loop {
             let group = self.groups().get(index)?;
-            let difference = controls(group) ^ pattern;
-            // A borrow can add a false candidate, but only a slot in use, which `accept` then turns down.
-            let mut candidates = difference.wrapping_sub(LOW_BITS) & !difference & HIGH_BITS;
+            let mut candidates = candidates(group, hash);
             while candidates != 0 {
                 let slot = candidates.trailing_zeros() as usize / 8;
                 let position = position(group, slot);

@@ -12,6 +12,9 @@ pub(crate) struct MapType<'a> {
     pub(crate) is_set: bool,
     /// Where in the map its first node lies.
     pub(crate) root: u64,
+    /// Where in the map the index of a hash map lies, or the count of a tree.
+    #[cfg_attr(not(feature = "std"), expect(dead_code))]
+    pub(crate) index: u64,
     /// Where in a node its vector of pairs lies.
     pub(crate) pairs: u64,
     /// In a tree, the node's type and where in it the vector of its children lies.
@@ -51,13 +54,13 @@ impl Schema {
             true => self.own_struct(ty, name, ["map"]).map(|[map]| (map.ty, map.offset))?,
             false => (ty, 0),
         };
-        let (root, pairs, children) = match self.own_struct(map, "HashMap", ["pairs", "slots"]) {
-            Some([pairs, _]) => (0, pairs, None),
+        let (root, index, pairs, children) = match self.own_struct(map, "HashMap", ["pairs", "slots"]) {
+            Some([pairs, slots]) => (0, slots.offset, pairs, None),
             None => {
-                let [_, root] = self.own_struct(map, "BTreeMap", ["count", "root"])?;
+                let [count, root] = self.own_struct(map, "BTreeMap", ["count", "root"])?;
                 let [pairs, children] = self.own_struct(root.ty, "BTreeNode", ["pairs", "children"])?;
                 let node = self.element_of(children).filter(|&node| node == root.ty)?;
-                (root.offset, pairs, Some((node, children.offset)))
+                (root.offset, count.offset, pairs, Some((node, children.offset)))
             }
         };
         let pair = self.element_of(pairs)?;
@@ -66,6 +69,7 @@ impl Schema {
             name,
             is_set,
             root: start.checked_add(root)?,
+            index: start.checked_add(index)?,
             pairs: pairs.offset,
             children,
             pair,

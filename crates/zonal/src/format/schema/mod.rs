@@ -4,6 +4,8 @@ mod containers;
 mod difference;
 mod encoding;
 mod source;
+#[cfg(feature = "std")]
+mod subset;
 
 use alloc::string::String;
 use alloc::vec::Vec;

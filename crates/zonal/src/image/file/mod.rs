@@ -3,6 +3,7 @@
 //! An image in a file is never written to: a writer takes its [turn](turn), fills a [draft](draft) and
 //! [renames](replace) that over the file. So readers need no lock, and may map it.
 
+mod chunks;
 mod draft;
 mod origin;
 mod replace;
@@ -18,6 +19,7 @@ use std::path::Path;
 
 use super::{Header, Origin};
 use crate::{Error, Image, live};
+pub(crate) use chunks::{Chunks, Overlay};
 pub(crate) use origin::open_with;
 pub(crate) use system::byte_locks;
 pub(crate) use turn::{OpenFile, Turn};

@@ -164,6 +164,38 @@ impl Image {
         self.len = len;
     }
 
+    /// Makes room to [append](Self::append) `more` bytes. The room at least doubles when it grows.
+    #[cfg(feature = "std")]
+    #[inline]
+    pub(crate) fn reserve(&mut self, more: usize) -> Result<(), PlaceError> {
+        if more <= self.allocation.size - self.len { Ok(()) } else { self.grow_by(more) }
+    }
+
+    #[cfg(feature = "std")]
+    #[cold]
+    fn grow_by(&mut self, more: usize) -> Result<(), PlaceError> {
+        let size = self.len.saturating_add(more).max(self.allocation.size.saturating_mul(2));
+        if self.allocation.size == 0 {
+            self.allocation = Allocation::new(size)?;
+        } else {
+            self.allocation.resize(size)?;
+        }
+        prefer_huge_pages(self.allocation.start(), self.allocation.size);
+        Ok(())
+    }
+
+    /// Appends bytes for which there is room.
+    #[cfg(feature = "std")]
+    #[inline(always)]
+    pub(crate) fn append(&mut self, bytes: &[u8]) {
+        assert!(bytes.len() <= self.allocation.size - self.len);
+        // SAFETY: there is room for them after the initialized bytes, in memory that is the image's alone.
+        unsafe {
+            self.allocation.start().add(self.len).copy_from_nonoverlapping(bytes.as_ptr(), bytes.len())
+        };
+        self.len += bytes.len();
+    }
+
     /// Completes an image that ends with its body, as `header` says: writes the header in today's version, and appends a
     /// table of checksums. That is all zeros until the image is sealed.
     pub(crate) fn complete(&mut self, header: Header) -> Result<(), PlaceError> {
