@@ -5,6 +5,17 @@ use alloc::string::{String, ToString};
 use core::fmt;
 
 /// Why a value could not be placed in a zone. The zone is still valid afterwards.
+///
+/// Each call that allocates has a twin whose name starts with `try_`. The twin returns this error where the plain call
+/// panics.
+///
+/// ```
+/// use zonal::{Empty, PlaceError, Zone};
+///
+/// let mut zone = Zone::<zonal::Vec<u64>>::new(Empty);
+/// zone.set_limit(1024);
+/// assert_eq!(zone.edit(|z| z.try_extend(0..1000)), Err(PlaceError::Full));
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum PlaceError {
@@ -58,6 +69,13 @@ pub(crate) fn or_panic<T>(result: Result<T, PlaceError>) -> T {
 }
 
 /// The cause of an [`Error`], for programs to match on.
+///
+/// ```
+/// use zonal::{ErrorKind, Zone};
+///
+/// let error = Zone::<u32>::open("no such file").unwrap_err();
+/// assert_eq!(error.kind(), ErrorKind::Io(std::io::ErrorKind::NotFound));
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum ErrorKind {
@@ -95,10 +113,28 @@ pub enum ErrorKind {
 }
 
 /// Why an image could not be read or written.
+///
+/// Its message names the cause, and the file if there is one. Programs match on its [`kind`](Self::kind).
+///
+/// ```
+/// use zonal::{ErrorKind, Zone};
+///
+/// let image = Zone::<u32>::new(7).to_bytes();
+/// let error = Zone::<zonal::String>::from_bytes(&image).unwrap_err();
+/// assert_eq!(error.kind(), ErrorKind::WrongType);
+/// assert!(error.to_string().contains("u32"));
+/// ```
 pub struct Error(Box<(ErrorKind, String)>);
 
 impl Error {
     /// An error with this cause and message.
+    ///
+    /// ```
+    /// use zonal::ErrorKind;
+    ///
+    /// let error = zonal::Error::new(ErrorKind::Invalid, "the balance is negative");
+    /// assert_eq!(error.to_string(), "the balance is negative");
+    /// ```
     #[cold]
     pub fn new(kind: ErrorKind, message: impl fmt::Display) -> Error {
         Error(Box::new((kind, message.to_string())))
@@ -163,6 +199,13 @@ impl From<Error> for std::io::Error {
 }
 
 /// Why a [`Link`](crate::Link) could not be made or resolved.
+///
+/// ```
+/// use zonal::{Empty, LinkError, Ref, Zone};
+///
+/// let mut zone = Zone::<zonal::Vec<Ref<u32>>>::new(Empty);
+/// assert_eq!(zone.edit(|z| z.export(z.add(7_u32))), Err(LinkError::NoId));
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum LinkError {

@@ -21,6 +21,20 @@ impl<T: ?Sized> Query<Link<T>> for Link<T> {
 
 impl<T: Root<Discipline: Region>> Zone<T> {
     /// The object of this zone that `link` names.
+    ///
+    /// ```
+    /// use zonal::{Empty, Ref, Zone, ZoneId};
+    ///
+    /// let mut zone = Zone::<zonal::Vec<Ref<u32>>>::new(Empty);
+    /// zone.set_id(ZoneId::new(1).unwrap());
+    /// let link = zone.edit(|z| z.export(z.add(42_u32)))?;
+    /// assert_eq!(zone.resolve(link), Ok(&42));
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// If the link leads into another zone, its export has been withdrawn, or the object has another type.
     #[inline]
     pub fn resolve<U: Extent + ?Sized + 'static>(&self, link: Link<U>) -> Result<&U, LinkError> {
         resolve(self, link)
@@ -28,6 +42,18 @@ impl<T: Root<Discipline: Region>> Zone<T> {
 }
 
 /// Some zones of any types, in which to resolve links.
+///
+/// ```
+/// use zonal::{Empty, LinkError, Ref, Zone, ZoneId, Zones};
+///
+/// let mut prices = Zone::<zonal::Vec<Ref<u32>>>::new(Empty);
+/// prices.set_id(ZoneId::new(1).unwrap());
+/// let price = prices.edit(|z| z.export(z.add(250_u32)))?;
+///
+/// assert_eq!(Zones::new().resolve(price), Err(LinkError::MissingZone(1)));
+/// assert_eq!(Zones::new().with(&prices).resolve(price), Ok(&250));
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Clone, Default)]
 pub struct Zones<'a>(BTreeMap<ZoneId, &'a dyn Exporter>);
 
@@ -50,6 +76,12 @@ impl<'a> Zones<'a> {
     }
 
     /// The object that `link` names.
+    ///
+    /// [`Zones`] has an example.
+    ///
+    /// # Errors
+    ///
+    /// If the link's zone is not among these, its export has been withdrawn, or the object has another type.
     pub fn resolve<U: Extent + ?Sized + 'static>(&self, link: Link<U>) -> Result<&'a U, LinkError> {
         resolve(*self.0.get(&link.zone()?).ok_or(LinkError::MissingZone(link.address().zone))?, link)
     }

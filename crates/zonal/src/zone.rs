@@ -8,6 +8,13 @@ use crate::{Discipline, Image, Place, PlaceError, Placed, Region, Root, Slot, Zo
 
 impl<T: Root> Zone<T> {
     /// A zone whose root is made from a [`Place`].
+    ///
+    /// ```
+    /// use zonal::Zone;
+    ///
+    /// let zone = Zone::<zonal::Vec<zonal::String>>::new(["red", "green"]);
+    /// assert_eq!(zone[1], "green");
+    /// ```
     #[inline]
     #[track_caller]
     pub fn new(root: impl for<'z> Place<'z, T, T::Discipline>) -> Zone<T> {
@@ -15,12 +22,33 @@ impl<T: Root> Zone<T> {
     }
 
     /// Like [`new`](Self::new), but a failure is an error.
+    ///
+    /// It fails if memory runs out, or if the place copies a [`Ref`](crate::Ref) that belongs to another zone.
+    ///
+    /// ```
+    /// use zonal::{Import, PlaceError, Ref, Zone};
+    ///
+    /// let graph = Zone::<Ref<u32>>::build(|root| {
+    ///     let number = root.scope().add(7);
+    ///     root.put(number)
+    /// });
+    /// assert_eq!(Zone::<Ref<u32>>::try_new(&*graph).err(), Some(PlaceError::ForeignRef));
+    /// assert_eq!(**Zone::<Ref<u32>>::try_new(Import(&*graph))?, 7);
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
     #[inline]
     pub fn try_new(root: impl for<'z> Place<'z, T, T::Discipline>) -> Result<Zone<T>, PlaceError> {
         Zone::try_new_in(T::Discipline::context()?, root)
     }
 
     /// Like [`new`](Self::new), with an allocator that the caller has set up, such as an [`Arena`](crate::Arena).
+    ///
+    /// ```
+    /// use zonal::{Arena, Zone};
+    ///
+    /// let zone = Zone::<zonal::Vec<u32>>::new_in(Arena::with_capacity(1 << 20), 0..1000);
+    /// assert_eq!(zone.len(), 1000);
+    /// ```
     #[inline]
     #[track_caller]
     pub fn new_in(context: Context<T>, root: impl for<'z> Place<'z, T, T::Discipline>) -> Zone<T> {
@@ -28,6 +56,13 @@ impl<T: Root> Zone<T> {
     }
 
     /// Like [`new_in`](Self::new_in), but a failure is an error.
+    ///
+    /// ```
+    /// use zonal::{Arena, PlaceError, Zone};
+    ///
+    /// let too_large = Zone::<zonal::Vec<u32>>::try_new_in(Arena::new().with_limit(100), 0..1000);
+    /// assert_eq!(too_large.err(), Some(PlaceError::Full));
+    /// ```
     #[inline]
     pub fn try_new_in(
         context: Context<T>,
@@ -56,11 +91,27 @@ impl<T: Root> Zone<T> {
 
 impl<T: Root<Discipline: Region>> Zone<T> {
     /// The bytes that the zone has handed out, including what edits have since left unreachable.
+    ///
+    /// ```
+    /// use zonal::Zone;
+    ///
+    /// let mut zone = Zone::<zonal::Vec<u64>>::new(0..1000);
+    /// zone.edit(|z| z.clear());
+    /// assert!(zone.used_bytes() > 8000);
+    /// ```
     pub fn used_bytes(&self) -> usize {
         T::Discipline::used(self.context())
     }
 
     /// The bytes that the root and the exports reach, as an image holds them. It costs as much as compacting.
+    ///
+    /// ```
+    /// use zonal::Zone;
+    ///
+    /// let mut zone = Zone::<zonal::Vec<u64>>::new(0..1000);
+    /// zone.edit(|z| z.clear());
+    /// assert_eq!(zone.live_bytes(), 8); // only the root's word
+    /// ```
     #[track_caller]
     pub fn live_bytes(&self) -> usize {
         let mut body = Image::new();
@@ -69,6 +120,16 @@ impl<T: Root<Discipline: Region>> Zone<T> {
     }
 
     /// Copies all that the root reaches into one fresh segment, keeping sharing and cycles, and frees the rest.
+    ///
+    /// ```
+    /// use zonal::Zone;
+    ///
+    /// let mut zone = Zone::<zonal::String>::new("a long text ".repeat(100));
+    /// zone.edit(|z| z.set("short"));
+    /// assert!(zone.used_bytes() > 1200);
+    /// zone.compact();
+    /// assert_eq!(zone.used_bytes(), zone.live_bytes());
+    /// ```
     #[track_caller]
     pub fn compact(&mut self) {
         or_panic(self.try_compact());

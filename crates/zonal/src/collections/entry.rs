@@ -41,6 +41,18 @@ macro_rules! or_insert_methods {
         }
 
         /// Like [`or_insert`](Self::or_insert) with an empty container or option, or a `Copy` type's `Default`.
+        ///
+        /// ```
+        /// use zonal::{Empty, Zone};
+        ///
+        /// let mut zone = Zone::<zonal::HashMap<char, zonal::Vec<zonal::String>>>::new(Empty);
+        /// zone.edit(|z| {
+        ///     for (initial, word) in [('a', "ash"), ('e', "elm"), ('a', "alder")] {
+        ///         z.entry(initial).or_default().push(word);
+        ///     }
+        /// });
+        /// assert_eq!(zone[&'a'], ["ash", "alder"]);
+        /// ```
         #[inline]
         #[track_caller]
         pub fn or_default(self) -> &'a mut Edit<'z, V, D>

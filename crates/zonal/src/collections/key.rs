@@ -19,6 +19,17 @@ const MOST_NESTED: u32 = 32;
 /// A value with a portable hash. `#[zoned]` implements it for a type that derives `Hash`.
 ///
 /// Equal keys must feed the same parts. If they do not, a map may miss them, but stays safe.
+///
+/// ```
+/// use zonal::{Zone, zoned};
+///
+/// #[zoned]
+/// #[derive(PartialEq, Eq, Hash)]
+/// struct Version(zonal::String, u32);
+///
+/// let sizes = Zone::<zonal::HashMap<Version, u64>>::new([(NewVersion("libc6", 2), 12_000)]);
+/// assert_eq!(sizes.get(&NewVersion("libc6", 2)), Some(&12_000));
+/// ```
 #[diagnostic::on_unimplemented(
     message = "`{Self}` has no portable hash, so it cannot be or be part of a key",
     note = "write `#[derive(PartialEq, Eq, Hash)]` below `#[zoned]`; a key holds no float, and no `Ref` but `Ref<str>`, so use an id or the float's bits"
@@ -50,6 +61,28 @@ pub trait Key {
 /// type under another discipline, or `NewK { .. }` with a query for each field.
 ///
 /// It must feed the same parts as a key that it matches.
+///
+/// ```
+/// use zonal::{Digest, Key, Mix, Query, Zone};
+///
+/// // A program's own id type finds a plain number.
+/// struct Id(u32);
+///
+/// impl Key for Id {
+///     fn feed<'a, M: Mix>(&'a self, digest: &mut Digest<'a, M>) {
+///         self.0.feed(digest);
+///     }
+/// }
+///
+/// impl Query<u32> for Id {
+///     fn matches(&self, key: &u32) -> bool {
+///         self.0 == *key
+///     }
+/// }
+///
+/// let names = Zone::<zonal::HashMap<u32, zonal::String>>::new([(7, "seven")]);
+/// assert_eq!(names[&Id(7)], "seven");
+/// ```
 #[diagnostic::on_unimplemented(
     message = "a `{K}` key cannot be looked up by `{Self}`",
     note = "a string is found by `str`, a vector by a slice, a number by its own type, and a zoned key by `NewName(..)` with such a value for each field"
@@ -60,6 +93,8 @@ pub trait Query<K: ?Sized>: Key {
 }
 
 /// A hash function behind a [`Digest`].
+///
+/// [`Query`] has an example.
 pub trait Mix {
     /// Mixes in a number.
     fn number(&mut self, number: u64);
@@ -122,6 +157,8 @@ impl<H: Hasher> Mix for Streamed<H> {
 type Part<'a, M> = alloc::boxed::Box<dyn FnOnce(&mut Digest<'a, M>) + 'a>;
 
 /// Takes the parts of a [`Key`].
+///
+/// [`Query`] has an example.
 pub struct Digest<'a, M> {
     mix: M,
     depth: u32,

@@ -60,6 +60,17 @@ macro_rules! map_methods {
             }
 
             /// Moves the whole map out, leaving an empty one.
+            ///
+            /// ```
+            /// use zonal::Zone;
+            ///
+            /// let mut zone = Zone::<zonal::Vec<zonal::HashMap<u8, u8>>>::new([[(1, 10)]]);
+            /// zone.edit(|z| {
+            ///     let map = z[0].take();
+            ///     z.push(map);
+            /// });
+            /// assert_eq!((zone[0].len(), zone[1].len()), (0, 1));
+            /// ```
             #[inline]
             pub fn take(&mut self) -> Own<'z, $map<K, V, D>, D> {
                 self.replace(Empty)

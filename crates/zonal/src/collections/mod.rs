@@ -148,6 +148,17 @@ macro_rules! index_by_position {
 
         impl<'z, T: Zoned<D>, D: Discipline, $($generics)*> Mut<'z, $ty, D> {
             /// The element at `index`, open for editing, if there is one.
+            ///
+            /// ```
+            /// use zonal::Zone;
+            ///
+            /// let mut zone = Zone::<zonal::Vec<zonal::String>>::new(["one"]);
+            /// zone.edit(|z| {
+            ///     z.get_mut(0).unwrap().push('!');
+            ///     assert!(z.get_mut(1).is_none());
+            /// });
+            /// assert_eq!(*zone, ["one!"]);
+            /// ```
             #[inline]
             pub fn get_mut(&mut self, index: usize) -> Option<&mut Edit<'z, T, D>> {
                 (index < self.len()).then(|| &mut self[index])
@@ -155,6 +166,14 @@ macro_rules! index_by_position {
 
             /// Edits each element in turn. There is no `iter_mut`, since two open elements could reach each
             /// other through a `Ref`.
+            ///
+            /// ```
+            /// use zonal::Zone;
+            ///
+            /// let mut zone = Zone::<zonal::Vec<zonal::String>>::new(["cat", "dog"]);
+            /// zone.edit(|z| z.for_each_mut(|word| word.push('s')));
+            /// assert_eq!(*zone, ["cats", "dogs"]);
+            /// ```
             #[inline]
             pub fn for_each_mut(&mut self, mut edit: impl FnMut(&mut Edit<'z, T, D>)) {
                 self.each(|element| edit(T::Access::edit(element)));

@@ -22,12 +22,34 @@ impl<C: Root<Discipline: Region>, D: Discipline> Nested<C, D> {
     }
 
     /// The child as an image of its own.
+    ///
+    /// ```
+    /// use zonal::{Nested, Zone};
+    ///
+    /// let child = Zone::<zonal::String>::new("a zone of its own");
+    /// let parent = Zone::<Nested<zonal::String>>::new(&child);
+    /// assert_eq!(Nested::to_bytes(&parent), child.to_bytes());
+    /// ```
     #[track_caller]
     pub fn to_bytes(&self) -> Image {
         or_panic(self.try_to_bytes())
     }
 
     /// The child as a zone of its own.
+    ///
+    /// ```
+    /// use zonal::{Nested, Zone};
+    ///
+    /// let parent = Zone::<zonal::Vec<Nested<u32>>>::new([Zone::<u32>::new(1)]);
+    /// let mut child = parent[0].to_zone()?;
+    /// child.edit(|z| z.set(2));
+    /// assert_eq!((*parent[0], *child), (1, 2));
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// If memory runs out.
     pub fn to_zone(&self) -> Result<Zone<C>, Error> {
         Zone::from_memory(Image::copy_of(self.unsealed())?.into(), C::Discipline::context()?, Checksum::Skip)
     }

@@ -14,6 +14,13 @@ impl<T> Option<T> {
     }
 
     /// A copy of the value.
+    ///
+    /// ```
+    /// use zonal::Zone;
+    ///
+    /// let zone = Zone::<zonal::Option<u32>>::new(Some(3));
+    /// assert_eq!(zone.get().unwrap_or(0), 3);
+    /// ```
     #[inline]
     pub const fn get(&self) -> StdOption<T>
     where
@@ -63,6 +70,18 @@ macro_rules! option_edits {
     ($($option:ident where T: $bound:ident;)*) => {$(
         impl<'z, T: $bound<D>, D: Discipline> Mut<'z, $option<T>, D> {
             /// The value, open for editing, if there is one.
+            ///
+            /// ```
+            /// use zonal::Zone;
+            ///
+            /// let mut zone = Zone::<Option<zonal::String>>::new(Some("note"));
+            /// zone.edit(|z| {
+            ///     if let Some(text) = z.as_mut() {
+            ///         text.push('s');
+            ///     }
+            /// });
+            /// assert_eq!(zone.as_deref(), Some("notes"));
+            /// ```
             #[inline]
             pub fn as_mut(&mut self) -> StdOption<&mut Edit<'z, T, D>> {
                 self.inner().map(T::Access::edit)
@@ -84,6 +103,14 @@ macro_rules! option_edits {
             }
 
             /// The value, open for editing, after placing `value` if there was none.
+            ///
+            /// ```
+            /// use zonal::{Empty, Zone};
+            ///
+            /// let mut zone = Zone::<Option<zonal::Vec<u8>>>::new(Empty);
+            /// zone.edit(|z| z.get_or_insert(Empty).push(1));
+            /// assert_eq!(zone.as_deref(), Some(&[1][..]));
+            /// ```
             #[inline]
             #[track_caller]
             pub fn get_or_insert(&mut self, value: impl Place<'z, T, D>) -> &mut Edit<'z, T, D> {

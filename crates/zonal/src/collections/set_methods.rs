@@ -97,6 +97,17 @@ macro_rules! set_methods {
             }
 
             /// Moves the whole set out, leaving an empty one.
+            ///
+            /// ```
+            /// use zonal::Zone;
+            ///
+            /// let mut zone = Zone::<zonal::Vec<zonal::HashSet<u8>>>::new([[1, 2]]);
+            /// zone.edit(|z| {
+            ///     let set = z[0].take();
+            ///     z.push(set);
+            /// });
+            /// assert_eq!((zone[0].len(), zone[1].len()), (0, 2));
+            /// ```
             pub fn take(&mut self) -> Own<'z, $set<K, D>, D> {
                 self.replace(Empty)
             }

@@ -97,6 +97,17 @@ impl<'z, D: Discipline> Mut<'z, String<D>, D> {
     }
 
     /// Moves the whole string out, leaving an empty one.
+    ///
+    /// ```
+    /// use zonal::Zone;
+    ///
+    /// let mut zone = Zone::<zonal::Vec<zonal::String>>::new(["moved, not copied"]);
+    /// zone.edit(|z| {
+    ///     let text = z[0].take();
+    ///     z.push(text);
+    /// });
+    /// assert_eq!(*zone, ["", "moved, not copied"]);
+    /// ```
     #[inline]
     pub fn take(&mut self) -> Own<'z, String<D>, D> {
         self.replace(Empty)

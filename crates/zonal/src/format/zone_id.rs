@@ -4,6 +4,13 @@ use core::fmt;
 use core::num::NonZero;
 
 /// The name of a zone in a [`Link`](crate::Link). It comes from the caller, or from a store.
+///
+/// ```
+/// use zonal::ZoneId;
+///
+/// assert_eq!(ZoneId::new(7).map(ZoneId::get), Some(7));
+/// assert_eq!(ZoneId::new(0), None);
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct ZoneId(NonZero<u64>);
 

@@ -42,6 +42,14 @@ impl<T: Root<Discipline: Region>> Zone<T> {
     /// and only what the root reaches is in them. To store an image, use a call that can fail, and so runs the hooks
     /// first: [`try_to_bytes`](Self::try_to_bytes) or `save`.
     ///
+    /// ```
+    /// use zonal::Zone;
+    ///
+    /// let mut zone = Zone::<zonal::Vec<u8>>::new([1, 2, 3]);
+    /// zone.edit(|z| z.truncate(2));
+    /// assert_eq!(zone.to_bytes(), Zone::<zonal::Vec<u8>>::new([1, 2]).to_bytes());
+    /// ```
+    ///
     /// # Panics
     ///
     /// If there is no memory for it.
@@ -51,6 +59,22 @@ impl<T: Root<Discipline: Region>> Zone<T> {
     }
 
     /// Like [`to_bytes`](Self::to_bytes), but a failure is an error, and so is a value that its `validate` hook refuses.
+    ///
+    /// ```
+    /// use zonal::{ErrorKind, Zone, zoned};
+    ///
+    /// #[zoned(validate = Self::check)]
+    /// struct Percent(u8);
+    ///
+    /// impl Percent {
+    ///     fn check(&self) -> Result<(), &'static str> {
+    ///         if self.0 <= 100 { Ok(()) } else { Err("it is above 100") }
+    ///     }
+    /// }
+    ///
+    /// let error = Zone::<Percent>::new(NewPercent(120)).try_to_bytes().unwrap_err();
+    /// assert_eq!(error.kind(), ErrorKind::Invalid);
+    /// ```
     pub fn try_to_bytes(&self) -> Result<Image, Error> {
         self.run_users_hooks()?;
         Ok(self.unchecked_image()?)
@@ -58,11 +82,42 @@ impl<T: Root<Discipline: Region>> Zone<T> {
 
     /// Replaces the content of `image` with the zone's image, reusing its memory. If a `validate` hook refuses a
     /// value, `image` stays as it was.
+    ///
+    /// ```
+    /// use zonal::{Image, Zone};
+    ///
+    /// let mut buffer = Image::new();
+    /// for number in 0..3 {
+    ///     Zone::<u32>::new(number).write_into(&mut buffer)?;
+    ///     assert_eq!(Zone::<u32>::view(&buffer)?, &number);
+    /// }
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// If a hook refuses a value, or memory runs out.
     pub fn write_into(&self, image: &mut Image) -> Result<(), Error> {
         write(self, image, Checksum::Verify)
     }
 
     /// Copies and validates an image at any alignment.
+    ///
+    /// ```
+    /// use zonal::{ErrorKind, Zone};
+    ///
+    /// let mut bytes = Zone::<zonal::String>::new("over the wire").to_bytes().to_vec();
+    /// assert_eq!(*Zone::<zonal::String>::from_bytes(&bytes)?, "over the wire");
+    ///
+    /// *bytes.last_mut().unwrap() ^= 1;
+    /// assert_eq!(Zone::<zonal::String>::from_bytes(&bytes).unwrap_err().kind(), ErrorKind::Checksum);
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// If the bytes are not one whole image, are damaged or hold another type, if a `validate` hook refuses a value, or
+    /// if memory runs out.
     pub fn from_bytes(image: &[u8]) -> Result<Zone<T>, Error> {
         let header = Header::read(image)?;
         #[cfg(feature = "std")]
@@ -81,11 +136,38 @@ impl<T: Root<Discipline: Region>> Zone<T> {
     }
 
     /// Validates an image and takes it over, with no copy.
+    ///
+    /// ```
+    /// use zonal::Zone;
+    ///
+    /// let image = Zone::<zonal::Vec<u8>>::new([1]).to_bytes();
+    /// let mut zone = Zone::<zonal::Vec<u8>>::from_image(image)?;
+    /// zone.edit(|z| z.push(2));
+    /// assert_eq!(*zone, [1, 2]);
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// As for [`from_bytes`](Self::from_bytes).
     pub fn from_image(image: Image) -> Result<Zone<T>, Error> {
         Zone::from_image_in(T::Discipline::context()?, image)
     }
 
     /// Like [`from_image`](Self::from_image), with an allocator that the caller has set up.
+    ///
+    /// ```
+    /// use zonal::{Arena, PlaceError, Zone};
+    ///
+    /// let image = Zone::<zonal::Vec<u8>>::new([1]).to_bytes();
+    /// let mut zone = Zone::<zonal::Vec<u8>>::from_image_in(Arena::new().with_limit(1024), image)?;
+    /// assert_eq!(zone.edit(|z| z.try_resize(5000, 0)), Err(PlaceError::Full));
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// As for [`from_bytes`](Self::from_bytes), and if the allocator cannot take the image.
     pub fn from_image_in(context: Context<T>, image: Image) -> Result<Zone<T>, Error> {
         Zone::from_any_image(image, context, Checksum::Verify, Hooks::All)
     }
@@ -102,6 +184,11 @@ impl<T: Root<Discipline: Viewable>> Zone<T> {
     /// assert_eq!(words[1], "copy");
     /// # Ok::<(), zonal::Error>(())
     /// ```
+    ///
+    /// # Errors
+    ///
+    /// As for [`from_bytes`](Self::from_bytes), and if the bytes do not start at a multiple of 8 or come from a live
+    /// file.
     pub fn view(image: &[u8]) -> Result<&T, Error> {
         crate::raw::view(image, Checksum::Verify)
     }

@@ -96,6 +96,10 @@ impl<T: Root<Discipline = Relocatable>> ZoneFile<T> {
     /// # Ok::<(), zonal::Error>(())
     /// ```
     ///
+    /// # Errors
+    ///
+    /// As for [`open`](Self::open).
+    ///
     /// # Safety
     ///
     /// Only zonal, on this machine, writes to the file or truncates it while this lives. Replacing it by a rename is fine.
@@ -119,6 +123,10 @@ impl<T: Root<Discipline = Relocatable>> ZoneFile<T> {
     /// assert_eq!(squares[12], 144);
     /// # Ok::<(), zonal::Error>(())
     /// ```
+    ///
+    /// # Errors
+    ///
+    /// If the file cannot be mapped, holds another type, or is damaged in its header or its last commits.
     ///
     /// # Safety
     ///

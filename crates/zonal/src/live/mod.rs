@@ -124,6 +124,10 @@ impl<T: Root<Discipline = Relocatable>> ZoneFile<T> {
 
     /// Like [`open`](Self::open), but if there is no file it first makes one with this root. Of several programs that
     /// do so at once, one makes it and all open that. [`ZoneFile`] has an example.
+    ///
+    /// # Errors
+    ///
+    /// As for [`open`](Self::open), and if a new file cannot be written.
     pub fn open_or_create(
         path: impl AsRef<Path>,
         root: impl for<'z> Place<'z, T, Relocatable>,
@@ -229,6 +233,10 @@ impl<T: Root<Discipline = Relocatable>> ZoneFile<T> {
     /// assert!(!std::fs::read(&path)?.windows(9).any(|bytes| bytes == b"swordfish"));
     /// # Ok::<(), zonal::Error>(())
     /// ```
+    ///
+    /// # Errors
+    ///
+    /// As for [`transact`](Self::transact). The folder must be writable, with room for the new file beside the old one.
     pub fn compact(&mut self) -> Result<(), Error> {
         self.commit(Request { compact: true, id: None }, |_| Ok(()))
     }
@@ -279,6 +287,10 @@ impl<T: Root<Discipline = Relocatable>> Zone<T> {
     /// assert_eq!(ZoneFile::<zonal::Vec<u32>>::open(&path)?.len(), 1000);
     /// # Ok::<(), zonal::Error>(())
     /// ```
+    ///
+    /// # Errors
+    ///
+    /// As for [`save`](Self::save).
     pub fn save_live(&self, path: impl AsRef<Path>) -> Result<(), Error> {
         self.run_users_hooks()?;
         self.origin().save_with(path.as_ref(), &|file| write_new(self, self.id(), file))?;

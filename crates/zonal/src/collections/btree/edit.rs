@@ -121,12 +121,31 @@ impl<'z, K: Zoned<D> + Ord, V: Zoned<D>, D: Discipline> Mut<'z, BTreeMap<K, V, D
     }
 
     /// Edits each value in turn, in the order of the keys.
+    ///
+    /// ```
+    /// use zonal::Zone;
+    ///
+    /// let mut zone = Zone::<zonal::BTreeMap<char, u32>>::new([('b', 2), ('a', 1)]);
+    /// let mut total = 0;
+    /// zone.edit(|z| z.for_each_mut(|value| (total, *value) = (total + *value, total + *value)));
+    /// assert!(zone.values().eq(&[1, 3]));
+    /// ```
     #[inline]
     pub fn for_each_mut(&mut self, mut edit: impl FnMut(&mut Edit<'z, V, D>)) {
         self.edit_span(Span::ALL, |pair| edit(V::Access::edit(pair.value_mut())));
     }
 
     /// Edits in turn each value whose key lies in `range`.
+    ///
+    /// It stands in for std's `range_mut`.
+    ///
+    /// ```
+    /// use zonal::Zone;
+    ///
+    /// let mut zone = Zone::<zonal::BTreeMap<u8, u8>>::new([(1, 0), (2, 0), (3, 0)]);
+    /// zone.edit(|z| z.for_each_mut_in(2.., |value| *value = 9));
+    /// assert!(zone.values().eq(&[0, 9, 9]));
+    /// ```
     #[inline]
     pub fn for_each_mut_in<Q: OrdQuery<K> + ?Sized>(
         &mut self,
@@ -138,6 +157,14 @@ impl<'z, K: Zoned<D> + Ord, V: Zoned<D>, D: Discipline> Mut<'z, BTreeMap<K, V, D
 
     /// Edits each value in turn, given its key.
     ///
+    /// ```
+    /// use zonal::Zone;
+    ///
+    /// let mut zone = Zone::<zonal::BTreeMap<u32, u32>>::new([(2, 0), (3, 0)]);
+    /// zone.edit(|z| z.for_each_entry_mut(|key, square| *square = key * key));
+    /// assert!(zone.values().eq(&[4, 9]));
+    /// ```
+    ///
     /// # Panics
     ///
     /// If a key holds a [`Ref`](crate::Ref) to other than `str`, through which it could read the value meanwhile.
@@ -147,6 +174,14 @@ impl<'z, K: Zoned<D> + Ord, V: Zoned<D>, D: Discipline> Mut<'z, BTreeMap<K, V, D
     }
 
     /// Like [`for_each_entry_mut`](Self::for_each_entry_mut), for the keys that lie in `range`.
+    ///
+    /// ```
+    /// use zonal::Zone;
+    ///
+    /// let mut zone = Zone::<zonal::BTreeMap<u32, u32>>::new([(2, 0), (3, 0)]);
+    /// zone.edit(|z| z.for_each_entry_mut_in(..3, |key, square| *square = key * key));
+    /// assert!(zone.values().eq(&[4, 0]));
+    /// ```
     #[inline]
     pub fn for_each_entry_mut_in<Q: OrdQuery<K> + ?Sized>(
         &mut self,

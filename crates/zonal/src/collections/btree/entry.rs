@@ -8,6 +8,14 @@ use crate::raw::Access;
 use crate::{Discipline, Edit, Mut, Place, PlaceError, Zoned};
 
 /// A key that has been looked up in a [`BTreeMap`], and is placed only if a value is inserted for it.
+///
+/// ```
+/// use zonal::{Empty, Zone};
+///
+/// let mut counts = Zone::<zonal::BTreeMap<char, u32>>::new(Empty);
+/// counts.edit(|z| "banana".chars().for_each(|letter| *z.entry(letter).or_insert(0) += 1));
+/// assert!(counts.iter().eq([(&'a', &3), (&'b', &1), (&'n', &2)]));
+/// ```
 #[must_use]
 pub struct Entry<'a, 'z, K: Zoned<D> + Ord, V: Zoned<D>, D: Discipline, Q> {
     map: &'a mut Mut<'z, BTreeMap<K, V, D>, D>,
@@ -27,6 +35,13 @@ impl<'z, K: Zoned<D> + Ord, V: Zoned<D>, D: Discipline> Mut<'z, BTreeMap<K, V, D
 
 impl<'a, 'z, K: Zoned<D> + Ord, V: Zoned<D>, D: Discipline, Q: Place<'z, K, D>> Entry<'a, 'z, K, V, D, Q> {
     /// Whether the key is in the map.
+    ///
+    /// ```
+    /// use zonal::Zone;
+    ///
+    /// let mut zone = Zone::<zonal::BTreeMap<u8, u8>>::new([(1, 10)]);
+    /// assert!(zone.edit(|z| z.entry(1).is_occupied() && !z.entry(2).is_occupied()));
+    /// ```
     #[inline]
     pub fn is_occupied(&self) -> bool {
         self.vacant.is_none()

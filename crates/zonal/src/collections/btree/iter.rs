@@ -97,6 +97,13 @@ impl Span {
 }
 
 /// The entries of a [`BTreeMap`](super::BTreeMap) within a range, in order.
+///
+/// ```
+/// use zonal::Zone;
+///
+/// let squares = Zone::<zonal::BTreeMap<u32, u32>>::new((0..10).map(|n| (n, n * n)));
+/// assert!(squares.range(3..5).eq([(&3, &9), (&4, &16)]));
+/// ```
 pub struct Range<'a, K: Zoned<D>, V: Zoned<D>, D: Discipline = Relocatable> {
     root: &'a Node<K, V, D>,
     front: slice::Iter<'a, Pair<K, V>>,
@@ -158,6 +165,13 @@ impl<K: Zoned<D>, V: Zoned<D>, D: Discipline> Clone for Range<'_, K, V, D> {
 }
 
 /// All entries of a [`BTreeMap`](super::BTreeMap), in order.
+///
+/// ```
+/// use zonal::Zone;
+///
+/// let zone = Zone::<zonal::BTreeMap<char, u8>>::new([('z', 1), ('a', 2)]);
+/// assert!(zone.iter().eq([(&'a', &2), (&'z', &1)]));
+/// ```
 pub struct Iter<'a, K: Zoned<D>, V: Zoned<D>, D: Discipline = Relocatable> {
     pub(super) range: Range<'a, K, V, D>,
     pub(super) len: usize,

@@ -12,6 +12,13 @@ use crate::{Discipline, Handle, Place, Placed, Ref, Region, Slot, String, Vec, Z
 /// a [`String`] or a `Ref<str>`, or a slice for a [`Vec`].
 ///
 /// It must agree with the keys' `Ord`. If it does not, a map may miss them, but stays safe.
+///
+/// ```
+/// use zonal::Zone;
+///
+/// let sizes = Zone::<zonal::BTreeMap<zonal::String, u32>>::new([("bash", 7), ("libc6", 12)]);
+/// assert_eq!(sizes.get("bash"), Some(&7)); // a `str` is a query for a `zonal::String`
+/// ```
 #[diagnostic::on_unimplemented(
     message = "an ordered `{K}` key cannot be looked up by `{Self}`",
     note = "a string is found by `str`, a vector by a slice, a number by its own type, and a zoned key by `NewName(..)` with such a value for each field"

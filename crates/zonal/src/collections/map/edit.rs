@@ -85,6 +85,14 @@ impl<'z, K: Zoned<D> + Key, V: Zoned<D>, D: Discipline> Mut<'z, HashMap<K, V, D>
 
     /// The value at `position` in the order of iteration, as a fat reference whatever its type.
     ///
+    /// ```
+    /// use zonal::Zone;
+    ///
+    /// let mut zone = Zone::<zonal::HashMap<char, zonal::String>>::new([('a', "ash"), ('e', "elm")]);
+    /// zone.edit(|z| z.at(1).push('s'));
+    /// assert_eq!(zone[&'e'], "elms");
+    /// ```
+    ///
     /// # Panics
     ///
     /// If there is no such entry.
@@ -95,6 +103,14 @@ impl<'z, K: Zoned<D> + Key, V: Zoned<D>, D: Discipline> Mut<'z, HashMap<K, V, D>
     }
 
     /// The value of `key`, open for editing.
+    ///
+    /// ```
+    /// use zonal::Zone;
+    ///
+    /// let mut zone = Zone::<zonal::HashMap<zonal::String, zonal::Vec<u8>>>::new([("dice", [4])]);
+    /// zone.edit(|z| z.get_mut("dice").unwrap().push(6));
+    /// assert_eq!(zone["dice"], [4, 6]);
+    /// ```
     #[inline]
     pub fn get_mut<Q: Query<K> + ?Sized>(&mut self, key: &Q) -> Option<&mut Edit<'z, V, D>> {
         let (position, ..) = self.get_full(key)?;
@@ -102,12 +118,32 @@ impl<'z, K: Zoned<D> + Key, V: Zoned<D>, D: Discipline> Mut<'z, HashMap<K, V, D>
     }
 
     /// Edits each value in turn.
+    ///
+    /// It stands in for std's `values_mut`.
+    ///
+    /// ```
+    /// use zonal::Zone;
+    ///
+    /// let mut zone = Zone::<zonal::HashMap<char, u32>>::new([('a', 1), ('b', 2)]);
+    /// zone.edit(|z| z.for_each_mut(|value| *value *= 10));
+    /// assert!(zone.values().eq(&[10, 20]));
+    /// ```
     #[inline]
     pub fn for_each_mut(&mut self, mut edit: impl FnMut(&mut Edit<'z, V, D>)) {
         self.pairs_mut().each(|pair| edit(V::Access::edit(pair.value_mut())));
     }
 
     /// Edits each value in turn, given its key.
+    ///
+    /// It stands in for std's `iter_mut`.
+    ///
+    /// ```
+    /// use zonal::Zone;
+    ///
+    /// let mut zone = Zone::<zonal::HashMap<zonal::String, u64>>::new([("three", 0), ("four", 0)]);
+    /// zone.edit(|z| z.for_each_entry_mut(|word, letters| *letters = word.len() as u64));
+    /// assert!(zone.values().eq(&[5, 4]));
+    /// ```
     ///
     /// # Panics
     ///
@@ -118,6 +154,14 @@ impl<'z, K: Zoned<D> + Key, V: Zoned<D>, D: Discipline> Mut<'z, HashMap<K, V, D>
     }
 
     /// Removes `key`, and returns its value. The last entry takes its place in the order of iteration.
+    ///
+    /// ```
+    /// use zonal::Zone;
+    ///
+    /// let mut zone = Zone::<zonal::HashMap<char, u8>>::new([('a', 1), ('b', 2), ('c', 3)]);
+    /// assert_eq!(zone.edit(|z| z.remove(&'a')), Some(1));
+    /// assert!(zone.keys().eq(&['c', 'b']));
+    /// ```
     #[inline]
     pub fn remove<Q: Query<K> + ?Sized>(&mut self, key: &Q) -> Option<Taken<'z, V, D>> {
         self.remove_entry(key).map(|(_, value)| value)
@@ -149,6 +193,16 @@ impl<'z, K: Zoned<D> + Key, V: Zoned<D>, D: Discipline> Mut<'z, HashMap<K, V, D>
     }
 
     /// Keeps the entries that `keep` accepts, in order.
+    ///
+    /// Unlike std's, the closure only reads the value.
+    ///
+    /// ```
+    /// use zonal::Zone;
+    ///
+    /// let mut zone = Zone::<zonal::HashMap<char, u8>>::new([('a', 1), ('b', 0), ('c', 3)]);
+    /// zone.edit(|z| z.retain(|_, &count| count > 0));
+    /// assert!(zone.keys().eq(&['a', 'c']));
+    /// ```
     #[track_caller]
     pub fn retain(&mut self, mut keep: impl FnMut(&K, &V) -> bool) {
         let kept = collect_scratch(self.pairs.iter().map(|pair| keep(&pair.key, &pair.value)));

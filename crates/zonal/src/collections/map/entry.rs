@@ -6,6 +6,18 @@ use crate::raw::Access;
 use crate::{Discipline, Edit, Key, Mut, Place, PlaceError, Query, Zoned};
 
 /// A key that has been looked up in a [`HashMap`], and is placed only if a value is inserted for it.
+///
+/// ```
+/// use zonal::{Empty, Zone};
+///
+/// let mut counts = Zone::<zonal::HashMap<zonal::String, u32>>::new(Empty);
+/// counts.edit(|z| {
+///     for word in "to be or not to be".split(' ') {
+///         *z.entry(word).or_insert(0) += 1;
+///     }
+/// });
+/// assert_eq!((counts["be"], counts["or"]), (2, 1));
+/// ```
 #[must_use]
 pub struct Entry<'a, 'z, K: Zoned<D> + Key, V: Zoned<D>, D: Discipline, Q> {
     map: &'a mut Mut<'z, HashMap<K, V, D>, D>,
@@ -30,6 +42,13 @@ impl<'a, 'z, K: Zoned<D> + Key, V: Zoned<D>, D: Discipline, Q: Key + Place<'z, K
     Entry<'a, 'z, K, V, D, Q>
 {
     /// Whether the key is in the map.
+    ///
+    /// ```
+    /// use zonal::Zone;
+    ///
+    /// let mut zone = Zone::<zonal::HashMap<u8, u8>>::new([(1, 10)]);
+    /// assert!(zone.edit(|z| z.entry(1).is_occupied() && !z.entry(2).is_occupied()));
+    /// ```
     #[inline]
     pub fn is_occupied(&self) -> bool {
         self.found.is_ok()

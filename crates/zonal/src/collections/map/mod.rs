@@ -105,6 +105,13 @@ impl<K: Zoned<D> + Key, V: Zoned<D>, D: Discipline> HashMap<K, V, D> {
     }
 
     /// The position of `key` in the order of iteration, with the stored key and its value.
+    ///
+    /// ```
+    /// use zonal::Zone;
+    ///
+    /// let zone = Zone::<zonal::HashMap<char, u8>>::new([('a', 1), ('b', 2)]);
+    /// assert_eq!(zone.get_full(&'b'), Some((1, &'b', &2)));
+    /// ```
     #[inline]
     pub fn get_full<Q: Query<K> + ?Sized>(&self, key: &Q) -> Option<(usize, &K, &V)> {
         match self.look_up(key) {
@@ -120,6 +127,13 @@ impl<K: Zoned<D> + Key, V: Zoned<D>, D: Discipline> HashMap<K, V, D> {
     }
 
     /// The entry at `position` in the order of iteration.
+    ///
+    /// ```
+    /// use zonal::Zone;
+    ///
+    /// let zone = Zone::<zonal::HashMap<char, u8>>::new([('z', 1), ('a', 2)]);
+    /// assert_eq!(zone.get_index(0), Some((&'z', &1)));
+    /// ```
     #[inline]
     pub fn get_index(&self, position: usize) -> Option<(&K, &V)> {
         self.iter().nth(position)
@@ -133,6 +147,13 @@ impl<K: Zoned<D> + Key, V: Zoned<D>, D: Discipline> HashMap<K, V, D> {
 }
 
 /// The entries of a [`HashMap`].
+///
+/// ```
+/// use zonal::Zone;
+///
+/// let zone = Zone::<zonal::HashMap<char, u8>>::new([('z', 1), ('a', 2)]);
+/// assert!(zone.iter().eq([(&'z', &1), (&'a', &2)])); // in the order of insertion
+/// ```
 pub struct Iter<'a, K, V>(core::slice::Iter<'a, Pair<K, V>>);
 
 impl<'a, K, V> Iterator for Iter<'a, K, V> {

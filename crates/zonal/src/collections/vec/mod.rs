@@ -22,6 +22,17 @@ impl<'z, T: Zoned<D>, D: Discipline> Mut<'z, Vec<T, D>, D> {
     }
 
     /// Appends an element.
+    ///
+    /// ```
+    /// use zonal::{Empty, Zone, zoned};
+    ///
+    /// #[zoned]
+    /// struct Row { name: zonal::String, marks: zonal::Vec<u8> }
+    ///
+    /// let mut zone = Zone::<zonal::Vec<Row>>::new(Empty);
+    /// zone.edit(|z| z.push(NewRow { name: "first", marks: [7, 9] }));
+    /// assert_eq!(zone[0].marks, [7, 9]);
+    /// ```
     #[inline(always)]
     #[track_caller]
     pub fn push(&mut self, element: impl Place<'z, T, D>) {
@@ -29,6 +40,16 @@ impl<'z, T: Zoned<D>, D: Discipline> Mut<'z, Vec<T, D>, D> {
     }
 
     /// Removes the last element.
+    ///
+    /// An element that is not `Copy` comes as an [`Own`], which can be placed again but cannot leave the edit.
+    ///
+    /// ```
+    /// use zonal::Zone;
+    ///
+    /// let mut zone = Zone::<zonal::Vec<zonal::String>>::new(["first", "last"]);
+    /// let text = zone.edit(|z| z.pop().map(|mut last| last.open(z).to_string()));
+    /// assert_eq!((text.as_deref(), zone.len()), (Some("last"), 1));
+    /// ```
     #[inline(always)]
     pub fn pop(&mut self) -> Option<Taken<'z, T, D>> {
         self.remove_own(self.len().checked_sub(1)?).map(T::Access::taken)
@@ -83,6 +104,17 @@ impl<'z, T: Zoned<D>, D: Discipline> Mut<'z, Vec<T, D>, D> {
 
     /// Removes the elements in `range`, and returns them.
     ///
+    /// ```
+    /// use zonal::Zone;
+    ///
+    /// let mut zone = Zone::<zonal::Vec<zonal::String>>::new(["a", "b", "c"]);
+    /// zone.edit(|z| {
+    ///     let front = z.drain(..2); // unlike std's, it does not borrow the vector
+    ///     z.extend(front);
+    /// });
+    /// assert_eq!(*zone, ["c", "a", "b"]);
+    /// ```
+    ///
     /// # Panics
     ///
     /// If the range is not within the vector.
@@ -92,6 +124,17 @@ impl<'z, T: Zoned<D>, D: Discipline> Mut<'z, Vec<T, D>, D> {
     }
 
     /// Moves the elements from `index` on into a vector of their own.
+    ///
+    /// ```
+    /// use zonal::Zone;
+    ///
+    /// let mut zone = Zone::<zonal::Vec<zonal::Vec<u8>>>::new([[1, 2, 3]]);
+    /// zone.edit(|z| {
+    ///     let tail = z[0].split_off(1);
+    ///     z.push(tail);
+    /// });
+    /// assert!(zone[0] == [1] && zone[1] == [2, 3]);
+    /// ```
     ///
     /// # Panics
     ///
@@ -103,6 +146,17 @@ impl<'z, T: Zoned<D>, D: Discipline> Mut<'z, Vec<T, D>, D> {
 
     /// Moves to the end all elements of `other`, which comes from [`take`](Self::take) or
     /// [`split_off`](Self::split_off).
+    ///
+    /// ```
+    /// use zonal::Zone;
+    ///
+    /// let mut zone = Zone::<zonal::Vec<zonal::Vec<u8>>>::new([[1], [2]]);
+    /// zone.edit(|z| {
+    ///     let mut second = z.remove(1);
+    ///     z[0].append(&mut second);
+    /// });
+    /// assert_eq!(zone[0], [1, 2]);
+    /// ```
     #[track_caller]
     pub fn append(&mut self, other: &mut Own<'z, Vec<T, D>, D>) {
         or_panic(self.try_append(other));
@@ -115,6 +169,17 @@ impl<'z, T: Zoned<D>, D: Discipline> Mut<'z, Vec<T, D>, D> {
     }
 
     /// Moves the whole vector out, leaving an empty one.
+    ///
+    /// ```
+    /// use zonal::Zone;
+    ///
+    /// let mut zone = Zone::<zonal::Vec<zonal::Vec<u8>>>::new([[1, 2]]);
+    /// zone.edit(|z| {
+    ///     let numbers = z[0].take();
+    ///     z.push(numbers);
+    /// });
+    /// assert!(zone[0].is_empty() && zone[1] == [1, 2]);
+    /// ```
     #[inline]
     pub fn take(&mut self) -> Own<'z, Vec<T, D>, D> {
         self.replace(Empty)
@@ -166,6 +231,14 @@ impl<'z, T: Zoned<D>, D: Discipline> Mut<'z, Vec<T, D>, D> {
     }
 
     /// `Copy` elements as a plain slice, with all of std's methods.
+    ///
+    /// ```
+    /// use zonal::Zone;
+    ///
+    /// let mut zone = Zone::<zonal::Vec<u8>>::new([1, 2, 3, 4]);
+    /// zone.edit(|z| z.as_mut_slice().chunks_mut(2).for_each(|pair| pair.reverse()));
+    /// assert_eq!(*zone, [2, 1, 4, 3]);
+    /// ```
     #[inline]
     pub fn as_mut_slice(&mut self) -> &mut [T]
     where
@@ -182,6 +255,19 @@ impl<'z, T: Zoned<D>, D: Discipline> Mut<'z, Vec<T, D>, D> {
     }
 
     /// Edits each element, and keeps those that `keep` accepts.
+    ///
+    /// ```
+    /// use zonal::Zone;
+    ///
+    /// let mut zone = Zone::<zonal::Vec<u32>>::new([1, 2, 3]);
+    /// zone.edit(|z| {
+    ///     z.retain_mut(|lives| {
+    ///         *lives -= 1;
+    ///         *lives > 0
+    ///     })
+    /// });
+    /// assert_eq!(*zone, [1, 2]);
+    /// ```
     pub fn retain_mut(&mut self, mut keep: impl FnMut(&mut Edit<'z, T, D>) -> bool) {
         let (mut marks, mut index) = (collect_scratch(repeat_n(true, self.len())), 0);
         self.for_each_mut(|element| {

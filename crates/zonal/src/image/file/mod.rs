@@ -33,6 +33,21 @@ pub(crate) fn open_for_reading(path: &Path) -> io::Result<(File, Metadata)> {
 
 /// Reads the image in a file, of any type, checking only its signature, version and length. A file that is no
 /// image is refused after its first bytes. A live file gives its latest commit, as an image in scattered order.
+///
+/// ```
+/// use zonal::Zone;
+///
+/// # let folder = tempfile::tempdir()?;
+/// # let path = folder.path().join("data.zone");
+/// Zone::<u32>::new(7).save(&path)?;
+/// let image = zonal::image::read_file(&path)?;
+/// assert_eq!(Zone::<u32>::view(&image)?, &7);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+///
+/// # Errors
+///
+/// If the file cannot be read, is no image, or is not as long as its header says.
 pub fn read_file(path: &Path) -> Result<Image, Error> {
     let read = || {
         let (file, metadata) = open_for_reading(path)?;
@@ -47,6 +62,20 @@ pub(crate) fn read_open_file(file: &File, len: Option<u64>) -> Result<Image, Err
 }
 
 /// Like [`read_file`], from any source, of which it reads nothing after an image; a live file it reads to the end. `available` is the length of the source, if that is known.
+///
+/// ```
+/// use zonal::Zone;
+///
+/// let stream = [Zone::<u8>::new(1).to_bytes().to_vec(), b"the rest".to_vec()].concat();
+/// let mut source = stream.as_slice();
+/// let image = zonal::image::read_image(&mut source, None)?;
+/// assert_eq!((Zone::<u8>::view(&image)?, source), (&1, &b"the rest"[..]));
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+///
+/// # Errors
+///
+/// As for [`read_file`].
 pub fn read_image(mut source: impl Read, available: Option<u64>) -> Result<Image, Error> {
     let mut bytes = std::vec::Vec::with_capacity(Header::SIZE);
     source.by_ref().take(Header::SIZE as u64).read_to_end(&mut bytes)?;
@@ -69,6 +98,19 @@ pub fn read_image(mut source: impl Read, available: Option<u64>) -> Result<Image
 
 /// Replaces or creates a file so that after a crash or a full disk it holds the old bytes or the new ones, whole. It
 /// waits for other writers, keeps who may use the file, and writes through a symbolic link.
+///
+/// ```
+/// # let folder = tempfile::tempdir()?;
+/// # let path = folder.path().join("data.zone");
+/// zonal::image::write_file(&path, b"all or nothing")?;
+/// assert_eq!(std::fs::read(&path)?, b"all or nothing");
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+///
+/// # Errors
+///
+/// If the file cannot be written or replaced. It is then as it was, unless the kind is
+/// [`OutcomeUnknown`](crate::ErrorKind::OutcomeUnknown).
 pub fn write_file(path: &Path, bytes: &[u8]) -> Result<(), Error> {
     Origin::default().write(path, origin::IfChanged::Overwrite, &|mut file| Ok(file.write_all(bytes)?))
 }
@@ -86,6 +128,10 @@ pub fn write_file(path: &Path, bytes: &[u8]) -> Result<(), Error> {
 /// assert_eq!(std::fs::read(&path)?, b"new");
 /// # Ok::<(), zonal::Error>(())
 /// ```
+///
+/// # Errors
+///
+/// That of `fill`, or as for [`write_file`].
 pub fn replace_file(path: &Path, fill: impl FnOnce(&File) -> Result<(), Error>) -> Result<(), Error> {
     replace::replace_out_of_turn(path, fill).map_err(|error| error.in_file(path))
 }

@@ -10,6 +10,10 @@ impl<T: Root<Discipline: Region>> Zone<T> {
     /// Like [`open`](Self::open), but your types' `validate` hooks do not run, so that you can mend the values that they
     /// refuse and [`save`](Self::save) the file again.
     ///
+    /// # Errors
+    ///
+    /// As for [`open`](Self::open), except that your own hooks do not run.
+    ///
     /// # Safety
     ///
     /// As for [`from_image_for_repair`](Self::from_image_for_repair).
@@ -49,6 +53,22 @@ impl<T: Root<Discipline: Region>> Zone<T> {
 impl<T: Root<Discipline: Viewable>> Zone<T> {
     /// Maps a file and validates it. The zone can be edited and grown, which never changes the file.
     ///
+    /// ```
+    /// use zonal::Zone;
+    ///
+    /// # let folder = tempfile::tempdir()?;
+    /// # let path = folder.path().join("data.zone");
+    /// Zone::<zonal::Vec<u32>>::new(0..1000).save(&path)?;
+    /// // SAFETY: nothing writes to this file.
+    /// let numbers = unsafe { Zone::<zonal::Vec<u32>>::map(&path)? };
+    /// assert_eq!(numbers[500], 500);
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// As for [`open`](Self::open), and if the file is live.
+    ///
     /// # Safety
     ///
     /// Nothing writes to the file or truncates it while the zone lives. Replacing it, as [`save`](Self::save)
@@ -60,6 +80,22 @@ impl<T: Root<Discipline: Viewable>> Zone<T> {
 
     /// Maps a file and checks only its header and schema, in a time that does not depend on its size. If the zone
     /// has shared objects, its first edit walks it once to list them.
+    ///
+    /// ```
+    /// use zonal::Zone;
+    ///
+    /// # let folder = tempfile::tempdir()?;
+    /// # let path = folder.path().join("data.zone");
+    /// Zone::<zonal::Vec<u32>>::new(0..1000).save(&path)?;
+    /// // SAFETY: the file was saved just now, and nothing writes to it.
+    /// let numbers = unsafe { Zone::<zonal::Vec<u32>>::map_unchecked(&path)? };
+    /// assert_eq!(numbers[500], 500);
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// If the file cannot be mapped, is no image, is live, or holds another type.
     ///
     /// # Safety
     ///

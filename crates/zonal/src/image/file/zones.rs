@@ -23,11 +23,47 @@ impl<T: Root> Zone<T> {
 
 impl<T: Root<Discipline: Region>> Zone<T> {
     /// Reads and validates an image, or the latest commit of a [live file](crate::ZoneFile). Editing the zone does not change it.
+    ///
+    /// ```
+    /// use zonal::Zone;
+    ///
+    /// # let folder = tempfile::tempdir()?;
+    /// # let path = folder.path().join("data.zone");
+    /// Zone::<zonal::Vec<u32>>::new([2, 3]).save(&path)?;
+    ///
+    /// let mut primes = Zone::<zonal::Vec<u32>>::open(&path)?;
+    /// primes.edit(|z| z.push(5));
+    /// primes.save(&path)?;
+    /// assert_eq!(*Zone::<zonal::Vec<u32>>::open(&path)?, [2, 3, 5]);
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// If the file cannot be read, and as for [`from_bytes`](Self::from_bytes). A file that an older version of the
+    /// type wrote needs [`migrate`](Self::migrate).
     pub fn open(path: impl AsRef<Path>) -> Result<Zone<T>, Error> {
         open_with(path.as_ref(), |file, len| Zone::from_image(read_open_file(file, len)?))
     }
 
     /// Reads and validates one image from a stream, and leaves what follows it unread.
+    ///
+    /// ```
+    /// use zonal::Zone;
+    ///
+    /// let mut stream = Vec::new();
+    /// Zone::<u8>::new(1).write_to(&mut stream)?;
+    /// Zone::<zonal::String>::new("two").write_to(&mut stream)?;
+    ///
+    /// let mut source = stream.as_slice();
+    /// assert_eq!(*Zone::<u8>::read_from(&mut source)?, 1);
+    /// assert_eq!(*Zone::<zonal::String>::read_from(&mut source)?, "two");
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// If reading fails, and as for [`from_bytes`](Self::from_bytes).
     pub fn read_from(source: impl Read) -> Result<Zone<T>, Error> {
         Zone::from_image(read_image(source, None)?)
     }
@@ -69,6 +105,10 @@ impl<T: Root<Discipline: Region>> Zone<T> {
     /// assert_eq!(*Zone::<u64>::open(&path)?, 1);
     /// # Ok::<(), zonal::Error>(())
     /// ```
+    ///
+    /// # Errors
+    ///
+    /// As for [`save`](Self::save), but never a conflict.
     pub fn overwrite(&self, path: impl AsRef<Path>) -> Result<(), Error> {
         self.origin.overwrite(self, path)
     }
@@ -86,6 +126,10 @@ impl<T: Root<Discipline: Region>> Zone<T> {
     /// assert_eq!(*Zone::<u64>::open(&path)?, 1);
     /// # Ok::<(), zonal::Error>(())
     /// ```
+    ///
+    /// # Errors
+    ///
+    /// As for [`save`](Self::save). A file that is already there is no error.
     pub fn save_if_absent(&self, path: impl AsRef<Path>) -> Result<bool, Error> {
         let path = path.as_ref();
         if path.exists() {
@@ -116,6 +160,10 @@ impl<T: Root<Discipline: Region>> Zone<T> {
     /// assert_eq!((len, Zone::<Log>::open(&path)?.len()), (2, 2));
     /// # Ok::<(), zonal::Error>(())
     /// ```
+    ///
+    /// # Errors
+    ///
+    /// The closure's own, and those of [`open`](Self::open) and [`save`](Self::save).
     pub fn update<R, E: From<Error>>(
         path: impl AsRef<Path>,
         edit: impl for<'z> FnOnce(&mut Editor<'z, T>) -> Result<R, E>,
@@ -128,6 +176,12 @@ impl<T: Root<Discipline: Region>> Zone<T> {
     }
 
     /// Writes the zone's image to a stream, and flushes it.
+    ///
+    /// [`read_from`](Self::read_from) has an example.
+    ///
+    /// # Errors
+    ///
+    /// If a `validate` hook refuses a value, in which case nothing is written, or if writing fails.
     pub fn write_to(&self, mut sink: impl Write) -> Result<(), Error> {
         sink.write_all(&self.try_to_bytes()?)?;
         Ok(sink.flush()?)
@@ -166,12 +220,22 @@ pub struct Update {
 
 impl Update {
     /// Waits for the other writers of the file, which must exist and be one that the caller may write.
+    ///
+    /// [`Update`] has an example.
+    ///
+    /// # Errors
+    ///
+    /// If the file does not exist, or the caller may not write it.
     pub fn begin(path: impl AsRef<Path>) -> Result<Update, Error> {
         let path = path.as_ref();
         Ok(Update { turn: Turn::take(path).map_err(|error| error.in_file(path))?, path: path.into() })
     }
 
     /// Saves `zone` to the file, as [`Zone::save`] does, and ends the turn.
+    ///
+    /// # Errors
+    ///
+    /// As for [`Zone::save`].
     pub fn save<T: Root<Discipline: Region>>(self, zone: &Zone<T>) -> Result<(), Error> {
         let saved = zone.origin.replace(self.turn, IfChanged::Refuse, &|file| zone.write_image_to(file));
         saved.map_err(|error| error.in_file(&self.path))

@@ -74,6 +74,14 @@ impl<T: Zoned<D> + ?Sized, D: Discipline> Deref for Box<T, D> {
 
 impl<'z, T: Zoned<D> + ?Sized, D: Discipline> Mut<'z, Box<T, D>, D> {
     /// The boxed value, open for editing.
+    ///
+    /// ```
+    /// use zonal::{Boxed, Zone};
+    ///
+    /// let mut zone = Zone::<zonal::Box<zonal::String>>::new(Boxed("in"));
+    /// zone.edit(|z| z.as_mut().push_str("side"));
+    /// assert_eq!(**zone, "inside");
+    /// ```
     #[inline(always)]
     #[expect(clippy::should_implement_trait, reason = "`AsMut` would hide the containers' own `as_mut`")]
     pub fn as_mut(&mut self) -> &mut Mut<'z, T, D> {
@@ -84,6 +92,20 @@ impl<'z, T: Zoned<D> + ?Sized, D: Discipline> Mut<'z, Box<T, D>, D> {
 
 impl<'z, T: Zoned<D>, D: Discipline> Own<'z, Box<T, D>, D> {
     /// Moves the value out of the box.
+    ///
+    /// ```
+    /// use zonal::{Boxed, Empty, Zone, zoned};
+    ///
+    /// #[zoned]
+    /// struct Shelves { boxed: zonal::Vec<zonal::Box<zonal::String>>, loose: zonal::Vec<zonal::String> }
+    ///
+    /// let mut zone = Zone::<Shelves>::new(NewShelves { boxed: [Boxed("book")], loose: Empty });
+    /// zone.edit(|z| {
+    ///     let book = z.boxed_mut().remove(0).unbox();
+    ///     z.loose_mut().push(book);
+    /// });
+    /// assert_eq!(zone.loose, ["book"]);
+    /// ```
     #[inline]
     pub fn unbox(self) -> Own<'z, T, D> {
         let (boxed, anchor) = self.into_parts();
@@ -99,6 +121,16 @@ impl<'z, T: Zoned<D>, D: Discipline> Own<'z, Box<T, D>, D> {
 }
 
 /// The place of a [`Box`] that holds the value of the inner place.
+///
+/// ```
+/// use zonal::{Boxed, Zone, zoned};
+///
+/// #[zoned]
+/// enum Sum { Number(i32), Negated(zonal::Box<Sum>) }
+///
+/// let zone = Zone::<Sum>::new(NewSum::Negated(Boxed(NewSum::Number(4))));
+/// assert!(matches!(&*zone, Sum::Negated(inner) if matches!(**inner, Sum::Number(4))));
+/// ```
 #[derive(Clone, Copy, Debug)]
 pub struct Boxed<P>(pub P);
 

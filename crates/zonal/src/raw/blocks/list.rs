@@ -206,6 +206,13 @@ impl<T: Zoned<D>, D: Discipline> Vec<T, D> {
 
 /// The place of a container that holds whatever an iterator gives. Arrays, std's collections and the common
 /// iterators are places without it.
+///
+/// ```
+/// use zonal::{Items, Zone};
+///
+/// let words = Zone::<zonal::Vec<zonal::String>>::new(Items("any iterator will do".split(' ')));
+/// assert_eq!(words.len(), 4);
+/// ```
 #[derive(Clone, Copy, Debug)]
 pub struct Items<I>(pub I);
 

@@ -37,6 +37,14 @@ impl<'z, T: Zoned<D>, D: Discipline> Mut<'z, Vec<T, D>, D> {
     }
 
     /// Like [`push`](Self::push), but a failure is an error and leaves the elements as they were.
+    ///
+    /// ```
+    /// use zonal::{Arena, PlaceError, Zone};
+    ///
+    /// let mut zone = Zone::<zonal::Vec<zonal::String>>::new_in(Arena::new().with_limit(256), ["kept"]);
+    /// assert_eq!(zone.edit(|z| z.try_push("x".repeat(1000))), Err(PlaceError::Full));
+    /// assert_eq!(*zone, ["kept"]);
+    /// ```
     #[inline(always)]
     pub fn try_push(&mut self, element: impl Place<'z, T, D>) -> Result<(), PlaceError> {
         // SAFETY: the element is built in spare room, and counted once it is whole. The place cannot change
@@ -209,6 +217,14 @@ impl<'z, T: Zoned<D>, D: Discipline> Mut<'z, Vec<T, D>, D> {
     }
 
     /// The element at `index`, as a fat reference whatever its type.
+    ///
+    /// ```
+    /// use zonal::Zone;
+    ///
+    /// let mut zone = Zone::<zonal::Vec<u32>>::new([1, 2]);
+    /// let old = zone.edit(|z| z.at(1).replace(20).into_inner());
+    /// assert_eq!((old, zone[1]), (2, 20));
+    /// ```
     ///
     /// # Panics
     ///

@@ -61,12 +61,34 @@ impl<T: Zoned<D> + ?Sized, D: Region> Ref<T, D> {
     }
 
     /// Whether both point at the same object.
+    ///
+    /// ```
+    /// use zonal::{Ref, Zone};
+    ///
+    /// let zone = Zone::<[Ref<u8>; 3]>::build(|root| {
+    ///     let (one, twin) = (root.scope().add(1), root.scope().add(1));
+    ///     root.put([one, one, twin])
+    /// });
+    /// assert!(Ref::ptr_eq(&zone[0], &zone[1]));
+    /// assert!(zone[0] == zone[2] && !Ref::ptr_eq(&zone[0], &zone[2]));
+    /// ```
     #[inline]
     pub fn ptr_eq(a: &Self, b: &Self) -> bool {
         a.object() == b.object()
     }
 
     /// A number that identifies the object until the zone is next compacted or opened: a key for a visited set.
+    ///
+    /// ```
+    /// use zonal::{Ref, Zone};
+    ///
+    /// let zone = Zone::<[Ref<u8>; 3]>::build(|root| {
+    ///     let (one, two) = (root.scope().add(1), root.scope().add(2));
+    ///     root.put([one, two, one])
+    /// });
+    /// let distinct: std::collections::HashSet<usize> = zone.iter().map(Ref::addr).collect();
+    /// assert_eq!(distinct.len(), 2);
+    /// ```
     #[inline]
     pub fn addr(this: &Self) -> usize {
         this.object().addr().get()
@@ -145,6 +167,22 @@ where
 
 /// A shared object's address, for the length of one edit. `z[handle]` reads or edits the object, and placing a
 /// handle stores a [`Ref`]. Handles compare by identity.
+///
+/// ```
+/// use zonal::{Empty, Handle, Ref, Zone, zoned};
+///
+/// #[zoned]
+/// struct Ring { laps: u32, next: Option<Ref<Ring>> }
+///
+/// let mut zone = Zone::<Option<Ref<Ring>>>::new(Empty);
+/// zone.edit(|z| {
+///     let ring: Handle<'_, Ring> = z.add(NewRing { laps: 0, next: Empty });
+///     z[ring].next_mut().set(Some(ring));
+///     z[ring].laps += 1;
+///     z.set(Some(ring));
+/// });
+/// assert_eq!(zone.as_ref().unwrap().next.as_ref().unwrap().laps, 1);
+/// ```
 pub struct Handle<'z, T: ?Sized, D = <T as Root>::Discipline> {
     object: NonNull<u8>,
     brand: Brand<'z, T, D>,
@@ -204,6 +242,21 @@ unsafe impl<'z, T: Zoned<D> + ?Sized, D: Region> CopyFrom<'z, Handle<'z, T, D>, 
 
 impl<'z, T: Zoned<D> + ?Sized, D: Region> Own<'z, Ref<T, D>, D> {
     /// The handle of the object that it points at.
+    ///
+    /// ```
+    /// use zonal::{Ref, Zone};
+    ///
+    /// let mut zone = Zone::<Ref<u32>>::build(|root| {
+    ///     let number = root.scope().add(1);
+    ///     root.put(number)
+    /// });
+    /// let old = zone.edit(|z| {
+    ///     let new = z.add(2);
+    ///     let old = z.replace(new).into_handle();
+    ///     *z[old].as_value()
+    /// });
+    /// assert_eq!((old, **zone), (1, 2));
+    /// ```
     #[inline(always)]
     pub fn into_handle(self) -> Handle<'z, T, D> {
         let (word, anchor) = self.into_parts();
@@ -214,6 +267,20 @@ impl<'z, T: Zoned<D> + ?Sized, D: Region> Own<'z, Ref<T, D>, D> {
 
 impl<'z, T: Zoned<D> + ?Sized, D: Region> Mut<'z, Ref<T, D>, D> {
     /// The handle of the object that it points at.
+    ///
+    /// ```
+    /// use zonal::{Ref, Zone};
+    ///
+    /// let mut zone = Zone::<zonal::Vec<Ref<u32>>>::build(|root| {
+    ///     let number = root.scope().add(1);
+    ///     root.put([number])
+    /// });
+    /// zone.edit(|z| {
+    ///     let first = z[0].handle();
+    ///     z.push(first);
+    /// });
+    /// assert!(Ref::ptr_eq(&zone[0], &zone[1]));
+    /// ```
     #[inline(always)]
     pub fn handle(&self) -> Handle<'z, T, D> {
         // SAFETY: a `Ref` of this zone points at a shared `T` of this zone.

@@ -3,10 +3,35 @@
 use crate::raw::{Discipline, Handle, Mut, Own, Place, Ref, Region, Zoned};
 
 /// An element open for editing: `T` itself for numbers and `Copy` types, otherwise [`Mut<'z, T>`](Mut).
+///
+/// ```
+/// use zonal::{Mut, Zone};
+///
+/// let mut numbers = Zone::<zonal::Vec<u32>>::new([1]);
+/// numbers.edit(|z| z.for_each_mut(|number: &mut u32| *number += 1));
+///
+/// let mut words = Zone::<zonal::Vec<zonal::String>>::new(["one"]);
+/// words.edit(|z| z.for_each_mut(|word: &mut Mut<'_, zonal::String>| word.push('!')));
+/// assert_eq!((numbers[0], words[0].as_str()), (2, "one!"));
+/// ```
 pub type Edit<'z, T, D> = <<T as Zoned<D>>::Access as Access<T, D>>::Edit<'z>;
 
 /// An element taken out of its container: `T` itself for numbers and `Copy` types, a [`Handle`] for a [`Ref`],
 /// otherwise an [`Own`]. Each can be placed again.
+///
+/// ```
+/// use zonal::Zone;
+///
+/// let mut numbers = Zone::<zonal::Vec<u32>>::new([1, 2]);
+/// assert_eq!(numbers.edit(|z| z.pop()), Some(2));
+///
+/// let mut words = Zone::<zonal::Vec<zonal::String>>::new(["a", "b"]);
+/// words.edit(|z| {
+///     let last: zonal::Own<'_, zonal::String> = z.pop().unwrap();
+///     z.insert(0, last);
+/// });
+/// assert_eq!(*words, ["b", "a"]);
+/// ```
 pub type Taken<'z, T, D> = <<T as Zoned<D>>::Access as Access<T, D>>::Taken<'z>;
 
 /// One way to hand out a `T`.

@@ -290,6 +290,17 @@ impl<'z, T: Zoned<D> + CopyFrom<'z, S, D> + ?Sized, S: ?Sized, D: Discipline> Pl
 
 /// The place of a copy of a whole graph from any zone: unlike `&value`, it copies what each
 /// [`Ref`](crate::Ref) points at, keeping sharing and cycles.
+///
+/// ```
+/// use zonal::{Import, Ref, Zone};
+///
+/// let source = Zone::<[Ref<u32>; 2]>::build(|root| {
+///     let number = root.scope().add(7);
+///     root.put([number, number])
+/// });
+/// let copy = Zone::<[Ref<u32>; 2]>::new(Import(&*source));
+/// assert!(Ref::ptr_eq(&copy[0], &copy[1]) && !Ref::ptr_eq(&copy[0], &source[0]));
+/// ```
 #[derive(Debug)]
 pub struct Import<'a, S: ?Sized>(pub &'a S);
 

@@ -10,6 +10,28 @@ use crate::raw::{Handle, InScope, Mut, Own, Place, Ref, Region, Root, Scope, Zon
 /// A zone open for editing. It dereferences to the root's [`Mut`], and `z[handle]` gives a shared object's.
 ///
 /// The lifetime `'z` brands this one edit: no [`Handle`] or [`Own`] can leave it or enter another.
+///
+/// ```
+/// use zonal::{Editor, Empty, Ref, Zone};
+///
+/// type Scores = zonal::Vec<Ref<u32>>;
+///
+/// // A function that edits shared objects takes the editor.
+/// fn double_all(z: &mut Editor<'_, Scores>) {
+///     for index in 0..z.len() {
+///         let score = z[index].handle();
+///         *z[score].as_plain_mut() *= 2;
+///     }
+/// }
+///
+/// let mut zone = Zone::<Scores>::new(Empty);
+/// zone.edit(|z| {
+///     let score = z.add(21);
+///     z.push(score);
+///     double_all(z);
+/// });
+/// assert_eq!(*zone[0], 42);
+/// ```
 pub struct Editor<'z, T: Root> {
     root: *mut Mut<'z, T>,
     brand: Brand<'z, T, ()>,

@@ -27,6 +27,18 @@ use crate::raw::{Discipline, Extent, InScope, Marker, Own, Place, Root, Scope, S
 /// allocator; it cannot be swapped or assigned, which would break self-relative pointers.
 ///
 /// It dereferences to the view that [`#[zoned]`](crate::zoned) generates, and from there to `T`.
+///
+/// ```
+/// use zonal::{Mut, Zone};
+///
+/// fn shout(text: &mut Mut<'_, zonal::String>) {
+///     text.push('!');
+/// }
+///
+/// let mut zone = Zone::<zonal::Vec<zonal::String>>::new(["stop", "go"]);
+/// zone.edit(|z| shout(&mut z[1]));
+/// assert_eq!(*zone, ["stop", "go!"]);
+/// ```
 #[repr(C)]
 pub struct Mut<'z, T: ?Sized, D = <T as Root>::Discipline> {
     marker: Marker<'z, T, D>,
@@ -93,6 +105,23 @@ impl<'z, T: Zoned<D> + ?Sized, D: Discipline> Mut<'z, T, D> {
     }
 
     /// The value as a plain reference.
+    ///
+    /// A `match`, or a function that takes `&T`, needs this.
+    ///
+    /// ```
+    /// use zonal::{Zone, zoned};
+    ///
+    /// #[zoned]
+    /// enum Light { Off, On(zonal::String) }
+    ///
+    /// let mut zone = Zone::<Light>::new(NewLight::Off);
+    /// zone.edit(|z| {
+    ///     if let Light::Off = z.as_value() {
+    ///         z.set(NewLight::On("green"));
+    ///     }
+    /// });
+    /// assert!(matches!(&*zone, Light::On(colour) if colour == "green"));
+    /// ```
     #[inline(always)]
     pub fn as_value(&self) -> &T {
         // SAFETY: a `Mut` is always at a valid value, which cannot change while it is borrowed.
@@ -117,6 +146,17 @@ impl<'z, T: Zoned<D>, D: Discipline> Mut<'z, T, D> {
     }
 
     /// Replaces the value, and returns the old one.
+    ///
+    /// ```
+    /// use zonal::Zone;
+    ///
+    /// let mut zone = Zone::<zonal::Vec<zonal::String>>::new(["old"]);
+    /// zone.edit(|z| {
+    ///     let old = z[0].replace("new");
+    ///     z.push(old);
+    /// });
+    /// assert_eq!(*zone, ["new", "old"]);
+    /// ```
     #[inline(always)]
     #[track_caller]
     pub fn replace(&mut self, place: impl Place<'z, T, D>) -> Own<'z, T, D> {
@@ -124,6 +164,14 @@ impl<'z, T: Zoned<D>, D: Discipline> Mut<'z, T, D> {
     }
 
     /// Like [`set`](Self::set), but a failure is an error and leaves the old value.
+    ///
+    /// ```
+    /// use zonal::{Arena, PlaceError, Zone};
+    ///
+    /// let mut zone = Zone::<zonal::Vec<u64>>::new_in(Arena::new().with_limit(256), [1]);
+    /// assert_eq!(zone.edit(|z| z.try_set(0..1000)), Err(PlaceError::Full));
+    /// assert_eq!(*zone, [1]);
+    /// ```
     #[inline(always)]
     pub fn try_set(&mut self, place: impl Place<'z, T, D>) -> Result<(), PlaceError> {
         let (mut old, anchor) = self.try_replace(place)?.into_parts();
@@ -137,6 +185,14 @@ impl<'z, T: Zoned<D>, D: Discipline> Mut<'z, T, D> {
     }
 
     /// Replaces the value.
+    ///
+    /// ```
+    /// use zonal::Zone;
+    ///
+    /// let mut zone = Zone::<zonal::Vec<zonal::Vec<u8>>>::new([[1], [2]]);
+    /// zone.edit(|z| z[0].set(7..10));
+    /// assert_eq!(zone[0], [7, 8, 9]);
+    /// ```
     #[inline(always)]
     #[track_caller]
     pub fn set(&mut self, place: impl Place<'z, T, D>) {
@@ -144,6 +200,14 @@ impl<'z, T: Zoned<D>, D: Discipline> Mut<'z, T, D> {
     }
 
     /// A `Copy` value holds no pointer, so it can be edited as a plain `&mut T`.
+    ///
+    /// ```
+    /// use zonal::Zone;
+    ///
+    /// let mut zone = Zone::<u32>::new(1);
+    /// zone.edit(|z| *z.as_plain_mut() += 1);
+    /// assert_eq!(*zone, 2);
+    /// ```
     #[inline(always)]
     pub fn as_plain_mut(&mut self) -> &mut T
     where

@@ -114,6 +114,23 @@ impl<'z, T: Zoned<D>, D: Discipline> Own<'z, T, D> {
     }
 
     /// Opens the value for reading and editing. The zone can be read meanwhile, but not changed.
+    ///
+    /// ```
+    /// use zonal::{Empty, Zone, zoned};
+    ///
+    /// #[zoned]
+    /// struct Report { words: zonal::Vec<zonal::String>, text: zonal::String }
+    ///
+    /// let mut zone = Zone::<Report>::new(NewReport { words: ["all", "done"], text: Empty });
+    /// zone.edit(|z| {
+    ///     let mut text = z.text_mut().take();
+    ///     for word in &z.words {
+    ///         text.open(z).push_str(word);
+    ///     }
+    ///     z.text_mut().set(text);
+    /// });
+    /// assert_eq!(zone.text, "alldone");
+    /// ```
     #[inline]
     #[track_caller]
     pub fn open<'a>(&'a mut self, zone: &'a (impl InScope<'z, D> + ?Sized)) -> &'a mut Mut<'z, T, D> {
@@ -121,6 +138,13 @@ impl<'z, T: Zoned<D>, D: Discipline> Own<'z, T, D> {
     }
 
     /// A `Copy` value holds no pointer, so it can leave the zone.
+    ///
+    /// ```
+    /// use zonal::Zone;
+    ///
+    /// let mut zone = Zone::<u32>::new(1);
+    /// assert_eq!(zone.edit(|z| z.replace(2).into_inner()), 1);
+    /// ```
     #[inline(always)]
     pub fn into_inner(self) -> T
     where

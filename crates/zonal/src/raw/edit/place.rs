@@ -59,10 +59,36 @@ pub trait Place<'z, T: ?Sized, D: Discipline = Relocatable> {
 }
 
 /// The place of an empty container or option, where `[]` or `None` would need a type annotation.
+///
+/// ```
+/// use zonal::{Empty, Zone, zoned};
+///
+/// #[zoned]
+/// struct Draft { title: Option<zonal::String>, tags: zonal::HashSet<zonal::String> }
+///
+/// let zone = Zone::<Draft>::new(NewDraft { title: Empty, tags: Empty });
+/// assert!(zone.title.is_none() && zone.tags.is_empty());
+/// ```
 #[derive(Clone, Copy, Debug)]
 pub struct Empty;
 
 /// Room for one `T`, waiting to be filled. The lifetime `'s` names this one slot.
+///
+/// A [`Place`] is given one, and must fill it.
+///
+/// ```
+/// use zonal::{Place, Placed, Slot, Zone};
+///
+/// struct Upper<'a>(&'a str);
+///
+/// impl<'z> Place<'z, zonal::String> for Upper<'_> {
+///     fn place<'s>(self, slot: Slot<'s, 'z, zonal::String>) -> Placed<'s> {
+///         slot.put(self.0.to_uppercase())
+///     }
+/// }
+///
+/// assert_eq!(*Zone::<zonal::String>::new(Upper("loud")), "LOUD");
+/// ```
 pub struct Slot<'s, 'z, T: ?Sized, D: Discipline = Relocatable> {
     /// As [`Scope::fill`] requires it.
     spot: Spot,
@@ -71,9 +97,14 @@ pub struct Slot<'s, 'z, T: ?Sized, D: Discipline = Relocatable> {
 }
 
 /// Proof that the slot `'s` holds a value.
+///
+/// Only a call such as [`Slot::put`] makes one, so a place cannot report success and leave its slot empty. [`Slot`] has
+/// an example.
 pub struct Filled<'s>(PhantomData<*mut &'s ()>);
 
 /// The outcome of filling the slot `'s`.
+///
+/// [`Slot`] has an example.
 pub type Placed<'s> = Result<Filled<'s>, PlaceError>;
 
 impl<'s, 'z, T: Zoned<D> + ?Sized, D: Discipline> Slot<'s, 'z, T, D> {
@@ -86,12 +117,26 @@ impl<'s, 'z, T: Zoned<D> + ?Sized, D: Discipline> Slot<'s, 'z, T, D> {
     }
 
     /// Fills the slot from another place.
+    ///
+    /// ```
+    /// use zonal::Zone;
+    ///
+    /// let is_long = true;
+    /// let zone = Zone::<zonal::Vec<u8>>::build(|slot| if is_long { slot.put(0..100) } else { slot.put([1]) });
+    /// assert_eq!(zone.len(), 100);
+    /// ```
     #[inline(always)]
     pub fn put(self, place: impl Place<'z, T, D>) -> Placed<'s> {
         place.place(self)
     }
 
     /// Fills the slot with a value that holds no pointer.
+    ///
+    /// ```
+    /// use zonal::Zone;
+    ///
+    /// assert_eq!(*Zone::<[u8; 2]>::build(|slot| slot.write([1, 2])), [1, 2]);
+    /// ```
     #[inline(always)]
     pub fn write(self, value: T) -> Placed<'s>
     where
@@ -105,6 +150,16 @@ impl<'s, 'z, T: Zoned<D> + ?Sized, D: Discipline> Slot<'s, 'z, T, D> {
     }
 
     /// The zone that the slot is in.
+    ///
+    /// ```
+    /// use zonal::{Ref, Zone};
+    ///
+    /// let zone = Zone::<Ref<zonal::String>>::build(|slot| {
+    ///     let shared = slot.scope().add("added first");
+    ///     slot.put(shared)
+    /// });
+    /// assert_eq!(**zone, "added first");
+    /// ```
     #[inline(always)]
     pub fn scope(&self) -> &'s Scope<'z, D> {
         self.scope.leave_order();

@@ -34,10 +34,42 @@ pub struct Marker<'z, T: ?Sized, D>(Brand<'z, T, D>, UnsafeCell<PhantomPinned>);
 ///
 /// A method on a fat reference gets one from [`InScope::scope`]. It has the calls of an
 /// [`Editor`](crate::Editor) that need no exclusive access.
+///
+/// ```
+/// use zonal::{Handle, Ref, Zone};
+///
+/// fn add_label<'z>(scope: &zonal::Scope<'z>, number: u32) -> Handle<'z, zonal::String> {
+///     scope.add(format!("label {number}"))
+/// }
+///
+/// let zone = Zone::<Ref<zonal::String>>::build(|root| {
+///     let label = add_label(root.scope(), 1);
+///     root.put(label)
+/// });
+/// assert_eq!(**zone, "label 1");
+/// ```
 #[repr(C)]
 pub struct Scope<'z, D: Discipline = Relocatable>(Marker<'z, (), D>);
 
 /// Anything that gives a [`Scope`]: an [`Editor`](crate::Editor), a [`Mut`](crate::Mut), a generated view.
+///
+/// ```
+/// use zonal::{Empty, InScope, Ref, Zone, zoned};
+///
+/// #[zoned]
+/// struct Tags(zonal::Vec<Ref<zonal::String>>);
+///
+/// impl TagsMut<'_> {
+///     fn add(&mut self, name: &str) {
+///         let tag = self.scope().add(name);
+///         self._0_mut().push(tag);
+///     }
+/// }
+///
+/// let mut zone = Zone::<Tags>::new(NewTags(Empty));
+/// zone.edit(|z| TagsMut::add(z, "urgent"));
+/// assert_eq!(*zone.0[0], "urgent");
+/// ```
 pub trait InScope<'z, D: Discipline> {
     /// The zone that this belongs to.
     fn scope(&self) -> &Scope<'z, D>;
@@ -184,6 +216,18 @@ impl<'z, D: Discipline> Scope<'z, D> {
     }
 
     /// Makes a shared object. It lasts for as long as a [`Ref`] reachable from the root points at it.
+    ///
+    /// ```
+    /// use zonal::{Empty, Ref, Zone};
+    ///
+    /// let mut zone = Zone::<zonal::Vec<Ref<zonal::String>>>::new(Empty);
+    /// zone.edit(|z| {
+    ///     let licence = z.add("MIT");
+    ///     z.extend([licence, licence]);
+    ///     z[licence].push_str("-0");
+    /// });
+    /// assert!(zone.iter().all(|licence| **licence == "MIT-0"));
+    /// ```
     #[inline(always)]
     #[track_caller]
     pub fn add<T: Zoned<D> + ?Sized>(&self, place: impl Place<'z, T, D>) -> Handle<'z, T, D>
@@ -225,6 +269,20 @@ impl<'z, D: Discipline> Scope<'z, D> {
 
     /// A handle to the object that `target` points at, to edit it or to link it elsewhere.
     ///
+    /// ```
+    /// use zonal::{Ref, Zone};
+    ///
+    /// let mut zone = Zone::<zonal::Vec<Ref<u32>>>::build(|root| {
+    ///     let number = root.scope().add(1);
+    ///     root.put([number])
+    /// });
+    /// zone.edit(|z| {
+    ///     let number = z.handle(&z.as_value()[0]);
+    ///     z[number].set(2);
+    /// });
+    /// assert_eq!(*zone[0], 2);
+    /// ```
+    ///
     /// # Panics
     ///
     /// If `target` belongs to another zone.
@@ -244,6 +302,17 @@ impl<'z, D: Discipline> Scope<'z, D> {
     }
 
     /// Builds a value that is in no container yet: also the way to copy one part of a zone into another.
+    ///
+    /// ```
+    /// use zonal::Zone;
+    ///
+    /// let mut zone = Zone::<zonal::Vec<zonal::String>>::new(["again"]);
+    /// zone.edit(|z| {
+    ///     let copy = z.own(z.last().unwrap()); // `z.push(z.last().unwrap())` would borrow `z` twice
+    ///     z.push(copy);
+    /// });
+    /// assert_eq!(*zone, ["again", "again"]);
+    /// ```
     #[inline]
     #[track_caller]
     pub fn own<T: Zoned<D>>(&self, place: impl Place<'z, T, D>) -> Own<'z, T, D> {
@@ -260,6 +329,21 @@ impl<'z, D: Discipline> Scope<'z, D> {
 
     /// Copies a shared object of another zone and all that it reaches, keeping sharing and cycles. [`Import`]
     /// does the same for any value, and between disciplines.
+    ///
+    /// ```
+    /// use zonal::{Empty, Ref, Zone};
+    ///
+    /// let source = Zone::<Ref<zonal::String>>::build(|root| {
+    ///     let text = root.scope().add("from elsewhere");
+    ///     root.put(text)
+    /// });
+    /// let mut zone = Zone::<zonal::Vec<Ref<zonal::String>>>::new(Empty);
+    /// zone.edit(|z| {
+    ///     let copy = z.import(&*source);
+    ///     z.push(copy);
+    /// });
+    /// assert_eq!(*zone[0], "from elsewhere");
+    /// ```
     #[track_caller]
     pub fn import<T: Zoned<D> + ?Sized>(&self, source: &Ref<T, D>) -> Handle<'z, T, D>
     where

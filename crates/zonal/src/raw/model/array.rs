@@ -84,6 +84,14 @@ impl<'z, T: Zoned<D>, D: Discipline, const N: usize> Mut<'z, [T; N], D> {
 
     /// The element at `index`, as a fat reference whatever its type.
     ///
+    /// ```
+    /// use zonal::Zone;
+    ///
+    /// let mut zone = Zone::<[zonal::String; 2]>::new(["left", "right"]);
+    /// zone.edit(|z| z.at(1).clear());
+    /// assert!(zone[1].is_empty());
+    /// ```
+    ///
     /// # Panics
     ///
     /// If `index` is out of range.

@@ -13,6 +13,18 @@ use crate::raw::{Compactor, Hold, Memory, Spot, Word, Zoned};
 ///
 /// The supertraits let `#[derive]` work on types that are generic over the discipline.
 ///
+/// ```
+/// use zonal::{Discipline, Heap, Relocatable, Zone, zoned};
+///
+/// // One definition serves the heap and every type of zone.
+/// #[zoned]
+/// struct Name<D: Discipline>(zonal::String<D>);
+///
+/// let on_heap: Name<Heap> = Heap::build(NewName("ash"));
+/// let in_zone = Zone::<Name<Relocatable>>::new(&on_heap);
+/// assert_eq!(in_zone.0, "ash");
+/// ```
+///
 /// # Safety
 ///
 /// - A *block* from [`alloc`](Self::alloc) is 8-aligned, has exposed provenance, overlaps no other, and stays
@@ -115,6 +127,17 @@ pub unsafe trait Discipline: Copy + Debug + Default + Ord + Hash + Send + Sync +
 pub struct Repack(pub(in crate::raw) unsafe fn(*mut (), *mut u8, usize, usize) -> Result<(), PlaceError>);
 
 /// A discipline whose zones are self-contained, and so have shared objects, compaction and images.
+///
+/// ```
+/// use zonal::{Empty, Ref, Relocatable, Zone, zoned};
+///
+/// // A type with a `Ref` needs a region.
+/// #[zoned]
+/// struct Chain<D: zonal::Region> { next: Option<Ref<Chain<D>, D>> }
+///
+/// let zone = Zone::<Chain<Relocatable>>::new(NewChain { next: Empty });
+/// assert!(zone.next.is_none());
+/// ```
 ///
 /// # Safety
 ///
@@ -230,6 +253,17 @@ pub unsafe trait Region: Discipline {
 }
 
 /// A region whose images may be read where they lie.
+///
+/// ```
+/// use zonal::{Discipline, Zone};
+///
+/// fn holds_a<T: zonal::Root<Discipline: zonal::Viewable>>(bytes: &[u8]) -> bool {
+///     Zone::<T>::view(bytes).is_ok()
+/// }
+///
+/// let image = Zone::<u8>::new(1).to_bytes();
+/// assert!(holds_a::<u8>(&image) && !holds_a::<u16>(&image));
+/// ```
 ///
 /// # Safety
 ///

@@ -47,11 +47,23 @@ impl<T: ?Sized> Link<T> {
     }
 
     /// The link to the export `number` of a zone, as [`zone`](Self::zone) and [`number`](Self::number) gave them.
+    ///
+    /// ```
+    /// use zonal::{Link, ZoneId};
+    ///
+    /// let link = Link::<u32>::new(ZoneId::new(3).unwrap(), 8);
+    /// assert_eq!((link.zone()?.get(), link.number()), (3, 8));
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
     pub fn new(zone: ZoneId, number: u64) -> Link<T> {
         Link::at(Address { zone: zone.get(), export: number })
     }
 
     /// The zone that it points into.
+    ///
+    /// # Errors
+    ///
+    /// If the stored id is 0, which no zone has.
     pub fn zone(self) -> Result<ZoneId, LinkError> {
         ZoneId::new(self.0.zone).ok_or(LinkError::MissingZone(0))
     }

@@ -30,6 +30,13 @@ pub enum Option<T> {
 
 impl<T> Option<T> {
     /// The value as std's option, with all its methods.
+    ///
+    /// ```
+    /// use zonal::Zone;
+    ///
+    /// let zone = Zone::<zonal::Option<u32>>::new(Some(3));
+    /// assert_eq!(zone.as_ref().map(|number| number * 2), Some(6));
+    /// ```
     #[inline(always)]
     pub const fn as_ref(&self) -> StdOption<&T> {
         match self {
@@ -223,6 +230,14 @@ options! {
 
 impl<'z, O: Optional<D>, D: Discipline> Mut<'z, O, D> {
     /// The value, if there is one, as a fat reference whatever its type.
+    ///
+    /// ```
+    /// use zonal::Zone;
+    ///
+    /// let mut zone = Zone::<zonal::Option<u32>>::new(Some(1));
+    /// zone.edit(|z| z.inner().unwrap().set(2));
+    /// assert_eq!(zone.get(), Some(2));
+    /// ```
     #[inline(always)]
     pub fn inner(&mut self) -> StdOption<&mut Mut<'z, O::Value, D>> {
         let value = core::ptr::from_ref(self.as_value().get()?);

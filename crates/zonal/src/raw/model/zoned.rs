@@ -6,6 +6,20 @@ use crate::raw::{Access, CopyFrom, Describer, Discipline, Extent, Region, Visito
 
 /// A type that may live under the discipline `D`. [`#[zoned]`](crate::zoned) implements it.
 ///
+/// [`#[zoned]`](crate::zoned) implements it. Name it to write a function for any zoned type:
+///
+/// ```
+/// use zonal::{Discipline, Mut, Zone};
+///
+/// fn drop_first<T: zonal::Zoned<D>, D: Discipline>(list: &mut Mut<'_, zonal::Vec<T, D>, D>) {
+///     list.remove(0);
+/// }
+///
+/// let mut zone = Zone::<zonal::Vec<zonal::String>>::new(["a", "b"]);
+/// zone.edit(|z| drop_first(z));
+/// assert_eq!(*zone, ["b"]);
+/// ```
+///
 /// # Safety
 ///
 /// The type is at most 8-aligned, has a layout that no compiler changes, has no interior mutability and no
@@ -56,6 +70,16 @@ pub unsafe trait Zoned<D: Discipline>:
 
 /// Names a type's own discipline, so that [`Zone<T>`](crate::Zone) needs no second parameter. It is
 /// [`Relocatable`](crate::Relocatable) for a type without pointers.
+///
+/// ```
+/// use zonal::{Discipline, Relocatable, Zone};
+///
+/// fn image_size<T: zonal::Root<Discipline = Relocatable>>(zone: &Zone<T>) -> usize {
+///     zone.to_bytes().len()
+/// }
+///
+/// assert!(image_size(&Zone::<zonal::Vec<u8>>::new([0; 100])) > image_size(&Zone::<u8>::new(0)));
+/// ```
 #[diagnostic::on_unimplemented(message = "`{Self}` is not a zoned type", note = "put `#[zoned]` on it")]
 pub trait Root: Zoned<Self::Discipline> {
     /// The discipline of a zone with this root.

@@ -66,6 +66,14 @@ impl Arena {
     }
 
     /// An arena whose first segment will hold `bytes`.
+    ///
+    /// ```
+    /// use zonal::{Arena, Empty, Zone};
+    ///
+    /// let mut zone = Zone::<zonal::Vec<u8>>::new_in(Arena::with_capacity(1 << 20), Empty);
+    /// zone.edit(|z| z.resize(100_000, 0)); // asks the system for no more memory
+    /// assert_eq!(zone.len(), 100_000);
+    /// ```
     pub const fn with_capacity(bytes: usize) -> Arena {
         Arena {
             start: 0,
@@ -159,6 +167,13 @@ impl Arena {
 
     /// Limits the zone's [used bytes](crate::Zone::used_bytes). Past that, `try_` calls give
     /// [`PlaceError::Full`].
+    ///
+    /// ```
+    /// use zonal::{Arena, Empty, PlaceError, Zone};
+    ///
+    /// let mut zone = Zone::<zonal::Vec<u8>>::new_in(Arena::new().with_limit(1024), Empty);
+    /// assert_eq!(zone.edit(|z| z.try_resize(5000, 0)), Err(PlaceError::Full));
+    /// ```
     pub fn with_limit(mut self, bytes: usize) -> Arena {
         self.set_limit(bytes);
         self

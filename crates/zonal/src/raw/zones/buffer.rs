@@ -65,6 +65,19 @@ impl<T: Root<Discipline = Relocatable>> Zone<T> {
 
 impl<T: Root<Discipline: Viewable>> Zone<T> {
     /// Like [`view`](Self::view), for a buffer that may go on after the image.
+    ///
+    /// ```
+    /// use zonal::{Image, Zone};
+    ///
+    /// let mut buffer = Image::zeroed(1024)?;
+    /// Zone::<zonal::Vec<u8>>::build_in_buffer(&mut buffer, [1, 2], |z| Ok(z.try_push(3)?))?;
+    /// assert_eq!(Zone::<zonal::Vec<u8>>::view_in_buffer(&buffer)?, &[1, 2, 3]);
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// As for [`view`](Self::view), except that bytes may follow the image.
     pub fn view_in_buffer(buffer: &[u8]) -> Result<&T, Error> {
         let len = usize::try_from(Header::read(buffer)?.len).unwrap_or(usize::MAX);
         view(buffer.get(..len.max(Header::SIZE)).unwrap_or(buffer), Checksum::Verify)

@@ -73,6 +73,15 @@ impl<T: Root<Discipline: Region>> Zone<T> {
 
     /// Gives the zone the id by which links name it, which its images and clones keep. No other zone that a link
     /// may be resolved in should ever have had that id.
+    ///
+    /// ```
+    /// use zonal::{Zone, ZoneId};
+    ///
+    /// let mut zone = Zone::<u8>::new(0);
+    /// zone.set_id(ZoneId::new(5).unwrap());
+    /// assert_eq!(Zone::<u8>::from_bytes(&zone.to_bytes())?.id(), ZoneId::new(5));
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
     pub fn set_id(&mut self, id: ZoneId) {
         self.state.exports.id = Some(id);
     }
@@ -96,6 +105,21 @@ impl<'z, T: Root<Discipline = D>, D: Region> Editor<'z, T> {
     ///
     /// The zone must have an [id](Zone::set_id), and a `Ref<U>` must occur somewhere in its root's type, since that
     /// is how an image knows `U`.
+    ///
+    /// ```
+    /// use zonal::{Empty, Ref, Zone, ZoneId};
+    ///
+    /// let mut zone = Zone::<zonal::Vec<Ref<u32>>>::new(Empty);
+    /// zone.set_id(ZoneId::new(1).unwrap());
+    /// let link = zone.edit(|z| z.export(z.add(42_u32)))?;
+    /// zone.compact(); // the export keeps its object, though the root does not reach it
+    /// assert_eq!(zone.resolve(link), Ok(&42));
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// If the zone has no id, if no `Ref` to the object's type occurs in the root's type, or if the zone has no room.
     pub fn export<U: Zoned<D> + ?Sized>(&mut self, object: Handle<'z, U, D>) -> Result<Link<U>, LinkError> {
         let root = self.raw_address();
         // SAFETY: nothing else borrows the state.
@@ -118,6 +142,21 @@ impl<'z, T: Root<Discipline = D>, D: Region> Editor<'z, T> {
     }
 
     /// A handle to the object of this zone that `link` names, to edit it.
+    ///
+    /// ```
+    /// use zonal::{Empty, Ref, Zone, ZoneId};
+    ///
+    /// let mut zone = Zone::<zonal::Vec<Ref<u32>>>::new(Empty);
+    /// zone.set_id(ZoneId::new(1).unwrap());
+    /// let link = zone.edit(|z| z.export(z.add(1_u32)))?;
+    /// zone.edit(|z| z.follow(link).map(|number| z[number].set(2)))?;
+    /// assert_eq!(zone.resolve(link), Ok(&2));
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// If the link leads into another zone, its export has been withdrawn, or the object has another type.
     pub fn follow<U: Zoned<D> + ?Sized>(&self, link: Link<U>) -> Result<Handle<'z, U, D>, LinkError> {
         // SAFETY: nothing borrows the state mutably, and an export is a live shared object of this zone.
         unsafe {
@@ -130,6 +169,21 @@ impl<'z, T: Root<Discipline = D>, D: Region> Editor<'z, T> {
     }
 
     /// Ends an export: from now on the link, and every copy of it, gives [`LinkError::Withdrawn`].
+    ///
+    /// ```
+    /// use zonal::{Empty, LinkError, Ref, Zone, ZoneId};
+    ///
+    /// let mut zone = Zone::<zonal::Vec<Ref<u32>>>::new(Empty);
+    /// zone.set_id(ZoneId::new(1).unwrap());
+    /// let link = zone.edit(|z| z.export(z.add(1_u32)))?;
+    /// zone.edit(|z| z.withdraw(link).map(drop))?;
+    /// assert_eq!(zone.resolve(link), Err(LinkError::Withdrawn));
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// As for [`follow`](Self::follow).
     pub fn withdraw<U: Zoned<D> + ?Sized>(&mut self, link: Link<U>) -> Result<Handle<'z, U, D>, LinkError> {
         let object = self.follow(link)?;
         // SAFETY: nothing else borrows the state.

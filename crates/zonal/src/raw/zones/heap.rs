@@ -113,6 +113,13 @@ unsafe impl Discipline for Heap {
 
 impl Heap {
     /// Makes a heap value from a place.
+    ///
+    /// ```
+    /// use zonal::Heap;
+    ///
+    /// let words: zonal::Vec<zonal::String<Heap>, Heap> = Heap::build(["an", "ordinary", "value"]);
+    /// assert_eq!(words.clone(), words);
+    /// ```
     #[track_caller]
     pub fn build<T: crate::Zoned<Heap>>(place: impl for<'z> Place<'z, T, Heap>) -> T {
         or_panic(Heap::try_build(place))
@@ -131,6 +138,14 @@ impl Heap {
     }
 
     /// Edits a heap value with the same calls as a zone's root.
+    ///
+    /// ```
+    /// use zonal::Heap;
+    ///
+    /// let mut numbers: zonal::Vec<u32, Heap> = Heap::build([3, 1]);
+    /// Heap::edit(&mut numbers, |z| z.sort());
+    /// assert_eq!(numbers, [1, 3]);
+    /// ```
     pub fn edit<T: Root<Discipline = Heap>, R>(
         value: &mut T,
         edit: impl for<'z> FnOnce(&mut Editor<'z, T>) -> R,

@@ -37,6 +37,14 @@ unsafe impl<T: Sync + ?Sized> Sync for Held<T> {}
 
 impl<T: Root> Zone<T> {
     /// Makes the zone read-only, and returns its root as a handle that owns it.
+    ///
+    /// ```
+    /// use zonal::Zone;
+    ///
+    /// let names = Zone::<zonal::Vec<zonal::String>>::new(["ash", "elm"]).hold();
+    /// let other = names.clone();
+    /// assert_eq!(std::thread::spawn(move || other.len()).join().unwrap(), names.len());
+    /// ```
     pub fn hold(self) -> Held<T> {
         Held::map(Held::new(self), |zone| &**zone)
     }
@@ -45,6 +53,15 @@ impl<T: Root> Zone<T> {
 impl<T: Send + Sync + 'static> Held<T> {
     /// Holds any owner of zoned data: a whole [`Zone`], or a buffer or mapping in which to
     /// [`view`](Zone::view) an image.
+    ///
+    /// ```
+    /// use zonal::{Held, Zone};
+    ///
+    /// let image = Zone::<zonal::String>::new("read in place").to_bytes();
+    /// let text = Held::try_map(Held::new(image), |image| Zone::<zonal::String>::view(image))?;
+    /// assert_eq!(*text, "read in place");
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
     pub fn new(owner: T) -> Held<T> {
         let zone = Arc::new(owner);
         Held { part: NonNull::from(&*zone), zone }
@@ -54,12 +71,28 @@ impl<T: Send + Sync + 'static> Held<T> {
 // A lifetime in `T` or `U` would let a closure return a borrow that ends before the zone does.
 impl<T: ?Sized + 'static> Held<T> {
     /// Narrows the handle to a part of what it has, or to anything that this reaches.
+    ///
+    /// ```
+    /// use zonal::{Held, Zone};
+    ///
+    /// let names = Zone::<zonal::Vec<zonal::String>>::new(["ash", "elm"]).hold();
+    /// let second: Held<str> = Held::map(names, |names| names[1].as_str());
+    /// assert_eq!(&*second, "elm");
+    /// ```
     pub fn map<U: ?Sized + 'static>(this: Held<T>, part: impl FnOnce(&T) -> &U) -> Held<U> {
         let Ok(held) = Held::try_map(this, |whole| Ok::<_, Infallible>(part(whole)));
         held
     }
 
     /// Like [`map`](Self::map), for a part that may be absent.
+    ///
+    /// ```
+    /// use zonal::{Held, Zone};
+    ///
+    /// let ages = Zone::<zonal::HashMap<zonal::String, u32>>::new([("oak", 300)]).hold();
+    /// assert_eq!(Held::filter_map(ages.clone(), |ages| ages.get("oak")).as_deref(), Some(&300));
+    /// assert!(Held::filter_map(ages, |ages| ages.get("elm")).is_none());
+    /// ```
     pub fn filter_map<U: ?Sized + 'static>(
         this: Held<T>,
         part: impl FnOnce(&T) -> Option<&U>,
@@ -68,6 +101,14 @@ impl<T: ?Sized + 'static> Held<T> {
     }
 
     /// Like [`map`](Self::map), for a search that may fail.
+    ///
+    /// ```
+    /// use zonal::{Held, Zone};
+    ///
+    /// let bytes = Zone::<zonal::Vec<u8>>::new(*b"text").hold();
+    /// assert_eq!(&*Held::try_map(bytes, |bytes| str::from_utf8(bytes))?, "text");
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
     pub fn try_map<U: ?Sized + 'static, E>(
         this: Held<T>,
         part: impl FnOnce(&T) -> Result<&U, E>,
@@ -77,6 +118,14 @@ impl<T: ?Sized + 'static> Held<T> {
     }
 
     /// Whether both have the same object, not merely equal ones.
+    ///
+    /// ```
+    /// use zonal::{Held, Zone};
+    ///
+    /// let pair = Zone::<[u8; 2]>::new([7, 7]).hold();
+    /// let [first, second] = [0, 1].map(|index| Held::map(pair.clone(), |pair| &pair[index]));
+    /// assert!(first == second && !Held::ptr_eq(&first, &second));
+    /// ```
     pub fn ptr_eq(a: &Held<T>, b: &Held<T>) -> bool {
         core::ptr::eq(a.part.as_ptr(), b.part.as_ptr())
     }

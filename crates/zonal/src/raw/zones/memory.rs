@@ -99,6 +99,15 @@ impl Drop for Allocation {
 /// The bytes of an image, aligned so that [`Zone::view`](crate::Zone::view) can read them in place.
 ///
 /// It dereferences to `[u8]`, and makes no promise about its content.
+///
+/// ```
+/// use zonal::{Image, Zone};
+///
+/// let bytes: Vec<u8> = Zone::<u32>::new(7).to_bytes().to_vec(); // a `Vec<u8>` promises no alignment
+/// let image = Image::copy_of(&bytes)?;
+/// assert_eq!(Zone::<u32>::view(&image)?, &7);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 pub struct Image {
     allocation: Allocation,
     /// This many bytes are initialized.
@@ -112,6 +121,12 @@ impl Image {
     }
 
     /// An aligned copy of `bytes`.
+    ///
+    /// [`Image`] has an example.
+    ///
+    /// # Errors
+    ///
+    /// If there is no memory for it.
     pub fn copy_of(bytes: &[u8]) -> Result<Image, PlaceError> {
         let allocation = Allocation::new(bytes.len())?;
         // SAFETY: the allocation is new and large enough.
@@ -120,6 +135,24 @@ impl Image {
     }
 
     /// `len` zero bytes, to read an image into.
+    ///
+    /// ```
+    /// use std::io::Read;
+    /// use zonal::{Image, Zone};
+    /// # let folder = tempfile::tempdir()?;
+    /// # let path = folder.path().join("data.zone");
+    ///
+    /// Zone::<u32>::new(7).save(&path)?;
+    /// let mut file = std::fs::File::open(&path)?;
+    /// let mut image = Image::zeroed(file.metadata()?.len() as usize)?;
+    /// file.read_exact(&mut image)?;
+    /// assert_eq!(*Zone::<u32>::from_image(image)?, 7);
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// If there is no memory for them.
     pub fn zeroed(len: usize) -> Result<Image, PlaceError> {
         Ok(Image { allocation: Allocation::zeroed(len)?, len })
     }

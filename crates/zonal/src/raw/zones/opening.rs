@@ -268,6 +268,20 @@ impl<T: Root<Discipline: Viewable>> Zone<T> {
     /// Reads an image in place after checking only its header and schema, in a time that does not depend on its
     /// size.
     ///
+    /// ```
+    /// use zonal::Zone;
+    ///
+    /// let image = Zone::<zonal::Vec<u32>>::new(0..1000).to_bytes();
+    /// // SAFETY: the image was made just now, and nothing has changed it.
+    /// let numbers = unsafe { Zone::<zonal::Vec<u32>>::view_unchecked(&image)? };
+    /// assert_eq!(numbers[999], 999);
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// If the header is not an image's, the image holds another type, or the bytes are not aligned.
+    ///
     /// # Safety
     ///
     /// The image is one that [`view`](Self::view) would accept, if its header and schema are.

@@ -201,6 +201,20 @@ impl<T: Root<Discipline = D>, D: Region> Zone<T> {
     }
 
     /// A compacted copy, in an allocator with the same settings.
+    ///
+    /// ```
+    /// use zonal::Zone;
+    ///
+    /// let zone = Zone::<zonal::Vec<u8>>::new([1, 2]);
+    /// let mut copy = zone.try_clone()?;
+    /// copy.edit(|z| z.push(3));
+    /// assert_eq!((zone.len(), copy.len()), (2, 3));
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// If there is no memory for the copy.
     pub fn try_clone(&self) -> Result<Zone<T>, PlaceError> {
         let clone = if const { D::ADOPTS } {
             let ((body, counts, table), context) = (self.to_body()?, D::context_like(&self.state.context)?);
@@ -231,6 +245,22 @@ impl<T: Root<Discipline = D>, D: Region> Zone<T> {
     /// Compacts the zone if it has grown to four times its size since it was last opened or compacted, and tells
     /// whether it did. Call it after each edit of a zone that lives long: that bounds its garbage, at a constant cost
     /// for each byte allocated. A zone that was built counts as having grown from 1 KiB.
+    ///
+    /// ```
+    /// use zonal::{Empty, Zone};
+    ///
+    /// let mut latest = Zone::<zonal::String>::new(Empty);
+    /// for number in 0..10_000 {
+    ///     latest.edit(|z| z.set(format!("message number {number}")));
+    ///     latest.compact_if_grown()?;
+    /// }
+    /// assert!(latest.used_bytes() < 5000);
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// If there is no memory for the compacted copy. The zone then stays as it was.
     #[inline]
     pub fn compact_if_grown(&mut self) -> Result<bool, PlaceError> {
         // Less than four would let the first push after a compaction, which doubles its vector, cause the next.

@@ -9,6 +9,18 @@ use crate::raw::{Arena, Discipline, Memory, Place, Region, Root, Viewable, Zone}
 
 /// The default discipline: 64-bit self-relative pointers in an [`Arena`]. Objects have no
 /// destructors; the zone is freed in one shot, and its bytes mean the same at any address.
+///
+/// ```
+/// use zonal::{Relocatable, Zone, zoned};
+///
+/// #[zoned]
+/// struct Note(zonal::String<Relocatable>); // the same as `zonal::String`
+///
+/// // The bytes are read where they lie, whatever their address.
+/// let image = Zone::<Note>::new(NewNote("wherever it lies")).to_bytes();
+/// assert_eq!(Zone::<Note>::view(&image.clone())?.0, "wherever it lies");
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Relocatable;
 
@@ -107,12 +119,29 @@ unsafe impl Viewable for Relocatable {}
 
 impl<T: Root<Discipline = Relocatable>> Zone<T> {
     /// Limits the [used bytes](Self::used_bytes). Past that, `try_` calls give [`PlaceError::Full`].
+    ///
+    /// ```
+    /// use zonal::{PlaceError, Zone};
+    ///
+    /// let mut zone = Zone::<zonal::String>::new("kept");
+    /// zone.set_limit(256);
+    /// assert_eq!(zone.edit(|z| z.try_push_str(&"x".repeat(1000))), Err(PlaceError::Full));
+    /// assert_eq!(*zone, "kept");
+    /// ```
     pub fn set_limit(&mut self, bytes: usize) {
         // SAFETY: no block is touched.
         unsafe { self.context_mut() }.set_limit(bytes);
     }
 
     /// Drops the zone's content and keeps its memory, for [`new_in`](Self::new_in) with any root type.
+    ///
+    /// ```
+    /// use zonal::Zone;
+    ///
+    /// let numbers = Zone::<zonal::Vec<u32>>::new(0..1000);
+    /// let text = Zone::<zonal::String>::new_in(numbers.into_arena(), "in the same memory");
+    /// assert_eq!(*text, "in the same memory");
+    /// ```
     pub fn into_arena(self) -> Arena {
         let mut arena = self.into_context();
         arena.reset();

@@ -85,6 +85,10 @@ impl<T: Root<Discipline: Region>> Zone<T> {
     /// assert_eq!(*accounts, [10, 0]);
     /// ```
     ///
+    /// # Errors
+    ///
+    /// The closure's own, after which the zone is as it was.
+    ///
     /// # Panics
     ///
     /// If there is no memory to keep the old bytes. The changes are undone then too.

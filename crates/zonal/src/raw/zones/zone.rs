@@ -12,6 +12,20 @@ use crate::{Error, PlaceError};
 /// A region of memory that holds a root `T` and all that it reaches. It dereferences to the root.
 ///
 /// The root's type decides the [`Discipline`]. See the [crate's front page](crate) for a tour.
+///
+/// ```
+/// use zonal::{Zone, zoned};
+///
+/// #[zoned]
+/// struct Playlist { name: zonal::String, seconds: zonal::Vec<u32> }
+///
+/// let mut zone = Zone::<Playlist>::new(NewPlaylist { name: "Morning", seconds: [185, 240] });
+/// zone.edit(|z| z.seconds_mut().push(95));
+///
+/// let reopened = Zone::<Playlist>::from_bytes(&zone.to_bytes())?;
+/// assert_eq!(reopened.seconds.iter().sum::<u32>(), 520);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 pub struct Zone<T: Root> {
     /// Declared first, so that it is dropped while the allocator still exists.
     root: RootBlock<T>,
@@ -48,6 +62,13 @@ impl<T: Root> Drop for RootBlock<T> {
 }
 
 /// The allocator of a zone whose root is `T`.
+///
+/// ```
+/// use zonal::{Arena, Zone};
+///
+/// let arena: zonal::raw::Context<zonal::String> = Arena::new().with_limit(4096);
+/// assert_eq!(*Zone::<zonal::String>::new_in(arena, "text"), "text");
+/// ```
 pub type Context<T> = <<T as Root>::Discipline as Discipline>::Context;
 
 impl<T: Root> Zone<T> {
@@ -74,6 +95,17 @@ impl<T: Root> Zone<T> {
     }
 
     /// Like [`build`](Self::build), with an allocator that the caller has set up, and a failure is an error.
+    ///
+    /// ```
+    /// use zonal::{Arena, Ref, Zone};
+    ///
+    /// let zone = Zone::<Ref<u32>>::try_build_in(Arena::new().with_limit(4096), |root| {
+    ///     let number = root.scope().try_add(7)?;
+    ///     root.put(number)
+    /// })?;
+    /// assert_eq!(**zone, 7);
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
     #[inline]
     pub fn try_build_in(
         context: Context<T>,
@@ -90,6 +122,21 @@ impl<T: Root> Zone<T> {
 
     /// Opens the zone for editing, and returns what the closure returns. If the closure fails or panics, the zone
     /// is valid and keeps the changes made so far; [`transact`](Self::transact) undoes them.
+    ///
+    /// ```
+    /// use zonal::{Empty, Zone, zoned};
+    ///
+    /// #[zoned]
+    /// struct Counter { hits: u64, pages: zonal::Vec<zonal::String> }
+    ///
+    /// let mut zone = Zone::<Counter>::new(NewCounter { hits: 0, pages: Empty });
+    /// let pages = zone.edit(|z| {
+    ///     z.hits += 1; // a number is a plain field
+    ///     z.pages_mut().push("/about"); // any other field has a `_mut` method
+    ///     z.pages.len()
+    /// });
+    /// assert_eq!((zone.hits, pages), (1, 1));
+    /// ```
     ///
     /// # Panics
     ///
