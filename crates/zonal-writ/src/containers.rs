@@ -30,24 +30,56 @@ impl<'a> Array<'a> {
     }
 
     /// The type of its numbers, if it is packed or a matrix.
+    ///
+    /// ```
+    /// use zonal_writ::{Element, writ};
+    ///
+    /// let doc = writ!({ small: [1, 200], mixed: [1, "two"] });
+    /// assert_eq!(doc["small"].as_array().unwrap().element(), Some(Element::U8));
+    /// assert_eq!(doc["mixed"].as_array().unwrap().element(), None);
+    /// ```
     #[inline]
     pub fn element(self) -> Option<Element> {
         self.run.element()
     }
 
     /// Whether the type of its numbers was asked for, as by `<i32>[1, 2]`, and so is kept by edits and in text.
+    ///
+    /// ```
+    /// use zonal_writ::Document;
+    ///
+    /// let doc = Document::from_text("[[1, 2], <i32>[1, 2]]")?;
+    /// assert!(!doc[0].as_array().unwrap().is_typed() && doc[1].as_array().unwrap().is_typed());
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
     #[inline]
     pub fn is_typed(self) -> bool {
         self.run.is_typed()
     }
 
     /// The numbers, if it is packed as `T`. An empty array is packed as any type.
+    ///
+    /// ```
+    /// use zonal_writ::writ;
+    ///
+    /// let doc = writ!([1, 300]);
+    /// let array = doc.as_array().unwrap();
+    /// assert_eq!((array.as_slice::<u16>(), array.as_slice::<u32>()), (Some(&[1, 300][..]), None));
+    /// ```
     #[inline]
     pub fn as_slice<T: Number>(self) -> Option<&'a [T]> {
         if self.is_empty() { Some(&[]) } else { self.run.numbers().filter(|_| self.run.width() == 0) }
     }
 
     /// All the numbers, row after row, and the width of a row, if it is a matrix of `T`.
+    ///
+    /// ```
+    /// use zonal_writ::writ;
+    ///
+    /// let doc = writ!([[1, 2, 3], [4, 5, 6]]);
+    /// let (numbers, width) = doc.as_array().unwrap().as_matrix::<u8>().unwrap();
+    /// assert_eq!((numbers[width + 1], width), (5, 3));
+    /// ```
     #[inline]
     pub fn as_matrix<T: Number>(self) -> Option<(&'a [T], usize)> {
         self.run.numbers().zip(Some(self.run.width()).filter(|&width| width != 0))
@@ -83,6 +115,13 @@ impl<'a> Map<'a> {
     }
 
     /// The position of `key` in the order of insertion.
+    ///
+    /// ```
+    /// use zonal_writ::writ;
+    ///
+    /// let doc = writ!({ z: 1, a: 2 });
+    /// assert_eq!(doc.as_map().unwrap().position("a"), Some(1));
+    /// ```
     #[inline]
     pub fn position(self, key: &str) -> Option<usize> {
         self.find(key).map(|(position, _)| position)

@@ -34,11 +34,41 @@ pub struct Document {
 
 impl Document {
     /// A document that holds a deep copy of `value`.
+    ///
+    /// ```
+    /// use zonal_writ::Document;
+    ///
+    /// let doc = Document::new(["red", "green"])?;
+    /// assert_eq!(doc.to_json()?, r#"["red","green"]"#);
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// If memory runs out, or if the value cannot be written, as a [`Decimal`](crate::Decimal) that is no number
+    /// cannot.
     pub fn new(value: impl ToWrit) -> Result<Document, Error> {
         Document::build(|builder| value.write_to(builder))
     }
 
     /// The document that `events` describes to a [`Builder`].
+    ///
+    /// ```
+    /// use zonal_writ::{Document, writ};
+    ///
+    /// let squares = Document::build(|builder| {
+    ///     builder.begin_array();
+    ///     (1..4).for_each(|number| builder.int(number * number));
+    ///     builder.end_array();
+    ///     Ok(())
+    /// })?;
+    /// assert_eq!(squares, writ!([1, 4, 9]));
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// That of `events`, or if memory runs out.
     pub fn build(events: impl FnOnce(&mut Builder<'_, '_>) -> Result<(), Error>) -> Result<Document, Error> {
         Document::build_in(Arena::with_capacity(256), events)
     }
@@ -58,11 +88,40 @@ impl Document {
     }
 
     /// Reads and validates an image file. Editing the document does not change it.
+    ///
+    /// ```
+    /// use zonal_writ::{Document, writ};
+    ///
+    /// # let folder = tempfile::tempdir()?;
+    /// # let path = folder.path().join("data.zone");
+    /// writ!({ theme: "dark" }).save(&path)?;
+    /// assert_eq!(Document::open(&path)?["theme"], "dark");
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// If the file cannot be read, is damaged, or holds no document.
     pub fn open(path: impl AsRef<FilePath>) -> Result<Document, Error> {
         Ok(Zone::<Writ>::open(path)?.into())
     }
 
     /// Maps an image file and validates it. The document can be edited, which never changes the file.
+    ///
+    /// ```
+    /// use zonal_writ::{Document, writ};
+    ///
+    /// # let folder = tempfile::tempdir()?;
+    /// # let path = folder.path().join("data.zone");
+    /// writ!([1, 2, 3]).save(&path)?;
+    /// // SAFETY: nothing writes to this file.
+    /// assert_eq!(unsafe { Document::map(&path)? }[2], 3);
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// As for [`open`](Self::open), and if the file is live.
     ///
     /// # Safety
     ///
@@ -75,6 +134,21 @@ impl Document {
 
     /// Maps an image file in a time that does not depend on its size.
     ///
+    /// ```
+    /// use zonal_writ::{Document, writ};
+    ///
+    /// # let folder = tempfile::tempdir()?;
+    /// # let path = folder.path().join("data.zone");
+    /// writ!([1, 2, 3]).save(&path)?;
+    /// // SAFETY: the file was saved just now, and nothing writes to it.
+    /// assert_eq!(unsafe { Document::map_unchecked(&path)? }[2], 3);
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// If the file cannot be mapped, is live, or holds no document.
+    ///
     /// # Safety
     ///
     /// As for [`Zone::map_unchecked`]: also, the file is one that [`map`](Self::map) would accept.
@@ -85,22 +159,67 @@ impl Document {
     }
 
     /// Copies and validates an image at any alignment.
+    ///
+    /// ```
+    /// use zonal_writ::{Document, writ};
+    ///
+    /// let bytes: Vec<u8> = writ!({ id: 7 }).to_bytes().to_vec();
+    /// assert_eq!(Document::from_bytes(&bytes)?["id"], 7);
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// If the bytes are not the whole, undamaged image of a document, or memory runs out.
     pub fn from_bytes(image: &[u8]) -> Result<Document, Error> {
         Ok(Zone::<Writ>::from_bytes(image)?.into())
     }
 
     /// Validates an image and takes it over, with no copy.
+    ///
+    /// ```
+    /// use zonal_writ::{Document, writ};
+    ///
+    /// let mut doc = Document::from_image(writ!([1]).to_bytes())?;
+    /// doc.push("", 2)?;
+    /// assert_eq!(doc, writ!([1, 2]));
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// As for [`from_bytes`](Self::from_bytes).
     pub fn from_image(image: Image) -> Result<Document, Error> {
         Ok(Zone::<Writ>::from_image(image)?.into())
     }
 
     /// Validates an image and reads it where it lies, which must be at a multiple of 8.
+    ///
+    /// ```
+    /// use zonal_writ::{Document, writ};
+    ///
+    /// let image = writ!({ name: "read in place" }).to_bytes();
+    /// assert_eq!(Document::view(&image)?["name"], "read in place");
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// As for [`from_bytes`](Self::from_bytes), and if the bytes are not aligned.
     pub fn view(image: &[u8]) -> Result<&Value, Error> {
         Ok(Zone::<Writ>::view(image)?)
     }
 
     /// Reads an image where it lies and checks nothing, in a time that does not depend on its size.
     /// [`Zone::<Writ>::view_unchecked`](Zone::view_unchecked) checks the header and the schema first.
+    ///
+    /// ```
+    /// use zonal_writ::{Document, writ};
+    ///
+    /// let image = writ!({ id: 7 }).to_bytes();
+    /// // SAFETY: the image was made just now, and an `Image` is aligned.
+    /// assert_eq!(unsafe { Document::view_unchecked(&image) }["id"], 7);
+    /// ```
     ///
     /// # Safety
     ///
@@ -113,6 +232,15 @@ impl Document {
     }
 
     /// The document's image, which holds nothing that was removed.
+    ///
+    /// ```
+    /// use zonal_writ::writ;
+    ///
+    /// let mut doc = writ!({ name: "kept", password: "removed for good" });
+    /// doc.remove("/password")?;
+    /// assert!(!doc.to_bytes().windows(7).any(|bytes| bytes == b"removed"));
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
     ///
     /// # Panics
     ///
@@ -128,6 +256,23 @@ impl Document {
 
     /// Writes the image to a file, atomically and durably. As for [`Zone::save`], it is a conflict if the document
     /// was opened from this file and another writer has changed it since.
+    ///
+    /// ```
+    /// use zonal_writ::{Document, writ};
+    ///
+    /// # let folder = tempfile::tempdir()?;
+    /// # let path = folder.path().join("data.zone");
+    /// writ!({ count: 1 }).save(&path)?;
+    /// let mut doc = Document::open(&path)?;
+    /// doc.set("/count", 2)?;
+    /// doc.save(&path)?;
+    /// assert_eq!(Document::open(&path)?["count"], 2);
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// As for [`Zone::save`].
     pub fn save(&self, path: impl AsRef<FilePath>) -> Result<(), Error> {
         self.with_zone_to_write(|zone| self.zone.origin().save(zone, path))
     }
@@ -147,6 +292,10 @@ impl Document {
     /// assert_eq!(Document::open(&path)?["port"], 80);
     /// # Ok::<(), zonal_writ::Error>(())
     /// ```
+    ///
+    /// # Errors
+    ///
+    /// As for [`Zone::overwrite`].
     pub fn overwrite(&self, path: impl AsRef<FilePath>) -> Result<(), Error> {
         self.with_zone_to_write(|zone| self.zone.origin().overwrite(zone, path))
     }
@@ -161,6 +310,10 @@ impl Document {
     /// assert_eq!(zonal_writ::DocumentFile::open(&path)?["port"], 80);
     /// # Ok::<(), zonal_writ::Error>(())
     /// ```
+    ///
+    /// # Errors
+    ///
+    /// As for [`Zone::save`].
     pub fn save_live(&self, path: impl AsRef<FilePath>) -> Result<(), Error> {
         Ok(self.zone.save_live(path)?)
     }
@@ -178,6 +331,10 @@ impl Document {
     /// assert_eq!(Document::open(&path)?["hosts"][0], "alpha");
     /// # Ok::<(), zonal_writ::Error>(())
     /// ```
+    ///
+    /// # Errors
+    ///
+    /// The closure's own, and those of [`open`](Self::open) and [`save`](Self::save).
     pub fn update<R, E: From<Error>>(
         path: impl AsRef<FilePath>,
         edit: impl FnOnce(&mut Document) -> Result<R, E>,
@@ -206,6 +363,20 @@ impl Document {
     }
 
     /// Frees what edits have left behind, and packs arrays and shares key lists again.
+    ///
+    /// ```
+    /// use zonal_writ::writ;
+    ///
+    /// let mut doc = writ!({ text: "x".repeat(1000) });
+    /// doc.set("/text", "short")?;
+    /// doc.compact()?;
+    /// assert!(doc.zone().used_bytes() < 200);
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// If there is no memory for the copy.
     pub fn compact(&mut self) -> Result<(), Error> {
         let mut zone = self.rebuilt()?.zone;
         zone.try_compact()?;
@@ -215,11 +386,30 @@ impl Document {
     }
 
     /// The zone that holds the document.
+    ///
+    /// ```
+    /// use zonal_writ::{Document, writ};
+    ///
+    /// let doc = writ!([true]);
+    /// assert_eq!(Document::from(doc.zone().clone()), doc);
+    /// ```
     pub fn zone(&self) -> &Zone<Writ> {
         &self.zone
     }
 
     /// Opens the root for the calls of [`Edit`].
+    ///
+    /// ```
+    /// use zonal_writ::{Edit, writ};
+    ///
+    /// let mut doc = writ!({ settings: { sizes: [] } });
+    /// doc.edit(|root| {
+    ///     let sizes = root.open_at("/settings/sizes")?;
+    ///     (1..4).try_for_each(|size| sizes.push_at("", size))
+    /// })?;
+    /// assert_eq!(doc["settings"]["sizes"].to_json()?, "[1,2,3]");
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
     pub fn edit<R>(&mut self, edit: impl for<'z> FnOnce(&mut Mut<'z, Writ>) -> R) -> R {
         self.collecting_garbage(|zone| zone.edit(|root| edit(root)))
     }
@@ -236,6 +426,10 @@ impl Document {
     /// });
     /// assert!(moved.is_err() && doc == writ!({ todo: ["write"] }));
     /// ```
+    ///
+    /// # Errors
+    ///
+    /// The closure's own, after which the document is as it was.
     pub fn transact<R, E>(
         &mut self,
         edit: impl for<'z> FnOnce(&mut Mut<'z, Writ>) -> Result<R, E>,
@@ -264,6 +458,11 @@ impl Document {
     /// assert_eq!(doc.to_json()?, r#"{"size":2,"a/b":[true]}"#);
     /// # Ok::<(), zonal_writ::Error>(())
     /// ```
+    ///
+    /// # Errors
+    ///
+    /// If the parent does not exist or cannot hold the value, or memory runs out. The document is then equal to what it
+    /// was, as after every edit that fails.
     pub fn set(&mut self, path: impl Path, value: impl ToWrit) -> Result<(), Error> {
         self.edit(|root| root.set_at(path, value))
     }
@@ -282,11 +481,37 @@ impl Document {
     }
 
     /// Like [`set`](Self::set), but in an array the elements from that index on move up.
+    ///
+    /// ```
+    /// use zonal_writ::writ;
+    ///
+    /// let mut doc = writ!(["a", "c"]);
+    /// doc.insert("/1", "b")?;
+    /// assert_eq!(doc, writ!(["a", "b", "c"]));
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// As for [`set`](Self::set).
     pub fn insert(&mut self, path: impl Path, value: impl ToWrit) -> Result<(), Error> {
         self.edit(|root| root.insert_at(path, value))
     }
 
     /// Appends to the array at `path`.
+    ///
+    /// ```
+    /// use zonal_writ::writ;
+    ///
+    /// let mut doc = writ!({ tags: [] });
+    /// doc.push("/tags", "new")?;
+    /// assert_eq!(doc["tags"][0], "new");
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// If there is no array at `path`, or it cannot hold the value.
     pub fn push(&mut self, path: impl Path, value: impl ToWrit) -> Result<(), Error> {
         self.edit(|root| root.push_at(path, value))
     }
@@ -305,6 +530,19 @@ impl Document {
     }
 
     /// Removes a key or an element. The others keep their order.
+    ///
+    /// ```
+    /// use zonal_writ::writ;
+    ///
+    /// let mut doc = writ!({ a: 1, b: 2, c: 3 });
+    /// doc.remove("/b")?;
+    /// assert_eq!(doc.to_json()?, r#"{"a":1,"c":3}"#);
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// If there is no value at `path`.
     pub fn remove(&mut self, path: impl Path) -> Result<(), Error> {
         self.edit(|root| root.remove_at(path))
     }
@@ -320,6 +558,10 @@ impl Document {
     /// assert_eq!(config, writ!({ log: { level: "debug" }, port: 80 }));
     /// # Ok::<(), zonal_writ::Error>(())
     /// ```
+    ///
+    /// # Errors
+    ///
+    /// As for [`set`](Self::set).
     pub fn merge(&mut self, path: impl Path, patch: &Value) -> Result<(), Error> {
         self.edit(|root| root.merge_at(path, patch))
     }
@@ -345,6 +587,20 @@ impl Document {
     }
 
     /// [Sets](Self::set) `to` to a deep copy of the value at `from`.
+    ///
+    /// ```
+    /// use zonal_writ::writ;
+    ///
+    /// let mut doc = writ!({ defaults: { retries: 3 } });
+    /// doc.copy("/defaults", "/mine")?;
+    /// doc.set("/mine/retries", 5)?;
+    /// assert_eq!(doc["defaults"]["retries"], 3);
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// If there is no value at `from`, and as for [`set`](Self::set).
     pub fn copy(&mut self, from: impl Path, to: impl Path) -> Result<(), Error> {
         self.edit(|root| root.copy_at(from, to))
     }
@@ -359,6 +615,10 @@ impl Document {
     /// assert_eq!(doc["name"], "ring");
     /// # Ok::<(), zonal_writ::Error>(())
     /// ```
+    ///
+    /// # Errors
+    ///
+    /// As for [`copy`](Self::copy).
     pub fn link(&mut self, from: impl Path, to: impl Path) -> Result<(), Error> {
         self.edit(|root| root.link_at(from, to))
     }

@@ -7,6 +7,12 @@ use unicode_width::UnicodeWidthStr;
 use zonal::PlaceError;
 
 /// The cause of an [`Error`], for programs to match on.
+///
+/// ```
+/// use zonal_writ::{ErrorKind, writ};
+///
+/// assert_eq!(writ!({}).remove("/nothing").unwrap_err().kind(), ErrorKind::Missing);
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum ErrorKind {
@@ -33,6 +39,13 @@ pub enum ErrorKind {
 }
 
 /// Why a document could not be read, changed or written. Its message is safe to print on a terminal.
+///
+/// ```
+/// use zonal_writ::{Document, ErrorKind};
+///
+/// let error = Document::from_json("[1, 2,]").unwrap_err();
+/// assert_eq!((error.kind(), error.line_and_column()), (ErrorKind::Syntax, Some((1, 7))));
+/// ```
 pub struct Error(
     /// `None` says that memory has run out, which must take none to say.
     Option<Box<Details>>,
@@ -103,6 +116,13 @@ impl Details {
 
 impl Error {
     /// An error with this cause and message.
+    ///
+    /// ```
+    /// use zonal_writ::ErrorKind;
+    ///
+    /// let error = zonal_writ::Error::new(ErrorKind::Mismatch, "a port is at most 65535");
+    /// assert_eq!(error.to_string(), "a port is at most 65535");
+    /// ```
     #[cold]
     pub fn new(kind: ErrorKind, message: impl fmt::Display) -> Error {
         Error(Some(Details::new(kind, message)))
@@ -122,22 +142,50 @@ impl Error {
     }
 
     /// The line and column of a fault in text, counted in characters from 1.
+    ///
+    /// ```
+    /// use zonal_writ::Document;
+    ///
+    /// let error = Document::from_json("{\n  oops\n}").unwrap_err();
+    /// assert_eq!(error.line_and_column(), Some((2, 3)));
+    /// ```
     pub fn line_and_column(&self) -> Option<(usize, usize)> {
         self.0.as_ref()?.position.as_ref().map(|position| (position.line, position.column))
     }
 
     /// The JSON Pointer of the value that is at fault; empty for the root.
+    ///
+    /// ```
+    /// use zonal_writ::writ;
+    ///
+    /// let doc = writ!({ limits: [1.0, f64::INFINITY] });
+    /// assert_eq!(doc.to_json().unwrap_err().pointer(), "/limits/1");
+    /// ```
     pub fn pointer(&self) -> String {
         self.0.iter().flat_map(|details| &details.steps).rev().map(|step| escaped(step)).collect()
     }
 
     /// Names the file that the error is about.
+    ///
+    /// ```
+    /// use zonal_writ::Document;
+    ///
+    /// let error = Document::from_json("").unwrap_err().in_file("settings.json");
+    /// assert!(error.to_string().starts_with("settings.json"));
+    /// ```
     pub fn in_file(mut self, path: impl AsRef<Path>) -> Error {
         self.details_mut().file = Some(printable(&path.as_ref().to_string_lossy()));
         self
     }
 
     /// Says that the value at fault lies under `step`, a key or an index.
+    ///
+    /// ```
+    /// use zonal_writ::ErrorKind;
+    ///
+    /// let error = zonal_writ::Error::new(ErrorKind::Mismatch, "too large").under(0).under("ports");
+    /// assert_eq!(error.pointer(), "/ports/0");
+    /// ```
     #[cold]
     pub fn under(mut self, step: impl fmt::Display) -> Error {
         if let Some(details) = &mut self.0 {

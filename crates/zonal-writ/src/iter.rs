@@ -113,10 +113,20 @@ macro_rules! iterator {
 
 iterator! {
     /// The elements of an [`Array`](crate::Array), or the values of a [`Map`](crate::Map).
+    ///
+    /// ```
+    /// let doc = zonal_writ::writ!([1, 2, 3]);
+    /// assert_eq!(doc.as_array().unwrap().iter().next_back().unwrap().as_i64(), Some(3));
+    /// ```
     Elements gives &'a Value, from Run by |run: Run<'a>| run.get(0), values_of
 }
 
 iterator! {
     /// The keys and values of a [`Map`](crate::Map).
+    ///
+    /// ```
+    /// let doc = zonal_writ::writ!({ a: 1, b: null });
+    /// assert_eq!(doc.as_map().unwrap().iter().find(|(_, value)| value.is_null()).unwrap().0, "b");
+    /// ```
     Entries gives (&'a str, &'a Value), from EntryRun by EntryRun::first, entries_of
 }

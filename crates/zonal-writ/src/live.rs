@@ -53,16 +53,28 @@ macro_rules! commits {
 impl DocumentFile {
     /// Reads a live file or an image, and checks everything. The first commit to an image replaces it by a live file.
     /// The type has an example.
+    ///
+    /// # Errors
+    ///
+    /// If the file cannot be read, is damaged, or holds no document.
     pub fn open(path: impl AsRef<FilePath>) -> Result<DocumentFile, Error> {
         Ok(DocumentFile(ZoneFile::open(path)?))
     }
 
     /// Like [`open`](Self::open), but if there is no file it first makes one that holds `root`.
+    ///
+    /// # Errors
+    ///
+    /// As for [`open`](Self::open), and if a new file cannot be written.
     pub fn open_or_create(path: impl AsRef<FilePath>, root: impl ToWrit) -> Result<DocumentFile, Error> {
         Ok(DocumentFile(ZoneFile::open_or_create(path, &Document::new(root)?)?))
     }
 
     /// Moves on to the latest commit, and tells whether there was a later one. The type has an example.
+    ///
+    /// # Errors
+    ///
+    /// As for [`open`](Self::open).
     pub fn refresh(&mut self) -> Result<bool, Error> {
         Ok(self.0.refresh()?)
     }
@@ -80,6 +92,10 @@ impl DocumentFile {
     /// assert_eq!(DocumentFile::open(&path)?["runs"], 1);
     /// # Ok::<(), zonal_writ::Error>(())
     /// ```
+    ///
+    /// # Errors
+    ///
+    /// As for [`zonal::ZoneFile::transact`].
     pub fn transact<R, E: From<Error>>(
         &mut self,
         edit: impl for<'z> FnOnce(&mut Mut<'z, Writ>) -> Result<R, E>,
@@ -118,6 +134,10 @@ impl DocumentFile {
     /// assert!(!std::fs::read(&path)?.windows(9).any(|bytes| bytes == b"swordfish"));
     /// # Ok::<(), zonal_writ::Error>(())
     /// ```
+    ///
+    /// # Errors
+    ///
+    /// As for [`zonal::ZoneFile::compact`].
     pub fn compact(&mut self) -> Result<(), Error> {
         Ok(self.0.compact()?)
     }

@@ -39,6 +39,17 @@ mod sealed {
 }
 
 /// A Rust type that a packed array can be read as.
+///
+/// ```
+/// use zonal_writ::{Number, Packed, Value, writ};
+///
+/// fn first<T: Number>(array: &Value) -> Option<T> {
+///     array.as_slice::<T>()?.first().copied()
+/// }
+///
+/// assert_eq!(first::<f32>(&writ!(Packed(&[0.5_f32]))), Some(0.5));
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 pub trait Number: sealed::Sealed + Copy + 'static {
     /// Its [`Element`].
     const ELEMENT: Element;
@@ -47,6 +58,13 @@ pub trait Number: sealed::Sealed + Copy + 'static {
 macro_rules! elements {
     ($($variant:ident $ty:ident,)*) => {
         /// The type of the numbers in a packed array.
+        ///
+        /// ```
+        /// use zonal_writ::{Element, writ};
+        ///
+        /// let element = writ!([-1, 1000]).as_array().unwrap().element().unwrap();
+        /// assert_eq!((element, element.name(), element.size()), (Element::I16, "i16", 2));
+        /// ```
         #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
         #[repr(u8)]
         pub enum Element {

@@ -10,6 +10,16 @@ const MOST_LISTED: usize = 40;
 
 /// Where a value is: a JSON Pointer such as `"/users/0/name"`, or its steps, which need no escapes, such as
 /// `["users", "0", "name"]`. The empty pointer is the root.
+///
+/// ```
+/// use zonal_writ::writ;
+///
+/// let mut doc = writ!({ "a/b": [0] });
+/// doc.set("/a~1b/0", 1)?;
+/// doc.set(["a/b", "-"], 2)?;
+/// assert_eq!(doc["a/b"].to_json()?, "[1,2]");
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 pub trait Path {
     /// The keys and indices from the root on.
     fn steps(&self) -> Result<Vec<Cow<'_, str>>, Error>;

@@ -14,6 +14,13 @@ mod sealed {
 }
 
 /// What a value is indexed by: a map's key, or an array's index.
+///
+/// ```
+/// use zonal_writ::writ;
+///
+/// let doc = writ!({ sizes: [4, 8] });
+/// assert_eq!(doc["sizes"][1], 8);
+/// ```
 pub trait Step: sealed::Sealed {
     #[doc(hidden)]
     fn part_of<'a>(&self, value: &'a Value) -> Option<&'a Value>;
@@ -80,12 +87,26 @@ impl<S: Step> Index<S> for Value {
 
 impl Value {
     /// The value of a key, or the element at an index.
+    ///
+    /// ```
+    /// use zonal_writ::writ;
+    ///
+    /// let doc = writ!({ sizes: [4, 8] });
+    /// assert!(doc.get("sizes").and_then(|sizes| sizes.get(2)).is_none());
+    /// ```
     #[inline]
     pub fn get(&self, step: impl Step) -> Option<&Value> {
         step.part_of(self)
     }
 
     /// Whether there is no value here. That is not the same as null.
+    ///
+    /// ```
+    /// use zonal_writ::writ;
+    ///
+    /// let doc = writ!({ owner: null });
+    /// assert!(!doc["owner"].is_absent() && doc["colour"]["red"].is_absent());
+    /// ```
     #[inline]
     pub fn is_absent(&self) -> bool {
         matches!(self.kind(), Kind::Absent)
@@ -120,6 +141,12 @@ impl Value {
     }
 
     /// The nearest `f64` to any number, unless it is a decimal too large for one.
+    ///
+    /// ```
+    /// use zonal_writ::writ;
+    ///
+    /// assert_eq!((writ!(2).as_f64(), writ!("2").as_f64()), (Some(2.0), None));
+    /// ```
     #[inline]
     pub fn as_f64(&self) -> Option<f64> {
         match self.kind() {
@@ -138,18 +165,40 @@ impl Value {
     }
 
     /// The array, if it is one.
+    ///
+    /// ```
+    /// use zonal_writ::writ;
+    ///
+    /// let doc = writ!([1, "two", 3]);
+    /// assert_eq!(doc.as_array().unwrap().iter().filter_map(|value| value.as_i64()).sum::<i64>(), 4);
+    /// ```
     #[inline(always)]
     pub fn as_array(&self) -> Option<Array<'_>> {
         if let Kind::Array(array) = self.kind() { Some(array) } else { None }
     }
 
     /// The map, if it is one.
+    ///
+    /// ```
+    /// use zonal_writ::writ;
+    ///
+    /// let doc = writ!({ z: 1, a: 2 });
+    /// assert!(doc.as_map().unwrap().keys().eq(["z", "a"]));
+    /// ```
     #[inline(always)]
     pub fn as_map(&self) -> Option<Map<'_>> {
         if let Kind::Map(map) = self.kind() { Some(map) } else { None }
     }
 
     /// The digits, if it is a decimal.
+    ///
+    /// ```
+    /// use zonal_writ::Document;
+    ///
+    /// let doc = Document::from_json("[123456789012345678901234567890, 1.5]")?;
+    /// assert_eq!((doc[0].as_decimal(), doc[1].as_decimal()), (Some("123456789012345678901234567890"), None));
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
     #[inline]
     pub fn as_decimal(&self) -> Option<&str> {
         if let Kind::Decimal(digits) = self.kind() { Some(digits) } else { None }
@@ -162,6 +211,12 @@ impl Value {
     }
 
     /// The numbers, if it is an array that is packed as `T`. See [`Array::element`].
+    ///
+    /// ```
+    /// use zonal_writ::{Packed, writ};
+    ///
+    /// assert_eq!(writ!(Packed(&[0.5_f64, 2.0])).as_slice::<f64>(), Some(&[0.5, 2.0][..]));
+    /// ```
     #[inline]
     pub fn as_slice<T: Number>(&self) -> Option<&[T]> {
         self.as_array()?.as_slice()

@@ -42,6 +42,22 @@ pub struct Builder<'a, 'z> {
 }
 
 /// Names a shared node of one [`Builder`].
+///
+/// ```
+/// use zonal_writ::Document;
+///
+/// let doc = Document::build(|builder| {
+///     builder.begin_array();
+///     let label = builder.begin_shared();
+///     builder.str("stored once");
+///     builder.end_shared();
+///     builder.reference(label);
+///     builder.end_array();
+///     Ok(())
+/// })?;
+/// assert_eq!(doc.to_string(), r#"[&1 "stored once", *1]"#);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Label(usize);
 
@@ -107,6 +123,21 @@ impl<'a, 'z> Builder<'a, 'z> {
     }
 
     /// Fills a slot of any zone with the value that `events` describes.
+    ///
+    /// ```
+    /// use zonal::Zone;
+    /// use zonal_writ::{Builder, Writ};
+    ///
+    /// let zone = Zone::<Writ>::build(|slot| {
+    ///     let filled = Builder::fill(slot, |builder| builder.value(&[1, 2]));
+    ///     filled.map_err(|_| zonal::PlaceError::OutOfMemory)
+    /// });
+    /// assert_eq!(zone[1], 2);
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// That of `events`, or if the zone has no room.
     pub fn fill<'s>(
         slot: Slot<'s, 'z, Writ>,
         events: impl FnOnce(&mut Builder<'_, 'z>) -> Result<(), Error>,
@@ -204,6 +235,18 @@ impl<'a, 'z> Builder<'a, 'z> {
     }
 
     /// Adds an exact decimal, which is written as a JSON number.
+    ///
+    /// ```
+    /// use zonal_writ::Document;
+    ///
+    /// let price = Document::build(|builder| builder.decimal("1.10"))?;
+    /// assert_eq!(price.to_json()?, "1.10");
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// If `digits` is not a JSON number.
     pub fn decimal(&mut self, digits: &str) -> Result<(), Error> {
         if !is_json_number(digits) {
             return Err(Error::new(ErrorKind::Syntax, format_args!("{digits:?} is not a decimal number")));
@@ -227,6 +270,14 @@ impl<'a, 'z> Builder<'a, 'z> {
     }
 
     /// Adds a typed array, which keeps the type `T`.
+    ///
+    /// ```
+    /// use zonal_writ::Document;
+    ///
+    /// let doc = Document::build(|builder| Ok(builder.numbers(&[1_i32, 2])))?;
+    /// assert_eq!(doc.as_slice::<i32>(), Some(&[1, 2][..]));
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
     pub fn numbers<T: Number>(&mut self, numbers: &[T]) {
         self.attempt(|builder| builder.stack.push_typed(numbers));
     }
@@ -267,6 +318,22 @@ impl<'a, 'z> Builder<'a, 'z> {
     }
 
     /// Adds the key of the next value. A repeated key keeps its first position and takes its last value.
+    ///
+    /// ```
+    /// use zonal_writ::Document;
+    ///
+    /// let doc = Document::build(|builder| {
+    ///     builder.begin_map();
+    ///     for (key, number) in [("a", 1), ("b", 2), ("a", 3)] {
+    ///         builder.key(key);
+    ///         builder.int(number);
+    ///     }
+    ///     builder.end_map();
+    ///     Ok(())
+    /// })?;
+    /// assert_eq!(doc.to_json()?, r#"{"a":3,"b":2}"#);
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
     #[inline(always)]
     pub fn key(&mut self, key: &str) {
         self.attempt(
@@ -294,6 +361,8 @@ impl<'a, 'z> Builder<'a, 'z> {
 
     /// Makes the next value a shared node. From now on, also within it, [`reference`](Self::reference) adds that
     /// same node again.
+    ///
+    /// [`Label`] has an example.
     pub fn begin_shared(&mut self) -> Label {
         self.attempt(|builder| {
             // A node never holds a bare node, so labels in a row name the same one.

@@ -15,6 +15,14 @@ use crate::raw::{Value, Writ, copy_from};
 /// [`Serde`](crate::Serde).
 ///
 /// `()` and `None` are null. A [`Value`] is copied deeply, keeping its sharing and cycles.
+///
+/// ```
+/// use zonal_writ::Document;
+///
+/// let scores = std::collections::BTreeMap::from([("first", vec![Some(1), None])]);
+/// assert_eq!(Document::new(&scores)?.to_json()?, r#"{"first":[1,null]}"#);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 pub trait ToWrit {
     /// Adds exactly one value.
     fn write_to(&self, builder: &mut Builder<'_, '_>) -> Result<(), Error>;
@@ -22,16 +30,48 @@ pub trait ToWrit {
 
 impl Builder<'_, '_> {
     /// Adds a deep copy of `value`.
+    ///
+    /// ```
+    /// use zonal_writ::{Document, writ};
+    ///
+    /// let doc = Document::build(|builder| {
+    ///     builder.begin_array();
+    ///     builder.value("text")?;
+    ///     builder.value(&writ!({ nested: true }))?;
+    ///     builder.end_array();
+    ///     Ok(())
+    /// })?;
+    /// assert_eq!(doc[1]["nested"], true);
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// As for [`Document::new`](crate::Document::new).
     pub fn value(&mut self, value: &(impl ToWrit + ?Sized)) -> Result<(), Error> {
         value.write_to(self)
     }
 }
 
 /// Bytes, where a bare `&[u8]` would be an array of numbers.
+///
+/// ```
+/// use zonal_writ::{Bytes, Document};
+///
+/// assert_eq!(Document::new(Bytes(&[0, 255]))?.to_string(), r#"x"00ff""#);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Clone, Copy, Debug)]
 pub struct Bytes<'a>(pub &'a [u8]);
 
 /// An exact decimal, written as a JSON number.
+///
+/// ```
+/// use zonal_writ::{Decimal, Document};
+///
+/// assert_eq!(Document::new(Decimal("0.10"))?.as_decimal(), Some("0.10"));
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Clone, Copy, Debug)]
 pub struct Decimal<'a>(pub &'a str);
 

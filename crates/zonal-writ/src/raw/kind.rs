@@ -11,6 +11,20 @@ use super::word::*;
 use crate::number::{Element, whole};
 
 /// What a [`Value`] is, with its content.
+///
+/// ```
+/// use zonal_writ::{Kind, Value, writ};
+///
+/// fn count_leaves(value: &Value) -> usize {
+///     match value.kind() {
+///         Kind::Array(array) => array.iter().map(count_leaves).sum(),
+///         Kind::Map(map) => map.values().map(count_leaves).sum(),
+///         _ => 1,
+///     }
+/// }
+///
+/// assert_eq!(count_leaves(&writ!({ a: [1, 2], b: null })), 3);
+/// ```
 #[derive(Clone, Copy, Debug)]
 pub enum Kind<'a> {
     /// No value: what indexing gives for a missing key. A document never holds it.

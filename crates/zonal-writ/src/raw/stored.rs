@@ -96,6 +96,15 @@ impl Value {
 
     /// If the value is a shared node, a number that identifies the node until the document is next edited, compacted
     /// or opened. Every cycle passes through such a node, so this is the key for a visited set.
+    ///
+    /// ```
+    /// use zonal_writ::Document;
+    ///
+    /// let doc = Document::from_text("[&node [1], *node, [1]]")?;
+    /// assert!(doc[0].shared_id().is_some() && doc[0].shared_id() == doc[1].shared_id());
+    /// assert_eq!(doc[2].shared_id(), None);
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
     #[inline]
     pub fn shared_id(&self) -> Option<usize> {
         self.stored().filter(|stored| stored.form() == SHARED).map(Stored::target)

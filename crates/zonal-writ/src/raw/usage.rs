@@ -10,6 +10,8 @@ use super::word::*;
 use crate::depth::deeper;
 
 /// How many nodes of one kind there are, and their bytes in an image.
+///
+/// [`Value::usage`] has an example.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Tally {
     /// The number of nodes.
@@ -86,6 +88,13 @@ impl Usage {
 
 impl Value {
     /// Where its bytes go.
+    ///
+    /// ```
+    /// use zonal_writ::writ;
+    ///
+    /// let usage = writ!([{ id: 1 }, { id: 2 }]).usage();
+    /// assert_eq!((usage.arrays.count, usage.maps.count), (1, 2));
+    /// ```
     pub fn usage(&self) -> Usage {
         let mut usage = Usage::default();
         usage.add(self, &mut HashSet::new(), 0);

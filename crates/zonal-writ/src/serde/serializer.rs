@@ -32,6 +32,20 @@ impl<T: Serialize> ToWrit for Serde<T> {
 
 impl Document {
     /// The document of any `Serialize` type.
+    ///
+    /// ```
+    /// use zonal_writ::{Document, writ};
+    ///
+    /// #[derive(serde::Serialize)]
+    /// struct Point { x: i32, y: i32 }
+    ///
+    /// assert_eq!(Document::from_serialize(&Point { x: 1, y: 2 })?, writ!({ x: 1, y: 2 }));
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// If the type's `Serialize` fails, a map has a key that JSON cannot have, or memory runs out.
     pub fn from_serialize(value: &(impl Serialize + ?Sized)) -> Result<Document, Error> {
         Document::new(Serde(value))
     }

@@ -32,6 +32,10 @@ impl Value {
     /// assert_eq!((user.name, user.age), ("Ada", None));
     /// # Ok::<(), zonal_writ::Error>(())
     /// ```
+    ///
+    /// # Errors
+    ///
+    /// If the value does not fit the type. The error has the [pointer](Error::pointer) of the part that does not.
     pub fn read<'de, T: Deserialize<'de>>(&'de self) -> Result<T, Error> {
         T::deserialize(self)
     }

@@ -14,6 +14,15 @@ use crate::number::Element;
 use crate::raw::{Array, Kind, Map, Value, Writ, append};
 
 /// How a value is written.
+///
+/// ```
+/// use zonal_writ::{Format, writ};
+///
+/// let doc = writ!({ name: "ash" });
+/// assert_eq!(doc.to_format(Format::Json)?, r#"{"name":"ash"}"#);
+/// assert_eq!(doc.to_format(Format::Text)?, r#"{name: "ash"}"#);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Format {
     /// JSON with no white space.
@@ -273,17 +282,43 @@ fn print<'a>(value: &'a Value, format: Format, sink: Option<&'a mut dyn io::Writ
 impl Value {
     /// The value as JSON with no white space. A shared node is written wherever it stands. Bytes, infinities,
     /// NaN and cycles are an error that names their path.
+    ///
+    /// ```
+    /// use zonal_writ::writ;
+    ///
+    /// assert_eq!(writ!({ a: [1, 2.5] })["a"].to_json()?, "[1,2.5]");
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
     pub fn to_json(&self) -> Result<String, Error> {
         self.to_format(Format::Json)
     }
 
     /// The value as JSON or Writ text. Writ text can say every value that is not absent.
+    ///
+    /// [`Format`] has an example.
+    ///
+    /// # Errors
+    ///
+    /// For JSON, as for [`to_json`](Self::to_json).
     pub fn to_format(&self, format: Format) -> Result<String, Error> {
         print(self, format, None)
     }
 
     /// Writes the value to a stream, in large pieces that end between values. If the format cannot say the
     /// value, nothing is written.
+    ///
+    /// ```
+    /// use zonal_writ::{Format, writ};
+    ///
+    /// let mut output = Vec::new();
+    /// writ!({ a: 1 }).write(&mut output, Format::IndentedJson)?;
+    /// assert_eq!(output, b"{\n  \"a\": 1\n}");
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// If the format cannot say the value, or writing fails.
     pub fn write(&self, mut sink: impl io::Write, format: Format) -> Result<(), Error> {
         let rest = print(self, format, Some(&mut sink))?;
         Ok(sink.write_all(rest.as_bytes())?)

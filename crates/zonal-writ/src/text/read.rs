@@ -12,6 +12,14 @@ use crate::document::Document;
 use crate::error::{Error, ErrorKind};
 
 /// A syntax that a document can be read from.
+///
+/// ```
+/// use zonal_writ::{Document, Syntax};
+///
+/// let doc = Document::parse(b"{\"id\": 1}\n{\"id\": 2}\n", Syntax::JsonLines)?;
+/// assert_eq!(doc[1]["id"], 2);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Syntax {
     /// Strict JSON, as RFC 8259 has it.
@@ -26,6 +34,18 @@ impl Document {
     /// Parses strict JSON. Key order is kept, and of repeated keys the last value. An integer beyond 64 bits
     /// becomes an exact decimal, and so does any other number that is neither the shortest form nor a correct
     /// rounding of its nearest `f64`.
+    ///
+    /// ```
+    /// use zonal_writ::Document;
+    ///
+    /// let doc = Document::from_json(r#"{"cents": 90071992547409.93}"#)?;
+    /// assert_eq!(doc["cents"].as_decimal(), Some("90071992547409.93"));
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// If the text is not JSON or nests too deeply, with the line and column, or if memory runs out.
     pub fn from_json(text: &str) -> Result<Document, Error> {
         Document::from_syntax(text, Syntax::Json, &mut |_| {})
     }
@@ -37,16 +57,45 @@ impl Document {
     /// assert_eq!(doc["again"].as_slice::<u8>(), Some(&[1, 2][..]));
     /// # Ok::<(), zonal_writ::Error>(())
     /// ```
+    ///
+    /// # Errors
+    ///
+    /// As for [`from_json`](Self::from_json).
     pub fn from_text(text: &str) -> Result<Document, Error> {
         Document::from_syntax(text, Syntax::Writ, &mut |_| {})
     }
 
     /// Parses the bytes of a file: UTF-8, or UTF-16 with a byte-order mark.
+    ///
+    /// ```
+    /// use zonal_writ::{Document, Syntax, writ};
+    ///
+    /// let saved_by_notepad = b"\xef\xbb\xbf[1, 2]\r\n";
+    /// assert_eq!(Document::parse(saved_by_notepad, Syntax::Json)?, writ!([1, 2]));
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// If the bytes are not text, and as for [`from_json`](Self::from_json).
     pub fn parse(bytes: &[u8], syntax: Syntax) -> Result<Document, Error> {
         Document::parse_with_progress(bytes, syntax, |_| {})
     }
 
     /// Like [`parse`](Self::parse), and now and then tells `progress` the share that is done, from 0 to 1.
+    ///
+    /// ```
+    /// use zonal_writ::{Document, Syntax};
+    ///
+    /// let (text, mut done) = (format!("{:?}\n", "x".repeat(1000)).repeat(4000), 0.0);
+    /// Document::parse_with_progress(text.as_bytes(), Syntax::JsonLines, |share| done = share)?;
+    /// assert!(done > 0.0);
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// As for [`parse`](Self::parse).
     pub fn parse_with_progress(
         bytes: &[u8],
         syntax: Syntax,
