@@ -50,6 +50,7 @@ pub fn suggests_pointers(ty: &Type, is_parameter: &impl Fn(&Ident) -> bool) -> b
     match bare(ty) {
         Type::Array(array) => suggests_pointers(&array.elem, is_parameter),
         Type::Path(path) if ends_in(&path.path, &CONTAINERS) => true,
+        Type::Path(path) if ends_in(&path.path, &["PhantomData"]) => mentions(ty, is_parameter),
         Type::Path(path) if ends_in(&path.path, &["Option"]) => {
             arguments(ty).any(|ty| suggests_pointers(ty, is_parameter))
         }
@@ -62,7 +63,7 @@ pub fn mentions_by_zone(ty: &Type, accept: &impl Fn(&Ident) -> bool) -> (bool, b
     let (mut here, mut elsewhere, mut inner) = (false, false, arguments(ty).peekable());
     match bare(ty) {
         Type::Array(array) => return mentions_by_zone(&array.elem, accept),
-        Type::Path(path) if ends_in(&path.path, &["Nested", "Link"]) => {
+        Type::Path(path) if ends_in(&path.path, &["Nested", "Link", "PhantomData"]) => {
             elsewhere = inner.next().is_some_and(|content| mentions(content, accept));
         }
         _ if inner.peek().is_none() => here = mentions(ty, accept),
@@ -89,7 +90,7 @@ pub fn check(ty: &Type) -> Result<()> {
         Type::Array(array) => return check(&array.elem),
         Type::Slice(slice) => return check(&slice.elem),
         Type::Tuple(tuple) if !tuple.elems.is_empty() => {
-            "std's tuples have no fixed layout: write a `#[zoned]` tuple struct"
+            "std's tuples have no fixed layout: write a `#[zoned]` tuple struct, or `zonal::mirror::Tuple2` and so on"
         }
         Type::Reference(_) | Type::Ptr(_) => {
             "a zone cannot point outside itself: write `zonal::String`, `zonal::Box` or `zonal::Ref`"
@@ -101,10 +102,12 @@ pub fn check(ty: &Type) -> Result<()> {
             let path = &path.path;
             let from_std =
                 path.segments.first().is_some_and(|first| first.ident == "std" || first.ident == "alloc");
-            if ends_in(path, &["usize", "isize"]) {
+            if ends_in(path, &["PhantomData"]) {
+                return Ok(());
+            } else if ends_in(path, &["usize", "isize"]) {
                 "the size of `usize` and `isize` differs between platforms: write `u64`, `u32` or `i64`"
             } else if ends_in(path, &["u128", "i128"]) {
-                "128-bit integers need more alignment than a zone's 8 bytes: write `[u64; 2]`"
+                "128-bit integers need more alignment than a zone's 8 bytes: write `zonal::U128` or `zonal::I128`"
             } else if from_std && ends_in(path, &CONTAINERS) {
                 "std's containers point into the heap: write `zonal::String`, `zonal::Vec` and so on"
             } else {

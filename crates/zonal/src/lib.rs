@@ -72,6 +72,7 @@ pub mod reflect;
 pub mod schema;
 #[cfg(feature = "serde")]
 pub mod serde;
+mod small;
 mod zone;
 
 pub use collections::btree::{self, BTreeMap, BTreeSet, OrdQuery};
@@ -87,6 +88,7 @@ pub use mirror::{Mirror, Mirrored, Restore, from_bytes, to_bytes, to_zone};
 #[cfg(feature = "std")]
 pub use mirror::{load, save};
 pub use raw::public::*;
+pub use small::{Duration, I128, Timestamp, U128, net};
 /// Gives an ordinary struct or enum a zoned form, and the conversions between the two.
 ///
 /// ```

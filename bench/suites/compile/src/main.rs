@@ -1,7 +1,7 @@
-//! What `#[zoned]` adds to the compile time of 200 types, beside rkyv's three derives.
+//! What `#[zoned]` and `#[derive(Mirror)]` add to the compile time of 200 types, beside rkyv's three derives.
 //!
-//! Three crates declare the same types: with no attribute, with zonal's and with rkyv's. Their dependencies are built
-//! first; then each is compiled again from nothing, in turn, and the plain crate's time is taken off the other two.
+//! Four crates declare the same types: with no attribute, with each of zonal's and with rkyv's. Their dependencies are
+//! built first; then each is compiled again from nothing, in turn, and the plain crate's time is taken off the others.
 
 use std::fmt::Write;
 use std::fs;
@@ -15,7 +15,7 @@ const TYPES: usize = 200;
 const ROUNDS: usize = 2;
 
 /// A crate's name and dependency, what stands before its types and before each, and a function that uses them all.
-const SIDES: [[&str; 5]; 3] = [
+const SIDES: [[&str; 5]; 4] = [
     ["plain", "", "", "", "pub fn round_trip(root: T0) -> T0 { root }"],
     [
         "zoned",
@@ -23,6 +23,13 @@ const SIDES: [[&str; 5]; 3] = [
         "use zonal::{String, Vec};",
         "#[zonal::zoned]",
         "pub fn round_trip(root: &zonal::Zone<T0>) -> zonal::Zone<T0> { zonal::Zone::from_bytes(&root.to_bytes()).unwrap() }",
+    ],
+    [
+        "mirrored",
+        concat!("zonal.path = '", env!("CARGO_MANIFEST_DIR"), "/../../../crates/zonal'"),
+        "",
+        "#[derive(zonal::Mirror)]",
+        "pub fn round_trip(root: &T0) -> T0 { zonal::from_bytes(&zonal::to_bytes(root).unwrap()).unwrap() }",
     ],
     [
         "archived",
@@ -95,7 +102,7 @@ fn main() {
     }
     fs::write(
         folder.join("Cargo.toml"),
-        "[workspace]\nresolver = '3'\nmembers = ['plain', 'zoned', 'archived']\n",
+        "[workspace]\nresolver = '3'\nmembers = ['plain', 'zoned', 'mirrored', 'archived']\n",
     )
     .unwrap();
 
@@ -106,12 +113,14 @@ fn main() {
         ("compile-used", "200 types, release", &["build", "--release"], true),
     ];
     for (metric, input, command, is_used) in rows {
-        if report.wants(metric, input) {
+        let mirror_metric = format!("{metric}-mirror");
+        if report.wants(metric, input) || report.wants(&mirror_metric, input) {
             build_dependencies(&folder, command);
             let rounds = (0..ROUNDS).map(|_| SIDES.map(|side| compile(&folder, command, side, is_used)));
-            let [plain, ours, theirs] =
-                rounds.reduce(|a, b| [0, 1, 2].map(|side| a[side].min(b[side]))).unwrap();
-            report.row(metric, input, "rkyv", Unit::Seconds, (ours - plain, theirs - plain));
+            let [plain, zoned, mirrored, theirs] =
+                rounds.reduce(|a, b| [0, 1, 2, 3].map(|side| a[side].min(b[side]))).unwrap();
+            report.row(metric, input, "rkyv", Unit::Seconds, (zoned - plain, theirs - plain));
+            report.row(&mirror_metric, input, "rkyv", Unit::Seconds, (mirrored - plain, theirs - plain));
         }
     }
     report.finish();

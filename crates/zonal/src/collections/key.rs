@@ -6,6 +6,8 @@
 use alloc::borrow::Cow;
 use alloc::vec::Vec as StdVec;
 use core::hash::Hasher;
+use core::marker::PhantomData;
+use core::num::NonZero;
 
 use rapidhash::v3::{DEFAULT_RAPID_SECRETS, RapidSecrets, rapidhash_v3_nano_inline};
 use siphasher::sip::SipHasher13;
@@ -332,6 +334,25 @@ queries! {
     [Q: Query<K>, K] Option<Q> => crate::Option<K>, |query, key| optional_match(query.as_ref(), key.as_ref());
     [Q: Query<K>, K] crate::Option<Q> => crate::Option<K>, |query, key| optional_match(query.as_ref(), key.as_ref());
 }
+
+/// Keys that are found only by their own type, given how they feed themselves.
+macro_rules! small_keys {
+    ($($generics:tt $ty:ty, |$key:pat_param, $digest:pat_param| $feed:expr;)*) => {
+        keys!($($generics $ty, |$key, $digest| $feed;)*);
+        queries!($($generics $ty => $ty, |query, key| query == key;)*);
+    };
+}
+
+macro_rules! non_zero_keys {
+    ($($ty:ty),*) => {
+        small_keys!($([] NonZero<$ty>, |number, digest| digest.number(number.get() as u64);)*);
+    };
+}
+
+non_zero_keys!(u8, u16, u32, u64, i8, i16, i32, i64);
+small_keys!([T: ?Sized] PhantomData<T>, |_, _| (););
+#[cfg(feature = "uuid")]
+small_keys!([] uuid::Uuid, |id, digest| digest.bytes(id.as_bytes()););
 
 #[inline]
 fn all_match<Q: Query<K>, K: Key>(queries: &[Q], keys: &[K]) -> bool {

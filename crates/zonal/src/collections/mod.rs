@@ -69,7 +69,7 @@ macro_rules! as_target {
         impl<$($generics)*> PartialOrd for $ty where $target: PartialOrd, Self: PartialEq {
             #[inline]
             fn partial_cmp(&self, other: &Self) -> Option<core::cmp::Ordering> {
-                <$target>::partial_cmp(self, other)
+                <$target as PartialOrd>::partial_cmp(self, other)
             }
         }
 

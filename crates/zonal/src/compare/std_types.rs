@@ -1,5 +1,8 @@
 //! How std's types that can live in a zone are compared, and the macros that zonal's containers share with them.
 
+use core::marker::PhantomData;
+use core::num::NonZero;
+
 use super::{CompareParts, Compared, Comparer, EqualByParts};
 
 /// Types without parts. They need [`CompareParts`] to be the argument of a generic type, or the element of a container.
@@ -60,7 +63,13 @@ pub(crate) use compared_as_content;
 
 compared_whole! {
     [] (); [] bool; [] char; [] u8; [] u16; [] u32; [] u64; [] i8; [] i16; [] i32; [] i64; [] f32; [] f64;
+    [] NonZero<u8>; [] NonZero<u16>; [] NonZero<u32>; [] NonZero<u64>;
+    [] NonZero<i8>; [] NonZero<i16>; [] NonZero<i32>; [] NonZero<i64>;
+    [T: ?Sized] PhantomData<T>;
 }
+
+#[cfg(feature = "uuid")]
+compared_whole!([] uuid::Uuid;);
 
 compared_as_content! {
     [T, const N: usize] [T; N];

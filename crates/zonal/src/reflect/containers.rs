@@ -103,6 +103,7 @@ impl NamedKey {
         for _ in 0..8 {
             let named = |is_named: bool| is_named.then_some(NamedKey { innermost: ty, is_built_in });
             ty = match &schema.types[ty].shape {
+                _ if schema.notation(ty).is_some() => return Some(NamedKey { innermost: ty, is_built_in: false }),
                 Shape::Box(target) => *target,
                 Shape::Ref(target) if schema.types[*target].shape == Shape::Str => *target,
                 Shape::Struct { fields, .. } if fields.len() == 1 && Field::are_positional(fields) => {
@@ -176,6 +177,7 @@ impl<'a> Value<'a> {
     pub fn as_name(self) -> Option<Cow<'a, str>> {
         match self.unwrapped().kind() {
             Kind::Text(text) => Some(text.into()),
+            Kind::Formatted(text) => Some(text.into()),
             Kind::Variant { name, content: None } => Some(name.into()),
             Kind::Unsigned(number) => Some(number.to_string().into()),
             Kind::Signed(number) => Some(number.to_string().into()),

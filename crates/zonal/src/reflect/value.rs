@@ -1,11 +1,13 @@
 //! A value of a checked image.
 
+use alloc::string::String;
 use core::fmt;
 use core::hash::{Hash, Hasher};
 use core::ops::Range;
 
 use super::body::{Body, tag_of};
 use super::{Entries, Reflection};
+use crate::format::schema::Notation;
 use crate::schema::{Field, Scalar, Shape, TypeIndex};
 
 /// A value in an image. It is cheap to copy, and nothing is read until [`kind`](Self::kind) asks.
@@ -32,9 +34,9 @@ pub enum Kind<'a> {
     Bool(bool),
     /// A `char`.
     Char(char),
-    /// An unsigned integer of any width.
+    /// An unsigned integer of any type, whose value fits in 64 bits.
     Unsigned(u64),
-    /// A signed integer of any width.
+    /// A signed integer of any type, whose value fits in 64 bits.
     Signed(i64),
     /// An `f32`.
     F32(f32),
@@ -42,6 +44,9 @@ pub enum Kind<'a> {
     F64(f64),
     /// A string, or a tail of text.
     Text(&'a str),
+    /// A small value that people read as text: a timestamp, a UUID, a network address, or an integer that does not fit in
+    /// 64 bits.
+    Formatted(String),
     /// A vector, an array or a tail of elements.
     Sequence(Elements<'a>),
     /// Either kind of option.
@@ -133,7 +138,21 @@ impl<'a> Value<'a> {
     /// What it is, with its content.
     pub fn kind(self) -> Kind<'a> {
         let stored = self.stored_kind();
-        if let Kind::Struct(_) = stored { self.as_container().unwrap_or(stored) } else { stored }
+        match stored {
+            Kind::Struct(_) | Kind::Variant { .. } => {
+                self.as_container().or_else(|| self.as_notation()).unwrap_or(stored)
+            }
+            _ => stored,
+        }
+    }
+
+    fn as_notation(self) -> Option<Kind<'a>> {
+        let read = self.image.schema.notation(self.ty)?;
+        Some(match read(self.body().bytes.get(self.at..)?.get(..self.image.layouts[self.ty].size)?)? {
+            Notation::Unsigned(number) => Kind::Unsigned(number),
+            Notation::Signed(number) => Kind::Signed(number),
+            Notation::Text(text) => Kind::Formatted(text),
+        })
     }
 
     fn identity(self) -> (*const Reflection<'a>, TypeIndex, usize, bool) {

@@ -26,6 +26,7 @@ pub mod derived;
 mod expansion;
 mod reading;
 mod serialize;
+mod small;
 mod values;
 mod zones;
 

@@ -3,7 +3,7 @@
 use super::{Field, Schema, Shape, TypeIndex};
 
 /// What the name of each struct of this crate starts with.
-const OWN_PREFIX: &str = "zonal::";
+pub(super) const OWN_PREFIX: &str = "zonal::";
 
 /// A map or set. Its entries lie in nodes, of which a hash map is the only one.
 #[derive(Clone, Copy, Debug)]

@@ -3,6 +3,7 @@
 mod containers;
 mod difference;
 mod encoding;
+mod notation;
 mod source;
 #[cfg(feature = "std")]
 mod subset;
@@ -11,6 +12,7 @@ use alloc::string::String;
 use alloc::vec::Vec;
 
 pub(crate) use containers::MapType;
+pub(crate) use notation::{Notation, Rfc3339};
 
 /// The discipline and types of an image. It names no module, and depends on no compiler.
 #[derive(Clone, Debug, PartialEq, Eq)]

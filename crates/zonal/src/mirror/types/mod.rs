@@ -1,11 +1,15 @@
 //! The mirrors of std's types, and of those of other crates.
 
+mod crates;
 pub(super) mod maps;
 mod options;
 mod pointers;
 pub(super) mod records;
 mod scalars;
 mod sequences;
+#[cfg(feature = "serde")]
+mod serialized;
+mod small;
 mod text;
 pub(super) mod tuples;
 

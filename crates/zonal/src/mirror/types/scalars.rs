@@ -19,7 +19,7 @@ macro_rules! scalars {
 
 scalars!((), bool, char, u8, u16, u32, u64, i8, i16, i32, i64, f32, f64);
 
-const TOO_WIDE: &str = "it does not fit in this platform's `usize` or `isize`";
+pub(super) const TOO_WIDE: &str = "it does not fit in this platform's `usize` or `isize`";
 
 leaves! {
     [] usize => Inline<u64> { const PLAIN: Option<Plain<usize, u64>> = Plain::<usize, u64>::SCALAR; },

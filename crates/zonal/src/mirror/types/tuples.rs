@@ -40,6 +40,13 @@ macro_rules! tuples {
             }
         }
 
+        #[cfg(feature = "serde")]
+        impl<$($field: ::serde::Serialize),*> ::serde::Serialize for $name<$($field),*> {
+            fn serialize<To: ::serde::Serializer>(&self, to: To) -> Result<To::Ok, To::Error> {
+                ($(&self.$index,)*).serialize(to)
+            }
+        }
+
         impl<$($field: PartialEq<$other>, $other),*> PartialEq<($($other,)*)> for $name<$($field),*> {
             #[inline]
             fn eq(&self, other: &($($other,)*)) -> bool {

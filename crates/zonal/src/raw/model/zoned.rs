@@ -29,6 +29,7 @@ use crate::raw::{Access, CopyFrom, Describer, Discipline, Extent, Region, Visito
     message = "`{Self}` cannot live in a `{D}` zone",
     label = "not a zoned type of this discipline",
     note = "for std's `String`, `Vec`, `Box`, `HashMap` and `HashSet`, write `zonal::String` and so on; for `Rc` or a reference, `zonal::Ref`",
+    note = "for `Duration`, `SystemTime` and addresses, write `zonal::Duration`, `zonal::Timestamp` and `zonal::net::IpAddr`; `Uuid` needs the `uuid` feature",
     note = "put `#[zoned]` on your own types; `#[zoned(in Slab)]` or a `D: Discipline` parameter chooses the discipline, and all fields must share it"
 )]
 pub unsafe trait Zoned<D: Discipline>:

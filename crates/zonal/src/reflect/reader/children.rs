@@ -60,6 +60,7 @@ impl Children {
                 (Arrangement::Row { ty, first }, len)
             }
             Shape::Ref(_) | Shape::Box(_) => (Arrangement::Itself, 1),
+            _ if words.schema().notation(owner.ty).is_some() => (Arrangement::None, 0),
             _ => match (Map::of(&owner), owner.fields(), owner.variant()?) {
                 (Some(map), ..) => {
                     let (walk, len) = map.start(words)?;

@@ -125,7 +125,7 @@ impl Map {
             (Sought::Number(_), _) => Ordering::Less,
             (Sought::Text(name), _) => match key.text_range()? {
                 Some(text) => words.compare(text, name)?,
-                None => key.variant()?.map_or(Ordering::Less, |(_, variant)| variant.name.as_str().cmp(name)),
+                None => self.name_in(words, pair)?.as_str().cmp(name),
             },
         })
     }

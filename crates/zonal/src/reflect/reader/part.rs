@@ -8,6 +8,7 @@ use super::children::{Arrangement, Children};
 use super::words::Words;
 use crate::Error;
 use crate::format::codec::saturate;
+use crate::format::schema::Notation;
 use crate::raw::malformed;
 use crate::reflect::path::{index_in, steps_of};
 use crate::reflect::{Kind, tag_of};
@@ -73,15 +74,15 @@ pub enum Outline {
     Null,
     /// A `bool`.
     Bool(bool),
-    /// An unsigned integer of any width.
+    /// An unsigned integer of any type, whose value fits in 64 bits.
     Unsigned(u64),
-    /// A signed integer of any width.
+    /// A signed integer of any type, whose value fits in 64 bits.
     Signed(i64),
     /// An `f32`.
     F32(f32),
     /// An `f64`.
     F64(f64),
-    /// Text, a `char`, or the name of a variant without fields.
+    /// Text, a `char`, the name of a variant without fields, or a [formatted](Kind::Formatted) value.
     Text(String),
     /// This many parts without names: a sequence, a tuple struct, a set, or the pairs of a map whose keys have no names.
     List(usize),
@@ -261,11 +262,25 @@ impl Part {
         Ok(scalar.kind(bits))
     }
 
+    /// The number or text that an unwrapped part is written as, if it is one of the small types that have one.
+    pub(super) fn notation(&self) -> Result<Option<Outline>, Error> {
+        let Some(read) = self.words.schema().notation(self.ty) else { return Ok(None) };
+        let bytes = self.words.bytes(self.at, self.words.layouts()[self.ty].size)?;
+        Ok(Some(match read(&bytes).ok_or_else(|| malformed(self.at, "an enum whose tag is that of no variant"))? {
+            Notation::Unsigned(number) => Outline::Unsigned(number),
+            Notation::Signed(number) => Outline::Signed(number),
+            Notation::Text(text) => Outline::Text(text),
+        }))
+    }
+
     /// What it is.
     pub fn outline(&self) -> Result<Outline, Error> {
         let part = self.unwrapped()?;
         if let Some(text) = part.text_range()? {
             return part.words.utf8(text.start, text.len()).map(Outline::Text);
+        }
+        if let Some(outline) = part.notation()? {
+            return Ok(outline);
         }
         Ok(match *part.shape() {
             Shape::Scalar(scalar) => match part.scalar(scalar)? {

@@ -1,9 +1,19 @@
 //! `#[derive(Mirror)]`, and the mirrors of std's types.
 
+#[cfg(all(
+    feature = "bytes",
+    feature = "indexmap",
+    feature = "jiff",
+    feature = "smallvec",
+    feature = "url",
+    feature = "uuid"
+))]
+mod crates;
 mod depth;
 mod generics;
 mod refusals;
 mod sharing;
+mod small;
 
 use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet, BinaryHeap, HashMap, HashSet, LinkedList, VecDeque};

@@ -64,7 +64,8 @@ fn step<D: Discipline>(
         }
         (false, _) => {
             let (modulus, gone) = (rng.u64(2..30), key..key_of(rng.u64(..keys)));
-            let keep = |key: &str, value: u64| !value.is_multiple_of(modulus) && !gone.contains(&key.into());
+            let keep =
+                |key: &str, value: u64| !value.is_multiple_of(modulus) && !gone.contains(&key.to_owned());
             map.retain(|key, value| keep(key, *value));
             model.retain(|key, value| keep(key, *value));
         }
