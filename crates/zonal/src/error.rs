@@ -124,7 +124,7 @@ pub enum ErrorKind {
 /// assert_eq!(error.kind(), ErrorKind::WrongType);
 /// assert!(error.to_string().contains("u32"));
 /// ```
-pub struct Error(Box<(ErrorKind, String)>);
+pub struct Error(Box<(ErrorKind, String, Option<usize>)>);
 
 impl Error {
     /// An error with this cause and message.
@@ -137,7 +137,18 @@ impl Error {
     /// ```
     #[cold]
     pub fn new(kind: ErrorKind, message: impl fmt::Display) -> Error {
-        Error(Box::new((kind, message.to_string())))
+        Error(Box::new((kind, message.to_string(), None)))
+    }
+
+    /// Notes the byte of the zone that the error is about.
+    #[cold]
+    pub(crate) fn at_offset(mut self, offset: usize) -> Error {
+        self.0.2 = Some(offset);
+        self
+    }
+
+    pub(crate) fn offset(&self) -> Option<usize> {
+        self.0.2
     }
 
     /// The cause.
@@ -152,8 +163,9 @@ impl Error {
 
     /// Names the file that the error is about.
     #[cfg(feature = "std")]
-    pub(crate) fn in_file(self, path: &std::path::Path) -> Error {
-        Error::new(self.kind(), format_args!("{}: {self}", path.display()))
+    pub(crate) fn in_file(mut self, path: &std::path::Path) -> Error {
+        self.0.1 = alloc::format!("{}: {self}", path.display());
+        self
     }
 }
 

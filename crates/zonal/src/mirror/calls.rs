@@ -3,6 +3,7 @@
 #[cfg(feature = "std")]
 use std::path::Path;
 
+use super::naming::with_path;
 use super::writer::Writer;
 use super::{Mirror, Mirrored, Restore};
 use crate::{Arena, Error, Image, Zone};
@@ -53,7 +54,7 @@ pub fn to_bytes<T: Mirror + ?Sized>(value: &T) -> Result<Image, Error> {
 ///
 /// If the image is damaged or cannot be migrated, and as for [`Mirror::from_zoned`].
 pub fn from_bytes<T: for<'a> Restore<'a>>(image: &[u8]) -> Result<T, Error> {
-    T::from_zoned(&*Zone::<Mirrored<T>>::migrate_bytes(image)?)
+    T::from_zoned(&*Zone::<Mirrored<T>>::migrate_bytes(image).map_err(|error| with_path(error, image))?)
 }
 
 /// Writes the image of `value` to a file, atomically and durably, as [`Zone::save`] does.
@@ -91,5 +92,10 @@ pub fn save<T: Mirror + ?Sized>(path: impl AsRef<Path>, value: &T) -> Result<(),
 #[cfg(feature = "std")]
 pub fn load<T: for<'a> Restore<'a>>(path: impl AsRef<Path>) -> Result<T, Error> {
     let path = path.as_ref();
-    T::from_zoned(&*Zone::<Mirrored<T>>::migrate(path)?).map_err(|error| error.in_file(path))
+    let image = || crate::image::read_file(path);
+    let zone = Zone::<Mirrored<T>>::migrate(path).map_err(|error| match error.offset().map(|_| image()) {
+        Some(Ok(image)) => with_path(error, &image),
+        _ => error,
+    })?;
+    T::from_zoned(&*zone).map_err(|error| error.in_file(path))
 }

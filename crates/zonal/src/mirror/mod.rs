@@ -6,6 +6,7 @@
 mod adapters;
 mod calls;
 mod formatting;
+mod naming;
 #[allow(unsafe_code)]
 mod raw;
 mod restorer;

@@ -103,7 +103,9 @@ impl NamedKey {
         for _ in 0..8 {
             let named = |is_named: bool| is_named.then_some(NamedKey { innermost: ty, is_built_in });
             ty = match &schema.types[ty].shape {
-                _ if schema.notation(ty).is_some() => return Some(NamedKey { innermost: ty, is_built_in: false }),
+                _ if schema.notation(ty).is_some() => {
+                    return Some(NamedKey { innermost: ty, is_built_in: false });
+                }
                 Shape::Box(target) => *target,
                 Shape::Ref(target) if schema.types[*target].shape == Shape::Str => *target,
                 Shape::Struct { fields, .. } if fields.len() == 1 && Field::are_positional(fields) => {

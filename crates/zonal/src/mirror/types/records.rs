@@ -18,7 +18,7 @@ macro_rules! ranges {
         #[zoned]
         #[derive(Clone, Copy, PartialEq, Eq, Hash)]
         pub struct $name<T> {$(
-            #[doc = concat!("Its ", stringify!($end), ".")]
+            #[doc = concat!("The range's `", stringify!($end), "`.")]
             pub $end: T,
         )*}
 
@@ -85,18 +85,19 @@ macro_rules! ranges {
     )*};
 }
 
+// An inclusive end has a name of its own, so that migration, which goes by names, cannot take it for an exclusive one.
 ranges! {
     Range NewRange, "2..5", "{:?}..{:?}", |_range| { start: &_range.start, end: &_range.end } => start..end,
         ops::Bound::Included(&_range.start), ops::Bound::Excluded(&_range.end);
-    RangeInclusive NewRangeInclusive, "2..=5", "{:?}..={:?}", |_range| { start: _range.start(), end: _range.end() } => start..=end,
-        ops::Bound::Included(&_range.start), ops::Bound::Included(&_range.end),
+    RangeInclusive NewRangeInclusive, "2..=5", "{:?}..={:?}", |_range| { start: _range.start(), last: _range.end() } => start..=last,
+        ops::Bound::Included(&_range.start), ops::Bound::Included(&_range.last),
         unless matches!(_range.end_bound(), ops::Bound::Excluded(_));
     RangeFrom NewRangeFrom, "2..", "{:?}..", |_range| { start: &_range.start } => start..,
         ops::Bound::Included(&_range.start), ops::Bound::Unbounded;
     RangeTo NewRangeTo, "..5", "..{:?}", |_range| { end: &_range.end } => ..end,
         ops::Bound::Unbounded, ops::Bound::Excluded(&_range.end);
-    RangeToInclusive NewRangeToInclusive, "..=5", "..={:?}", |_range| { end: &_range.end } => ..=end,
-        ops::Bound::Unbounded, ops::Bound::Included(&_range.end);
+    RangeToInclusive NewRangeToInclusive, "..=5", "..={:?}", |_range| { last: &_range.end } => ..=last,
+        ops::Bound::Unbounded, ops::Bound::Included(&_range.last);
 }
 
 super::leaves!([] ops::RangeFull => Inline<()>, |_| super::always(()), |()| super::always(..););

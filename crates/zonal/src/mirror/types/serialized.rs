@@ -17,7 +17,7 @@ macro_rules! as_std {
 
 as_std! {
     Range<T> where T: |range| &range.start..&range.end;
-    RangeInclusive<T> where T: |range| &range.start..=&range.end;
+    RangeInclusive<T> where T: |range| &range.start..=&range.last;
     RangeFrom<T> where T: |range| &range.start..;
     RangeTo<T> where T: |range| ..&range.end;
     Bound<T> where T: |bound| bound.as_ref();

@@ -266,11 +266,13 @@ impl Part {
     pub(super) fn notation(&self) -> Result<Option<Outline>, Error> {
         let Some(read) = self.words.schema().notation(self.ty) else { return Ok(None) };
         let bytes = self.words.bytes(self.at, self.words.layouts()[self.ty].size)?;
-        Ok(Some(match read(&bytes).ok_or_else(|| malformed(self.at, "an enum whose tag is that of no variant"))? {
-            Notation::Unsigned(number) => Outline::Unsigned(number),
-            Notation::Signed(number) => Outline::Signed(number),
-            Notation::Text(text) => Outline::Text(text),
-        }))
+        Ok(Some(
+            match read(&bytes).ok_or_else(|| malformed(self.at, "an enum whose tag is that of no variant"))? {
+                Notation::Unsigned(number) => Outline::Unsigned(number),
+                Notation::Signed(number) => Outline::Signed(number),
+                Notation::Text(text) => Outline::Text(text),
+            },
+        ))
     }
 
     /// What it is.

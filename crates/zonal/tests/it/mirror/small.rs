@@ -6,7 +6,7 @@ use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr, SocketAddrV4, SocketAddrV
 use std::num::NonZero;
 use std::time::{Duration, UNIX_EPOCH};
 
-use zonal::reflect::Reflection;
+use zonal::reflect::{Outline, Reader, Reflection};
 use zonal::schema::Schema;
 use zonal::{Mirror, Timestamp, Zone, zoned};
 
@@ -15,7 +15,12 @@ use super::round_trip;
 /// The value as reflection names it, and so as the command prints it.
 pub fn reflected<T: Mirror>(value: T) -> String {
     let bytes = zonal::to_bytes(&value).unwrap();
-    Reflection::new(&bytes).unwrap().root().as_name().unwrap().into()
+    let name = Reflection::new(&bytes).unwrap().root().as_name().unwrap().into_owned();
+    match Reader::from_image(bytes).unwrap().root().outline().unwrap() {
+        Outline::Text(text) => assert_eq!(text, name),
+        number => assert!(format!("{number:?}").ends_with(&format!("igned({name})")), "{number:?}"),
+    }
+    name
 }
 
 #[test]
@@ -51,6 +56,8 @@ fn small_values_come_back_and_read_as_people_write_them() {
 
     let bytes = zonal::to_bytes(&HashMap::from([(IpAddr::from([192, 0, 2, 1]), 80_u8)])).unwrap();
     assert_eq!(Reflection::new(&bytes).unwrap().root().get("192.0.2.1").unwrap().as_name().unwrap(), "80");
+    let port = Reader::from_image(bytes).unwrap().root().get("192.0.2.1").unwrap().unwrap();
+    assert_eq!(port.outline().unwrap(), Outline::Unsigned(80));
 }
 
 #[test]
@@ -151,11 +158,15 @@ fn bytes_that_the_rust_type_would_refuse_do_not_open() {
     let durations = [0, 1_000_000_000].map(|nanos| NewAnyDuration { secs: u64::MAX, nanos });
     let bytes = Zone::<zonal::Vec<AnyDuration>>::new(durations).to_bytes();
     let error = zonal::from_bytes::<Vec<Duration>>(&bytes).unwrap_err().to_string();
-    assert!(error.contains("/1") && error.contains("a whole second"), "{error}");
+    assert!(error.ends_with("a whole second or more (at /1)"), "{error}");
+    let folder = tempfile::tempdir().unwrap();
+    std::fs::write(folder.path().join("lengths.zone"), &*bytes).unwrap();
+    let loaded = zonal::load::<Vec<Duration>>(folder.path().join("lengths.zone")).unwrap_err().to_string();
+    assert!(loaded.ends_with(&format!("lengths.zone: {error}")), "{loaded}");
 
     let bytes = Zone::<zonal::Vec<AnyNumber>>::new([1, 1, 0].map(NewAnyNumber)).to_bytes();
     let error = zonal::from_bytes::<Vec<NonZero<u16>>>(&bytes).unwrap_err().to_string();
-    assert!(error.contains("/2") && error.contains("a `NonZero` that is zero"), "{error}");
+    assert!(error.ends_with("a `NonZero` that is zero (at /2)"), "{error}");
 
     let error = zonal::from_bytes::<[NonZero<u128>; 2]>(&zonal::to_bytes(&[1_u128, 0]).unwrap()).unwrap_err();
     assert_eq!(error.to_string(), "the value at /1 cannot be restored: it is zero");

@@ -77,6 +77,7 @@ pub(crate) fn malformed(offset: usize, what: &str) -> Error {
         ErrorKind::Malformed,
         format_args!("the image is malformed: at byte {offset} of its zone it has {what}"),
     )
+    .at_offset(offset)
 }
 
 impl<'a, Ty: Copy + Ord> Claims<'a, Ty> {
