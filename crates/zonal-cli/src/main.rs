@@ -18,10 +18,11 @@ const EXAMPLES: &str = "\
 Examples:
   zonal pack data.json -o data.zone
   zonal get data.zone /users/0/name
+  zonal query data.zone '.users | length'
   zonal set data.zone /users/0/age 36
   zonal scheme run program.scm
 
-The exit status is 0, 1 for bad input or a missing path, and 2 for bad usage.";
+The exit status is 0, 1 for bad input or a missing path, and 2 for bad usage. That of `query` is jq's.";
 
 /// Pack, query and edit documents, look inside images and stores, and run Scheme
 #[derive(Parser)]

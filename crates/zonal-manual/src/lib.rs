@@ -39,6 +39,9 @@ mod ordered {}
 #[doc = include_str!("../../../docs/packed-heap.md")]
 mod packed_heap {}
 
+#[doc = include_str!("../../../docs/query.md")]
+mod query {}
+
 #[doc = include_str!("../../../docs/reflection.md")]
 mod reflection {}
 

@@ -34,6 +34,10 @@ pub enum ErrorKind {
     NotJson,
     /// A graph was to be written as a tree, and has a cycle or would grow without bound.
     NotATree,
+    /// A filter in jq's language does not compile.
+    Filter,
+    /// A filter failed while it ran.
+    Query,
     /// An image could not be read or written, or the zone could not take the data.
     Zone(zonal::ErrorKind),
 }
@@ -163,6 +167,17 @@ impl Error {
     /// ```
     pub fn pointer(&self) -> String {
         self.0.iter().flat_map(|details| &details.steps).rev().map(|step| escaped(step)).collect()
+    }
+
+    /// The file that [`in_file`](Self::in_file) has named.
+    ///
+    /// ```
+    /// let error = zonal_writ::Document::from_json("[").unwrap_err();
+    /// assert_eq!(error.file(), None);
+    /// assert_eq!(error.in_file("list.json").file(), Some("list.json"));
+    /// ```
+    pub fn file(&self) -> Option<&str> {
+        self.0.as_ref()?.file.as_deref()
     }
 
     /// Names the file that the error is about.

@@ -21,6 +21,7 @@
 //! | store and open it | [`Document::save`], [`Document::open`], [`Document::view`], [`Document::map`] |
 //! | read it | indexing, [`Value::pointer`], [`Value::kind`], [`Value::read`] for serde types |
 //! | read parts of a large file | [`Reader`] |
+//! | run jq's language on it | `Query`, with the feature `query` |
 //! | change it | [`Document::set`], [`Document::push`], [`Document::remove`], [`Document::link`] |
 //! | compare and patch it | [`Value::diff`], [`Document::patch`], [`Document::merge`] |
 //! | commit each change to its file | [`DocumentFile`] |
@@ -51,6 +52,8 @@ mod number;
 mod numeric;
 mod page_index;
 mod pointer;
+#[cfg(feature = "query")]
+mod query;
 #[allow(unsafe_code)]
 mod raw;
 mod reader;
@@ -68,6 +71,8 @@ pub use lines::JsonLines;
 pub use live::DocumentFile;
 pub use number::{Element, Number};
 pub use pointer::Path;
+#[cfg(feature = "query")]
+pub use query::{Event, Input, Query, Start};
 pub use raw::{Array, Kind, Map, Tally, Usage, Value, Writ};
 pub use reader::{Children, Outline, Part, Reader, check_embedded};
 pub use text::{Format, MAX_DEPTH, Syntax};

@@ -138,7 +138,7 @@ impl<R: Read> JsonLines<R> {
             let cut = starts.find(is_cut).unwrap_or(0);
             // Whoever follows a growing log must get its last line without waiting for the next.
             if let Some(last) = text[cut..].strip_suffix(b"\n")
-                && (self.skips || !last.trim_ascii_end().contains(&b'\n') && parsed_alone(last).is_ok())
+                && (self.skips || last.len() < READ && parsed_alone(last).is_ok())
             {
                 return Ok(text.len());
             } else if cut != 0 {

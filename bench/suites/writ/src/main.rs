@@ -2,6 +2,7 @@
 
 mod counting;
 mod inputs;
+mod query;
 mod reading;
 mod sonic;
 
@@ -36,7 +37,9 @@ fn main() {
         text(&mut report, &input, &document, &mut sonic);
         edit(&mut report, &input, &image, &path, &mut sonic);
         reading::run(&mut report, &input, &image);
+        query::run_on(&mut report, &input.name, &input.text);
     }
+    query::run_on_orders(&mut report);
     report.finish();
 }
 

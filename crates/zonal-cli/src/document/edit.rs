@@ -1,13 +1,14 @@
-//! `zonal set` and `zonal remove`.
+//! `zonal set`, `zonal remove` and `zonal patch`.
 
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
 use clap::Args;
 use zonal::Mut;
-use zonal_writ::{Document, DocumentFile, Edit, Error, Syntax, Writ};
+use zonal_writ::{Document, DocumentFile, Edit, Error, ErrorKind, Kind, Syntax, Writ};
 
 use super::files::{about, explained, is_live, is_standard, size_of_file};
+use super::opened::{Opened, SyntaxName};
 use super::progress::Progress;
 
 #[derive(Args)]
@@ -23,6 +24,20 @@ pub struct Set {
     /// Take VALUE as a string, just as it is
     #[arg(short, long)]
     string: bool,
+    /// Make the parents that are missing or null: maps, or before a - an array
+    #[arg(short, long)]
+    parents: bool,
+}
+
+#[derive(Args)]
+pub struct Patch {
+    /// The image or live file
+    file: PathBuf,
+    /// The file that holds the patch, or - for standard input
+    patch: PathBuf,
+    /// Take PATCH as a merge patch (RFC 7396), and not as a JSON Patch (RFC 6902)
+    #[arg(short, long)]
+    merge: bool,
 }
 
 #[derive(Args)]
@@ -37,7 +52,13 @@ pub struct Remove {
 impl Set {
     pub fn execute(self) -> Result<(), Error> {
         let value = self.value()?;
-        edit(&self.file, |root| root.set_at(&self.pointer, &value))
+        edit(&self.file, |root| {
+            if self.parents {
+                root.set_with_parents_at(&self.pointer, &value)
+            } else {
+                root.set_at(&self.pointer, &value)
+            }
+        })
     }
 
     fn value(&self) -> Result<Document, Error> {
@@ -62,8 +83,26 @@ impl Remove {
     }
 }
 
+impl Patch {
+    pub fn execute(self) -> Result<(), Error> {
+        let source = Opened::new(&self.patch)?;
+        let syntax = source.syntax(None).unwrap_or(SyntaxName::Writ);
+        let patch = source.read_whole(Some(syntax))?;
+        // Taken for the other kind, either patch would do harm in silence: a merge of an array replaces everything.
+        let confusion = match (self.merge, patch.kind()) {
+            (true, Kind::Map(_)) => return edit(&self.file, |root| root.merge_at("", &patch)),
+            (false, Kind::Array(_)) => return edit(&self.file, |root| root.apply_patch(&patch)),
+            (true, _) => {
+                "a merge patch that is no map would replace the whole document. For a JSON Patch, leave out `--merge`"
+            }
+            (false, _) => "a JSON Patch is an array of operations. For a merge patch, add `--merge`",
+        };
+        Err(about(&self.patch)(Error::new(ErrorKind::Patch, confusion)))
+    }
+}
+
 /// Commits `change` to a live file, or replaces an image by a changed one.
-fn edit(file: &Path, change: impl Fn(&mut Mut<'_, Writ>) -> Result<(), Error>) -> Result<(), Error> {
+pub fn edit(file: &Path, change: impl Fn(&mut Mut<'_, Writ>) -> Result<(), Error>) -> Result<(), Error> {
     if is_standard(file) {
         return Err(about(file)(io::Error::other("an edit needs a file to save to")));
     }

@@ -68,12 +68,11 @@ pub fn explained(error: Error, path: &Path) -> Error {
 pub fn read_image(path: &Path) -> Result<Image, Error> {
     match size_of_file(path) {
         Some(_) => zonal::image::read_file(path).map_err(|error| explained(error.into(), path)),
-        None => read_stream(path).map_err(about(path)),
+        None => open(path).map_err(Error::from).and_then(read_stream).map_err(about(path)),
     }
 }
 
-fn read_stream(path: &Path) -> Result<Image, Error> {
-    let mut source = open(path)?;
+pub fn read_stream(mut source: impl Read) -> Result<Image, Error> {
     let head = read_head(&mut source)?;
     let mut source = head.chain(source);
     let image = zonal::image::read_image(&mut source, None).or_else(|error| {

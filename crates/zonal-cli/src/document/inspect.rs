@@ -7,11 +7,10 @@ use clap::Args;
 use zonal::Zone;
 use zonal::image::{BlockOrder, Checksum, Header, Parts};
 use zonal::reflect::{Reflection, TypeUsage};
-use zonal::schema::{Schema, Shape, Type};
-use zonal_writ::{Document, Error, Kind, Tally, Value, Writ};
+use zonal::schema::Schema;
+use zonal_writ::{Document, Error, Kind, Tally, Value, Writ, check_embedded};
 
 use super::files::{Loaded, about, is_document, load, name, read_image, size_of_file};
-use super::typed::Embedded;
 
 #[derive(Args)]
 pub struct Check {
@@ -47,11 +46,7 @@ impl Info {
 /// A typed image, with the Writ values in it validated too.
 fn checked(image: &[u8]) -> Result<Reflection<'_>, Error> {
     let reflection = Reflection::new(image)?;
-    let is_custom = |ty: &Type| matches!(ty.shape, Shape::Custom { .. });
-    if reflection.zones().any(|zone| zone.schema().types.iter().any(is_custom)) {
-        Embedded::among(reflection.values())?;
-    }
-    Ok(reflection)
+    check_embedded(&reflection).map(|()| reflection)
 }
 
 /// A row of the table of bytes: a name, how many there are if that is counted, and their bytes.

@@ -1,16 +1,18 @@
 //! `zonal pack`.
 
 use std::fs::File;
-use std::io::{self, IsTerminal, Read};
+use std::io::{self, IsTerminal};
 use std::path::{Path, PathBuf};
 
-use clap::{Args, ValueEnum};
+use clap::Args;
 use same_file::Handle;
 use zonal::ErrorKind;
 use zonal::image::Header;
-use zonal_writ::{Document, Error, Syntax};
+use zonal_writ::{Document, DocumentFile, Edit, Error, writ};
 
-use super::files::{about, is_standard, open, read_head, refuse_foreign, size_of_file};
+use super::edit::edit;
+use super::files::{about, explained, is_standard, read_head, size_of_file};
+use super::opened::{Opened, SyntaxName};
 use super::progress::Progress;
 
 #[derive(Args)]
@@ -27,29 +29,28 @@ pub struct Pack {
     /// Make a live file, to which `set` and `remove` write only what changes
     #[arg(long)]
     live: bool,
+    /// Add the lines of JSON Lines to the array in OUT, as one commit. If there is no OUT, make a live file
+    #[arg(short, long, conflicts_with = "force")]
+    append: bool,
+    /// Leave out the lines of JSON Lines that are not JSON, and say how many there were
+    #[arg(long)]
+    skip_bad_lines: bool,
     /// Replace OUT even if it is not an image, or if the input is empty
     #[arg(short, long)]
     force: bool,
 }
 
-/// Each name is also an extension.
-#[derive(Clone, Copy, ValueEnum)]
-enum SyntaxName {
-    /// Strict JSON
-    Json,
-    /// One JSON value a line, read as an array (also: ndjson)
-    #[value(alias = "ndjson")]
-    Jsonl,
-    /// Writ text: JSON with comments, bare keys, trailing commas, typed arrays, bytes and labels
-    Writ,
-}
-
 impl Pack {
     pub fn execute(self) -> Result<(), Error> {
-        self.check_output(None).map_err(about_output(&self.output))?;
-        let document = self.parse().map_err(about(&self.input))?;
+        if self.append {
+            return self.append();
+        }
+        self.check_output(false).map_err(about_output(&self.output))?;
+        let (document, syntax) = self.parse()?;
+        // In the other syntaxes, text without a value is an error.
+        let is_nothing = syntax == SyntaxName::Jsonl && document.get(0).is_none();
         // Reading a pipe can take any time, so the output may have changed.
-        self.check_output(Some(&document)).map_err(about_output(&self.output))?;
+        self.check_output(is_nothing).map_err(about_output(&self.output))?;
         let _progress = Progress::of_image("writing", document.zone().used_bytes() as u64);
         if is_standard(&self.output) {
             return super::print(&document.try_to_bytes()?);
@@ -57,8 +58,27 @@ impl Pack {
         if self.live { document.save_live(&self.output) } else { document.save(&self.output) }
     }
 
+    /// The lines are parsed first, so that other writers do not wait for a pipe.
+    fn append(&self) -> Result<(), Error> {
+        let output = &self.output;
+        if is_standard(output) {
+            return Err(about_output(output)(io::Error::other("`--append` needs a file to add to")));
+        }
+        let (lines, _) = self.parse()?;
+        let lines = || lines.as_array().into_iter().flatten();
+        if size_of_file(output) == Some(0) {
+            writ!([]).save_live(output)?;
+        }
+        if self.live || !output.exists() {
+            let mut file =
+                DocumentFile::open_or_create(output, writ!([])).map_err(|error| explained(error, output))?;
+            return file.transact(|root| root.extend_at("", lines()).map_err(about(output)));
+        }
+        edit(output, |root| root.extend_at("", lines()))
+    }
+
     /// Refuses to destroy what a slip would destroy. An empty file, as `mktemp` makes, has nothing to lose.
-    fn check_output(&self, document: Option<&Document>) -> io::Result<()> {
+    fn check_output(&self, input_is_empty: bool) -> io::Result<()> {
         if is_standard(&self.output) && io::stdout().is_terminal() {
             return Err(io::Error::other("an image is not for a terminal"));
         }
@@ -75,7 +95,9 @@ impl Pack {
             } else {
                 "it exists and is not an image"
             }
-        } else if document.is_some_and(|document| self.is_nothing(document)) {
+        } else if input_is_empty && self.skip_bad_lines {
+            "the input has no good line"
+        } else if input_is_empty {
             "the input is empty, as it is when a command before this one has failed"
         } else {
             return Ok(());
@@ -88,36 +110,22 @@ impl Pack {
         matches!((input, file_handle(&self.output)), (Ok(input), Ok(output)) if input == output)
     }
 
-    /// In the other syntaxes, text without a value is an error.
-    fn is_nothing(&self, document: &Document) -> bool {
-        self.syntax() == Syntax::JsonLines && document.as_array().is_some_and(|lines| lines.is_empty())
-    }
-
-    fn syntax(&self) -> Syntax {
-        let by_extension = || SyntaxName::from_str(self.input.extension()?.to_str()?, true).ok();
-        match self.from.or_else(by_extension) {
-            None | Some(SyntaxName::Json) => Syntax::Json,
-            Some(SyntaxName::Jsonl) => Syntax::JsonLines,
-            Some(SyntaxName::Writ) => Syntax::Writ,
+    /// The text is freed before the image is written, and JSON Lines is never held whole.
+    fn parse(&self) -> Result<(Document, SyntaxName), Error> {
+        let text = Opened::new(&self.input)?;
+        let refusal = |reason: &str| Err(about(&self.input)(io::Error::other(reason)));
+        if Header::read(text.head()).is_ok() {
+            return refusal("it is an image already: `zonal dump` prints it as text");
+        } else if !self.append && !self.skip_bad_lines {
+            let syntax = text.syntax(self.from).unwrap_or(SyntaxName::Json);
+            return Ok((text.parse(syntax)?, syntax));
         }
-    }
-
-    /// The text is freed before the image is made, so that no more than two of text, zone and image are held.
-    fn parse(&self) -> Result<Document, Error> {
-        let (mut source, size) = (open(&self.input)?, size_of_file(&self.input).unwrap_or(0));
-        let mut text = read_head(&mut source)?;
-        if Header::read(&text).is_ok() {
-            return Err(io::Error::other("it is an image already: `zonal dump` prints it as text").into());
+        match text.syntax(self.from) {
+            None | Some(SyntaxName::Jsonl) => Ok((text.parse_lines(self.skip_bad_lines)?, SyntaxName::Jsonl)),
+            _ => refusal(
+                "`--append` and `--skip-bad-lines` are for JSON Lines; if it is that, add `--from jsonl`",
+            ),
         }
-        let unless_text = refuse_foreign(&text);
-        text.reserve_exact((size as usize).saturating_sub(text.len()));
-        Progress::of_text("reading", size).0.wrap_read(source).read_to_end(&mut text)?;
-        let Progress(bar) = Progress::of_text("parsing", text.len() as u64);
-        Document::parse_with_progress(&text, self.syntax(), |done| {
-            bar.set_position((done * text.len() as f64) as u64)
-        })
-        // Text can have a format's signature by chance, so that counts only once parsing has failed.
-        .map_err(|error| unless_text.map_or_else(Error::from, |()| error))
     }
 }
 

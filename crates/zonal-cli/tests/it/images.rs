@@ -66,6 +66,23 @@ fn get_follows_a_pointer_through_any_zone() {
 }
 
 #[test]
+fn query_sees_any_zone_as_get_does() {
+    for image in ["typed", "slab", "nested", "writ", "dense"] {
+        let dumped = zonal(&format!("dump {image}.zone --to writ")).unwrap();
+        assert_eq!(zonal(&format!("query {image}.zone . --to writ")).unwrap(), dumped);
+    }
+    for (arguments, expected) in [
+        ("typed.zone .by_name.gcc.deps[0].deps[0].state|keys", r#"["Held"]"#),
+        ("slab.zone .by_version[1].key|flatten", r#"["release ",1,-1]"#),
+        ("slab.zone .ordered|to_entries[]|select(.key==\"-18\").value", "true"),
+        ("nested.zone .notes[0].tags[1]+.heap[0].depth", "3.5"),
+        ("typed.zone .name --export 2 -r", "unlisted"),
+    ] {
+        assert_eq!(zonal(&format!("query {arguments}")).as_deref(), Ok(expected));
+    }
+}
+
+#[test]
 fn info_shows_the_types_and_where_the_bytes_go() {
     let info = zonal("info slab.zone").unwrap();
     let lines: Vec<_> =

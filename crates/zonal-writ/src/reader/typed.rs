@@ -141,6 +141,7 @@ impl<'a> Writer<'a, '_> {
             (_, Kind::F32(float)) => builder.float(widened(float)),
             (_, Kind::F64(float)) => builder.float(float),
             (_, Kind::Text(text) | Kind::Variant { name: text, content: None }) => builder.str(text),
+            (_, Kind::Formatted(text)) => builder.str(&text),
             (_, Kind::Variant { name, content: Some(content) }) => {
                 self.map(builder, [(name, content)].into_iter())
             }

@@ -9,6 +9,8 @@ mod lines;
 mod memory;
 mod numbers;
 mod patches;
+#[cfg(feature = "query")]
+mod query;
 mod random;
 mod reader;
 mod reading;

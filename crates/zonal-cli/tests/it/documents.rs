@@ -1,5 +1,8 @@
 //! The subcommands for documents, run as a user runs them.
 
+mod daily;
+mod query;
+
 use std::fs;
 use std::io::Write;
 use std::process::{Command, Output, Stdio};
