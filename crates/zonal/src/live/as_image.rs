@@ -2,7 +2,6 @@
 //! reflection and the command. Its blocks stay where they are, so its order is scattered.
 
 use std::fs::File;
-use std::io::Cursor;
 
 use super::format::Head;
 use super::log::{Backlog, Log, Source};
@@ -20,7 +19,7 @@ pub(crate) fn image_of_file(file: &File) -> Result<Image, Error> {
 }
 
 pub(crate) fn image_of_bytes(bytes: &[u8]) -> Result<Image, Error> {
-    image_of(Cursor::new(bytes))
+    image_of(bytes)
 }
 
 /// What names a live file's latest commit.
@@ -28,8 +27,8 @@ pub(crate) fn latest_commit(file: &File) -> Result<u64, Error> {
     Ok(Backlog::read(&mut Log::new(&Head::read(file)?, file))?.latest.at)
 }
 
-fn image_of(mut source: impl Source) -> Result<Image, Error> {
-    let head = Head::read(&mut source)?;
+fn image_of(source: impl Source) -> Result<Image, Error> {
+    let head = Head::read(source)?;
     let mut log = Log::new(&head, source);
     let backlog = Backlog::read(&mut log)?;
     let (tally, body_len) = (backlog.latest.tally, backlog.body_len()?);

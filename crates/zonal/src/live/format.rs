@@ -10,11 +10,15 @@
 //! Commits are part of the body, so a new block is written once, where it will stay. Only patches are written a
 //! second time, by a checkpoint.
 
-use std::io::{self, Read, Seek, SeekFrom, Write};
+use std::fs::File;
+use std::io::{self, Seek, SeekFrom, Write};
 use std::vec::Vec;
 
+use crate::format::codec::saturate;
+use crate::image::Header;
+use crate::image::file::positioned;
 use crate::raw::Tally;
-use crate::{Error, ErrorKind};
+use crate::{Error, ErrorKind, PlaceError};
 
 /// The signature of every image, then version 2 and the scattered order.
 const SIGNATURE: [u8; 12] = *b"\x89ZONAL\r\n\x02\0\x01\0";
@@ -88,22 +92,34 @@ impl Head {
         file.write_all(&self.schema)
     }
 
-    /// Reads the head of a file whose first bytes say that it is live.
-    pub(super) fn read(mut file: impl Read + Seek) -> Result<Head, Error> {
-        let preamble: [u8; 40] = read_at(&mut file, 0)?;
-        let [_, _, _, salt, schema_len] =
-            core::array::from_fn(|at| u64::from_le_bytes(preamble.as_chunks().0[at]));
-        if schema_len > file.seek(SeekFrom::End(0))?.saturating_sub(SCHEMA_START as u64) {
-            return Err(cut_short());
+    /// Reads the head of a file that is known to be live.
+    pub(super) fn read(file: impl Bytes) -> Result<Head, Error> {
+        Head::read_if_live(file)?.ok_or_else(|| damaged("it no longer starts as a live file"))
+    }
+
+    /// Reads the head of a live file, or gives `None` for an image. Anything else is an error.
+    pub(super) fn read_if_live(file: impl Bytes) -> Result<Option<Head>, Error> {
+        // One page holds most schemas too.
+        let mut page = [0; 4096];
+        let len = file.read_up_to(0, &mut page)?;
+        if !Header::read(&page[..len])?.is_live() {
+            return Ok(None);
         }
-        let mut head = Head { salt, schema: Vec::new() };
-        head.schema.try_reserve_exact(schema_len as usize).map_err(crate::PlaceError::from)?;
-        file.seek(SeekFrom::Start(SCHEMA_START as u64))?;
-        file.take(schema_len).read_to_end(&mut head.schema)?;
-        if head.preamble() != preamble || !schema_len.is_multiple_of(8) {
+        let [salt, schema_len] = [3, 4].map(|at| u64::from_le_bytes(page.as_chunks().0[at]));
+        let known = page[..len].get(SCHEMA_START..).and_then(|rest| rest.get(..saturate(schema_len)));
+        let schema = match known {
+            Some(schema) => schema.to_vec(),
+            None if schema_len > file.size()?.saturating_sub(SCHEMA_START as u64) => return Err(cut_short()),
+            None => {
+                let mut schema = zeros(schema_len)?;
+                read_whole(file, SCHEMA_START as u64, &mut schema).map(|()| schema)?
+            }
+        };
+        let head = Head { salt, schema };
+        if !page.starts_with(&head.preamble()) || !schema_len.is_multiple_of(8) {
             return Err(damaged("the checksum of its header and schema does not match"));
         }
-        Ok(head)
+        Ok(Some(head))
     }
 
     /// Where in the file the body starts.
@@ -112,25 +128,45 @@ impl Head {
     }
 }
 
-/// Fills `bytes` from `offset` on, as far as the file goes, and tells how far that is.
-pub(super) fn read_up_to(mut file: impl Read + Seek, offset: u64, bytes: &mut [u8]) -> io::Result<usize> {
-    file.seek(SeekFrom::Start(offset))?;
-    let mut filled = 0;
-    while filled < bytes.len() {
-        match file.read(&mut bytes[filled..]) {
-            Ok(0) => break,
-            Ok(count) => filled += count,
-            Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
-            Err(error) => return Err(error),
-        }
-    }
-    Ok(filled)
+/// The bytes of a live file, on a disk or in memory.
+pub(super) trait Bytes: Copy {
+    /// Fills `bytes` from `offset` on, as far as the file goes, and tells how far that is.
+    fn read_up_to(self, offset: u64, bytes: &mut [u8]) -> io::Result<usize>;
+
+    fn size(self) -> io::Result<u64>;
 }
 
-/// The `N` bytes of the head from `offset` on.
-fn read_at<const N: usize>(file: impl Read + Seek, offset: u64) -> Result<[u8; N], Error> {
-    let mut bytes = [0; N];
-    if read_up_to(file, offset, &mut bytes)? == N { Ok(bytes) } else { Err(cut_short()) }
+impl Bytes for &File {
+    fn read_up_to(self, offset: u64, bytes: &mut [u8]) -> io::Result<usize> {
+        positioned::read_up_to(self, offset, bytes)
+    }
+
+    /// Asking for the metadata would make the next commit's sync write the file's times too.
+    fn size(mut self) -> io::Result<u64> {
+        self.seek(SeekFrom::End(0))
+    }
+}
+
+impl Bytes for &[u8] {
+    fn read_up_to(self, offset: u64, bytes: &mut [u8]) -> io::Result<usize> {
+        io::Read::read(&mut self.get(saturate(offset)..).unwrap_or_default(), bytes)
+    }
+
+    fn size(self) -> io::Result<u64> {
+        Ok(self.len() as u64)
+    }
+}
+
+fn read_whole(file: impl Bytes, offset: u64, bytes: &mut [u8]) -> Result<(), Error> {
+    if file.read_up_to(offset, bytes)? == bytes.len() { Ok(()) } else { Err(cut_short()) }
+}
+
+/// A buffer for `len` bytes of a file.
+pub(super) fn zeros(len: u64) -> Result<Vec<u8>, PlaceError> {
+    let mut bytes = Vec::new();
+    bytes.try_reserve_exact(saturate(len))?;
+    bytes.resize(saturate(len), 0);
+    Ok(bytes)
 }
 
 /// How far the file has got. It is written after a sync, and tells only of what that sync made durable. So it may
@@ -161,10 +197,11 @@ impl Mark {
     }
 
     /// The later of the marks that are whole.
-    pub(super) fn read(mut file: impl Read + Seek, salt: u64) -> Result<Mark, Error> {
+    pub(super) fn read(file: impl Bytes, salt: u64) -> Result<Mark, Error> {
         let mut seen = None;
         loop {
-            let bytes: [u8; 2 * SECTOR] = read_at(&mut file, SECTOR as u64)?;
+            let mut bytes = [0; 2 * SECTOR];
+            read_whole(file, SECTOR as u64, &mut bytes)?;
             let marks = bytes.chunks(SECTOR).filter_map(|sector| unsealed(sector, salt));
             if let Some([sequence, first, applied, applied_pages, synced]) = marks.max() {
                 return Ok(Mark { sequence, first, applied, applied_pages, synced });

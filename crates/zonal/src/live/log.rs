@@ -5,32 +5,31 @@
 
 use core::ops::Range;
 use std::fs::File;
-use std::io::{Read, Seek, SeekFrom};
 use std::vec::Vec;
 
-use super::format::{Head, Mark, Record, cut_short, damaged, read_up_to};
+use super::format::{Bytes, Head, Mark, Record, cut_short, damaged, zeros};
 use super::signals::is_in_flight;
 use crate::raw::patches_in;
 use crate::{Error, PlaceError};
 
 /// Where a live file's bytes come from: a file that others may be writing, or bytes in memory.
-pub(super) trait Source: Read + Seek {
+pub(super) trait Source: Bytes {
     /// Whether a reader may take this whole commit, which the mark did not tell of.
-    fn accepts(&mut self, head: &Head, record: &Record) -> Result<bool, Error>;
+    fn accepts(self, head: &Head, record: &Record) -> Result<bool, Error>;
 }
 
-impl Source for std::io::Cursor<&[u8]> {
-    fn accepts(&mut self, _: &Head, _: &Record) -> Result<bool, Error> {
+impl Source for &[u8] {
+    fn accepts(self, _: &Head, _: &Record) -> Result<bool, Error> {
         Ok(true)
     }
 }
 
 impl Source for &File {
-    fn accepts(&mut self, head: &Head, record: &Record) -> Result<bool, Error> {
+    fn accepts(self, head: &Head, record: &Record) -> Result<bool, Error> {
         if is_in_flight(self, record.at)? {
             return Ok(false);
         }
-        if Mark::read(&mut *self, head.salt)?.synced < record.at {
+        if Mark::read(self, head.salt)?.synced < record.at {
             // Its writer was stopped, perhaps before the sync. Where a reader may not sync, as on read-only media, it
             // still takes the commit: the writer may have reported it as done.
             let _ = self.sync_data();
@@ -60,11 +59,11 @@ impl<'a, S: Source> Log<'a, S> {
         let (in_file, end) =
             (self.head.body_start().saturating_add(at), at.saturating_add(bytes.len() as u64));
         if bytes.len() > WINDOW {
-            return Ok(read_up_to(&mut self.source, in_file, bytes)? == bytes.len());
+            return Ok(self.source.read_up_to(in_file, bytes)? == bytes.len());
         }
         if at < self.buffered.start || end > self.buffered.end {
             self.buffered = 0..0;
-            self.buffered = at..at + read_up_to(&mut self.source, in_file, &mut self.window)? as u64;
+            self.buffered = at..at + self.source.read_up_to(in_file, &mut self.window)? as u64;
         }
         if end <= self.buffered.end {
             bytes.copy_from_slice(&self.window[(at - self.buffered.start) as usize..][..bytes.len()]);
@@ -75,18 +74,16 @@ impl<'a, S: Source> Log<'a, S> {
     pub(super) fn mark(&mut self) -> Result<Mark, Error> {
         // The mark may tell of commits that the window was too early for.
         self.buffered = 0..0;
-        Mark::read(&mut self.source, self.head.salt)
+        Mark::read(self.source, self.head.salt)
     }
 
     /// The bytes that the file has for its body.
     fn body_len(&mut self) -> Result<u64, Error> {
-        Ok(self.source.seek(SeekFrom::End(0))?.saturating_sub(self.head.body_start()))
+        Ok(self.source.size()?.saturating_sub(self.head.body_start()))
     }
 
     pub(super) fn read_to_vec(&mut self, at: u64, len: u64) -> Result<Option<Vec<u8>>, Error> {
-        let (len, mut bytes) = (usize::try_from(len).unwrap_or(usize::MAX), Vec::new());
-        bytes.try_reserve_exact(len).map_err(PlaceError::from)?;
-        bytes.resize(len, 0);
+        let mut bytes = zeros(len)?;
         Ok(self.read(at, &mut bytes)?.then_some(bytes))
     }
 

@@ -9,7 +9,7 @@ use std::path::Path;
 
 use super::format::{Head, cut_short};
 use super::log::{Backlog, Log};
-use super::snapshot::{Position, Snapshot, is_live};
+use super::snapshot::{Position, Snapshot};
 use super::{Loading, ZoneFile};
 use crate::image::file::OpenFile;
 use crate::raw::{Body, LiveZone};
@@ -36,12 +36,12 @@ impl<T: Root<Discipline = Relocatable>> Snapshot<T> {
     ///
     /// As for [`ZoneFile::map`], and unless `checks`, as for [`ZoneFile::map_unchecked`].
     unsafe fn map(file: OpenFile, checks: bool) -> Result<Snapshot<T>, Error> {
-        if !is_live(&file)? {
+        let Some(head) = Head::read_if_live(&*file)? else {
             // SAFETY: zonal never writes to an image, and the caller vouches for the rest.
             let zone = unsafe { Zone::map_open_file(&file, checks)? };
             return Ok(Snapshot::of_image(file, zone));
-        }
-        let (position, body) = Position::load::<T>(&file, |head, log, backlog| {
+        };
+        let (position, body) = Position::load::<T>(&file, head, |head, log, backlog| {
             // SAFETY: the caller vouches for other programs, and `load` has pinned the file.
             let body = unsafe { map_and_replay(&file, head, log, backlog)? };
             if checks {

@@ -33,7 +33,6 @@ pub(crate) use as_image::{image_of_bytes, image_of_file, latest_commit};
 pub(crate) use by_position::PinnedCommit;
 use commit::Request;
 use snapshot::Snapshot;
-pub(crate) use snapshot::is_live;
 use writer::{Writer, note_durable_name, write_new};
 
 use crate::image::file::{OpenFile, Turn, open_for_reading};

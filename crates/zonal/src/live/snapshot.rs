@@ -1,25 +1,15 @@
 //! One commit of a file, in memory, and the safe way to get it there.
 
 use std::fs::File;
-use std::io::{Read, Seek};
 
 use super::format::{Head, Mark, Record};
 use super::log::{Backlog, Log};
 use super::signals::{BEFORE_ALL, pin, unpin};
+use crate::image::Origin;
 use crate::image::file::{OpenFile, read_open_file};
-use crate::image::{Header, Origin};
 use crate::raw::{Body, LiveZone};
 use crate::schema::Schema;
 use crate::{Error, Relocatable, Root, Zone};
-
-/// Whether the file is live, and not an image. Anything else is an error.
-pub(crate) fn is_live(mut file: &File) -> Result<bool, Error> {
-    let mut start = std::vec::Vec::with_capacity(Header::SIZE);
-    file.rewind()?;
-    file.take(Header::SIZE as u64).read_to_end(&mut start)?;
-    file.rewind()?;
-    Ok(Header::read(&start)?.is_live())
-}
 
 /// Which commit of a live file is in memory.
 pub(super) struct Position {
@@ -35,9 +25,9 @@ impl Position {
     /// Finds the latest commit of a live file of `T`, and has `load` bring it into memory.
     pub(super) fn load<T: Root<Discipline = Relocatable>>(
         file: &File,
+        head: Head,
         load: impl FnOnce(&Head, &mut Log<'_, &File>, &Backlog) -> Result<Body, Error>,
     ) -> Result<(Position, Body), Error> {
-        let head = Head::read(file)?;
         if head.schema != super::schema_of::<T>() {
             return Err(Schema::of::<T>().refusal_of(&Schema::decode(&head.schema)?));
         }
@@ -79,11 +69,11 @@ impl<T: Root<Discipline = Relocatable>> Snapshot<T> {
 
     /// Reads the file into memory of its own, and checks everything.
     pub(super) fn read(file: OpenFile) -> Result<Snapshot<T>, Error> {
-        if !is_live(&file)? {
+        let Some(head) = Head::read_if_live(&*file)? else {
             let zone = Zone::from_image(read_open_file(&file, Some(file.metadata()?.len()))?)?;
             return Ok(Snapshot::of_image(file, zone));
-        }
-        let (position, body) = Position::load::<T>(&file, |_, log, backlog| {
+        };
+        let (position, body) = Position::load::<T>(&file, head, |_, log, backlog| {
             Body::filled(backlog.body_len()?, |bytes| backlog.load(log, bytes))
         })?;
         Ok(Snapshot { zone: LiveZone::checked(body, position.latest.tally)?, position: Some(position), file })

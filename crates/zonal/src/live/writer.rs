@@ -21,7 +21,7 @@ use super::log::Log;
 use super::signals::{Flight, is_pinned_before};
 use crate::format::checksums::CHUNK;
 use crate::image::BlockOrder;
-use crate::image::file::OpenFile;
+use crate::image::file::{OpenFile, positioned};
 use crate::raw::{Change, Export, Tally, patches_in};
 use crate::{Error, ErrorKind, Relocatable, Root, Zone, ZoneId};
 
@@ -36,11 +36,10 @@ const PAGES_LEFT_AT_CLOSE: u64 = 8;
 /// changed. So the parts of a file that commits write to are first written a page at a time.
 const PAGE: [u8; 4096] = [0; 4096];
 
-fn write_at(mut file: &File, offset: u64, bytes: &[u8]) -> io::Result<()> {
+fn write_at(file: &File, offset: u64, bytes: &[u8]) -> io::Result<()> {
     #[cfg(test)]
     super::crash_tests::before_write(file, offset, bytes)?;
-    file.seek(SeekFrom::Start(offset))?;
-    file.write_all(bytes)
+    positioned::write_at(file, offset, bytes)
 }
 
 /// Lengthens a file that ends at `end`, since a sync is much faster when it need not record a new length.

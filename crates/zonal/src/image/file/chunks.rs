@@ -5,9 +5,9 @@
 
 use std::collections::BTreeMap;
 use std::fs::File;
-use std::io::{self, Read, Seek, SeekFrom};
 use std::vec::Vec;
 
+use super::positioned::read_up_to;
 use crate::format::Header;
 use crate::format::checksums::{CHUNK, crc_without_checksum};
 use crate::raw::try_push;
@@ -61,14 +61,11 @@ pub(crate) struct Chunks {
     sets: Vec<[Kept; WAYS]>,
 }
 
-fn read_at(mut file: &File, offset: u64, bytes: &mut [u8]) -> Result<(), Error> {
-    file.seek(SeekFrom::Start(offset))?;
-    file.read_exact(bytes).map_err(|error| match error.kind() {
-        io::ErrorKind::UnexpectedEof => {
-            Error::new(ErrorKind::Truncated, "the file has been cut short since it was opened")
-        }
-        _ => error.into(),
-    })
+fn read_at(file: &File, offset: u64, bytes: &mut [u8]) -> Result<(), Error> {
+    if read_up_to(file, offset, bytes)? == bytes.len() {
+        return Ok(());
+    }
+    Err(Error::new(ErrorKind::Truncated, "the file has been cut short since it was opened"))
 }
 
 impl Chunks {

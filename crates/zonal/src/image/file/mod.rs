@@ -14,14 +14,14 @@ mod unchecked;
 mod zones;
 
 use std::fs::{File, Metadata};
-use std::io::{self, Read, Write};
+use std::io::{self, Read, Seek, Write};
 use std::path::Path;
 
 use super::{Header, Origin};
 use crate::{Error, Image, live};
 pub(crate) use chunks::{Chunks, Overlay};
 pub(crate) use origin::open_with;
-pub(crate) use system::byte_locks;
+pub(crate) use system::{byte_locks, positioned};
 pub(crate) use turn::{OpenFile, Turn};
 pub use zones::Update;
 
@@ -57,8 +57,21 @@ pub fn read_file(path: &Path) -> Result<Image, Error> {
 }
 
 /// Reads a file from its start. `len` is its length, unless it is a stream.
-pub(crate) fn read_open_file(file: &File, len: Option<u64>) -> Result<Image, Error> {
-    if len.is_some() && live::is_live(file)? { live::image_of_file(file) } else { read_image(file, len) }
+pub(crate) fn read_open_file(mut file: &File, len: Option<u64>) -> Result<Image, Error> {
+    if len.is_some() {
+        if read_header(file)?.is_live() {
+            return live::image_of_file(file);
+        }
+        file.rewind()?;
+    }
+    read_image(file, len)
+}
+
+/// The header of a regular file.
+pub(crate) fn read_header(file: &File) -> Result<Header, Error> {
+    let mut start = [0; Header::SIZE];
+    let len = positioned::read_up_to(file, 0, &mut start)?;
+    Header::read(&start[..len])
 }
 
 /// Like [`read_file`], from any source, of which it reads nothing after an image; a live file it reads to the end. `available` is the length of the source, if that is known.

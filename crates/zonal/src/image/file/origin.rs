@@ -4,20 +4,19 @@
 //! The file is not kept open, so a program may hold any number of zones.
 
 use std::fs::{File, Metadata};
-use std::io::{self, Read, Seek};
+use std::io;
 use std::path::Path;
 
+use super::positioned::read_up_to;
 use super::{Turn, open_for_reading};
 use crate::format::Header;
 use crate::format::origin::{Origin, Record, Stamp};
 use crate::{Error, ErrorKind, Region, Root, Zone};
 
 impl Stamp {
-    /// Reads from the file's position, which is its start.
     fn read(file: &File, metadata: &Metadata) -> io::Result<Stamp> {
         let mut head = [0; Header::SIZE];
-        let len = metadata.len().min(Header::SIZE as u64) as usize;
-        { file }.read_exact(&mut head[..len])?;
+        read_up_to(file, 0, &mut head)?;
         Ok(Stamp { head, modified: metadata.modified().ok(), created: metadata.created().ok(), commit: 0 })
     }
 
@@ -27,8 +26,7 @@ impl Stamp {
         Stamp { commit: if is_live { crate::live::latest_commit(file).unwrap_or(0) } else { 0 }, ..self }
     }
 
-    fn of(mut file: &File) -> io::Result<Stamp> {
-        file.rewind()?;
+    fn of(file: &File) -> io::Result<Stamp> {
         Ok(Stamp::read(file, &file.metadata()?)?.with_latest_commit(file))
     }
 
@@ -190,13 +188,12 @@ pub(crate) fn open_with<T: Root>(
     open: impl FnOnce(&File, Option<u64>) -> Result<Zone<T>, Error>,
 ) -> Result<Zone<T>, Error> {
     let opened = || {
-        let (mut file, metadata) = open_for_reading(path)?;
+        let (file, metadata) = open_for_reading(path)?;
         if !metadata.is_file() {
             return open(&file, None);
         }
         let origin =
             Origin::at(std::path::absolute(path)?, Stamp::read(&file, &metadata)?.with_latest_commit(&file));
-        file.rewind()?;
         let mut zone = open(&file, Some(metadata.len()))?;
         zone.set_origin(origin);
         Ok(zone)

@@ -22,7 +22,6 @@ use core::cell::RefCell;
 use core::fmt;
 use core::ops::Range;
 use std::fs::File;
-use std::io::{Read, Seek};
 use std::path::Path;
 
 pub use children::Children;
@@ -32,7 +31,7 @@ pub use words::Words;
 
 use super::Reflection;
 use crate::format::codec::saturate;
-use crate::image::file::{Chunks, open_for_reading, read_image};
+use crate::image::file::{Chunks, open_for_reading, read_header, read_image, read_open_file};
 use crate::image::{BlockOrder, Checksum, Header, Parts};
 use crate::live::{PinnedCommit, image_of_bytes};
 use crate::raw::Export;
@@ -84,10 +83,8 @@ impl Reader {
         open().map_err(|error| error.in_file(path.as_ref()))
     }
 
-    fn of_file(mut file: File, len: u64) -> Result<Reader, Error> {
-        let mut start = std::vec::Vec::with_capacity(Header::SIZE);
-        (&file).take(Header::SIZE as u64).read_to_end(&mut start)?;
-        let header = Header::read(&start)?;
+    fn of_file(file: File, len: u64) -> Result<Reader, Error> {
+        let header = read_header(&file)?;
         if header.is_live() {
             let PinnedCommit { body, len, schema, exports } = PinnedCommit::latest_of(file)?;
             let source = Rc::new(Source::File(RefCell::new(body)));
@@ -100,8 +97,7 @@ impl Reader {
         // Only the whole image tells whether an impossible header is damaged or was written so.
         let is_possible = header.expect_parts().is_ok() && header.schema_len as usize <= Schema::MAX_BYTES;
         if header.table_len() == 0 || !is_possible {
-            file.rewind()?;
-            return Reader::from_image(read_image(file, Some(len))?);
+            return Reader::from_image(read_open_file(&file, Some(len))?);
         }
         let (body, schema) = Chunks::of_image(file, &header)?;
         Reader::of_body(Rc::new(Source::File(RefCell::new(body))), 0, &header, &schema)

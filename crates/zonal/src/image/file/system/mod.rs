@@ -2,6 +2,7 @@
 
 #[allow(unsafe_code)]
 pub(crate) mod byte_locks;
+pub(crate) mod positioned;
 mod writers_lock;
 
 pub(super) use writers_lock::{lock, try_lock, unlock};
