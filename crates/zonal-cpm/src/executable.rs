@@ -19,6 +19,14 @@ const HIGHEST_MEMORY_TOP: u16 = 0xfe00;
 const MOST_LITERAL_BYTES: usize = 1 << 20;
 
 /// Why a program could not be built.
+///
+/// ```
+/// use zonal_cpm::{BuildError, Executable};
+/// use zonal_scheme::Source;
+///
+/// let unclosed = Executable::build(&Source::new("typo.scm", "(display 1"));
+/// assert!(matches!(unclosed, Err(BuildError::Source(_))));
+/// ```
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum BuildError {
@@ -47,6 +55,15 @@ pub struct BuildOptions {
 }
 
 /// A compiled program for CP/M 2.2 on a Z80.
+///
+/// ```
+/// use zonal_cpm::Executable;
+/// use zonal_scheme::Source;
+///
+/// let executable = Executable::build(&Source::new("hello.scm", r#"(display "hello")"#))?;
+/// assert!(executable.bytes().len() < 1024 && executable.listing().contains("hello"));
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 pub struct Executable {
     assembly: Assembly,
     program: Program,
@@ -58,6 +75,12 @@ pub struct Executable {
 
 impl Executable {
     /// Compiles a program, with those parts of the library and the runtime that it can reach.
+    ///
+    /// [`Executable`] has an example.
+    ///
+    /// # Errors
+    ///
+    /// If the source does not compile, or the program is too large for memory.
     pub fn build(source: &Source) -> Result<Executable, BuildError> {
         Executable::build_with(source, BuildOptions::default())
     }
@@ -73,6 +96,10 @@ impl Executable {
     /// assert!(wide.bytes().len() > Executable::build(&source)?.bytes().len());
     /// # Ok::<(), zonal_cpm::BuildError>(())
     /// ```
+    ///
+    /// # Errors
+    ///
+    /// As for [`build`](Self::build).
     pub fn build_with(
         source: &Source,
         BuildOptions { wide, trace }: BuildOptions,
@@ -162,6 +189,17 @@ impl Executable {
     }
 
     /// The `memory_top` that leaves the heap and the stack this many bytes, or else the sizes that they can have.
+    ///
+    /// ```
+    /// use zonal_cpm::{Executable, System};
+    /// use zonal_scheme::Source;
+    ///
+    /// let executable = Executable::build(&Source::new("hello.scm", r#"(display "hello")"#))?;
+    /// let system = System { memory_top: executable.memory_top_for(8192).unwrap(), ..System::default() };
+    /// assert!(system.memory_top > executable.heap_start());
+    /// assert!(executable.memory_top_for(1 << 20).is_err());
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
     pub fn memory_top_for(&self, bytes: usize) -> Result<u16, RangeInclusive<u16>> {
         let room = self.least_memory_top() - self.heap_start()..=HIGHEST_MEMORY_TOP - self.heap_start();
         let bytes = u16::try_from(bytes).ok().filter(|bytes| room.contains(bytes));

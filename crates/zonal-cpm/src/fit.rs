@@ -28,6 +28,19 @@ impl Executable {
     /// The fewest bytes, for heap and stack together, in which the program does what it does on `system`.
     ///
     /// It runs many times on the same input. Its output is dropped, and no file is written or deleted.
+    ///
+    /// ```
+    /// use zonal_cpm::{Executable, System};
+    /// use zonal_scheme::Source;
+    ///
+    /// let executable = Executable::build(&Source::new("list.scm", "(display (length (make-list 500 0)))"))?;
+    /// assert!(executable.fit(&System::default(), &mut std::io::empty())?.heap >= 2500);
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// If the program fails even with all of memory, or as for [`run`](Self::run).
     pub fn fit(&self, system: &System, input: &mut dyn Read) -> Result<Fit, RunError> {
         let mut recorder = Recorder { input, bytes: Vec::new() };
         let (expected, roomy) =

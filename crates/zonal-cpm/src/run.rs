@@ -13,6 +13,18 @@ use crate::{Emulator, Executable, RunError, Streams, System};
 const CALLS_SHOWN: usize = 5;
 
 /// What to do besides running. None of it takes T-states, but `collect_always` makes the program take more.
+///
+/// ```
+/// use zonal_cpm::{Executable, Streams, System, Watch};
+/// use zonal_scheme::Source;
+///
+/// let executable = Executable::build(&Source::new("list.scm", "(display (length (make-list 100 0)))"))?;
+/// let (mut output, mut errors) = (Vec::new(), Vec::new());
+/// let streams = Streams { input: &mut std::io::empty(), output: &mut output, errors: &mut errors };
+/// let outcome = executable.run(&System::default(), streams, Watch { heap: true, ..Watch::default() })?;
+/// assert!(outcome.report.is_some());
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Watch {
     /// Verify the heap and take a census after each collection, and whenever the heap takes a page.
@@ -22,6 +34,18 @@ pub struct Watch {
 }
 
 /// How a run went.
+///
+/// ```
+/// use zonal_cpm::{Executable, Streams, System, Watch};
+/// use zonal_scheme::Source;
+///
+/// let executable = Executable::build(&Source::new("fault.scm", "(car 1)"))?;
+/// let (mut output, mut errors) = (Vec::new(), Vec::new());
+/// let streams = Streams { input: &mut std::io::empty(), output: &mut output, errors: &mut errors };
+/// assert_eq!(executable.run(&System::default(), streams, Watch::default())?.status, 1);
+/// assert!(str::from_utf8(&errors)?.contains("not a pair"));
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct Outcome {
@@ -38,6 +62,10 @@ pub struct Outcome {
 }
 
 /// How long a Z80 at 4 MHz takes for some T-states.
+///
+/// ```
+/// assert_eq!(zonal_cpm::time_at_4_mhz(2_000_000).as_millis(), 500);
+/// ```
 pub fn time_at_4_mhz(t_states: u64) -> Duration {
     Duration::from_nanos(t_states.saturating_mul(250))
 }

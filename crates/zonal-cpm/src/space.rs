@@ -11,6 +11,16 @@ use crate::System;
 const PARTS_SHOWN: usize = 12;
 
 /// The parts of a program in the order of their addresses. It prints as a table.
+///
+/// ```
+/// use zonal_cpm::Executable;
+/// use zonal_scheme::Source;
+///
+/// let executable = Executable::build(&Source::new("hello.scm", r#"(display "hello")"#))?;
+/// let total: usize = executable.space().parts.iter().map(|part| part.bytes).sum();
+/// assert_eq!(total, executable.bytes().len());
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Space {
@@ -21,6 +31,8 @@ pub struct Space {
 }
 
 /// A routine, a procedure or a constant.
+///
+/// [`Space`] has an example.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Part {

@@ -9,6 +9,15 @@ use crate::ir::{Fault, Program, SiteId};
 /// Why a program could not be compiled, or did not run to its end.
 ///
 /// It prints as a compiler's diagnostic does: the message, the line of source, and the backtrace.
+///
+/// ```
+/// use zonal_scheme::{Options, Scheme};
+///
+/// let mut scheme = Scheme::new(&Options::default())?;
+/// let error = scheme.eval("(car 5)").unwrap_err();
+/// assert_eq!(error.message(), "car: not a pair: 5");
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Clone, PartialEq)]
 pub struct Error(Box<Details>);
 
@@ -21,6 +30,14 @@ struct Details {
 }
 
 /// The kinds of [`Error`].
+///
+/// ```
+/// use zonal_scheme::{ErrorKind, Options, Scheme};
+///
+/// let mut scheme = Scheme::new(&Options::default())?;
+/// assert_eq!(scheme.eval("(exit 3)").unwrap_err().kind(), ErrorKind::Exit(3));
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum ErrorKind {
@@ -47,6 +64,14 @@ pub enum ErrorKind {
 }
 
 /// A place in a source file.
+///
+/// ```
+/// use zonal_scheme::Source;
+///
+/// let error = Source::new("typo.scm", "(display 1)\n  )").check().unwrap_err();
+/// let location = error.location().unwrap();
+/// assert_eq!((location.file.as_str(), location.line, location.column), ("typo.scm", 2, 3));
+/// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Location {
     /// The source's name.
@@ -60,6 +85,15 @@ pub struct Location {
 }
 
 /// A call that was waiting for its result when the error happened.
+///
+/// ```
+/// use zonal_scheme::{Options, Scheme};
+///
+/// let mut scheme = Scheme::new(&Options::default())?;
+/// let error = scheme.eval("(define (first list) (car list)) (+ 1 (first 5))").unwrap_err();
+/// assert_eq!(error.backtrace()[0].procedure, "first");
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Frame {
     /// The procedure that was running.

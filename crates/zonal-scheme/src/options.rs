@@ -9,6 +9,14 @@ use std::sync::atomic::AtomicBool;
 use crate::Machine;
 
 /// How to set up a machine. Name the fields that matter, then `..Options::default()`.
+///
+/// ```
+/// use zonal_scheme::{ErrorKind, Options, Scheme};
+///
+/// let mut scheme = Scheme::new(&Options { steps: Some(1000), ..Options::default() })?;
+/// assert_eq!(scheme.eval("(let loop () (loop))").unwrap_err().kind(), ErrorKind::StepLimit);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Clone, Debug, Default)]
 pub struct Options {
     /// `host` or `64k`.
@@ -37,6 +45,14 @@ pub struct Options {
 }
 
 /// What a program may do outside its heap and console.
+///
+/// ```
+/// use zonal_scheme::{Access, Options, Scheme};
+///
+/// let mut scheme = Scheme::new(&Options { access: Access::None, ..Options::default() })?;
+/// assert!(scheme.eval(r#"(open-input-file "Cargo.toml")"#).is_err());
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Access {
     /// All that the process may.
@@ -49,6 +65,15 @@ pub enum Access {
 }
 
 /// What the three standard ports are connected to. By default, the process's own.
+///
+/// ```
+/// use zonal_scheme::{Console, Options, Scheme};
+///
+/// let (console, output) = Console::captured("20 22");
+/// Scheme::with_console(&Options::default(), console)?.eval("(display (+ (read) (read)))")?;
+/// assert_eq!(output.text(), "42");
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 pub struct Console {
     /// `(current-input-port)`
     pub input: Box<dyn BufRead>,
@@ -76,6 +101,8 @@ impl Console {
 }
 
 /// Output kept in memory. Clones share it.
+///
+/// [`Console`] has an example.
 #[derive(Clone, Debug, Default)]
 pub struct Capture(pub(crate) Rc<RefCell<Vec<u8>>>);
 

@@ -12,6 +12,14 @@ use crate::vm::{self, Callee, Purpose, Then};
 use crate::{Access, Console, Error, ErrorKind, Machine, Options, Source};
 
 /// How a program ended.
+///
+/// ```
+/// use zonal_scheme::{Console, Options, Source};
+///
+/// let outcome = zonal_scheme::run(&Source::new("exit.scm", "(exit 2)"), &Options::default(), Console::default());
+/// assert_eq!(outcome.status?, 2);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Debug)]
 pub struct Outcome {
     /// Its exit status, or the error that stopped it.
@@ -21,6 +29,8 @@ pub struct Outcome {
 }
 
 /// Where a heap's space goes. It prints as two tables.
+///
+/// [`Scheme::report`](crate::Scheme::report) has an example.
 #[derive(Clone, Debug)]
 pub struct Report {
     /// When most was alive.
@@ -36,6 +46,8 @@ impl fmt::Display for Report {
 }
 
 /// The least heap that a program needs.
+///
+/// [`fit`] has an example.
 #[derive(Clone, Debug)]
 pub struct Fit {
     /// The smallest heap in which it finishes, in bytes.
@@ -92,6 +104,20 @@ fn execute_afresh(source: &Source, options: &Options, console: Console, purpose:
 /// found to within a 64th.
 ///
 /// Every run reads the same input. Its output is dropped, and no file is written or deleted.
+///
+/// ```
+/// use zonal_scheme::{Machine, Options, Source};
+///
+/// let source = Source::new("list.scm", "(length (make-list 1000 0))");
+/// let options = Options { machine: Machine::Small, ..Options::default() };
+/// let fit = zonal_scheme::fit(&source, &options, std::io::empty())?;
+/// assert!(fit.heap >= 5000); // a pair takes five bytes
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+///
+/// # Errors
+///
+/// If the program does not compile, or fails even in the largest heap.
 pub fn fit(source: &Source, options: &Options, input: impl BufRead + 'static) -> Result<Fit, Error> {
     let compiler = RefCell::new(Compiler::whole(source, options)?);
     let recording = Rc::new(RefCell::new(Recording { input: Box::new(input), bytes: Vec::new() }));

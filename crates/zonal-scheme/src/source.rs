@@ -16,6 +16,12 @@ fn unreadable(name: &str, cause: impl std::fmt::Display) -> Error {
 }
 
 /// The text of a program, with a name for messages.
+///
+/// ```
+/// use zonal_scheme::Source;
+///
+/// assert_eq!(Source::new("dos.scm", "(newline)\r\n\u{1a}left over").text(), "(newline)\n");
+/// ```
 #[derive(Clone, Debug)]
 pub struct Source {
     name: Rc<str>,
@@ -37,6 +43,10 @@ impl Source {
     }
 
     /// Reads a file of UTF-8, or of UTF-16 with a byte-order mark.
+    ///
+    /// # Errors
+    ///
+    /// If the file cannot be read, or is not text.
     pub fn read(path: impl AsRef<Path>) -> Result<Source, Error> {
         let name = path.as_ref().display().to_string();
         let file = File::open(path).map_err(|cause| unreadable(&name, cause))?;
@@ -76,6 +86,16 @@ impl Source {
     }
 
     /// Checks that the text reads as whole forms. A REPL asks for more on [`ErrorKind::Incomplete`].
+    ///
+    /// ```
+    /// use zonal_scheme::{ErrorKind, Source};
+    ///
+    /// assert_eq!(Source::new("typed", "(+ 1").check().unwrap_err().kind(), ErrorKind::Incomplete);
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// If it does not.
     pub fn check(&self) -> Result<(), Error> {
         crate::front::check(self)
     }

@@ -52,6 +52,15 @@ pub enum Value {
 
 /// An object that stays in the heap. It is kept alive while Rust holds it, and can go back to the same
 /// [`Scheme`](crate::Scheme). Two are equal if they are `eq?`.
+///
+/// ```
+/// use zonal_scheme::{Options, Scheme, Value};
+///
+/// let mut scheme = Scheme::new(&Options::default())?;
+/// let procedure = scheme.eval("car")?;
+/// assert!(matches!(procedure, Value::Object(_)) && procedure == scheme.eval("car")?);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Clone, Debug, PartialEq)]
 pub struct Object(pub(crate) Rc<Handle>);
 

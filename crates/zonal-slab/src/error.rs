@@ -3,6 +3,15 @@
 use std::fmt;
 
 /// Why a heap had no room. The heap is whole and usable afterwards.
+///
+/// ```
+/// use zonal_slab::AllocError;
+/// use zonal_slab::packed::{Config, Heap, Narrow};
+///
+/// let mut heap = Heap::<Narrow>::new(Config { size: Some(1024), ..Config::default() })?;
+/// assert!(matches!(heap.string(&[0; 2000], ()), Err(AllocError::Full { .. })));
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum AllocError {
     /// Too few pages are free.
@@ -37,6 +46,13 @@ impl fmt::Display for AllocError {
 impl std::error::Error for AllocError {}
 
 /// The first thing found wrong with a heap.
+///
+/// ```
+/// use zonal_slab::packed::{Heap, Narrow};
+///
+/// let corruption = Heap::<Narrow>::open(&[0xff; 4096], 256).err().unwrap();
+/// assert!(!corruption.problem.is_empty());
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Corruption {
     /// The address of the object, page or table entry at fault; in a slab zone, from the start of the heap.

@@ -23,6 +23,8 @@ const fn control(letter: u8) -> u8 {
 }
 
 /// What a program's console is connected to.
+///
+/// [`System`](crate::System) has an example.
 pub struct Streams<'io> {
     /// What is typed. It may fail with `WouldBlock` to say that no key has been pressed yet.
     pub input: &'io mut dyn BufRead,

@@ -28,6 +28,19 @@ const JUMP: u8 = 0xc3;
 const JUNK: u8 = 0xe5;
 
 /// The computer that a program runs on.
+///
+/// ```
+/// use zonal_cpm::{Executable, Streams, System, Watch};
+/// use zonal_scheme::Source;
+///
+/// let executable = Executable::build(&Source::new("echo.scm", "(display (cadr (command-line)))"))?;
+/// let (mut output, mut errors) = (Vec::new(), Vec::new());
+/// let streams = Streams { input: &mut std::io::empty(), output: &mut output, errors: &mut errors };
+/// let system = System { arguments: vec!["notes.txt".into()], ..System::default() };
+/// executable.run(&system, streams, Watch::default())?;
+/// assert_eq!(output, b"NOTES.TXT");
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Clone, Debug)]
 pub struct System {
     /// The address of the BDOS, where a program's memory ends. The default is that of a 62K CP/M 2.2.
@@ -61,6 +74,17 @@ impl Default for System {
 }
 
 /// Why the emulator could not run a program to its end.
+///
+/// ```
+/// use zonal_cpm::{Emulator, RunError, Streams, System};
+///
+/// let jump_to_itself = [0x18, 0xfe];
+/// let (mut output, mut errors) = (Vec::new(), Vec::new());
+/// let streams = Streams { input: &mut std::io::empty(), output: &mut output, errors: &mut errors };
+/// let system = System { t_state_limit: 1000, ..System::default() };
+/// assert!(matches!(Emulator::load(&jump_to_itself, &system, streams)?.run(), Err(RunError::Timeout(_))));
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum RunError {
@@ -131,6 +155,10 @@ pub struct Emulator<'io> {
 
 impl<'io> Emulator<'io> {
     /// Sets up memory as CP/M's command processor does for the `.COM` file `program`.
+    ///
+    /// # Errors
+    ///
+    /// If the program or its arguments are too large.
     pub fn load(program: &[u8], system: &System, streams: Streams<'io>) -> Result<Emulator<'io>, RunError> {
         let stack = system.memory_top.saturating_sub(2);
         let room = usize::from(stack.saturating_sub(ORIGIN));
@@ -171,6 +199,10 @@ impl<'io> Emulator<'io> {
     }
 
     /// Runs until the program returns to CP/M.
+    ///
+    /// # Errors
+    ///
+    /// If the program crashes, passes the limit of T-states or makes a call that is not emulated, or the console fails.
     pub fn run(&mut self) -> Result<(), RunError> {
         self.run_to(&[]).map(drop)
     }

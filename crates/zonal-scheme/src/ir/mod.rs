@@ -56,6 +56,14 @@ ids! {
 }
 
 /// The machine that a program is compiled for. Each is also a `cond-expand` feature.
+///
+/// ```
+/// use zonal_scheme::{Machine, Options, Scheme};
+///
+/// let mut scheme = Scheme::new(&Options { machine: Machine::Small, ..Options::default() })?;
+/// assert!(scheme.eval("(* 200 200)").is_err()); // its integers have 16 bits
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Machine {
     /// `host`: integers of any size, fractions, floats, Unicode and a heap that grows.

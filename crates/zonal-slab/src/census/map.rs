@@ -29,6 +29,15 @@ const STACK: &str = "#a0aec0";
 
 impl Census {
     /// An SVG map of the pages, lowest first, under `title`. Past 1,024 pages, a cell stands for several.
+    ///
+    /// ```
+    /// use zonal_slab::packed::{Config, Heap, Narrow};
+    ///
+    /// let mut heap = Heap::<Narrow>::new(Config::default())?;
+    /// heap.string(b"something to draw", ())?;
+    /// assert!(heap.census().svg("One string").contains("<svg"));
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
     pub fn svg(&self, title: &str) -> String {
         let title: String = title.chars().map(|c| if is_printable(c) { c } else { '\u{FFFD}' }).collect();
         let pages_per_cell = self.pages.len().div_ceil(MOST_CELLS).max(1);

@@ -13,6 +13,16 @@ use std::ops::AddAssign;
 /// collection would leave it. In a packed heap, garbage counts as live until it is collected.
 /// `Display` prints it as a table,
 /// and [`svg`](Self::svg) draws it.
+///
+/// ```
+/// use zonal_slab::packed::{Config, Heap, Narrow};
+///
+/// let mut heap = Heap::<Narrow>::new(Config::default())?;
+/// heap.string(b"seventeen letters", ())?;
+/// let census = heap.census();
+/// assert_eq!(census.used.total() + census.free_bytes + census.stack_bytes, census.heap_bytes);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Census {
@@ -39,6 +49,16 @@ pub struct Census {
 }
 
 /// How some pages that hold objects are spent, in bytes.
+///
+/// ```
+/// use zonal_slab::packed::{Config, Heap, Narrow};
+///
+/// let mut heap = Heap::<Narrow>::new(Config::default())?;
+/// heap.string(b"alone in its page", ())?;
+/// let used = heap.census().used;
+/// assert!(used.total() == 256 && used.free_slots > used.live);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Usage {
@@ -69,6 +89,17 @@ impl AddAssign for Usage {
 }
 
 /// The pages of one size class, or all the runs.
+///
+/// ```
+/// use zonal_slab::packed::{Config, Heap, Narrow, Value};
+///
+/// let mut heap = Heap::<Narrow>::new(Config::default())?;
+/// let [one, two] = [1, 2].map(|number| Value::integer(number).unwrap());
+/// heap.cons(one, two, ())?;
+/// let pairs = &heap.census().classes[0];
+/// assert_eq!((pairs.name, pairs.objects), ("pairs", 1));
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct ClassCensus {
@@ -91,6 +122,15 @@ impl ClassCensus {
 }
 
 /// One page.
+///
+/// ```
+/// use zonal_slab::packed::{Config, Heap, Narrow};
+///
+/// let mut heap = Heap::<Narrow>::new(Config::default())?;
+/// heap.string(b"text", ())?;
+/// assert_eq!(heap.census().pages.iter().filter(|page| page.usage.live > 0).count(), 1);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct PageCensus {
@@ -101,6 +141,16 @@ pub struct PageCensus {
 }
 
 /// Who has a page.
+///
+/// ```
+/// use zonal_slab::PageUse;
+/// use zonal_slab::packed::{Config, Heap, Narrow};
+///
+/// let mut heap = Heap::<Narrow>::new(Config::default())?;
+/// heap.set_stack(256, ())?;
+/// assert_eq!(heap.census().pages.last().unwrap().owner, PageUse::Stack);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum PageUse {
     /// The pool.

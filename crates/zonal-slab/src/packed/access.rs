@@ -108,6 +108,16 @@ impl<G: Geometry> Heap<G> {
 
     /// Copies the bytes of a raw object, or the elements of a traced one, in `range` to `target` from `at` on.
     /// The two may overlap. `None`, and no change, if a range is out of bounds or only one object is traced.
+    ///
+    /// ```
+    /// use zonal_slab::packed::{Config, Heap, Narrow};
+    ///
+    /// let mut heap = Heap::<Narrow>::new(Config::default())?;
+    /// let text = heap.string(b"abcd", ())?;
+    /// heap.copy(text, 0..2, text, 2).unwrap();
+    /// assert_eq!(heap.bytes(text), b"abab");
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
     #[must_use]
     pub fn copy(&mut self, source: Value<G>, range: Range<usize>, target: Value<G>, at: usize) -> Option<()> {
         let count = range.end.checked_sub(range.start)?;
@@ -124,6 +134,18 @@ impl<G: Geometry> Heap<G> {
     ///
     /// Pairs, and traced objects that are not empty, each have a bit of their own. `None` if the object is
     /// newer than the bitmap and lies beyond it.
+    ///
+    /// ```
+    /// use zonal_slab::packed::{Config, Heap, Narrow, Value};
+    ///
+    /// let mut heap = Heap::<Narrow>::new(Config::default())?;
+    /// let [one, two] = [1, 2].map(|number| Value::integer(number).unwrap());
+    /// let pair = heap.cons(one, two, ())?;
+    /// let visited = heap.scratch([pair])?;
+    /// assert_eq!(heap.swap_scratch_bit(visited, pair, true), Some(false));
+    /// assert_eq!(heap.swap_scratch_bit(visited, pair, true), Some(true));
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
     pub fn swap_scratch_bit(&mut self, scratch: Value<G>, object: Value<G>, set: bool) -> Option<bool> {
         let bit = object.address() / G::SCRATCH_GRAIN;
         let byte = self.bytes_mut(scratch).get_mut(bit / 8)?;

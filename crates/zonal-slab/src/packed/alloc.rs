@@ -11,6 +11,21 @@ const GROWTH_PAGES: usize = 16;
 
 impl<G: Geometry> Heap<G> {
     /// A new pair.
+    ///
+    /// ```
+    /// use zonal_slab::packed::{Config, Heap, Narrow, Value};
+    ///
+    /// let mut heap = Heap::<Narrow>::new(Config::default())?;
+    /// let [one, two] = [1, 2].map(|number| Value::integer(number).unwrap());
+    /// let pair = heap.cons(one, two, ())?;
+    /// heap.set_cdr(pair, pair);
+    /// assert_eq!(heap.car(heap.cdr(pair)), one);
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// If there is no room even after a collection.
     #[inline(always)]
     pub fn cons(
         &mut self,
@@ -26,6 +41,21 @@ impl<G: Geometry> Heap<G> {
     }
 
     /// A new binding that holds `value`. Its tag is [`Tag::Object`].
+    ///
+    /// ```
+    /// use zonal_slab::packed::{Config, Heap, Narrow, Value};
+    ///
+    /// let mut heap = Heap::<Narrow>::new(Config::default())?;
+    /// let [one, two] = [1, 2].map(|number| Value::integer(number).unwrap());
+    /// let variable = heap.binding(one, ())?;
+    /// heap.set_bound(variable, two);
+    /// assert_eq!(heap.bound(variable), two);
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// If there is no room even after a collection.
     #[inline(always)]
     pub fn binding(&mut self, value: Value<G>, roots: impl Roots<G>) -> Result<Value<G>, AllocError> {
         let slot = match self.pop(BINDING_CLASS, self.gate) {
@@ -36,6 +66,21 @@ impl<G: Geometry> Heap<G> {
     }
 
     /// A new closure with room for `count` bindings, which [`set_captured`](Self::set_captured) fills in.
+    ///
+    /// ```
+    /// use zonal_slab::packed::{Config, Heap, Narrow, Value};
+    ///
+    /// let mut heap = Heap::<Narrow>::new(Config::default())?;
+    /// let variable = heap.binding(Value::integer(1).unwrap(), ())?;
+    /// let closure = heap.closure(7, 1, [variable])?;
+    /// heap.set_captured(closure, 0, variable);
+    /// assert_eq!((heap.descriptor(closure), heap.captured(closure, 0)), (7, variable));
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// If there is no room even after a collection.
     #[inline]
     pub fn closure(
         &mut self,
@@ -56,6 +101,20 @@ impl<G: Geometry> Heap<G> {
     }
 
     /// A new string.
+    ///
+    /// ```
+    /// use zonal_slab::packed::{Config, Heap, Narrow};
+    ///
+    /// let mut heap = Heap::<Narrow>::new(Config::default())?;
+    /// let text = heap.string(b"cat", ())?;
+    /// heap.bytes_mut(text)[0] = b'h';
+    /// assert_eq!((heap.bytes(text), heap.length(text)), (&b"hat"[..], 3));
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// If there is no room even after a collection.
     #[inline]
     pub fn string(&mut self, bytes: &[u8], roots: impl Roots<G>) -> Result<Value<G>, AllocError> {
         let string = self.raw(Subtype::STRING, bytes.len(), roots)?;
@@ -64,6 +123,21 @@ impl<G: Geometry> Heap<G> {
     }
 
     /// A new raw object of `length` zeros. Panics unless `subtype` is raw.
+    ///
+    /// ```
+    /// use zonal_slab::packed::{Config, Heap, Narrow, Subtype};
+    ///
+    /// const BYTEVECTOR: Subtype = Subtype::raw(1);
+    ///
+    /// let mut heap = Heap::<Narrow>::new(Config::default())?;
+    /// let bytes = heap.raw(BYTEVECTOR, 2, ())?;
+    /// assert_eq!((heap.subtype(bytes), heap.bytes(bytes)), (BYTEVECTOR, &[0, 0][..]));
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// If there is no room even after a collection.
     #[inline]
     pub fn raw(
         &mut self,
@@ -79,6 +153,21 @@ impl<G: Geometry> Heap<G> {
     }
 
     /// A new vector of `length` times `fill`.
+    ///
+    /// ```
+    /// use zonal_slab::packed::{Config, Heap, Narrow, Value};
+    ///
+    /// let mut heap = Heap::<Narrow>::new(Config::default())?;
+    /// let [one, two] = [1, 2].map(|number| Value::integer(number).unwrap());
+    /// let vector = heap.vector(2, one, ())?;
+    /// heap.set_element(vector, 1, two).unwrap();
+    /// assert_eq!([0, 1, 2].map(|index| heap.element(vector, index)), [Some(one), Some(two), None]);
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// If there is no room even after a collection.
     #[inline]
     pub fn vector(
         &mut self,
@@ -90,6 +179,10 @@ impl<G: Geometry> Heap<G> {
     }
 
     /// A new traced object of `length` times `fill`. Panics unless `subtype` is traced.
+    ///
+    /// # Errors
+    ///
+    /// If there is no room even after a collection.
     #[inline]
     pub fn traced(
         &mut self,
@@ -103,6 +196,22 @@ impl<G: Geometry> Heap<G> {
     }
 
     /// A new traced object that holds `elements`. Panics unless `subtype` is traced.
+    ///
+    /// ```
+    /// use zonal_slab::packed::{Config, Heap, Narrow, Subtype, Value};
+    ///
+    /// const RECORD: Subtype = Subtype::traced(1);
+    ///
+    /// let mut heap = Heap::<Narrow>::new(Config::default())?;
+    /// let [one, two] = [1, 2].map(|number| Value::integer(number).unwrap());
+    /// let record = heap.traced_from(RECORD, &[one, two], ())?;
+    /// assert_eq!(heap.element(record, 1), Some(two));
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// If there is no room even after a collection.
     #[inline]
     pub fn traced_from(
         &mut self,
@@ -116,6 +225,10 @@ impl<G: Geometry> Heap<G> {
 
     /// Lends a cleared bitmap with a bit for each object that exists now, for walking data that may be cyclic;
     /// see [`swap_scratch_bit`](Self::swap_scratch_bit). It is a raw object, and goes back when it is collected.
+    ///
+    /// # Errors
+    ///
+    /// If there is no room even after a collection.
     pub fn scratch(&mut self, roots: impl Roots<G>) -> Result<Value<G>, AllocError> {
         let (pool, pages) = (self.pool(), self.backed_pages());
         let top = pages.clone().rfind(|&page| !pool.is_free(page)).map_or(pages.start, |page| page + 1);
@@ -124,6 +237,15 @@ impl<G: Geometry> Heap<G> {
 
     /// Lends the heap's top pages to the runtime's stack: `bytes` in all, rounded up to pages, which may be
     /// less than before. Collects if objects are in the way, and fails if they still are.
+    ///
+    /// ```
+    /// use zonal_slab::packed::{Config, Heap, Narrow};
+    ///
+    /// let mut heap = Heap::<Narrow>::new(Config::default())?;
+    /// heap.set_stack(300, ())?;
+    /// assert_eq!(heap.stack_bytes(), 512);
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
     pub fn set_stack(&mut self, bytes: usize, roots: impl Roots<G>) -> Result<(), AllocError> {
         if self.move_ceiling(bytes) {
             return Ok(());

@@ -8,6 +8,14 @@ use std::fmt;
 const DEFAULT_SIZE: u64 = 4 << 30;
 
 /// How to lay out and run a packed heap. Name the fields that matter, then `..Config::default()`.
+///
+/// ```
+/// use zonal_slab::packed::{Config, Heap, Narrow};
+///
+/// let heap = Heap::<Narrow>::new(Config { size: Some(16 << 10), ..Config::default() })?;
+/// assert_eq!(heap.census().heap_bytes, 16 << 10);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Config {
     /// Where the bookkeeping starts, rounded up to a page and never page 0. The heap's pages follow it, and
@@ -73,6 +81,13 @@ pub(super) fn check_classes<G: Geometry>(sizes: &[usize]) -> Result<(), ConfigEr
 }
 
 /// Why a heap could not be made.
+///
+/// ```
+/// use zonal_slab::packed::{Config, ConfigError, Heap, Narrow};
+///
+/// let refused = Heap::<Narrow>::new(Config { size: Some(1 << 20), ..Config::default() });
+/// assert!(matches!(refused, Err(ConfigError::TooLarge { .. })));
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum ConfigError {

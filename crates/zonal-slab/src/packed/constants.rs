@@ -14,18 +14,41 @@ impl<G: Geometry> Heap<G> {
     }
 
     /// A constant pair. Panics if a field points into the heap.
+    ///
+    /// ```
+    /// use zonal_slab::packed::{Config, Heap, Narrow, Value};
+    ///
+    /// let mut heap = Heap::<Narrow>::new(Config { base: 1024, ..Config::default() })?;
+    /// let [one, two] = [1, 2].map(|number| Value::integer(number).unwrap());
+    /// let pair = heap.constant_pair(one, two)?;
+    /// heap.collect(());
+    /// assert!(heap.is_constant(pair) && heap.car(pair) == one);
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// If there is no room below [`Config::base`](super::Config::base).
     pub fn constant_pair(&mut self, car: Value<G>, cdr: Value<G>) -> Result<Value<G>, AllocError> {
         let slot = self.constant_slot(G::PAIR_SIZE, &[car, cdr])?;
         Ok(self.write_pair(slot, car, cdr))
     }
 
     /// A constant closure, which has no bindings.
+    ///
+    /// # Errors
+    ///
+    /// As for [`constant_pair`](Self::constant_pair).
     pub fn constant_closure(&mut self, descriptor: usize) -> Result<Value<G>, AllocError> {
         let slot = self.constant_slot(G::BODY, &[])?;
         Ok(self.write_header(slot, descriptor, Subtype::CLOSURE))
     }
 
     /// A constant string or other raw object. Panics unless `subtype` is raw.
+    ///
+    /// # Errors
+    ///
+    /// As for [`constant_pair`](Self::constant_pair).
     pub fn constant_raw(&mut self, subtype: Subtype, bytes: &[u8]) -> Result<Value<G>, AllocError> {
         assert!(subtype.is_raw(), "{subtype:?} is not a raw subtype");
         let slot = self.constant_slot(Self::size_with(bytes.len(), 1), &[])?;
@@ -36,6 +59,10 @@ impl<G: Geometry> Heap<G> {
 
     /// A constant vector or other traced object. Panics unless `subtype` is traced, or if an element points
     /// into the heap.
+    ///
+    /// # Errors
+    ///
+    /// As for [`constant_pair`](Self::constant_pair).
     pub fn constant_traced(
         &mut self,
         subtype: Subtype,

@@ -12,6 +12,12 @@ mod sealed {
 /// The size of a packed heap's words and pages, and the byte offsets that follow from them.
 ///
 /// Words are little-endian and need no alignment. [`layout`](super::layout) has what every geometry shares.
+///
+/// ```
+/// use zonal_slab::packed::{Geometry, Narrow, Wide};
+///
+/// assert_eq!((Narrow::PAGE, <Wide as Geometry>::PAGE), (256, 16 << 10));
+/// ```
 pub trait Geometry: sealed::Sealed + Copy + Debug + Eq + Hash + Send + Sync + 'static {
     /// A payload: an address, an integer or any other bits.
     type Word: Copy + Debug + Default + Eq + Hash + Into<u64> + Send + Sync + 'static;
@@ -72,6 +78,12 @@ pub trait Geometry: sealed::Sealed + Copy + Debug + Eq + Hash + Send + Sync + 's
 }
 
 /// 16-bit payloads and 256-byte pages in a 64K address space.
+///
+/// ```
+/// use zonal_slab::packed::{Narrow, Value};
+///
+/// assert!(Value::<Narrow>::integer(32_767).is_some() && Value::<Narrow>::integer(32_768).is_none());
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Narrow {}
 
@@ -90,6 +102,12 @@ impl Geometry for Narrow {
 }
 
 /// 64-bit payloads and 16 KiB pages, in an address space of 32 GiB (1 GiB on a 32-bit host).
+///
+/// ```
+/// use zonal_slab::packed::{Value, Wide};
+///
+/// assert_eq!(Value::<Wide>::integer(i64::MIN).unwrap().signed(), i64::MIN);
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Wide {}
 

@@ -15,6 +15,19 @@ use std::ops::Range;
 ///
 /// A call that takes `roots` may collect. It keeps its own arguments alive; every other value that the runtime
 /// will use again must be reachable from `roots`.
+///
+/// ```
+/// use zonal_slab::packed::{Config, Heap, Narrow, Value};
+///
+/// let mut heap = Heap::<Narrow>::new(Config::default())?;
+/// let [one, two] = [1, 2].map(|number| Value::integer(number).unwrap());
+/// let kept = heap.cons(one, two, ())?;
+/// let lost = heap.cons(two, one, [kept])?;
+/// heap.collect([kept]);
+/// assert_eq!(heap.cdr(kept), two);
+/// assert!(!heap.is_valid(lost));
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Clone, Debug)]
 pub struct Heap<G: Geometry> {
     pub(super) space: Space<G>,
@@ -37,6 +50,12 @@ pub struct Heap<G: Geometry> {
 
 impl<G: Geometry> Heap<G> {
     /// An empty heap.
+    ///
+    /// [`Heap`] has an example.
+    ///
+    /// # Errors
+    ///
+    /// If the settings describe a heap that the geometry cannot hold, or the system refuses the addresses.
     pub fn new(config: Config) -> Result<Self, ConfigError> {
         let (base, mut pages) = config.extent::<G>()?;
         let sizes = config.classes.as_deref().unwrap_or(G::DEFAULT_CLASSES);
@@ -84,6 +103,8 @@ impl<G: Geometry> Heap<G> {
     }
 
     /// The address space from address 0, bookkeeping included: what [`open`](Self::open) reads.
+    ///
+    /// [`open`](Self::open) has an example.
     pub fn memory(&self) -> &[u8] {
         self.space.bytes()
     }

@@ -5,6 +5,17 @@ use super::{Geometry, Value};
 /// The values that a runtime holds outside the heap. A collection keeps what they reach.
 ///
 /// Slices, arrays and vectors of values are roots, and so are `()`, a pair of roots and a [`RootsFn`].
+///
+/// ```
+/// use zonal_slab::packed::{Config, Heap, Narrow};
+///
+/// let mut heap = Heap::<Narrow>::new(Config::default())?;
+/// let stack = vec![heap.string(b"on the stack", ())?];
+/// let register = heap.string(b"in a register", &stack)?;
+/// heap.collect((&stack, [register]));
+/// assert!(heap.is_valid(stack[0]) && heap.is_valid(register));
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 pub trait Roots<G: Geometry> {
     /// Calls `visit` with every value. It is fine to include those that are not addresses.
     fn each(&self, visit: &mut dyn FnMut(Value<G>));
@@ -27,6 +38,16 @@ pub trait Roots<G: Geometry> {
 /// more; only that second failure means that there is no room.
 ///
 /// [`Heap::collect`]: super::Heap::collect
+///
+/// ```
+/// use zonal_slab::packed::{Config, Heap, Narrow, NoCollect};
+///
+/// let mut heap = Heap::<Narrow>::new(Config { size: Some(1024), ..Config::default() })?;
+/// while heap.string(b"garbage", NoCollect).is_ok() {}
+/// heap.collect(());
+/// assert!(heap.string(b"room again", NoCollect).is_ok());
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Clone, Copy, Debug)]
 pub struct NoCollect;
 
@@ -39,6 +60,16 @@ impl<G: Geometry> Roots<G> for NoCollect {
 }
 
 /// Roots that a closure lists: `RootsFn(|visit: &mut dyn FnMut(Value<Wide>)| visit(value))`.
+///
+/// ```
+/// use zonal_slab::packed::{Config, Heap, Narrow, RootsFn, Value};
+///
+/// let mut heap = Heap::<Narrow>::new(Config::default())?;
+/// let globals = [("name", heap.string(b"kept", ())?)];
+/// heap.collect(RootsFn(|visit: &mut dyn FnMut(Value<Narrow>)| globals.iter().for_each(|global| visit(global.1))));
+/// assert!(heap.is_valid(globals[0].1));
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Clone, Copy, Debug)]
 pub struct RootsFn<F>(pub F);
 

@@ -32,6 +32,17 @@ impl<G: Geometry> Heap<G> {
 
     /// The census with the most live bytes of those taken after each collection, under
     /// [`Config::track_peak`](super::Config::track_peak). `None` before the first.
+    ///
+    /// ```
+    /// use zonal_slab::packed::{Config, Heap, Narrow};
+    ///
+    /// let mut heap = Heap::<Narrow>::new(Config { track_peak: true, ..Config::default() })?;
+    /// let text = heap.string(&[0; 1000], ())?;
+    /// heap.collect([text]);
+    /// heap.collect(());
+    /// assert!(heap.peak().unwrap().used.live >= 1000 && heap.census().used.live == 0);
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
     pub fn peak(&self) -> Option<&Census> {
         self.peak.as_ref()
     }

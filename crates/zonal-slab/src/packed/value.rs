@@ -4,6 +4,12 @@ use super::Geometry;
 use super::layout::{CLOSURE, FIRST_POINTER_TAG, FIRST_RAW, FIRST_TRACED, SUBTYPE_MASK, TAG_MASK};
 
 /// The three bits that say what a payload means.
+///
+/// ```
+/// use zonal_slab::packed::Tag;
+///
+/// assert!(Tag::Pair.is_pointer() && !Tag::Integer.is_pointer());
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[repr(u8)]
 pub enum Tag {
@@ -49,6 +55,13 @@ impl Tag {
 }
 
 /// What kind of object something other than a pair is.
+///
+/// ```
+/// use zonal_slab::packed::{Subtype, Tag};
+///
+/// const SYMBOL: Subtype = Subtype::raw(1);
+/// assert!(SYMBOL.is_raw() && SYMBOL.tag() == Tag::Object);
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Subtype(u8);
 
@@ -113,6 +126,13 @@ impl Subtype {
 }
 
 /// A tag and a payload. Equal values are the same object, or the same bits.
+///
+/// ```
+/// use zonal_slab::packed::{Tag, Value, Wide};
+///
+/// let half = Value::<Wide>::new(Tag::Float, 0.5_f64.to_bits());
+/// assert_eq!(f64::from_bits(half.bits()), 0.5);
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Value<G: Geometry> {
     /// What the payload means.

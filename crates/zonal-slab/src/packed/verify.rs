@@ -9,6 +9,20 @@ use crate::error::{Corruption, require};
 
 impl<G: Geometry> Heap<G> {
     /// Copies an address space whose bookkeeping is at `base`, and verifies it. The heap is ready to run on.
+    ///
+    /// ```
+    /// use zonal_slab::packed::{Config, Heap, Narrow};
+    ///
+    /// let mut heap = Heap::<Narrow>::new(Config::default())?;
+    /// let text = heap.string(b"copied", ())?;
+    /// let copy = Heap::<Narrow>::open(heap.memory(), heap.base())?;
+    /// assert_eq!(copy.bytes(text), b"copied");
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// The first thing that [`verify`](Self::verify) finds wrong.
     pub fn open(memory: &[u8], base: usize) -> Result<Self, Corruption> {
         require(memory.len() <= G::PAGES * G::PAGE, 0, "there are more bytes than addresses")?;
         require(
@@ -44,6 +58,22 @@ impl<G: Geometry> Heap<G> {
 
     /// Checks the tables, every page, every chain, and that every address in an object is a constant or an
     /// object of the kind that its tag says.
+    ///
+    /// ```
+    /// use zonal_slab::packed::{Config, Heap, Narrow, Value};
+    ///
+    /// let mut heap = Heap::<Narrow>::new(Config::default())?;
+    /// let [one, two] = [1, 2].map(|number| Value::integer(number).unwrap());
+    /// let (pair, freed) = (heap.cons(one, two, ())?, heap.string(b"not a root", ())?);
+    /// heap.collect([pair]);
+    /// heap.set_car(pair, freed);
+    /// assert!(heap.verify().is_err());
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// The first thing that is wrong, with its address.
     pub fn verify(&self) -> Result<(), Corruption> {
         self.verify_pages(self.backed_pages().end)?;
         self.verify_slots()
