@@ -17,6 +17,7 @@ pub struct Options {
     /// This spelling is for zonal's own types.
     pub is_invariant: bool,
     pub removed: Vec<LitStr>,
+    pub conversions: Vec<crate::migration::Conversion>,
     /// A function that adds hints of its own to the schema. Only zonal's containers need one.
     pub hints: Option<Path>,
     /// A parameter that no invariant concerns, so that a copy may convert it. Only zonal's maps name one.
@@ -41,12 +42,15 @@ impl Parse for Options {
                         options.is_invariant = key == "invariant";
                     }
                     "removed" => options.removed.extend(crate::migration::removed_names(input)?),
+                    "from" | "try_from" => {
+                        options.conversions.push(crate::migration::Conversion::parse(&key, input, false)?)
+                    }
                     "converts" => options.converts = Some(equals().and_then(|_| input.parse())?),
                     "hints" => options.hints = Some(equals().and_then(|_| input.parse())?),
                     _ => {
                         return Err(Error::new(
                             key.span(),
-                            "write `in Discipline`, `name = \"..\"`, `removed(field)` or `validate = function`",
+                            "write `in Discipline`, `name = \"..\"`, `removed(field)`, `from(Old => function)`, `try_from(..)` or `validate = function`",
                         ));
                     }
                 }

@@ -229,6 +229,12 @@ impl Model {
         if self.converts_places(field) { quote!(::zonal::Relocatable) } else { self.home.to_token_stream() }
     }
 
+    /// The same for places of the type itself.
+    pub fn home_of_own_places(&self) -> TokenStream {
+        let converts = matches!(self.home, Home::Any) && self.data_parameters().next().is_none();
+        if converts { quote!(::zonal::Relocatable) } else { self.home.to_token_stream() }
+    }
+
     /// The parameters as a type alias declares them: with their defaults, and without bounds.
     pub fn alias_parameters(&self) -> impl Iterator<Item = TokenStream> {
         self.item.generics.params.iter().map(|parameter| match parameter {

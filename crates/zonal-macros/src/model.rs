@@ -11,7 +11,7 @@ use syn::{
 use crate::attributes::{Derives, Options, is_named, strip, take_repr};
 use crate::field_types;
 use crate::generics::{Home, bind_parameters};
-use crate::migration::{self, History, Position, check_names};
+use crate::migration::{self, Conversion, History, Position, check_history};
 use crate::once;
 use crate::serde_options::{SerdeOption, serde_options};
 use crate::tokens::{mentions, without_self};
@@ -34,6 +34,7 @@ pub struct Model {
     pub mirrored: Option<Vec<TokenStream>>,
     /// The fields that may be dropped, from any variant.
     pub removed: Vec<LitStr>,
+    pub conversions: Vec<Conversion>,
     pub home: Home,
     pub derives: Derives,
     /// The type of an enum's tag.
@@ -104,6 +105,7 @@ impl Model {
             converts: options.converts,
             mirrored: options.mirrored,
             removed: options.removed,
+            conversions: options.conversions,
             item,
             ty,
             home,
@@ -225,17 +227,6 @@ fn variant(
         fields,
         history: History::of(attributes, Position::Variant)?,
         serde: serde_options(attributes)?,
-    })
-}
-
-fn check_history(variants: &[Variant], removed: &[LitStr]) -> Result<()> {
-    let names = variants.iter().map(|variant| variant.name.unraw().to_string());
-    check_names(names, variants.iter().flat_map(|variant| &variant.history.aliases))?;
-    variants.iter().try_for_each(|variant| {
-        let aliases = variant.fields.iter().flat_map(|field| &field.history.aliases);
-        // What an enum removes from all its variants, one of them may still have.
-        let removed = if variant.path.is_empty() { removed } else { &variant.history.removed };
-        check_names(variant.fields.iter().map(Field::name), aliases.chain(removed))
     })
 }
 

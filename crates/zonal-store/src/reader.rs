@@ -96,6 +96,34 @@ impl<'a> Reader<'a> {
         self.image(key)?.map(|image| Zone::migrate_image(image).map_err(at_key(key))).transpose()
     }
 
+    /// Like [`get_migrated`](Self::get_migrated), but the zone may also have newer types, as for [`Zone::open_partial`].
+    ///
+    /// ```
+    /// use zonal::{Zone, zoned};
+    ///
+    /// #[zoned]
+    /// struct Newer { pages: u16, stars: u8 }
+    ///
+    /// #[zoned]
+    /// struct Book { pages: u16 }
+    ///
+    /// # let folder = tempfile::tempdir().unwrap();
+    /// # let store = zonal_store::Store::open(folder.path().join("books.store"))?;
+    /// store.put("emma", &Zone::<Newer>::new(Newer { pages: 474, stars: 5 }))?;
+    /// assert_eq!(store.read()?.get_partial::<Book>("emma")?.unwrap().pages, 474);
+    /// # Ok::<(), zonal_store::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// If the store cannot be read, and as for `Zone::open_partial`.
+    pub fn get_partial<T: Root<Discipline: Region>>(
+        &self,
+        key: &str,
+    ) -> Result<Option<zonal::Partial<Zone<T>>>, Error> {
+        self.image(key)?.map(|image| Zone::from_bytes_partial(&image).map_err(at_key(key))).transpose()
+    }
+
     /// The image of the zone under `key`, whatever its type. It has not been validated.
     pub fn image(&self, key: &str) -> Result<Option<Image>, Error> {
         let mut image = self.unsealed_image(key, Lookup::Get)?;

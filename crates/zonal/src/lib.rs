@@ -84,9 +84,12 @@ pub use format::ZoneId;
 pub use link::Zones;
 #[cfg(feature = "std")]
 pub use live::ZoneFile;
-pub use mirror::{Mirror, Mirrored, Restore, from_bytes, to_bytes, to_zone};
+pub use migrate::Partial;
+pub use mirror::{
+    Migrated, Mirror, Mirrored, Restore, from_bytes, from_bytes_partial, migrate_bytes, to_bytes, to_zone,
+};
 #[cfg(feature = "std")]
-pub use mirror::{load, save};
+pub use mirror::{load, load_partial, migrate, save};
 pub use raw::public::*;
 pub use small::{Duration, I128, Timestamp, U128, net};
 /// Gives an ordinary struct or enum a zoned form, and the conversions between the two.
@@ -124,6 +127,9 @@ pub use small::{Duration, I128, Timestamp, U128, net};
 /// | `bound(..)` | what the type parameters need, in place of what the derive infers |
 /// | `owned` | its lifetimes are only those of `Cow`s in other types, so it borrows nothing when it is restored |
 /// | `write_only` | it does not implement [`Restore`] |
+///
+/// On either, `from(Old => f)` and `try_from(Old => f)` convert what an older image holds. `Old` is an ordinary type that
+/// borrows nothing, `f` takes it by value, and without `=> f` the conversion is `From` or `TryFrom`.
 ///
 /// Any other option, such as `alias`, `removed` or `validate`, is passed on to `#[zoned]`.
 pub use zonal_macros::Mirror;
@@ -166,13 +172,17 @@ pub use zonal_macros::Mirror;
 /// | `in D` | the type lives under the discipline `D` |
 /// | `name = "Old"` | the name that images record, so that the Rust type can be renamed |
 /// | `removed(a, b)` | [`Zone::migrate`] may drop these fields of an older image; also on a variant |
+/// | `from(Old => f)`, `try_from(Old => f)` | where an older image has an `Old`, `f(&old)` gives the place of this type, or a `Result` of one |
 /// | `validate = path` | a `fn(&Self) -> Result<(), impl Display>` that each value must pass to be saved or opened |
 ///
 /// | On a field | Meaning for [`Zone::migrate`] |
 /// |---|---|
 /// | `#[zoned(default)]` | where an image lacks the field, it is `Default::default()` or [`Empty`] |
 /// | `#[zoned(default = PLACE)]` | the same with any place |
-/// | `#[zoned(alias = "old")]` | an image may have the field under this name; also on a variant |
+/// | `#[zoned(alias = "old")]` | an image may have the field under this name, or a path such as `"server.port"`; also on a variant |
+/// | `#[zoned(moved(a, b))]` | these old fields have moved into this one, which holds a struct |
+/// | `#[zoned(wraps)]` | an image may have just this field's value in the place of the whole type |
+/// | `#[zoned(from(Old => f))]`, `try_from(..)` | as on a type; `from(a: A, b: B => f)` reads the old fields `a` and `b` |
 ///
 /// With the `serde` feature, serde's derives and attributes work below `#[zoned]`.
 pub use zonal_macros::zoned;
@@ -228,6 +238,7 @@ pub mod __generated {
     pub use crate::hash::{
         HashFirstChoice, HashLastChoice, HashParts, HashSecondChoice, HashedField, Hashing, hash,
     };
+    pub use crate::schema::conversions::{accepted, conversion, convert_each, output};
     pub use crate::schema::defaults::{ByDefault, ByEmpty, Usual};
     #[cfg(feature = "serde")]
     pub use crate::serde::derived as serde;

@@ -7,7 +7,7 @@
 use libfuzzer_sys::fuzz_target;
 use zonal::image::{Header, seal};
 use zonal::reflect::{Kind, Reflection};
-use zonal::{BTreeMap, Box, ErrorKind, HashMap, HashSet, Nested, Ref, String, Vec, Zone, zoned};
+use zonal::{BTreeMap, BTreeSet, Box, ErrorKind, HashMap, Nested, Ref, String, Vec, Zone, zoned};
 
 /// A later version of the types of those images.
 #[zoned(removed(scalars, notes, libc, heap))]
@@ -21,7 +21,7 @@ struct Later {
     #[zoned(default)]
     by_version: HashMap<Version, u16>,
     #[zoned(default)]
-    colliding: HashSet<i64>,
+    colliding: BTreeSet<i64>,
     #[zoned(default)]
     ordered: BTreeMap<i8, zonal::Option<bool>>,
     #[zoned(default)]
@@ -34,9 +34,19 @@ struct Later {
 
 #[zoned]
 struct Package {
-    deps: Vec<Ref<Package>>,
+    deps: Vec<Dep>,
     state: State,
-    name: String,
+    name: Ref<str>,
+    #[zoned(try_from(name: String => |name| u8::try_from(name.len())))]
+    width: u8,
+}
+
+#[zoned]
+struct Dep {
+    #[zoned(wraps)]
+    target: Ref<Package>,
+    #[zoned(default)]
+    is_optional: bool,
 }
 
 #[zoned(removed(since))]
@@ -85,6 +95,7 @@ fuzz_target!(|input: &[u8]| {
     let _ = Zone::<Later>::from_bytes(&image);
     let Ok(reflection) = Reflection::new(&image) else { return };
     read_all(&reflection);
+    let _ = Zone::<Later>::from_bytes_partial(&image);
     match Zone::<Later>::migrate_bytes(&image) {
         Ok(zone) => read_all(&Reflection::new(&zone.to_bytes()).unwrap()),
         // What the converter writes is well formed, but for what only a hook checks.

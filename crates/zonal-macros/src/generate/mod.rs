@@ -30,7 +30,7 @@ pub fn all(model: &Model) -> syn::Result<TokenStream> {
     }
     let (places, views) = (place::types(model), view::types(model));
     let impls = [
-        zoned::impls(model),
+        zoned::impls(model)?,
         copy::impls(model),
         place::impls(model),
         view::impls(model),
@@ -58,7 +58,7 @@ pub fn all(model: &Model) -> syn::Result<TokenStream> {
 }
 
 /// The place of a type's own default: `Default::default()` if it has that, or else `Empty`.
-fn usual_default(ty: &syn::Type, home: &impl quote::ToTokens) -> TokenStream {
+pub fn usual_default(ty: &syn::Type, home: &impl quote::ToTokens) -> TokenStream {
     quote::quote_spanned!(syn::spanned::Spanned::span(ty)=> {
         #[allow(unused_imports)]
         use ::zonal::__generated::{ByDefault as _, ByEmpty as _};

@@ -4,18 +4,18 @@ use proc_macro2::TokenStream;
 use quote::{ToTokens, quote};
 use syn::ext::IdentExt;
 
-use super::{layout, offset_after, start_fields, tag_pointer, tried, usual_default, view};
+use super::{layout, offset_after, start_fields, tag_pointer, tried, view};
 use crate::generics::Home;
 use crate::model::{Model, Variant};
 
-pub fn impls(model: &Model) -> TokenStream {
+pub fn impls(model: &Model) -> syn::Result<TokenStream> {
     let (ty, home) = (&model.ty, &model.home);
     let header = model.bounds().implement(quote!(), quote!(::zonal::Zoned<#home> for #ty));
     let (constants, view, walk, describe) =
         (constants(model), view::items_of_zoned(model), walk(model), describe(model));
-    let (hints, root, extent) = (hints(model), root(model), extent(model));
+    let (hints, root, extent) = (hints(model)?, root(model), extent(model));
     let no_drop = layout::no_drop(model);
-    quote! {
+    Ok(quote! {
         unsafe #header {
             #constants
             #view
@@ -35,7 +35,7 @@ pub fn impls(model: &Model) -> TokenStream {
         #root
         #extent
         #no_drop
-    }
+    })
 }
 
 fn constants(model: &Model) -> TokenStream {
@@ -114,29 +114,12 @@ fn describe(model: &Model) -> TokenStream {
     }
 }
 
-fn hints(model: &Model) -> TokenStream {
-    let mut hints = TokenStream::new();
-    let mut add = |variant: &str, hint: TokenStream| {
-        hints.extend(quote!(__schema::Describer::hint(__describer, #variant, __schema::Hint::#hint);));
-    };
-    model.removed.iter().for_each(|name| add("", quote!(Removed(#name))));
-    for variant in &model.variants {
-        let owner = if model.tag.is_some() { variant.name.unraw().to_string() } else { String::new() };
-        variant.history.aliases.iter().for_each(|alias| add("", quote!(Alias(#owner, #alias))));
-        variant.history.removed.iter().for_each(|name| add(&owner, quote!(Removed(#name))));
-        for field in &variant.fields {
-            let (name, ty) = (field.name(), &field.ty);
-            field.history.aliases.iter().for_each(|alias| add(&owner, quote!(Alias(#name, #alias))));
-            if let Some(place) = &field.history.default {
-                let home = model.home_of_places(field);
-                let place = if place.is_empty() { &usual_default(ty, &home) } else { place };
-                add(&owner, quote!(Added(#name, || __schema::default_image::<#ty, #home>(#place))));
-            }
-        }
-    }
+fn hints(model: &Model) -> syn::Result<TokenStream> {
+    let add = |(variant, hint): (String, TokenStream)| quote!(__schema::Describer::hint(__describer, #variant, __schema::Hint::#hint););
+    let mut hints: TokenStream = crate::migration::hints(model)?.into_iter().map(add).collect();
     hints.extend(model.has_user_hook.then(|| quote!(__schema::Describer::has_user_hook(__describer);)));
     hints.extend(model.hints.iter().map(|add| quote!(#add(__describer);)));
-    hints
+    Ok(hints)
 }
 
 fn root(model: &Model) -> TokenStream {

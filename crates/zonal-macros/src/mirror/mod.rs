@@ -6,7 +6,7 @@ mod bounds;
 mod conversions;
 mod definition;
 mod options;
-mod source;
+pub mod source;
 mod traits;
 
 use proc_macro2::TokenStream;
@@ -23,7 +23,8 @@ pub fn derive(item: &DeriveInput) -> Result<TokenStream> {
         None => {
             let source = Source::new(item, options)?;
             let bounds = bounds::Bounds::of(&source);
-            let model = definition::zoned(&source, &bounds)?;
+            let mut model = definition::zoned(&source, &bounds)?;
+            crate::migration::convert_ordinary_types(&source, &mut model);
             let impls = [conversions::impls(&source, &bounds), traits::impls(&source, &bounds, &model)];
             (crate::generate::all(&model)?, quote!(#(#impls)*))
         }

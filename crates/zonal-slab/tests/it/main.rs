@@ -2,6 +2,7 @@
 
 #[path = "../../../zonal/tests/it/links.rs"]
 mod links;
+mod migration;
 #[path = "../../../zonal/tests/it/model/mod.rs"]
 mod model;
 mod packed;

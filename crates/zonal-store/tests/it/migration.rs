@@ -61,3 +61,46 @@ fn one_zone_that_cannot_be_converted_stops_the_migration() {
     assert_eq!(store.resolve::<Shelf<Before>, _>(book).unwrap().pages, 100);
     assert_eq!(store.transact(|changes| changes.migrate::<Shelf<Book>>(KeyRange::prefix("b"))).unwrap(), 1);
 }
+
+#[test]
+fn a_conversion_runs_on_stored_zones_and_an_old_program_reads_the_result() {
+    #[zoned]
+    struct Described {
+        pages: u16,
+        #[zoned(from(pages: u16 => |pages| format!("{pages} pages")))]
+        blurb: zonal::String,
+        sequel: zonal::Option<Link<Described>>,
+    }
+
+    let (_home, store) = new_store();
+    let book = put_book(&store, "book", 100, None);
+    let was_migrated =
+        || store.read().unwrap().get_migrated::<Shelf<Described>>("book").unwrap().unwrap().was_migrated();
+    assert!(was_migrated());
+    assert_eq!(store.transact(|changes| changes.migrate::<Shelf<Described>>(..)).unwrap(), 1);
+    assert!(!was_migrated());
+    assert_eq!(store.get::<Shelf<Described>>("book").unwrap().unwrap()[0].blurb, "100 pages");
+    let known = store.read().unwrap().get_partial::<Shelf<Before>>("book").unwrap().unwrap();
+    assert_eq!(known.resolve(book).unwrap().pages, 100);
+    assert_eq!(known.skipped(), ["Before.blurb"]);
+}
+
+#[test]
+fn a_derived_type_is_converted_in_the_store() -> Result<(), Error> {
+    use zonal::{Mirror, Mirrored};
+
+    #[derive(Mirror, Debug, PartialEq)]
+    #[mirror(try_from(String => |text| text.parse().map(Pages)))]
+    struct Pages(u32);
+
+    let (_home, store) = new_store();
+    store.put("emma", &zonal::to_zone("474")?)?;
+    let zone = store.read()?.get_migrated::<Mirrored<Pages>>("emma")?.unwrap();
+    assert_eq!((Pages::from_zoned(&zone)?, zone.was_migrated()), (Pages(474), true));
+
+    store.put("ulysses", &zonal::to_zone("many")?)?;
+    let error = store.transact(|changes| changes.migrate::<Mirrored<Pages>>(..)).unwrap_err().to_string();
+    assert!(error.contains("ulysses") && error.contains("invalid digit"), "{error}");
+    assert_eq!(*store.get::<zonal::String>("emma")?.unwrap(), "474");
+    Ok(())
+}

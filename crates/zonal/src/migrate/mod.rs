@@ -1,10 +1,11 @@
 //! Rewrites an image of older types as an image of the present ones. `docs/migration.md` is the guide.
 //!
 //! The two schemas are compiled to a [plan](plan), which a [converter](convert) runs from one image to the other.
-//! All of it is safe code: the result is opened like any other image, so it is validated, hooks included.
+//! The user's own conversions run [beside it](calls). All of it is safe code: the result is opened like any other image, so it is validated, hooks included.
 
 #![forbid(unsafe_code)]
 
+mod calls;
 mod convert;
 mod defaults;
 mod nested;
@@ -12,29 +13,43 @@ mod numbers;
 mod old;
 mod operations;
 mod output;
+mod partial;
 mod plan;
 
 use alloc::collections::BTreeSet;
+use alloc::string::String;
 use alloc::sync::Arc;
 use alloc::vec::Vec;
 
 use crate::image::{Checksum, Header, Parts};
 use crate::raw::{Arrangement, Boxes, Keys, Target};
 use crate::recent::recall;
-use crate::reflect::{Layouts, Reflection, Value, checked};
+use crate::reflect::{Reflection, Value};
 use crate::schema::{Hint, Schema, TypeIndex};
 use crate::{Discipline, Empty, Error, ErrorKind, Image, Region, Root, Zone, Zoned};
-use convert::Context;
+use calls::Run;
 use defaults::{Defaults, reflections};
 use nested::with_children;
+use old::Old;
 use operations::Plan;
+pub use partial::Partial;
+use plan::Goals;
+
+/// What to do about a part of the image that the new types have no place for.
+#[derive(Clone, Copy, PartialEq)]
+enum Mode {
+    /// Refuse the image.
+    Whole,
+    /// Skip the part.
+    Partial,
+}
 
 /// A plan, and all that it depends on.
 struct Planned {
     /// Held, so that no other schema gets its address.
     stored: Arc<Schema>,
-    /// The old type, the address of the target's head, and the depth.
-    ends: (TypeIndex, usize, usize),
+    /// The old type, the address of the target's head, the depth and the mode.
+    ends: (TypeIndex, usize, usize, Mode),
     exported: BTreeSet<TypeIndex>,
     plan: Plan,
 }
@@ -52,20 +67,23 @@ impl Target {
         old: Value<'_>,
         depth: usize,
         exported: &BTreeSet<TypeIndex>,
+        mode: Mode,
         run: impl FnOnce(&Plan, &Defaults<'_>) -> Result<R, Error>,
     ) -> Result<R, Error> {
-        let (stored, ends) = (&old.image.schema, (old.ty, (self.head)().as_ptr().addr(), depth));
+        let (stored, ends) = (&old.image.schema, (old.ty, (self.head)().as_ptr().addr(), depth, mode));
         let mut images: Vec<Option<Image>> = Vec::new();
         let is_sought = |known: &Planned| {
             Arc::ptr_eq(&known.stored, stored) && known.ends == ends && known.exported == *exported
         };
         let planned = recall(old.image.header().schema_len as usize, is_sought, || {
-            let (schema, hints) = (self.describe)();
-            let make = |hint: Hint| if let Hint::Added(_, make) = hint { Some(make()) } else { None };
-            images = hints.iter().map(|hint| make(hint).transpose()).collect::<Result<_, _>>()?;
-            let new = (0..depth).fold(0, |ty, _| checked(schema.types[ty].shape.inner()));
-            let (defaults, layouts) = (reflections(&images)?, Layouts::of(&schema)?);
-            let plan = plan::make(old.image, (old.ty, new), exported, &defaults, &schema, &layouts, &hints)?;
+            let goals = Goals::of(*self)?;
+            let make = |hint: &Hint| if let Hint::Added(_, make) = hint { Some(make()) } else { None };
+            images = goals.hints.iter().map(|hint| make(hint).transpose()).collect::<Result<_, _>>()?;
+            let defaults = reflections(&images)?;
+            let plan = |mode: Mode| plan::make(old.image, (old.ty, depth), exported, &defaults, &goals, mode);
+            // An image that can be read whole is, so that a partial read of an older one gives what migrating it would.
+            let plan = plan(Mode::Whole)
+                .or_else(|error| if mode == Mode::Whole { Err(error) } else { plan(mode) })?;
             Ok(Planned { stored: Arc::clone(stored), ends, exported: exported.clone(), plan })
         })?;
         // A default is any expression, such as the time, so it is not kept with the plan.
@@ -73,31 +91,40 @@ impl Target {
             images.resize(hint, None);
             images.push(Some(make()?));
         }
-        run(&planned.plan, &Defaults::of(&reflections(&images)?))
+        run(&planned.plan, &reflections(&images)?)
     }
 
-    fn convert(&self, image: &[u8]) -> Result<Image, Error> {
+    /// The converted image, and what has been left out of it.
+    fn convert(&self, image: &[u8], mode: Mode) -> Result<(Image, Vec<String>), Error> {
         let top = &Reflection::new(image)?;
         let exported = top.exports().map(|export| export.1.ty).collect();
-        self.with_plan(top.root(), 0, &exported, |plan, defaults| {
-            with_children(top, |children| {
-                convert::zone(Context { plan, defaults, top, children }, top, (self.head)())
-            })
+        self.with_plan(top.root(), 0, &exported, mode, |plan, defaults| {
+            let (image, mut skipped) = with_children(top, mode, |children| {
+                Run { plan, defaults, top, stored: top, children }
+                    .write(|context| convert::zone(context, (self.head)()))
+            })?;
+            skipped.extend(plan.skipped.iter().cloned());
+            Ok((image, skipped.into_iter().collect()))
         })
     }
 
     /// Converts some values of one type and zone. `depth` is as for [`with_plan`](Self::with_plan), and is 0 to make
     /// the one value the root, or 2 to put each in a box of a vector.
     fn convert_values(&self, values: &[Value<'_>], depth: usize) -> Result<Image, Error> {
-        let (first, head) = (values[0], (self.head)());
-        self.with_plan(first, depth, &BTreeSet::new(), |plan, defaults| {
-            with_children(first.image, |children| {
-                let context = Context { plan, defaults, top: first.image, children };
+        let (top, head) = (values[0].image, (self.head)());
+        self.with_plan(values[0], depth, &BTreeSet::new(), Mode::Whole, |plan, defaults| {
+            let write = |context: convert::Context<'_, '_>| {
+                let image = context.stored;
+                let mut olds = values.iter().map(|&value| Old::from(value).within(image));
                 match depth {
-                    0 => convert::value(context, first.into(), head),
-                    _ => convert::boxes(context, values.iter().map(|&value| value.into()), plan.root, head),
+                    0 => convert::value(context, olds.next().expect("there is a value"), head),
+                    _ => Ok(convert::boxes(context, olds.map(|old| (plan.root, old)), head, plan.form)?.0),
                 }
-            })
+            };
+            let run = |children: &mut nested::Children| {
+                Run { plan, defaults, top, stored: top, children }.write(write)
+            };
+            Ok(with_children(top, Mode::Whole, run)?.0)
         })
     }
 }
@@ -116,12 +143,16 @@ fn once_converted(error: Error) -> Error {
 }
 
 fn open_converted<T: Root<Discipline: Region>>(image: Image) -> Result<Zone<T>, Error> {
-    Zone::from_memory(image.into(), T::Discipline::context()?, Checksum::Skip).map_err(once_converted)
+    let zone = Zone::from_memory(image.into(), T::Discipline::context()?, Checksum::Skip);
+    let mut zone = zone.map_err(once_converted)?;
+    zone.was_migrated = true;
+    Ok(zone)
 }
 
 impl<T: Root<Discipline: Region>> Zone<T> {
     /// Like [`open`](Self::open), but the file may have been written with older types, which are matched by the
-    /// names of their fields and variants. Whatever would lose or reinterpret data is an error. The file is not
+    /// names of their fields and variants, or converted as their annotations say.
+    /// Whatever would lose or reinterpret data is an error. The file is not
     /// changed, and one that is already current costs no more than `open`.
     #[cfg(feature = "std")]
     pub fn migrate(path: impl AsRef<std::path::Path>) -> Result<Zone<T>, Error> {
@@ -154,10 +185,14 @@ impl<T: Root<Discipline: Region>> Zone<T> {
     /// ```
     pub fn migrate_bytes(image: &[u8]) -> Result<Zone<T>, Error> {
         let target = Target::of::<T>();
+        #[cfg(feature = "std")]
+        if Header::read(image)?.is_live() {
+            return Zone::migrate_image(crate::live::image_of_bytes(image)?);
+        }
         if !target.differs_from(image) {
             return Zone::from_bytes(image);
         }
-        open_converted(target.convert(image)?)
+        open_converted(target.convert(image, Mode::Whole)?.0)
     }
 
     /// Like [`from_image`](Self::from_image), but the image may have been written with older types.
@@ -166,9 +201,24 @@ impl<T: Root<Discipline: Region>> Zone<T> {
         if !target.differs_from(&image) {
             return Zone::from_image(image);
         }
-        let converted = target.convert(&image)?;
+        let (converted, _) = target.convert(&image, Mode::Whole)?;
         drop(image);
         open_converted(converted)
+    }
+
+    /// Whether the zone was converted from an image of other types, so that saving it would spare the next run that work.
+    /// Editing, cloning and saving the zone do not change the answer.
+    ///
+    /// ```
+    /// use zonal::Zone;
+    ///
+    /// let image = Zone::<u8>::new(7).to_bytes();
+    /// assert!(Zone::<u64>::migrate_bytes(&image)?.was_migrated());
+    /// assert!(!Zone::<u8>::migrate_bytes(&image)?.was_migrated());
+    /// # Ok::<(), zonal::Error>(())
+    /// ```
+    pub fn was_migrated(&self) -> bool {
+        self.was_migrated
     }
 }
 

@@ -4,7 +4,7 @@ use super::operations::{Absence, Storage};
 use crate::reflect::{Reflection, Value, checked};
 use crate::schema::TypeIndex;
 
-/// An old value: in the image that is migrated, or in that of a default.
+/// An old value: in the image that is migrated, or in that of a default or of a conversion's results.
 #[derive(Clone, Copy)]
 pub(super) struct Old<'a> {
     pub(super) image: &'a Reflection<'a>,
@@ -41,6 +41,11 @@ impl<'a> Old<'a> {
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub(super) fn target(self) -> Option<usize> {
         self.image.body.follow(self.word(), self.at)
+    }
+
+    /// The same value, under another borrow of its image.
+    pub(super) fn within<'b>(self, image: &'b Reflection<'b>) -> Old<'b> {
+        Old { image, at: self.at, tail: self.tail, tag: self.tag }
     }
 
     pub(super) fn object(self, ty: TypeIndex, object: usize) -> Old<'a> {

@@ -3,7 +3,6 @@
 #[cfg(feature = "std")]
 use std::path::Path;
 
-use super::naming::with_path;
 use super::writer::Writer;
 use super::{Mirror, Mirrored, Restore};
 use crate::{Arena, Error, Image, Zone};
@@ -54,7 +53,7 @@ pub fn to_bytes<T: Mirror + ?Sized>(value: &T) -> Result<Image, Error> {
 ///
 /// If the image is damaged or cannot be migrated, and as for [`Mirror::from_zoned`].
 pub fn from_bytes<T: for<'a> Restore<'a>>(image: &[u8]) -> Result<T, Error> {
-    T::from_zoned(&*Zone::<Mirrored<T>>::migrate_bytes(image).map_err(|error| with_path(error, image))?)
+    Ok(super::migrate_bytes(image)?.value)
 }
 
 /// Writes the image of `value` to a file, atomically and durably, as [`Zone::save`] does.
@@ -91,11 +90,5 @@ pub fn save<T: Mirror + ?Sized>(path: impl AsRef<Path>, value: &T) -> Result<(),
 /// If the file cannot be read, and as for [`from_bytes`].
 #[cfg(feature = "std")]
 pub fn load<T: for<'a> Restore<'a>>(path: impl AsRef<Path>) -> Result<T, Error> {
-    let path = path.as_ref();
-    let image = || crate::image::read_file(path);
-    let zone = Zone::<Mirrored<T>>::migrate(path).map_err(|error| match error.offset().map(|_| image()) {
-        Some(Ok(image)) => with_path(error, &image),
-        _ => error,
-    })?;
-    T::from_zoned(&*zone).map_err(|error| error.in_file(path))
+    Ok(super::migrate(path)?.value)
 }

@@ -6,6 +6,7 @@
 mod adapters;
 mod calls;
 mod formatting;
+mod migration;
 mod naming;
 #[allow(unsafe_code)]
 mod raw;
@@ -21,6 +22,9 @@ pub use adapters::{Adapter, AsStr, Content};
 pub use calls::{from_bytes, to_bytes, to_zone};
 #[cfg(feature = "std")]
 pub use calls::{load, save};
+pub use migration::{Migrated, from_bytes_partial, migrate_bytes};
+#[cfg(feature = "std")]
+pub use migration::{load_partial, migrate};
 use raw::Plain;
 use restorer::{Restorer, ToRestore};
 pub use types::maps::{HashKey, OrderedKey};
@@ -131,6 +135,7 @@ pub type Mirrored<T> = <T as Mirror>::Zoned;
 #[doc(hidden)]
 pub mod __derived {
     pub use super::formatting::{debug_named, debug_unnamed};
+    pub use super::migration::convert_mirrored;
     pub use super::raw::{Plain, PlainField, copy};
     pub use super::restorer::{Restorer, Skipped, ToRestore};
     pub use super::via::{By, Itself, RestoreVia, Via};

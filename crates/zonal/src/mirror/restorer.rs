@@ -1,19 +1,27 @@
 //! From zoned values back to ordinary ones.
 
 use alloc::boxed::Box;
+use alloc::vec::Vec;
+use core::cell::RefCell;
 use core::fmt::Display;
 use core::marker::PhantomData;
 
 use super::via::RestoreVia;
 use super::walk::{Blocks, Object, Refused, Restored, Walk};
-use crate::{Error, ErrorKind};
+use super::writer::Writer;
+use crate::{Error, ErrorKind, PlaceError, Scope};
 
 /// One conversion of zoned data that lives for `'a`.
 pub struct Restorer<'a> {
     pub(super) walk: Walk,
+    /// Present for a [migration](super::migration), which writes what it has restored back into the same zone.
+    pub(super) origins: Option<RefCell<Vec<Origin<'a>>>>,
     /// Invariant, so that all that the walk knows by its address stays in place.
     lifetime: PhantomData<*mut &'a ()>,
 }
+
+/// Tells a writer which shared object an `Rc` or `Arc` was restored from.
+pub(super) type Origin<'a> = Box<dyn for<'z> FnOnce(&Writer<'z>, &Scope<'z>) -> Result<(), PlaceError> + 'a>;
 
 type RestoreBlock<'a> = Box<dyn FnOnce(&Restorer<'a>) -> Restored<()> + 'a>;
 
@@ -23,7 +31,16 @@ pub type ToRestore<'a> = Blocks<'a, RestoreBlock<'a>>;
 impl<'a> Restorer<'a> {
     #[inline(always)]
     pub(super) fn new() -> Restorer<'a> {
-        Restorer { walk: Walk::default(), lifetime: PhantomData }
+        Restorer { walk: Walk::default(), origins: None, lifetime: PhantomData }
+    }
+
+    pub(super) fn noting_origins() -> Restorer<'a> {
+        Restorer { origins: Some(RefCell::default()), ..Restorer::new() }
+    }
+
+    /// Those that have been noted since the last call.
+    pub(super) fn take_origins(&self) -> Vec<Origin<'a>> {
+        self.origins.as_ref().map(RefCell::take).unwrap_or_default()
     }
 
     #[cold]

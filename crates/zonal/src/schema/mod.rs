@@ -1,5 +1,6 @@
 //! The description of its types that every image carries, and how a Rust type gives its own.
 
+pub(crate) mod conversions;
 pub(crate) mod defaults;
 
 pub use defaults::default_image;

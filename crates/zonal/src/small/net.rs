@@ -51,9 +51,9 @@ addresses! {
 
     "zonal::IpAddr" "2001:db8::1" enum IpAddr {
         /// An address of IPv4.
-        V4(Ipv4Addr),
+        V4(#[zoned(wraps)] Ipv4Addr),
         /// An address of IPv6.
-        V6(Ipv6Addr),
+        V6(#[zoned(wraps)] Ipv6Addr),
     }
     |ip| match ip {
         IpAddr::V4(ip) => net::IpAddr::V4(ip.get()),
@@ -84,9 +84,9 @@ addresses! {
 
     "zonal::SocketAddr" "192.0.2.1:80" enum SocketAddr {
         /// An address of IPv4, and a port.
-        V4(SocketAddrV4),
+        V4(#[zoned(wraps)] SocketAddrV4),
         /// An address of IPv6, and a port.
-        V6(SocketAddrV6),
+        V6(#[zoned(wraps)] SocketAddrV6),
     }
     |socket| match socket {
         SocketAddr::V4(socket) => net::SocketAddr::V4(socket.get()),

@@ -15,6 +15,21 @@ struct Swapped {
 }
 
 #[zoned]
+struct SameType {
+    #[zoned(from(u64 => |secs| secs * 1000))]
+    timeout: u64,
+}
+
+#[zoned(removed(secs))]
+struct RemovedAndRead {
+    #[zoned(from(secs: u64 => |secs| secs * 1000))]
+    millis: u64,
+}
+
+#[zoned(from(bool))]
+struct WithoutFunction(u8);
+
+#[zoned]
 struct Mirror(zonal::String);
 
 #[zoned]

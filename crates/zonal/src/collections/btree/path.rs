@@ -3,7 +3,7 @@
 const STEP_BITS: u32 = 5;
 
 /// The most pairs in a node, so that the index of any child fits one step.
-pub(super) const CAPACITY: usize = (1 << STEP_BITS) - 1;
+pub(crate) const CAPACITY: usize = (1 << STEP_BITS) - 1;
 
 /// The most levels of a tree, which is room for over 2⁴⁰ entries.
 pub(crate) const LEVELS: u32 = u64::BITS / STEP_BITS;

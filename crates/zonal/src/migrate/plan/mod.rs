@@ -1,6 +1,22 @@
 //! Compiles two schemas to operations, or lists all that stands between them.
+//!
+//! Each pair of an old type and a new one becomes a [`Node`] of a graph, without recursion. Where a type or a field names
+//! conversions there are several [routes](routes) from the old type, and all are planned. A problem then only rules out
+//! the routes that lead to it, and the [verdict](verdict) picks among the rest.
+//!
+//! | Module | Job |
+//! |---|---|
+//! | [`goals`] | describes the new types |
+//! | [`shapes`], [`collections`] | what each kind of type becomes |
+//! | [`names`], [`moves`] | which old field or variant each new one stands for |
 
+mod collections;
+mod goals;
+mod moves;
 mod names;
+mod routes;
+mod shapes;
+mod verdict;
 
 use alloc::collections::{BTreeMap, BTreeSet, VecDeque};
 use alloc::string::String;
@@ -8,346 +24,346 @@ use alloc::vec::Vec;
 use alloc::{format, vec};
 use core::mem::discriminant;
 
-use super::numbers::is_number;
-use super::operations::{
-    Absence, Detour, Id, Object, Operation, Plan, Sequence, Shared, Step, Storage, Variants,
-};
-use super::refusal;
+pub(super) use goals::Goals;
+use moves::OldField;
+use routes::Choice;
+
+use super::defaults::Defaults;
+use super::operations::{Id, Object, Operation, Plan, Shared, Source};
+use super::{Mode, refusal};
 use crate::Error;
 use crate::reflect::{Layouts, Reflection};
-use crate::schema::{Field, Hint, Hints, Schema, Shape, TypeIndex};
+use crate::schema::{Hint, Schema, Shape, TypeIndex};
 
-/// A stored schema can be made to conflict with every type in every way; no real one comes near this.
-const MOST_PROBLEMS: usize = 10_000;
+/// A stored schema can be made to pair with every type in every way; no real one comes near this.
+const MOST_OPERATIONS: usize = 200_000;
 
-/// The image that old values lie in.
+/// How many wrappers and conversions one old value may pass through. A type that wraps itself would never end.
+const MOST_STALLS: u8 = 64;
+
+/// A new struct, or a variant of a new enum.
 #[derive(Clone, Copy)]
-struct Source<'a> {
-    image: &'a Reflection<'a>,
-    /// 0 for the one that is migrated; for a default, one more than the number of its hint.
-    number: usize,
+struct Owner<'a> {
+    goal: usize,
+    ty: TypeIndex,
+    /// Empty for a struct.
+    variant: &'a str,
 }
 
-/// A field, or the root, for messages.
+/// A field, the root or an export, for messages.
 #[derive(Clone, Copy)]
 struct Site<'a> {
-    owner: Option<(TypeIndex, &'a str, &'a str)>,
+    place: Place<'a>,
+    source: Source,
     old: TypeIndex,
+    goal: usize,
     new: TypeIndex,
 }
 
-/// An operation that has a number, and waits to be made.
 #[derive(Clone, Copy)]
-struct Request<'a> {
-    source: Source<'a>,
+enum Place<'a> {
+    Root,
+    Export,
+    Field(Owner<'a>, &'a str),
+}
+
+/// What an operation is to convert.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Request {
+    source: Source,
     old: TypeIndex,
+    /// If only some fields of `old` are meant, as a struct of their own: an index into [`Planner::views`].
+    view: Option<usize>,
+    /// An index into [`Goals::all`].
+    goal: usize,
     new: TypeIndex,
     /// An index into [`Planner::sites`].
     site: usize,
+    /// Whether the conversions of `new` are left out, because they are other routes of the same choice.
+    is_direct: bool,
+    /// How many requests in a row before it were for the same old value.
+    stalls: u8,
 }
 
-struct Planner<'a, 'b> {
-    sources: Vec<Option<Source<'a>>>,
-    schema: &'b Schema,
-    layouts: &'b Layouts,
-    hints: &'b Hints,
-    /// By source, old type, new type and site.
-    known: BTreeMap<(usize, TypeIndex, TypeIndex, usize), Id>,
-    pending: VecDeque<(Id, Request<'a>)>,
-    /// The old and the new target of each `Ref`.
-    ref_targets: BTreeSet<(TypeIndex, TypeIndex)>,
-    sites: Vec<Site<'b>>,
-    plan: Plan,
-    /// The operation being made, and for each operation those that lead to it.
-    current: Id,
-    users: Vec<Vec<Id>>,
+impl Request {
+    /// The request for a part of the old value, or of the new one, or of both.
+    fn part(self, old: TypeIndex, new: TypeIndex) -> Request {
+        let is_same_value = old == self.old;
+        Request {
+            old,
+            new,
+            view: self.view.filter(|_| is_same_value),
+            is_direct: self.is_direct && new == self.new,
+            stalls: if is_same_value { self.stalls + 1 } else { 0 },
+            ..self
+        }
+    }
+
+    /// The request for a value that lies in another image.
+    fn anew(self, source: Source, old: TypeIndex, new: TypeIndex) -> Request {
+        Request { source, old, view: None, new, is_direct: false, stalls: 0, ..self }
+    }
+}
+
+/// What is known of an operation while planning. Its flags are for itself alone, without its parts.
+#[derive(Default)]
+struct Node {
+    parts: Vec<Id>,
     problems: Vec<String>,
+    /// What it leaves out, in a partial read.
+    skipped: Vec<String>,
+    /// Whether its value may hash or sort differently from the old one.
+    alters: bool,
+    /// Whether the two types differ in any other way than that and their names.
+    differs: bool,
+    /// Whether the old type has a variant that the new one lacks.
+    loses_variant: bool,
+    /// If it is set, the parts are routes, of which one is taken.
+    choice: Option<Choice>,
+    /// For a map that keeps its kind: the operation for its keys, and the one to run instead if that alters them.
+    rebuilt: Option<(Id, Id)>,
+    /// For a `Ref` of the stored image: its old target, the goal, and its new target.
+    ref_targets: Option<(TypeIndex, usize, TypeIndex)>,
+    /// The default that it uses.
+    default: Option<usize>,
 }
 
-/// `defaults` has the image of each hint that is a default, by the hint's number.
+struct Planner<'a> {
+    stored: &'a Reflection<'a>,
+    defaults: &'a Defaults<'a>,
+    goals: &'a Goals,
+    mode: Mode,
+    known: BTreeMap<Request, Id>,
+    pending: VecDeque<(Id, Request)>,
+    sites: Vec<Site<'a>>,
+    views: Vec<Vec<OldField<'a>>>,
+    /// The index of each call in the plan, by its conversion, old type, inputs and stalls.
+    calls: BTreeMap<(usize, TypeIndex, Vec<OldField<'a>>, u8), usize>,
+    plan: Plan,
+    /// One for each operation.
+    nodes: Vec<Node>,
+    /// The operation being made. The first one has the root and the exports as its parts.
+    current: Id,
+}
+
+/// Plans to convert values of the type `old` to the one that is `depth` containers inside the new root, and exports of the
+/// old types `exported`.
 pub(super) fn make<'a>(
-    old: &'a Reflection<'a>,
-    (old_root, new_root): (TypeIndex, TypeIndex),
+    stored: &'a Reflection<'a>,
+    (old, depth): (TypeIndex, usize),
     exported: &BTreeSet<TypeIndex>,
-    defaults: &'a [Option<Reflection<'a>>],
-    schema: &Schema,
-    layouts: &Layouts,
-    hints: &Hints,
+    defaults: &'a Defaults<'a>,
+    goals: &'a Goals,
+    mode: Mode,
 ) -> Result<Plan, Error> {
-    let sources =
-        defaults.iter().zip(1..).map(|(image, number)| Some(Source { image: image.as_ref()?, number }));
+    let schema = &goals.all[0].schema;
+    let new = (0..depth).fold(0, |ty, _| schema.types[ty].shape.inner().expect("it is a container"));
     let mut planner = Planner {
-        sources: sources.collect(),
-        schema,
-        layouts,
-        hints,
+        stored,
+        defaults,
+        goals,
+        mode,
         known: BTreeMap::new(),
         pending: VecDeque::new(),
-        ref_targets: BTreeSet::new(),
-        sites: vec![Site { owner: None, old: old_root, new: new_root }],
+        sites: Vec::new(),
+        views: Vec::new(),
+        calls: BTreeMap::new(),
         plan: Plan {
-            operations: Vec::new(),
-            old_types: Vec::new(),
-            alters: Vec::new(),
+            operations: vec![Operation::Copy(0)],
+            old_types: vec![old],
             root: Object::default(),
             exports: BTreeMap::new(),
             form: schema.pointer,
             defaults: BTreeMap::new(),
+            calls: Vec::new(),
+            worksheets: BTreeMap::new(),
+            skipped: Vec::new(),
         },
+        nodes: vec![Node::default()],
         current: 0,
-        users: Vec::new(),
-        problems: Vec::new(),
     };
-    let source = Source { image: old, number: 0 };
-    planner.plan.root = planner.object(Request { source, old: old_root, new: new_root, site: 0 });
-    planner.make_pending();
-    for &old in exported {
-        planner.export(source, old);
+    planner.plan.root = planner.start(Place::Root, old, new);
+    planner.make_pending()?;
+    if !exported.is_empty() {
+        let ref_targets = planner.ref_targets();
+        exported.iter().for_each(|&old| planner.export(old, &ref_targets));
+        planner.make_pending()?;
     }
-    planner.make_pending();
     planner.finish()
 }
 
-fn storage(shape: &Shape) -> Storage {
-    match *shape {
-        Shape::Array { len, .. } => Storage::Array(len as usize),
-        Shape::Str | Shape::Slice(_) => Storage::Tail,
-        _ => Storage::Block,
+impl<'a> Planner<'a> {
+    fn start(&mut self, place: Place<'a>, old: TypeIndex, new: TypeIndex) -> Object {
+        let request = Request {
+            source: Source::Stored,
+            old,
+            view: None,
+            goal: 0,
+            new,
+            site: 0,
+            is_direct: false,
+            stalls: 0,
+        };
+        let request = self.at_site(place, request);
+        self.object(request)
     }
-}
 
-/// How `ty` says that there is no value, and the type of the value.
-fn absence(ty: TypeIndex, shape: &Shape, layouts: &Layouts) -> (Absence, TypeIndex) {
-    match *shape {
-        Shape::Nullable(value) => (Absence::ZeroWord, value),
-        Shape::Option(value) => (Absence::Tag(layouts[ty].size - layouts[value].size), value),
-        _ => (Absence::Never, ty),
-    }
-}
-
-impl<'a, 'b> Planner<'a, 'b> {
-    fn make_pending(&mut self) {
-        while let Some((id, request)) =
-            self.pending.pop_front().filter(|_| self.problems.len() < MOST_PROBLEMS)
-        {
+    fn make_pending(&mut self) -> Result<(), Error> {
+        while let Some((id, request)) = self.pending.pop_front() {
+            if self.nodes.len() > MOST_OPERATIONS {
+                return Err(refusal(format_args!(
+                    " its types take more than {MOST_OPERATIONS} steps to match"
+                )));
+            }
             self.current = id;
             match self.operation(request) {
                 Some(operation) => self.plan.operations[id] = operation,
                 None => self.report_mismatch(request),
             }
         }
+        self.current = 0;
+        Ok(())
+    }
+
+    /// The old target of each `Ref` that is converted, with what that becomes in the new zone.
+    fn ref_targets(&self) -> BTreeSet<(TypeIndex, TypeIndex)> {
+        let targets = self.verdict().used().into_iter().filter_map(|id| self.nodes[id].ref_targets);
+        let in_new_zone = |(old, goal, new)| Some((old, self.goals.in_new_zone(goal, new)?));
+        targets.filter_map(in_new_zone).filter(|&(_, new)| self.layouts(0).is_shared(new)).collect()
     }
 
     /// An exported object becomes what the `Ref`s to its type now point at, or else the shared type of its name.
-    fn export(&mut self, source: Source<'a>, old: TypeIndex) {
-        let refs = self.ref_targets.range((old, 0)..(old + 1, 0)).map(|targets| targets.1);
-        let mut candidates: Vec<TypeIndex> = refs.collect();
-        if candidates.is_empty() {
-            candidates.extend((0..self.schema.types.len()).filter(|&ty| self.layouts.is_shared(ty)));
-        } else if let [new] = candidates[..] {
-            return self.export_as(source, old, new);
+    fn export(&mut self, old: TypeIndex, ref_targets: &BTreeSet<(TypeIndex, TypeIndex)>) {
+        let (schema, name) = (self.schema(0), self.stored.schema().name_of(old));
+        let mut candidates: Vec<TypeIndex> =
+            ref_targets.range((old, 0)..(old + 1, 0)).map(|targets| targets.1).collect();
+        if candidates.len() != 1 {
+            if candidates.is_empty() {
+                candidates.extend((0..schema.types.len()).filter(|&ty| self.layouts(0).is_shared(ty)));
+            }
+            candidates.retain(|&ty| schema.name_of(ty) == name);
         }
-        let name = source.image.schema().name_of(old);
-        candidates.retain(|&ty| self.schema.name_of(ty) == name);
         match candidates[..] {
-            [new] => self.export_as(source, old, new),
-            _ => self.problems.push(format!(
+            [new] => {
+                let target = self.start(Place::Export, old, new);
+                self.plan.exports.insert(old, Shared { old, source: Source::Stored, target });
+            }
+            _ if self.mode == Mode::Partial => self.node().skipped.push(format!("exports of {name}")),
+            _ => self.node().problems.push(format!(
                 "its exports of `{name}` would be lost: keep a `Ref` to that type, or withdraw them"
             )),
         }
     }
 
-    fn export_as(&mut self, source: Source<'a>, old: TypeIndex, new: TypeIndex) {
-        self.sites.push(Site { owner: None, old, new });
-        let object = self.object(Request { source, old, new, site: self.sites.len() - 1 });
-        self.plan.exports.insert(old, Shared { old, source: source.number, target: object });
+    fn schema(&self, goal: usize) -> &'a Schema {
+        &self.goals.all[goal].schema
     }
 
-    fn finish(mut self) -> Result<Plan, Error> {
-        if !self.problems.is_empty() {
-            self.problems.dedup();
-            return Err(refusal(self.problems.iter().flat_map(|line| ["\n  ", line]).collect::<String>()));
-        }
-        let alters = &mut self.plan.alters;
-        let mut altering: Vec<Id> = (0..alters.len()).filter(|&id| alters[id]).collect();
-        while let Some(id) = altering.pop() {
-            altering
-                .extend(self.users[id].iter().filter(|&&user| !core::mem::replace(&mut alters[user], true)));
-        }
-        Ok(self.plan)
+    fn layouts(&self, goal: usize) -> &'a Layouts {
+        &self.goals.all[goal].layouts
     }
 
-    fn owner_name(&self, ty: TypeIndex, variant: &str) -> String {
-        let name = self.schema.name_of(ty);
+    fn old_types(&self, source: Source) -> (&'a Schema, &'a Layouts) {
+        let image = match source {
+            Source::Stored => self.stored,
+            Source::Default(hint) => self.defaults[hint].as_ref().expect("each default is made for planning"),
+            Source::Worksheet(goal) => return (self.schema(goal), self.layouts(goal)),
+        };
+        (image.schema(), &image.layouts)
+    }
+
+    fn shapes(&self, request: Request) -> (&'a Shape, &'a Shape) {
+        let old = &self.old_types(request.source).0.types[request.old].shape;
+        (old, &self.schema(request.goal).types[request.new].shape)
+    }
+
+    fn hints(&self, owner: Owner<'a>) -> impl Iterator<Item = (usize, Hint)> + use<'a> {
+        self.goals.hints_of(owner.goal, owner.ty, owner.variant)
+    }
+
+    fn owner_name(&self, Owner { goal, ty, variant }: Owner<'a>) -> String {
+        let name = self.schema(goal).name_of(ty);
         if variant.is_empty() { name } else { format!("{name}::{variant}") }
     }
 
-    fn report_mismatch(&mut self, request: Request<'a>) {
-        let Site { owner, old, new } = self.sites[request.site];
-        let place = match owner {
-            Some((ty, variant, field)) => format!("`{}.{field}`", self.owner_name(ty, variant)),
-            None if request.site == 0 => "the root".into(),
-            None => "an export".into(),
+    /// The same request, with messages about it and its parts naming this place.
+    fn at_site(&mut self, place: Place<'a>, request: Request) -> Request {
+        let Request { source, old, goal, new, .. } = request;
+        self.sites.push(Site { place, source, old, goal, new });
+        Request { site: self.sites.len() - 1, ..request }
+    }
+
+    /// The place, its old type and its new one.
+    fn describe_site(&self, site: usize) -> (String, String, String) {
+        let Site { place, source, old, goal, new } = self.sites[site];
+        let place = match place {
+            Place::Field(owner, field) => format!("`{}.{field}`", self.owner_name(owner)),
+            Place::Root => "the root".into(),
+            Place::Export => "an export".into(),
         };
-        let (old, new) = (request.source.image.schema().name_of(old), self.schema.name_of(new));
-        self.problems.push(if old == new {
+        (place, self.old_types(source).0.name_of(old), self.schema(goal).name_of(new))
+    }
+
+    fn report_mismatch(&mut self, request: Request) {
+        let (place, old, new) = self.describe_site(request.site);
+        self.node().problems.push(if old == new {
             format!("{place} holds another kind of `{new}` in the image")
         } else {
             format!("{place} is `{old}` in the image, which does not convert to `{new}`")
         });
     }
 
+    fn node(&mut self) -> &mut Node {
+        &mut self.nodes[self.current]
+    }
+
+    fn alter(&mut self, alters: bool) {
+        self.node().alters |= alters;
+    }
+
+    /// Adds an operation that is a part of the current one.
     fn add(&mut self, operation: Operation, old: TypeIndex) -> Id {
+        let id = self.nodes.len();
         self.plan.operations.push(operation);
         self.plan.old_types.push(old);
-        self.plan.alters.push(false);
-        self.users.push(vec![self.current]);
-        self.users.len() - 1
+        self.nodes.push(Node::default());
+        self.node().parts.push(id);
+        id
+    }
+
+    /// Like [`add`](Self::add), for an operation that has parts and problems of its own.
+    fn add_with(&mut self, old: TypeIndex, make: impl FnOnce(&mut Self) -> Operation) -> Id {
+        let id = self.add(Operation::Copy(0), old);
+        let outer = core::mem::replace(&mut self.current, id);
+        self.plan.operations[id] = make(self);
+        self.current = outer;
+        id
     }
 
     /// The number of the operation for a pair of types. One that can only be a mismatch is reported for each site.
-    fn request(&mut self, request: Request<'a>) -> Id {
-        let Request { source, old, new, site } = request;
-        let (old_shape, new_shape) = (&source.image.schema().types[old].shape, &self.schema.types[new].shape);
-        let has_fields = new_shape.name().is_some() && discriminant(old_shape) == discriminant(new_shape);
-        let key = (source.number, old, new, if has_fields { 0 } else { site });
+    fn request(&mut self, request: Request) -> Id {
+        let (old_shape, new_shape) = self.shapes(request);
+        let is_same_kind = discriminant(old_shape) == discriminant(new_shape);
+        let key =
+            if is_same_kind && new_shape.name().is_some() { Request { site: 0, ..request } } else { request };
         if let Some(&id) = self.known.get(&key) {
-            self.users[id].push(self.current);
+            self.node().parts.push(id);
             return id;
         }
-        let id = self.add(Operation::Copy(0), old);
-        self.plan.alters[id] = discriminant(old_shape) != discriminant(new_shape);
+        let id = self.add(Operation::Copy(0), request.old);
+        self.nodes[id].alters = !is_same_kind && request.view.is_none();
         self.known.insert(key, id);
         self.pending.push_back((id, request));
         id
     }
 
-    fn object(&mut self, request: Request<'a>) -> Object {
+    fn object(&mut self, request: Request) -> Object {
         let operation = self.request(request);
-        self.object_of(operation, request.new)
+        self.object_of(operation, request.goal, request.new)
     }
 
-    fn object_of(&self, operation: Id, ty: TypeIndex) -> Object {
-        let layout = &self.layouts[ty];
+    fn object_of(&self, operation: Id, goal: usize, ty: TypeIndex) -> Object {
+        let layout = &self.layouts(goal)[ty];
         Object { operation, ty, size: layout.size, element: layout.element, pointers: layout.pointers }
-    }
-
-    fn alter(&mut self, alters: bool) {
-        self.plan.alters[self.current] |= alters;
-    }
-
-    /// `None` if the old type does not convert to the new one.
-    fn operation(&mut self, request: Request<'a>) -> Option<Operation> {
-        use Shape::{
-            Array, Box, Custom, Enum, Nullable, Option, Ref, Scalar, Slice, Str, String, Struct, Vec,
-        };
-        let Request { source, old, new, .. } = request;
-        let (stored, old_layouts) = (source.image.schema(), &source.image.layouts);
-        let (old_shape, new_shape) = (&stored.types[old].shape, &self.schema.types[new].shape);
-        let pair = |old: TypeIndex, new: TypeIndex| Request { old, new, ..request };
-        let same_words = stored.pointer.bytes == self.schema.pointer.bytes;
-        Some(match (old_shape, new_shape) {
-            (&Box(old), &Box(target)) => {
-                let target = self.object(pair(old, target));
-                Operation::Via(Detour::Unbox(old), self.add(Operation::Box(target), old))
-            }
-            (&Box(old), _) => Operation::Via(Detour::Unbox(old), self.request(pair(old, new))),
-            (_, &Box(new)) => Operation::Box(self.object(pair(old, new))),
-            (_, Nullable(_) | Option(_)) => {
-                let ((from, old), (to, new)) =
-                    (absence(old, old_shape, old_layouts), absence(new, new_shape, self.layouts));
-                Operation::Option { from, to, value: self.request(pair(old, new)) }
-            }
-            (Nullable(_) | Option(_), _) => {
-                let (from, old) = absence(old, old_shape, old_layouts);
-                Operation::Via(Detour::Unwrap(from), self.request(pair(old, new)))
-            }
-            (Scalar(from), Scalar(to)) if from == to => Operation::Copy(to.size()),
-            (&Scalar(from), &Scalar(to)) if is_number(from) && is_number(to) => {
-                self.alter(true);
-                Operation::Number { from, to }
-            }
-            (String, String) if same_words => Operation::String,
-            (String | Str, String | Str) => {
-                Operation::Text { from: storage(old_shape), to: storage(new_shape) }
-            }
-            (Array { len: old, .. }, Array { len: new, .. }) if old != new => return None,
-            (
-                &(Vec(old) | Slice(old) | Array { element: old, .. }),
-                &(Vec(new) | Slice(new) | Array { element: new, .. }),
-            ) => Operation::Sequence(Sequence {
-                from: storage(old_shape),
-                to: storage(new_shape),
-                old_size: old_layouts[old].size,
-                element: self.object(pair(old, new)),
-            }),
-            (&Ref(old), &Ref(new)) => {
-                self.ref_targets.extend((source.number == 0).then_some((old, new)));
-                Operation::Ref(Shared { old, source: source.number, target: self.object(pair(old, new)) })
-            }
-            (Shape::Nested { .. }, Shape::Nested { .. }) => {
-                self.hints.of(new, "").find_map(|hint| match hint.1 {
-                    Hint::Child(target) => Some(Operation::Nested(target)),
-                    _ => None,
-                })?
-            }
-            (Struct { fields: old, .. }, Struct { fields: new, .. }) => self.record(request, old, new)?,
-            (
-                Enum { tag_bytes: old_tag, variants: old, .. },
-                Enum { tag_bytes: new_tag, variants: new, .. },
-            ) => {
-                let new = self.variants(request, old, new);
-                Operation::Enum(Variants { old_tag: *old_tag as usize, new_tag: *new_tag as usize, new })
-            }
-            (Custom { name: old_name, parts: old }, Custom { name, parts: new })
-                if same_words && old_name == name && old.len() == new.len() =>
-            {
-                let kind = |schema: &Schema, &ty: &TypeIndex| discriminant(&schema.types[ty].shape);
-                old.iter()
-                    .zip(new)
-                    .all(|(old, new)| kind(stored, old) == kind(self.schema, new))
-                    .then_some(())?;
-                Operation::Tagged(
-                    old.iter().zip(new).map(|(&old, &new)| self.request(pair(old, new))).collect(),
-                )
-            }
-            _ => return None,
-        })
-    }
-
-    fn record(&mut self, request: Request<'a>, old: &'a [Field], new: &'b [Field]) -> Option<Operation> {
-        let stored = request.source.image.schema();
-        let (old_name, new_name) =
-            (stored.types[request.old].shape.name()?, self.schema.types[request.new].shape.name()?);
-        if !Schema::is_own(old_name) && !Schema::is_own(new_name) {
-            return Some(Operation::Record(self.fields(request, "", old, new)));
-        }
-        // This crate's own structs never change. What they hold is reported as part of the user's field.
-        (old_name == new_name && old.iter().map(|field| &field.name).eq(new.iter().map(|field| &field.name)))
-            .then_some(())?;
-        let step = |(old, new): (&Field, &Field)| Step {
-            from: old.offset as usize,
-            to: new.offset as usize,
-            operation: self.request(Request { old: old.ty, new: new.ty, ..request }),
-        };
-        let mut steps: Vec<Step> = old.iter().zip(new).map(step).collect();
-        let keys = self
-            .hints
-            .of(request.new, "")
-            .find_map(|hint| if let Hint::Keys(keys) = hint.1 { Some(keys) } else { None });
-        if let Some(keys) = keys {
-            let (old, new) = (stored.map_type(request.old)?, self.schema.map_type(request.new)?);
-            let key = self.object(Request { old: old.key.ty, new: new.key.ty, ..request });
-            // An index follows the pairs, while the order of a tree must be known before them.
-            let index = steps.pop_if(|_| new.children.is_none());
-            let operation = self.add(Operation::Arrange { keys, key, index }, request.old);
-            steps.insert(if index.is_some() { steps.len() } else { 0 }, Step { from: 0, to: 0, operation });
-        }
-        if self.schema.own_struct(request.new, "Pair", ["key", "value"]).is_some()
-            && request.source.number == 0
-        {
-            return Some(Operation::Via(Detour::Reorder, self.add(Operation::Record(steps), request.old)));
-        }
-        Some(Operation::Record(steps))
     }
 }

@@ -24,13 +24,22 @@ impl<'z> Writer<'z> {
         content: impl Place<'z, Z>,
     ) -> Result<Handle<'z, Z, Relocatable>, PlaceError> {
         if let Some(known) = self.walk.meet_shared(object, |written: &Written<Z, P>| written.0)? {
-            // SAFETY: it was added below, with this brand, and no object is freed while a value is being placed.
+            // SAFETY: `know_shared` had its handle, with this brand, and no object is freed while a value is being placed.
             return Ok(unsafe { Handle::from_raw(known) });
         }
         let handle = scope.try_add(content)?;
+        self.know_shared((pointer, object), handle);
+        Ok(handle)
+    }
+
+    /// Makes `handle` the shared object for `pointer`.
+    pub(in crate::mirror) fn know_shared<Z: Zoned<Relocatable> + ?Sized, P: Clone + 'static>(
+        &self,
+        (pointer, object): (&P, Object),
+        handle: Handle<'z, Z, Relocatable>,
+    ) {
         self.walk
             .finish_shared(object, Box::new(Written::<Z, P>(handle.as_raw(), pointer.clone(), PhantomData)));
-        Ok(handle)
     }
 }
 

@@ -7,6 +7,7 @@ use alloc::sync::Arc;
 use alloc::vec::Vec;
 use core::any::TypeId;
 use core::marker::PhantomData;
+use core::ops::Deref;
 #[cfg(feature = "std")]
 use std::path::Path;
 
@@ -59,16 +60,24 @@ fn object<W: 'static, P: 'static>(address: usize) -> Object {
 }
 
 /// The one pointer for the target of `shared`, which `make` gives if there is none yet.
-fn restore_shared<W: 'static, P: Clone + 'static, Z: Zoned<Relocatable> + ?Sized>(
-    shared: &Ref<Z>,
-    restorer: &Restorer<'_>,
+fn restore_shared<'a, W: 'static, P: Clone + Deref + 'static, Z: Zoned<Relocatable> + ?Sized>(
+    shared: &'a Ref<Z>,
+    restorer: &Restorer<'a>,
     make: impl FnOnce() -> Restored<P>,
 ) -> Restored<P> {
-    let object = object::<W, P>(Ref::addr(shared));
-    match restorer.walk.meet_shared(object, P::clone)? {
-        Some(known) => Ok(known),
-        None => make().inspect(|made| restorer.walk.finish_shared(object, Box::new(made.clone()))),
+    let stored = object::<W, P>(Ref::addr(shared));
+    if let Some(known) = restorer.walk.meet_shared(stored, P::clone)? {
+        return Ok(known);
     }
+    let made = make()?;
+    restorer.walk.finish_shared(stored, Box::new(made.clone()));
+    if let Some(origins) = &restorer.origins {
+        let (pointer, restored) = (made.clone(), object::<W, P>(core::ptr::from_ref(&*made).addr()));
+        origins.borrow_mut().push(Box::new(move |writer, scope| {
+            scope.try_handle(shared).map(|handle| writer.know_shared((&pointer, restored), handle))
+        }));
+    }
+    Ok(made)
 }
 
 /// A shared `$target` whose content is restored as a `$made`.

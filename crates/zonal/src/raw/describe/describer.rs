@@ -75,7 +75,7 @@ impl Describer {
 
     /// Annotates a variant of the type being described, or with `""` the type itself.
     pub fn hint(&mut self, variant: &'static str, hint: Hint) {
-        self.hints.0.push((self.current, variant, hint));
+        self.hints.all.push((self.current, variant, hint));
     }
 
     /// Notes that the type being described has a hook that safe code can make fail, so that writing a zone runs it.
@@ -115,6 +115,7 @@ impl Describer {
 
     fn index(&mut self, id: TypeId, size: usize, describe: Describe) -> TypeIndex {
         *self.indices.entry(id).or_insert_with(|| {
+            self.hints.types.push(id);
             self.met.push((size as u64, describe));
             self.met.len() - 1
         })

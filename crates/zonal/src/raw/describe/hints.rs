@@ -1,12 +1,14 @@
 //! What a type tells migration beyond its shape. None of it enters an image.
 
+use alloc::string::String;
 use alloc::vec::Vec;
+use core::any::TypeId;
 
 use super::described;
-use crate::Error;
 use crate::format::Checksum;
 use crate::format::schema::{Schema, TypeIndex};
 use crate::raw::{self, Image, Region, Root, Zone, Zoned};
+use crate::{Error, PlaceError};
 
 /// One annotation of a type, for [`Describer::hint`](super::Describer::hint).
 #[derive(Clone, Copy)]
@@ -18,6 +20,13 @@ pub enum Hint {
     Added(&'static str, fn() -> Result<Image, Error>),
     /// A field of this name may be dropped.
     Removed(&'static str),
+    /// The field with the first name is a struct, into which the old field with the second name has moved.
+    Moved(&'static str, &'static str),
+    /// Where an image has another value in the place of this type, that may become the field of this name.
+    Wraps(&'static str),
+    /// The field of this name, or with `""` the type, has a conversion.
+    #[doc(hidden)]
+    Converts(&'static str, Conversion),
     /// The type is one of this crate's maps.
     #[doc(hidden)]
     Keys(Keys),
@@ -26,21 +35,51 @@ pub enum Hint {
     Child(Target),
 }
 
-/// Each hint with its type and the name of its variant, in order of type.
 #[derive(Default)]
-pub(crate) struct Hints(pub(super) Vec<(TypeIndex, &'static str, Hint)>);
+pub(crate) struct Hints {
+    /// Each hint with its type and the name of its variant, in order of type.
+    pub(super) all: Vec<(TypeIndex, &'static str, Hint)>,
+    /// The Rust type behind each index of the schema.
+    pub(crate) types: Vec<TypeId>,
+}
 
 impl Hints {
     /// The hints of one variant, or with `""` of the type itself. Each has a number of its own.
     pub(crate) fn of(&self, ty: TypeIndex, variant: &str) -> impl Iterator<Item = (usize, Hint)> {
-        let first = self.0.partition_point(|hint| hint.0 < ty);
-        let of_type = self.0.iter().enumerate().skip(first).take_while(move |(_, hint)| hint.0 == ty);
+        let first = self.all.partition_point(|hint| hint.0 < ty);
+        let of_type = self.all.iter().enumerate().skip(first).take_while(move |(_, hint)| hint.0 == ty);
         of_type.filter(move |(_, hint)| hint.1 == variant).map(|(number, hint)| (number, hint.2))
     }
 
-    /// All of them, by number.
-    pub(crate) fn iter(&self) -> impl Iterator<Item = Hint> {
-        self.0.iter().map(|hint| hint.2)
+    /// All of them, by number, each with what identifies it in any schema: its type, and its position among that type's.
+    pub(crate) fn identified(&self) -> impl Iterator<Item = ((TypeId, usize), Hint)> {
+        let by_type = self.all.chunk_by(|a, b| a.0 == b.0);
+        by_type
+            .flat_map(|hints| hints.iter().enumerate().map(|(nth, hint)| ((self.types[hint.0], nth), hint.2)))
+    }
+}
+
+/// A user's conversion from an old type, as [`conversion`](crate::__generated::conversion) makes it.
+#[derive(Clone, Copy)]
+pub struct Conversion {
+    /// The old fields that it reads. Without any, it reads the value that it replaces.
+    pub(crate) fields: &'static [&'static str],
+    pub(crate) worksheet: Target,
+    /// Fills in the outputs of a worksheet.
+    pub(crate) run: fn(Image) -> Result<Image, Stopped>,
+}
+
+/// Why a worksheet was not filled in.
+pub enum Stopped {
+    /// The conversion refused the input of this row.
+    AtRow(usize, String),
+    /// The worksheet could not be opened or written.
+    Other(Error),
+}
+
+impl From<PlaceError> for Stopped {
+    fn from(error: PlaceError) -> Stopped {
+        Stopped::Other(error.into())
     }
 }
 

@@ -6,5 +6,5 @@ mod hints;
 
 pub(crate) use cache::{Described, described};
 pub use describer::{Describer, Member};
-pub use hints::Hint;
 pub(crate) use hints::{Arrangement, Boxes, Hints, Keys, Target};
+pub use hints::{Conversion, Hint, Stopped};

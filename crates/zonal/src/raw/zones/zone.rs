@@ -32,6 +32,7 @@ pub struct Zone<T: Root> {
     pub(super) state: State<T::Discipline>,
     /// Present while the zone's bytes, from the root on, are still exactly the body of its image.
     pub(super) packed: Option<Packed<T>>,
+    pub(crate) was_migrated: bool,
     #[cfg(feature = "std")]
     pub(crate) origin: crate::format::origin::Origin,
 }
@@ -80,6 +81,7 @@ impl<T: Root> Zone<T> {
             root: RootBlock(root, PhantomData),
             state,
             packed: None,
+            was_migrated: false,
             #[cfg(feature = "std")]
             origin: Default::default(),
         }
@@ -189,8 +191,8 @@ impl<T: Root> Zone<T> {
     }
 
     /// Makes this copy of `zone` count as opened from the same file.
-    #[cfg_attr(not(feature = "std"), expect(unused_mut, unused_variables))]
     pub(super) fn with_origin_of(mut self, zone: &Zone<T>) -> Zone<T> {
+        self.was_migrated = zone.was_migrated;
         #[cfg(feature = "std")]
         self.origin.clone_from(&zone.origin);
         self

@@ -1,6 +1,13 @@
 //! Images of older types, read as the present ones.
 
+mod conversions;
+mod forged;
 mod keys;
+mod mirrors;
+mod partial;
+mod releases;
+mod shapes;
+mod sharing;
 mod values;
 mod zones;
 
@@ -13,6 +20,12 @@ use crate::examples::custom_zone::Small;
 
 fn migrated<New: Root<Discipline: Region>>(old: &Zone<impl Root<Discipline: Region>>) -> Zone<New> {
     Zone::migrate_bytes(&old.to_bytes()).unwrap()
+}
+
+fn shown<New: Root<Discipline: Region> + std::fmt::Debug>(
+    old: &Zone<impl Root<Discipline: Region>>,
+) -> std::string::String {
+    format!("{:?}", migrated::<New>(old))
 }
 
 /// What follows "the image cannot be migrated:".
@@ -196,8 +209,8 @@ fn every_conflict_is_listed_at_once() {
     }
 
     let lines = [
-        "`Package.md5` would be lost: put `#[zoned(removed(md5))]` on `Package` to drop it, or `#[zoned(alias = \"md5\")]` on the field that takes its place",
-        "`Package.added` is not in the image: put `#[zoned(default)]` or an `alias` on it",
+        "`Package.md5` would be lost: put `removed(md5)` on `Package` to drop it, or `alias = \"md5\"`, `moved(..)` or `from(..)` on the field that takes it",
+        "`Package.added` is not in the image: put `default`, `alias` or `from(..)` on it",
         "`Package.title` is `String` in the image, which does not convert to `u64`",
         "`Package.deps` is `Vec<Ref<Package>>` in the image, which does not convert to `Vec<String>`",
     ];

@@ -3,22 +3,30 @@
 //!
 //! Inlining is forced only in optimized builds, since in others it would multiply the stack that each level takes.
 
+mod collect;
+mod shared;
+
 use alloc::vec::Vec;
 use core::fmt::Display;
 
-use super::defaults::Defaults;
+use collect::TreeNode;
+use shared::Copies;
+
+use super::calls::{Identity, Results, Wanted};
+use super::defaults::{self, Defaults};
 use super::nested::Children;
+use super::numbers::Numeric;
 use super::old::Old;
 use super::operations::{
-    Absence, Detour, Id, Object, Operation, Plan, Sequence, Shared, Step, Storage, Variants,
+    Absence, Detour, Id, NewVariant, Object, Operation, Plan, Sequence, Shared, Step, Storage, Variants,
 };
 use super::output::Output;
-use super::{Arrangement, Keys, Target, numbers, once_converted, refusal};
+use super::{Target, numbers, refusal};
 use crate::format::codec::SHORT_HEADER;
 use crate::image::Header;
-use crate::raw::{Descent, Driver, Export, SHARED_HEADER, TAIL_HEADER, block_size, try_push};
+use crate::raw::{Descent, Driver, Export, TAIL_HEADER, block_size, try_push};
 use crate::reflect::{Kind, Reflection, Value, checked, tag_of};
-use crate::schema::{Scalar, TypeIndex};
+use crate::schema::{PointerForm, Scalar};
 use crate::{Error, Image, PlaceError};
 
 type Converted<T = ()> = Result<T, Error>;
@@ -40,6 +48,11 @@ pub(super) struct Context<'a, 'c> {
     pub(super) defaults: &'a Defaults<'a>,
     /// The outermost zone, from which paths start.
     pub(super) top: &'a Reflection<'a>,
+    /// The zone that the old values lie in.
+    pub(super) stored: &'a Reflection<'a>,
+    pub(super) results: &'a Results<'a>,
+    /// Gets each value that those lack. Its place in the image stays empty.
+    pub(super) wanted: &'c mut Vec<Wanted>,
     pub(super) children: &'c mut Children,
 }
 
@@ -47,26 +60,31 @@ struct Converter<'a, 'c> {
     plan: &'a Plan,
     defaults: &'a Defaults<'a>,
     top: &'a Reflection<'a>,
+    stored: &'a Reflection<'a>,
+    results: &'a Results<'a>,
+    wanted: &'c mut Vec<Wanted>,
     children: &'c mut Children,
     output: Output<'a>,
     descent: Descent<Batch<'a>>,
     /// Each new shared object, by its number, of which the first `filled` are done.
     queue: Vec<Batch<'a>>,
     filled: usize,
-    /// Where the copy of each old shared object is, or 0, and its type.
-    copies: Vec<(usize, TypeIndex)>,
-    /// For each pair of an ordered map that moves, where the pair that takes its place lies.
-    reordered: hashbrown::HashMap<usize, usize>,
+    copies: Copies,
+    /// The offsets of the entries of the collections that are [built anew](collect), and the nodes of the trees among them.
+    gathered: Vec<usize>,
+    tree_nodes: Vec<TreeNode>,
 }
 
-/// The image that starts with `head`, and has the content, the exports and the identity of `old`.
-pub(super) fn zone<'a>(context: Context<'a, '_>, old: &'a Reflection<'a>, head: &[u8]) -> Converted<Image> {
-    let (plan, bytes) = (context.plan, old.body.bytes.len());
-    let mut converter = Converter::new(context, head, bytes + bytes / 4)?;
+/// The image that starts with `head`, and has the content, the exports and the identity of the stored zone.
+pub(super) fn zone(context: Context<'_, '_>, head: &[u8]) -> Converted<Image> {
+    let (plan, old, bytes) = (context.plan, context.stored, context.stored.body.bytes.len());
+    let mut converter = Converter::new(context, head, plan.form, bytes + bytes / 4)?;
+    converter.copies = Copies::of_whole(old);
+    let kept =
+        || old.export_table().filter_map(|export| Some((export, *plan.exports.get(&(export.ty as usize))?)));
     let (root, mut exports) = (converter.root(old.root().into())?, Vec::new());
     converter.walk_zone(root, |converter| {
-        old.export_table().try_for_each(|export| {
-            let shared = plan.exports[&(export.ty as usize)];
+        kept().try_for_each(|(export, shared)| {
             let offset = converter.shared(old, export.offset as usize, shared)? - converter.output.root();
             Ok(try_push(
                 &mut exports,
@@ -74,37 +92,40 @@ pub(super) fn zone<'a>(context: Context<'a, '_>, old: &'a Reflection<'a>, head: 
             )?)
         })
     })?;
+    kept().try_for_each(|(export, shared)| converter.check_export(old, export.offset as usize, shared))?;
     converter.finish(&exports, Some(old.header()))
 }
 
 /// The image that starts with `head`, and has `old` as its root.
 pub(super) fn value<'a>(context: Context<'a, '_>, old: Old<'a>, head: &[u8]) -> Converted<Image> {
-    let mut converter = Converter::new(context, head, 256)?;
+    let form = context.plan.form;
+    let mut converter = Converter::new(context, head, form, 256)?;
     let root = converter.root(old)?;
     converter.walk_zone(root, |_| Ok(()))?;
     converter.finish(&[], None)
 }
 
-/// The image that starts with `head`, and has a vector of boxes as its root, one for each old value.
+/// The image that starts with `head`, and has a vector of boxes as its root, one for each old value. With it comes the
+/// original of each of its shared objects that has one.
 pub(super) fn boxes<'a>(
     context: Context<'a, '_>,
-    values: impl ExactSizeIterator<Item = Old<'a>>,
-    object: Object,
+    values: impl ExactSizeIterator<Item = (Object, Old<'a>)>,
     head: &[u8],
-) -> Converted<Image> {
-    let (word, count) = (context.plan.form.bytes as usize, values.len());
-    let mut converter = Converter::new(context, head, count * (word + 2 * block_size(object.size)))?;
+    form: PointerForm,
+) -> Converted<(Image, Vec<Option<Identity>>)> {
+    let (word, count, mut values) = (form.bytes as usize, values.len(), values.peekable());
+    let size = values.peek().map_or(0, |(object, _)| block_size(object.size));
+    let mut converter = Converter::new(context, head, form, count.saturating_mul(word + 2 * size))?;
     let root = converter.output.alloc(Some(word))?;
     let first = converter.output.list(root, 0, count, word)?;
     converter.descent.enter();
-    for (index, old) in values.enumerate() {
-        let (block, batch) = converter.allocate(object, old, 0)?;
-        converter.output.point(first + index * word, block, 0);
-        converter.descend(object.pointers, batch)?;
+    for (index, (object, old)) in values.enumerate() {
+        converter.boxed(&object, old, first + index * word, 0)?;
     }
     converter.descent.leave();
     converter.walk_the_rest()?;
-    converter.finish(&[], None)
+    let originals = core::mem::take(&mut converter.copies.originals);
+    Ok((converter.finish(&[], None)?, originals))
 }
 
 impl<'a> Driver for Converter<'a, '_> {
@@ -135,24 +156,23 @@ impl<'a> Driver for Converter<'a, '_> {
 
 impl<'a, 'c> Converter<'a, 'c> {
     /// It starts with `room` bytes for the body.
-    fn new(
-        Context { plan, defaults, top, children }: Context<'a, 'c>,
-        head: &[u8],
-        room: usize,
-    ) -> Converted<Self> {
-        let (output, descent, reordered) =
-            (Output::new(head, plan.form, room)?, Descent::new(), hashbrown::HashMap::new());
+    fn new(context: Context<'a, 'c>, head: &[u8], form: PointerForm, room: usize) -> Converted<Self> {
+        let Context { plan, defaults, top, stored, results, wanted, children } = context;
         Ok(Converter {
             plan,
             defaults,
             top,
+            stored,
+            results,
+            wanted,
             children,
-            output,
-            descent,
+            output: Output::new(head, form, room)?,
+            descent: Descent::new(),
             queue: Vec::new(),
             filled: 0,
-            copies: Vec::new(),
-            reordered,
+            copies: Copies::default(),
+            gathered: Vec::new(),
+            tree_nodes: Vec::new(),
         })
     }
 
@@ -170,27 +190,34 @@ impl<'a, 'c> Converter<'a, 'c> {
         refusal(format_args!(" at {}, {why}", self.top.path_to(from.image, self.plan.old_types[id], from.at)))
     }
 
-    /// Takes every detour. There may be as many as the old data is deep, so this is a loop.
-    fn resolve(&self, mut id: Id, mut from: Old<'a>) -> Converted<(Id, Old<'a>)> {
+    /// Takes every detour, unless one waits for a conversion. There may be as many as the old data is deep, so this is a loop.
+    fn resolve(&mut self, mut id: Id, mut from: Old<'a>) -> Converted<Option<(Id, Old<'a>)>> {
         while let Operation::Via(detour, next) = self.plan.operations[id] {
             from = match detour {
+                Detour::Field(offset) => from.offset(offset),
                 Detour::Unbox(ty) => from.unboxed(ty),
                 Detour::Unwrap(absence) => from.unwrapped(absence).ok_or_else(|| {
                     self.refuse(id, from, "there is no value, and its new type is no option")
                 })?,
-                Detour::Default(hint) => self.defaults.value(hint),
-                Detour::Reorder => {
-                    Old { at: self.reordered.get(&from.at).copied().unwrap_or(from.at), ..from }
+                Detour::Default(hint) => defaults::value(self.defaults, hint),
+                Detour::Gathered => Old { at: self.gathered[from.at], ..from },
+                Detour::Converted(call) => {
+                    let Some(result) = self.results.get(call, from.at) else {
+                        let conversion = self.plan.calls[call].conversion;
+                        try_push(self.wanted, Wanted { conversion, call, at: from.at, tail: from.tail })?;
+                        return Ok(None);
+                    };
+                    result
                 }
             };
             id = next;
         }
-        Ok((id, from))
+        Ok(Some((id, from)))
     }
 
     /// The length of the tail that an operation will write.
-    fn tail_len(&self, id: Id, from: Old<'a>) -> Converted<usize> {
-        let (id, old) = self.resolve(id, from)?;
+    fn tail_len(&mut self, id: Id, from: Old<'a>) -> Converted<usize> {
+        let Some((id, old)) = self.resolve(id, from)? else { return Ok(0) };
         match &self.plan.operations[id] {
             Operation::Text { from, .. } => Ok(old.text(*from).len()),
             Operation::Sequence(sequence) => Ok(old.elements(sequence.from).1),
@@ -263,13 +290,15 @@ impl<'a, 'c> Converter<'a, 'c> {
             Operation::Enum(ref variants) => self.variant(id, variants, old, at),
             Operation::Tagged(ref arms) => self.tagged(arms, old, at),
             Operation::Nested(target) => self.nested(old, at, target),
-            Operation::Via(..) => {
-                self.resolve(id, old).and_then(|(id, old)| self.other_value(id, old, at, tag))
-            }
-            Operation::Arrange { keys, key, .. } if self.plan.alters[key.operation] => {
-                self.arrange(id, old, at, keys, key)
-            }
-            Operation::Arrange { ref index, .. } => self.steps(index.as_slice(), old, at),
+            Operation::Via(..) => match self.resolve(id, old)? {
+                Some((id, old)) => self.other_value(id, old, at, tag),
+                None => Ok(()),
+            },
+            Operation::OtherNumber { from, to } => self.other_number(id, old, at, from, to),
+            Operation::Share(target) => self.newly_shared(target, old, at),
+            Operation::Variant(ref variant) => self.new_variant(variant, old, at),
+            Operation::Collect(ref collect) => self.collect(id, collect, old, at),
+            Operation::Node(ref node) => self.node(id, node, old, at),
         }
     }
 
@@ -321,10 +350,21 @@ impl<'a, 'c> Converter<'a, 'c> {
         Ok(())
     }
 
+    fn newly_shared(&mut self, target: Object, old: Old<'a>, at: usize) -> Converted {
+        let object = self.share(target, old, None)?;
+        self.output.point(at, object - self.output.form.shared_offset as usize, 0);
+        Ok(())
+    }
+
     fn variant(&mut self, id: Id, variants: &Variants, old: Old<'a>, at: usize) -> Converted {
         let index = checked(old.image.layouts[self.plan.old_types[id]].variant(old.number(variants.old_tag)));
         let variant = variants.new[index].as_ref().ok_or_else(|| self.gone_variant(id, old))?;
-        self.output.number(at, variants.new_tag, variant.tag);
+        self.new_variant(variant, old, at)
+    }
+
+    #[inline]
+    fn new_variant(&mut self, variant: &NewVariant, old: Old<'a>, at: usize) -> Converted {
+        self.output.number(at, variant.tag_size, variant.tag);
         self.steps(&variant.steps, old, at)
     }
 
@@ -346,6 +386,18 @@ impl<'a, 'c> Converter<'a, 'c> {
         Ok(())
     }
 
+    #[inline(never)]
+    fn other_number(&mut self, id: Id, old: Old<'a>, at: usize, from: Numeric, to: Numeric) -> Converted {
+        let mut bytes = [0; 16];
+        bytes[..from.size()].copy_from_slice(&old.image.body.bytes[old.at..][..from.size()]);
+        let bits = u128::from_le_bytes(bytes);
+        let new = from.exactly(bits, to).ok_or_else(|| {
+            self.refuse(id, old, format_args!("{} does not fit in `{}`", from.shown(bits), to.name()))
+        })?;
+        self.output.bytes(at, &new.to_le_bytes()[..to.size()]);
+        Ok(())
+    }
+
     #[cold]
     fn gone_variant(&self, id: Id, old: Old<'a>) -> Error {
         let ty = self.plan.old_types[id];
@@ -360,27 +412,6 @@ impl<'a, 'c> Converter<'a, 'c> {
         )
     }
 
-    /// Where the copy of a shared object lies.
-    fn shared(&mut self, image: &'a Reflection<'a>, object: usize, shared: Shared) -> Converted<usize> {
-        let Shared { old: ty, source, target } = shared;
-        let number = self.defaults.first_shared(source) + checked(image.body.shared_number(object));
-        let old = || Old::from(Value::object(image, ty, object));
-        if number >= self.copies.len() {
-            self.copies.try_reserve(number + 1 - self.copies.len()).map_err(PlaceError::from)?;
-            self.copies.resize(number + 1, (0, 0));
-        }
-        if self.copies[number].0 == 0 {
-            let (block, batch) = self.allocate(target, old(), SHARED_HEADER)?;
-            self.output.number(block, 8, self.queue.len() as u64);
-            try_push(&mut self.queue, batch)?;
-            self.copies[number] = (block + SHARED_HEADER, target.ty);
-        }
-        match self.copies[number] {
-            (copy, ty) if ty == target.ty => Ok(copy),
-            _ => Err(self.refuse(target.operation, old(), "one shared object would have two types")),
-        }
-    }
-
     #[inline(never)]
     fn nested(&mut self, old: Old<'a>, at: usize, target: Target) -> Converted {
         let child = checked(old.image.child(old.at));
@@ -388,39 +419,5 @@ impl<'a, 'c> Converter<'a, 'c> {
             return self.output.byte_list(at, child.image);
         }
         self.children.get(child, old.at, target).map_or(Ok(()), |image| self.output.byte_list(at, image))
-    }
-
-    /// Has the map's own code arrange its converted keys.
-    #[inline(never)]
-    fn arrange(&mut self, id: Id, map: Old<'a>, at: usize, keys: Keys, key: Object) -> Converted {
-        let entries = checked(Value::object(map.image, self.plan.old_types[id], map.at).entries());
-        let pairs: Vec<(Value<'_>, Value<'_>)> =
-            entries.clone().pairs().zip(entries.map(|entry| entry.0)).collect();
-        let old_keys = pairs.iter().map(|&(_, key)| Old::from(key));
-        let arrangement = match pairs.len() {
-            0 => Arrangement::Index(Vec::new()),
-            _ => (keys.arrange)(boxes(
-                Context { plan: self.plan, defaults: self.defaults, top: self.top, children: self.children },
-                old_keys,
-                key,
-                (keys.head)(),
-            )?)
-            .map_err(once_converted)?,
-        };
-        match (arrangement, &self.plan.operations[id]) {
-            (Arrangement::Duplicate(position), _) => {
-                let old = Old::from(pairs[position].1);
-                return Err(self.refuse(key.operation, old, "the key would become equal to another"));
-            }
-            (Arrangement::Index(bytes), Operation::Arrange { index: Some(step), .. }) => {
-                self.output.byte_list(at + step.to, &bytes)?;
-            }
-            (Arrangement::Order(order), _) => {
-                let moves = pairs.iter().zip(order).map(|(place, taker)| (place.0.at, pairs[taker].0.at));
-                self.reordered.extend(moves.filter(|(place, taker)| place != taker));
-            }
-            (Arrangement::Index(_), _) => {}
-        }
-        Ok(())
     }
 }
