@@ -43,3 +43,13 @@ pub fn regrouped(group: &Group, content: TokenStream) -> TokenStream {
 pub fn without_self(tokens: &impl ToTokens, ty: &impl ToTokens) -> TokenStream {
     replaced(tokens, &|ident| (ident == "Self").then(|| ty.to_token_stream()))
 }
+
+/// The attribute of a function that works through a type's fields, of which `busy` are more than a number. A struct with
+/// one such field costs no more to inline than that field does, and a call for each small element of a list would show.
+pub fn inline(is_struct: bool, busy: usize) -> TokenStream {
+    if is_struct && busy <= 1 {
+        quote::quote!(#[cfg_attr(debug_assertions, inline)] #[cfg_attr(not(debug_assertions), inline(always))])
+    } else {
+        quote::quote!(#[inline])
+    }
+}

@@ -87,6 +87,7 @@ pub use live::ZoneFile;
 pub use migrate::Partial;
 pub use mirror::{
     Migrated, Mirror, Mirrored, Restore, from_bytes, from_bytes_partial, migrate_bytes, to_bytes, to_zone,
+    write_into,
 };
 #[cfg(feature = "std")]
 pub use mirror::{load, load_partial, migrate, save};

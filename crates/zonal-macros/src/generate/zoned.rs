@@ -7,6 +7,7 @@ use syn::ext::IdentExt;
 use super::{layout, offset_after, start_fields, tag_pointer, tried, view};
 use crate::generics::Home;
 use crate::model::{Model, Variant};
+use crate::tokens::inline;
 
 pub fn impls(model: &Model) -> syn::Result<TokenStream> {
     let (ty, home) = (&model.ty, &model.home);
@@ -15,12 +16,13 @@ pub fn impls(model: &Model) -> syn::Result<TokenStream> {
         (constants(model), view::items_of_zoned(model), walk(model), describe(model));
     let (hints, root, extent) = (hints(model)?, root(model), extent(model));
     let no_drop = layout::no_drop(model);
+    let inline = inline(model.tag.is_none(), model.fields().filter(|field| !field.is_plain).count());
     Ok(quote! {
         unsafe #header {
             #constants
             #view
 
-            #[inline]
+            #inline
             unsafe fn walk<__V: __raw::Visitor<#home>>(__at: *mut ::core::primitive::u8, __visitor: &mut __V) -> __Result<(), __V::Stop> {
                 #walk
             }

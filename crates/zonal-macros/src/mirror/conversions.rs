@@ -10,7 +10,7 @@ use super::options::{TypeOptions, Way};
 use super::source::{Field, Source, Variant};
 use crate::attributes::ends_in;
 use crate::field_types::{bare, is_plain};
-use crate::tokens::without_self;
+use crate::tokens::{inline, without_self};
 
 /// `impl<..> header where ..`, with the parameters and bounds of the user's type and these besides.
 pub fn implement(
@@ -179,11 +179,12 @@ fn restore(source: &Source, bounds: &Bounds) -> TokenStream {
     let list = list.map(|arms| {
         quote!(#[inline] fn list_to_restore(__zoned: &'__d Self::Zoned, __blocks: &mut __mirror::ToRestore<'__d>) { match __zoned { #arms } })
     });
+    let inline = inline(!source.is_enum(), source.stored().filter(|field| !field.is_plain()).count());
     quote! {
         #header {
             #list
 
-            #[inline]
+            #inline
             fn restore(__zoned: &'__d Self::Zoned, __restorer: &__mirror::Restorer<'__d>) -> __mirror::Restored<Self> {
                 ::core::result::Result::Ok(match __zoned { #(#arms)* })
             }

@@ -38,10 +38,35 @@ pub fn to_zone<T: Mirror + ?Sized>(value: &T) -> Result<Zone<Mirrored<T>>, Error
 ///
 /// As for [`to_zone`], and if a `validate` hook refuses a value.
 pub fn to_bytes<T: Mirror + ?Sized>(value: &T) -> Result<Image, Error> {
-    to_zone(value)?.try_to_bytes()
+    let mut image = Image::new();
+    write_into(value, &mut image)?;
+    image.trim();
+    Ok(image)
 }
 
-/// The value in an image at any alignment. An image of older types is [migrated](Zone::migrate_bytes).
+/// Like [`to_bytes`], but it replaces the content of `image` and reuses its memory. Once that is large enough, a value with
+/// no map and nothing shared is written straight into it, which is about twice as fast.
+///
+/// ```
+/// let mut image = zonal::Image::new();
+/// for tick in 1..=3_u32 {
+///     zonal::write_into(&(tick, "running"), &mut image)?;
+///     assert_eq!(zonal::from_bytes::<(u32, String)>(&image)?.0, tick);
+/// }
+/// # Ok::<(), zonal::Error>(())
+/// ```
+///
+/// # Errors
+///
+/// As for [`to_bytes`]. The image is then empty.
+pub fn write_into<T: Mirror + ?Sized>(value: &T, image: &mut Image) -> Result<(), Error> {
+    let mut refusal = None;
+    Zone::write_built(|slot| Writer::run(value, slot, &mut refusal), image)
+        .map_err(|error| refusal.unwrap_or(error))
+}
+
+/// The value in an image at any alignment. An image of older types is [migrated](Zone::migrate_bytes). One of today's that
+/// starts at a multiple of 8, as an [`Image`] does, is read where it lies, and any other is copied first.
 ///
 /// ```
 /// let bytes = zonal::to_bytes(&vec![1_u16, 2])?;

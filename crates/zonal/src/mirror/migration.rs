@@ -13,6 +13,7 @@ use super::via::Via;
 use super::walk::Walk;
 use super::writer::Writer;
 use super::{Mirrored, Restore};
+use crate::format::Parts;
 use crate::raw::describe::Stopped;
 use crate::raw::try_push;
 use crate::schema::conversions::{convert_all, output};
@@ -75,7 +76,11 @@ fn restored<T: for<'a> Restore<'a>>(zone: Zone<Mirrored<T>>) -> Result<Migrated<
 ///
 /// As for `from_bytes`.
 pub fn migrate_bytes<T: for<'a> Restore<'a>>(image: &[u8]) -> Result<Migrated<T>, Error> {
-    restored(Zone::migrate_bytes(image).map_err(|error| with_path(error, image))?)
+    let named = |error| with_path(error, image);
+    if Parts::can_be_viewed_as::<Mirrored<T>>(image) {
+        return Ok(Migrated { value: T::from_zoned(Zone::view(image).map_err(named)?)?, was_migrated: false });
+    }
+    restored(Zone::migrate_bytes(image).map_err(named)?)
 }
 
 /// Like [`load`](crate::load), and tells whether the file had older types. The file is not changed.

@@ -19,7 +19,7 @@ mod writer;
 use core::fmt::Debug;
 
 pub use adapters::{Adapter, AsStr, Content};
-pub use calls::{from_bytes, to_bytes, to_zone};
+pub use calls::{from_bytes, to_bytes, to_zone, write_into};
 #[cfg(feature = "std")]
 pub use calls::{load, save};
 pub use migration::{Migrated, from_bytes_partial, migrate_bytes};

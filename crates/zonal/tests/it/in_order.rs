@@ -167,3 +167,23 @@ fn a_bad_bool_is_found_anywhere_in_a_list_and_padding_is_ignored() {
         }
     }
 }
+
+#[test]
+fn an_ordinary_value_is_written_in_place_and_read_at_any_alignment() {
+    type Row = (String, Option<u8>, Vec<u16>);
+    let row = |len: usize| ("é".repeat(len / 2) + &"x".repeat(len % 2), Some(1), (0..len as u16).collect());
+    let rows: Vec<Row> = (0..140).chain([1014, 1015]).map(row).collect();
+    let expected = zonal::to_bytes(&rows).unwrap();
+    let mut image = dirty(expected.len());
+    let start = image.as_ptr();
+    zonal::write_into(&rows, &mut image).unwrap();
+    assert!(image == expected && image.as_ptr() == start);
+
+    let mut shifted = dirty(image.len() + 1);
+    shifted[1..].copy_from_slice(&image);
+    for bytes in [&image[..], &shifted[1..]] {
+        assert_eq!(zonal::from_bytes::<Vec<Row>>(bytes).unwrap(), rows);
+    }
+    image[expected.len() / 2] ^= 1;
+    assert_eq!(zonal::from_bytes::<Vec<Row>>(&image).unwrap_err().kind(), ErrorKind::Checksum);
+}

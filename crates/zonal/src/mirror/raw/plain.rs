@@ -4,6 +4,7 @@ use alloc::vec::Vec;
 use core::marker::PhantomData;
 
 use crate::Mirror;
+use crate::raw::copy_varied;
 
 /// Proof that `T` and `Z` have one size and alignment and no padding, and that the bytes of each value of one are a
 /// value of the other, which owns nothing.
@@ -65,7 +66,7 @@ impl<T, Z> Plain<T, Z> {
         let mut values = Vec::<T>::with_capacity(zoned.len());
         // SAFETY: the new vector has room for them all. Each `Z` is a `T`, and owns nothing.
         unsafe {
-            values.as_mut_ptr().copy_from_nonoverlapping(zoned.as_ptr().cast(), zoned.len());
+            copy_varied(zoned.as_ptr().cast(), values.as_mut_ptr().cast(), size_of_val(zoned));
             values.set_len(zoned.len());
         }
         values

@@ -5,7 +5,7 @@ use alloc::collections::{BinaryHeap, LinkedList, VecDeque};
 use alloc::vec::Vec;
 use core::marker::PhantomData;
 
-use crate::mirror::raw::Plain;
+use crate::mirror::raw::{Plain, collect};
 use crate::mirror::restorer::{Restorer, ToRestore};
 use crate::mirror::via::{By, Itself, RestoreVia, Via, pass_on};
 use crate::mirror::walk::Restored;
@@ -83,12 +83,11 @@ impl<'a, W: RestoreVia<'a, T>, T> RestoreVia<'a, Vec<T>> for Elements<W> {
             zoned,
             #[inline(always)]
             || {
-                let zoned = zoned.as_slice();
-                let mut elements = Vec::with_capacity(zoned.len());
-                for (index, element) in zoned.iter().enumerate() {
-                    elements.push(restorer.part::<W, T>(index, element)?);
-                }
-                Ok(elements)
+                collect(
+                    zoned.as_slice(),
+                    #[inline(always)]
+                    |index, element| restorer.part::<W, T>(index, element),
+                )
             },
         )
     }

@@ -25,7 +25,7 @@ pub(super) fn unicode(text: &(impl AsRef<OsStr> + ?Sized)) -> Result<&str, Strin
 
 leaves! {
     [] str => Word<crate::String>, |text| always(text);
-    [] String => Word<crate::String>, |text| always(text.as_str()), |text| always(text.as_str().into());
+    [] String => Word<crate::String>, |text| always(text.as_str()), |text| always(text.to_std());
     [] Box<str> => Word<crate::String>, |text| always(&**text), |text| always(text.as_str().into());
     [] CStr => Word<crate::Vec<u8>>, |text| always(text.to_bytes());
     [] CString => Word<crate::Vec<u8>>, |text| always(text.as_bytes()), |bytes| CString::new(bytes.as_slice());
@@ -34,7 +34,7 @@ leaves! {
 #[cfg(feature = "std")]
 leaves! {
     [] Path => Word<crate::String>, |path| unicode(path);
-    [] PathBuf => Word<crate::String>, |path| unicode(path), |text| always(text.as_str().into());
+    [] PathBuf => Word<crate::String>, |path| unicode(path), |text| always(text.to_std().into());
     [] Box<Path> => Word<crate::String>, |path| unicode(&**path), |text| always(Path::new(text.as_str()).into());
     [] OsStr => Word<crate::String>, |name| unicode(name);
     [] OsString => Word<crate::String>, |name| unicode(name), |text| always(text.as_str().into());

@@ -69,6 +69,7 @@ pub(crate) unsafe fn copy_varied(from: *const u8, to: *mut u8, len: usize) {
             8..32 => copy_quarters::<8>(from, to, len),
             32..128 => copy_quarters::<32>(from, to, len),
             2..8 => copy_quarters::<2>(from, to, len),
+            0 => {}
             _ => to.copy_from_nonoverlapping(from, len),
         }
     }

@@ -281,8 +281,9 @@ macro_rules! copy_from_slices {
             for Vec<T, D>
         {
             const CONVERTS: bool = $converts | <T as CopyFrom<'z, S, D>>::CONVERTS;
+            const DEFERS: bool = !<T as CopyFrom<'z, S, D>>::BITWISE;
 
-            #[inline]
+            #[inline(always)]
             unsafe fn copy_from(source: &$source, to: Spot, copier: &mut Copier<'_, 'z, D>) -> Result<(), PlaceError> {
                 let source: &[S] = source;
                 let mut list = List::<T>::NONE;

@@ -3,6 +3,8 @@
 //! Text that fits the word beside its length is *inline*. Any other is in a block, which is *short* or *long*; only a
 //! long one can have spare room. The [codec](crate::format::codec) has their bits.
 
+use alloc::string::String as StdString;
+use alloc::vec::Vec as StdVec;
 use core::ptr;
 use core::{slice, str};
 
@@ -11,7 +13,7 @@ use super::owning_word;
 use crate::PlaceError;
 use crate::format::codec::{Filling, LONG_HEADER, SHORT_HEADER, ShortText, inline_len, inline_text};
 use crate::format::schema::Shape;
-use crate::raw::model::word::Field;
+use crate::raw::model::word::{EMPTY, Field};
 use crate::raw::{
     Copier, CopyFrom, Discipline, Relocatable, Scope, Spot, Zoned, block_size, read_word, target,
 };
@@ -164,6 +166,29 @@ impl<D: Discipline> String<D> {
             str::from_utf8_unchecked(slice::from_raw_parts(slot.add(1), inline_len(word)))
         }
     }
+
+    /// The text as std's string, with no call for the copy. Inline text is copied as one word, into a capacity of 8.
+    #[inline(always)]
+    pub(crate) fn to_std(&self) -> StdString {
+        let slot = ptr::from_ref(self).cast::<u8>();
+        // SAFETY: the word is in one of the forms above. Each vector has room for what is written, which starts with as
+        // many bytes of UTF-8 as are kept.
+        unsafe {
+            let word = read_word::<D>(slot);
+            let mut bytes = StdVec::<u8>::new();
+            if word & 1 == 0 {
+                let text = text_in(target::<D>(word, slot, 0));
+                bytes = StdVec::with_capacity(text.len());
+                copy_varied(text.as_ptr(), bytes.as_mut_ptr(), text.len());
+                bytes.set_len(text.len());
+            } else if word != EMPTY {
+                bytes = StdVec::with_capacity(8);
+                bytes.as_mut_ptr().cast::<[u8; 8]>().write((word >> 8).to_le_bytes());
+                bytes.set_len(inline_len(word));
+            }
+            StdString::from_utf8_unchecked(bytes)
+        }
+    }
 }
 
 /// Everything that can be seen as a `str` is copied as one.
@@ -171,6 +196,8 @@ macro_rules! copy_from_texts {
     ($([$($generics:tt)*] $source:ty;)*) => {$(
         // SAFETY: it writes the word and its block.
         unsafe impl<'z, D: Discipline, $($generics)*> CopyFrom<'z, $source, D> for String<D> {
+            const DEFERS: bool = false;
+
             #[inline(always)]
             unsafe fn copy_from(source: &$source, to: Spot, copier: &mut Copier<'_, 'z, D>) -> Result<(), PlaceError> {
                 // SAFETY: `to` is a word of the copier's zone, from which the block comes.
@@ -182,7 +209,7 @@ macro_rules! copy_from_texts {
 
 copy_from_texts! {
     [] str;
-    [] alloc::string::String;
+    [] StdString;
     [] alloc::boxed::Box<str>;
     [] alloc::borrow::Cow<'_, str>;
     [E: Discipline] String<E>;

@@ -4,7 +4,7 @@ mod cache;
 mod describer;
 mod hints;
 
-pub(crate) use cache::{Described, described};
+pub(crate) use cache::described;
 pub use describer::{Describer, Member};
 pub(crate) use hints::{Arrangement, Boxes, Hints, Keys, Target};
 pub use hints::{Conversion, Hint, Stopped};

@@ -1,6 +1,7 @@
 //! Deep copies, field by field, so that source and copy may differ in discipline.
 
 use core::any::TypeId;
+use core::mem::ManuallyDrop;
 use core::ptr::{self, NonNull};
 
 use crate::PlaceError;
@@ -13,7 +14,8 @@ use crate::raw::{
 ///
 /// # Safety
 ///
-/// [`copy_from`](Self::copy_from) writes a valid `Self` of the copier's zone, once the copier has finished.
+/// [`copy_from`](Self::copy_from) writes a valid `Self` of the copier's zone, once the copier has finished. It sets
+/// no work aside unless `DEFERS` allows that.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot be copied from `{S}` under `{D}`",
     note = "a reference places a copy of the same type, of any discipline, or of std's form of a container; convert anything else first"
@@ -26,6 +28,10 @@ pub unsafe trait CopyFrom<'z, S: ?Sized, D: Discipline> {
     /// or hash differently. The same type under another discipline is not, nor is zonal's form of std's string, vector,
     /// box or option. A type that keeps an invariant of its own refuses such a copy of its parameters.
     const CONVERTS: bool = false;
+
+    /// Whether the copy may leave something in the copier, such as work that is set aside.
+    #[doc(hidden)]
+    const DEFERS: bool = !Self::BITWISE;
 
     /// The length of the copy's tail, if `Self` ends in one.
     #[inline(always)]
@@ -44,6 +50,7 @@ pub unsafe trait CopyFrom<'z, S: ?Sized, D: Discipline> {
 // SAFETY: what a borrowed reference refers to is borrowed as long.
 unsafe impl<'z, T: CopyFrom<'z, S, D> + ?Sized, S: ?Sized, D: Discipline> CopyFrom<'z, &S, D> for T {
     const CONVERTS: bool = <T as CopyFrom<'z, S, D>>::CONVERTS;
+    const DEFERS: bool = <T as CopyFrom<'z, S, D>>::DEFERS;
 
     #[inline(always)]
     fn source_tail_len(source: &&S) -> usize {
@@ -88,13 +95,19 @@ impl<'a, 'z, D: Discipline> Copier<'a, 'z, D> {
         slot: Slot<'s, 'z, T, D>,
         imported: Option<&mut Imported>,
     ) -> Placed<'s> {
-        let mut copier =
+        let copier =
             Copier { scope: slot.ordered_scope(), descent: Descent::new(), imported, mirrored: None };
         // SAFETY: the source is borrowed throughout, and every block is filled before the slot counts as filled.
         unsafe {
-            <T as CopyFrom<'z, S, D>>::copy_from(source, slot.spot(), &mut copier)?;
-            if copier.descent.has_deferred() {
-                copier.finish()?;
+            if const { <T as CopyFrom<'z, S, D>>::DEFERS } {
+                let mut copier = copier;
+                <T as CopyFrom<'z, S, D>>::copy_from(source, slot.spot(), &mut copier)?;
+                if copier.descent.has_deferred() {
+                    copier.finish()?;
+                }
+            } else {
+                // It will own nothing, and with no destructor it needs no place in memory.
+                <T as CopyFrom<'z, S, D>>::copy_from(source, slot.spot(), &mut ManuallyDrop::new(copier))?;
             }
             Ok(slot.assume_filled())
         }

@@ -203,6 +203,7 @@ macro_rules! options {
             T: $bound<D> + CopyFrom<'z, S, D>,
         {
             const CONVERTS: bool = <T as CopyFrom<'z, S, D>>::CONVERTS;
+            const DEFERS: bool = <T as CopyFrom<'z, S, D>>::DEFERS;
 
             #[inline(always)]
             unsafe fn copy_from(

@@ -142,7 +142,7 @@ unsafe fn holds_only_bools(block: *mut u8) -> bool {
     // SAFETY: a claim covers whole words, and all bytes of a body are initialized.
     let words = unsafe {
         let list = List::<u8>::in_block(block);
-        slice::from_raw_parts(list.element(0).cast(), list.count().div_ceil(8))
+        slice::from_raw_parts(list.element(0).cast(), (list.count() + 7) >> 3)
     };
     union_of(words) & !0x0101_0101_0101_0101 == 0
 }
@@ -222,7 +222,8 @@ impl<D: Region> Validator<D> {
     /// The block that `word` at `slot` leads to, and its offset. It may lie anywhere.
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn follow(&mut self, word: u64, slot: *mut u8, tag: u64) -> Claimed<(*mut u8, usize)> {
-        if word & 1 != 0 || word == 0 {
+        // Rotated, an odd word is negative, so one test finds that and zero.
+        if word.rotate_right(1) as i64 <= 0 {
             return Err(self.claims.fail(self.offset(slot), "a word that is no pointer"));
         }
         let block = target::<D>(word, slot, tag);

@@ -115,18 +115,18 @@ impl Arena {
         arena.with_limit(usize::MAX)
     }
 
-    /// An arena whose first segment is the memory of `image`, and whose first block is a copy of `head`. If it `sums`, it
-    /// computes the checksums of what is [finished](Self::finished).
-    pub(super) fn in_image(image: Image, head: &[u8], sums: bool) -> Result<Arena, PlaceError> {
-        let mut arena = Arena::new();
-        arena.last_segment = image.into_allocation();
-        arena.rewind();
+    /// Gives a new arena the memory of `image` as its first segment, and a copy of `head` as its first block. If it `sums`,
+    /// it computes the checksums of what is [finished](Self::finished).
+    pub(super) fn start_in(&mut self, image: Image, head: &[u8], sums: bool) -> Result<(), PlaceError> {
+        assert!(self.start == 0 && self.lent.is_none());
+        self.last_segment = image.into_allocation();
+        self.rewind();
         // If the head does not fit, nothing has been used, and so the next segment counts as the sole one.
-        let block = arena.alloc(head.len())?;
+        let block = self.alloc(head.len())?;
         // SAFETY: the block is new, and as long as the head.
         unsafe { block.as_ptr().copy_from_nonoverlapping(head.as_ptr(), head.len()) };
-        arena.summing = sums.then(|| (head.len(), ChunkSums::default()));
-        Ok(arena)
+        self.summing = sums.then(|| (head.len(), ChunkSums::default()));
+        Ok(())
     }
 
     /// # Safety
@@ -146,8 +146,8 @@ impl Arena {
     ///
     /// # Safety
     ///
-    /// Every byte of those blocks is initialized.
-    pub(super) unsafe fn into_image(mut self) -> (Image, ChunkSums) {
+    /// Every byte of those blocks is initialized, and from now on the arena is only dropped.
+    pub(super) unsafe fn take_image(&mut self) -> (Image, ChunkSums) {
         let segment = mem::replace(&mut self.last_segment, Allocation::NONE);
         unpoison(self.start, segment.size());
         // SAFETY: the blocks reach from the segment's start to the cursor.

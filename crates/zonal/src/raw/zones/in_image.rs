@@ -6,10 +6,13 @@
 
 use core::mem;
 
-use crate::Error;
-use crate::format::{BlockOrder, Checksum, Counts};
-use crate::raw::describe::Described;
+use super::exports::Exports;
+use super::state::State;
+use super::writing::header_for;
+use crate::format::{Checksum, Counts};
+use crate::raw::walks::hooks::{Hooks, run_hooks};
 use crate::raw::{Arena, Image, Place, Placed, Relocatable, Root, Slot, Zone, described};
+use crate::{Error, PlaceError};
 
 impl<T: Root<Discipline = Relocatable>> Zone<T> {
     /// Makes `image` the image that `Zone::new(root)` would have. The value is written straight into the memory of
@@ -38,22 +41,38 @@ impl<T: Root<Discipline = Relocatable>> Zone<T> {
         root: impl for<'s, 'z> FnOnce(Slot<'s, 'z, T>) -> Placed<'s>,
         image: &mut Image,
     ) -> Result<(), Error> {
-        let Described { head, is_placed_in_order, .. } = described::<T>();
-        let zone = Zone::try_build_in(Arena::in_image(mem::take(image), head, *is_placed_in_order)?, root)?;
-        if !zone.is_in_order() || zone.context().sole_segment().is_none() {
-            return zone.write_checked(image, Checksum::Verify);
+        let described = described::<T>();
+        let mut state = State::<Relocatable>::new(Arena::new());
+        state.context.start_in(mem::take(image), &described.head, described.is_placed_in_order)?;
+        let root = state.build_root(root)?;
+        if !(state.in_order && described.is_placed_in_order && state.context.sole_segment().is_some()) {
+            // SAFETY: the root was just built in this state.
+            let zone = unsafe { Zone::<T>::from_parts(root, state) };
+            return zone.write_checked(image, Checksum::Verify).inspect_err(|_| image.truncate(0));
         }
-        zone.run_users_hooks()?;
-        let header = zone.header_for(
-            BlockOrder::Canonical,
-            (zone.context().used() - head.len()) as u64,
-            Counts::default(),
-        );
-        // SAFETY: a zone that was built in order has initialized all of its blocks.
-        let (mut written, sums) = unsafe { zone.into_context().into_image() };
-        written.complete(header)?;
-        sums.seal(&mut written);
-        *image = written;
+        // SAFETY: the root is that of a valid zone, which has no exports. Building in order has initialized every block.
+        unsafe {
+            run_hooks::<T>(root.as_ptr(), &[], Hooks::Users)?;
+            *image = sealed(&mut state.context, described.head.len())?;
+        }
         Ok(())
     }
+}
+
+/// The image that an arena was started in, complete and with its checksums.
+///
+/// # Safety
+///
+/// As for [`Arena::take_image`].
+unsafe fn sealed(arena: &mut Arena, head_len: usize) -> Result<Image, PlaceError> {
+    // SAFETY: the caller vouches for the blocks, and gives them up.
+    let (mut image, sums) = unsafe { arena.take_image() };
+    image.complete(header_for(
+        head_len,
+        (image.len() - head_len) as u64,
+        Counts::default(),
+        &Exports::default(),
+    ))?;
+    sums.seal(&mut image);
+    Ok(image)
 }

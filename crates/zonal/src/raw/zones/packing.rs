@@ -67,15 +67,12 @@ impl<T: Root<Discipline = D>, D: Region> Zone<T> {
         Some((unsafe { slice::from_raw_parts(self.root_block().as_ptr(), packed.len) }, packed.counts))
     }
 
-    /// Whether the zone was [built in order](crate::raw::walks::order), and has not been edited.
-    pub(super) fn is_in_order(&self) -> bool {
-        self.state.in_order && described::<T>().is_placed_in_order
-    }
-
-    /// The zone's bytes, if it is in order and they lie in a row.
+    /// The zone's bytes, if it was [built in order](crate::raw::walks::order).
     fn body_as_built(&self) -> Option<(&[u8], Counts)> {
         let (root, context) = (self.root_block(), &self.state.context);
-        let is_body = self.is_in_order() && D::sole_segment(context) == Some(root);
+        let is_body = self.state.in_order
+            && D::sole_segment(context) == Some(root)
+            && described::<T>().is_placed_in_order;
         // SAFETY: the used bytes start at the root, and building in order has initialized them all.
         is_body
             .then(|| (unsafe { slice::from_raw_parts(root.as_ptr(), D::used(context)) }, Counts::default()))

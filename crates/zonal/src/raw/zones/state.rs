@@ -8,7 +8,7 @@ use super::exports::Exports;
 use crate::PlaceError;
 use crate::format::codec::SCATTERED_BIT;
 use crate::raw::edit::barrier::Watch;
-use crate::raw::{Discipline, Region, SHARED_HEADER, Scope, pointer};
+use crate::raw::{Discipline, Placed, Region, SHARED_HEADER, Scope, Slot, Zoned, pointer, with};
 
 /// How far past the target of a [`Ref`](crate::Ref) its object lies. A `Ref` points at the header where there
 /// is one, so that an object's pointer to itself is not zero.
@@ -51,6 +51,17 @@ impl<D: Discipline> State<D> {
             depth: 0,
             compacted: 0,
         }
+    }
+
+    /// Builds the root of a new zone, [in order](crate::raw::walks::order) if it can be. Returns its block once it is whole.
+    #[inline(always)]
+    pub(super) fn build_root<T: Zoned<D>>(
+        &mut self,
+        root: impl for<'s, 'z> FnOnce(Slot<'s, 'z, T, D>) -> Placed<'s>,
+    ) -> Result<NonNull<u8>, PlaceError> {
+        self.in_order = true;
+        // SAFETY: the closure accepts any brand.
+        unsafe { self.scope() }.new_object::<T>(with(|slot| root(slot)))
     }
 
     /// # Safety

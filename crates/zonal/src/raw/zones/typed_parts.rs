@@ -1,7 +1,7 @@
 //! An image's parts, seen as those of a Rust type.
 
 use crate::format::schema::Schema;
-use crate::format::{Checksum, Header, Parts};
+use crate::format::{BlockOrder, Checksum, Header, Parts};
 use crate::raw::{Discipline, Export, Region, Root, described};
 use crate::{Error, ErrorKind};
 
@@ -19,6 +19,13 @@ impl<'a> Parts<'a> {
             return Err(Error::new(ErrorKind::Malformed, "the image is larger than its pointers can span"));
         }
         Ok(parts)
+    }
+
+    /// Whether `image` has the alignment, the order and the schema for being read in place as a `T`.
+    pub(crate) fn can_be_viewed_as<T: Root<Discipline: Region>>(image: &[u8]) -> bool {
+        image.as_ptr().addr().is_multiple_of(8)
+            && Header::read(image).is_ok_and(|header| header.order == BlockOrder::Canonical)
+            && image[Header::SIZE..].starts_with(&described::<T>().head[Header::SIZE..])
     }
 
     /// The exports of an image that starts at a multiple of 8.

@@ -1,8 +1,24 @@
 //! From a zone to a whole image: the header and the schema around a [packed](super::packing) body.
 
+use super::exports::Exports;
 use crate::format::{BlockOrder, Checksum, Counts, Header, VERSION, seal};
 use crate::raw::{Image, Region, Root, Zone, described};
 use crate::{Error, PlaceError};
+
+/// The header, with no checksum and in canonical order, for an image that ends with its body of `body_len` bytes.
+pub(super) fn header_for(head_len: usize, body_len: u64, counts: Counts, identity: &Exports) -> Header {
+    Header {
+        version: VERSION,
+        order: BlockOrder::Canonical,
+        checksum: 0,
+        len: head_len as u64 + body_len,
+        shared: counts.shared as u64,
+        schema_len: (head_len - Header::SIZE) as u32,
+        exports: counts.exports as u32,
+        id: identity.id,
+        next_export: identity.next,
+    }
+}
 
 impl<T: Root<Discipline = D>, D: Region> Zone<T> {
     /// Makes `image` the zone's image, unless a hook of a user's would keep that from opening.
@@ -11,27 +27,16 @@ impl<T: Root<Discipline = D>, D: Region> Zone<T> {
         Ok(self.write_unchecked(image, checksum)?)
     }
 
-    /// The header, with no checksum, for an image that ends with its body of `body_len` bytes.
-    pub(super) fn header_for(&self, order: BlockOrder, body_len: u64, counts: Counts) -> Header {
-        let (head, identity) = (&described::<T>().head, self.identity());
-        Header {
-            version: VERSION,
-            order,
-            checksum: 0,
-            len: head.len() as u64 + body_len,
-            shared: counts.shared as u64,
-            schema_len: (head.len() - Header::SIZE) as u32,
-            exports: counts.exports as u32,
-            id: identity.id,
-            next_export: identity.next,
-        }
-    }
-
     /// Makes `image` the zone's image, and runs no hook.
     fn write_unchecked(&self, image: &mut Image, checksum: Checksum) -> Result<(), PlaceError> {
         let head = &described::<T>().head;
         let counts = self.pack_after(head, image, None)?;
-        image.complete(self.header_for(BlockOrder::Canonical, (image.len() - head.len()) as u64, counts))?;
+        image.complete(header_for(
+            head.len(),
+            (image.len() - head.len()) as u64,
+            counts,
+            &self.state.exports,
+        ))?;
         if image.len() as u64 > D::REACH {
             return Err(PlaceError::Full);
         }
@@ -59,7 +64,8 @@ impl<T: Root<Discipline = D>, D: Region> Zone<T> {
         self.run_users_hooks()?;
         let mut head = described::<T>().head.to_vec();
         let (len, sums, counts) = self.stream_body(file, head.len() as u64, order)?;
-        let header = self.header_for(order, len, counts).with_table();
+        let header =
+            Header { order, ..header_for(head.len(), len, counts, &self.state.exports) }.with_table();
         if header.len > D::REACH {
             return Err(PlaceError::Full.into());
         }

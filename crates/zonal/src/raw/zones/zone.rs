@@ -6,7 +6,7 @@ use core::ptr::NonNull;
 
 use super::state::State;
 use crate::format::Counts;
-use crate::raw::{Discipline, Editor, Placed, Root, Slot, with};
+use crate::raw::{Discipline, Editor, Placed, Root, Slot};
 use crate::{Error, PlaceError};
 
 /// A region of memory that holds a root `T` and all that it reaches. It dereferences to the root.
@@ -114,12 +114,9 @@ impl<T: Root> Zone<T> {
         root: impl for<'s, 'z> FnOnce(Slot<'s, 'z, T, T::Discipline>) -> Placed<'s>,
     ) -> Result<Zone<T>, PlaceError> {
         let mut state = State::new(context);
-        state.in_order = true;
-        // SAFETY: the closure accepts any brand, and the block is the root only once it is whole.
-        unsafe {
-            let block = state.scope().new_object::<T>(with(|slot| root(slot)))?;
-            Ok(Zone::from_parts(block, state))
-        }
+        let block = state.build_root(root)?;
+        // SAFETY: the root was just built in this state.
+        Ok(unsafe { Zone::from_parts(block, state) })
     }
 
     /// Opens the zone for editing, and returns what the closure returns. If the closure fails or panics, the zone

@@ -11,7 +11,7 @@ const HIGH_BITS: u64 = 0x8080_8080_8080_8080;
 pub(in crate::raw::walks) fn union_of(words: &[[u8; 8]]) -> u64 {
     let (len, bits) = (words.len(), u64::from_le_bytes);
     if (1..=4).contains(&len) {
-        return bits(words[0]) | bits(words[(len - 1) / 2]) | bits(words[len / 2]) | bits(words[len - 1]);
+        return bits(words[0]) | bits(words[(len - 1) & 1]) | bits(words[len / 2]) | bits(words[len - 1]);
     }
     union_of_many(words)
 }
