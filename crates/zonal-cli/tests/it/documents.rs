@@ -1,6 +1,7 @@
 //! The subcommands for documents, run as a user runs them.
 
 mod daily;
+mod parts;
 mod query;
 
 use std::fs;

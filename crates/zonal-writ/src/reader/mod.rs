@@ -43,13 +43,19 @@ const MOST_LISTED: usize = 40;
 pub struct Reader(reflect::Reader);
 
 impl Reader {
-    /// Opens a file as [`zonal::reflect::Reader::open`] does, and fails when that does. An image of version 1 is read and checked
-    /// whole, and a live file is read once for its checksum.
+    /// Opens a file as [`zonal::reflect::Reader::open`] does. An image of version 1 is read and checked whole, and a live
+    /// file is read once for its checksum.
+    ///
+    /// [`Reader`] has an example.
+    ///
+    /// # Errors
+    ///
+    /// If the file cannot be read or is no image, or what it checks is damaged.
     pub fn open(path: impl AsRef<Path>) -> Result<Reader, Error> {
         Ok(Reader(reflect::Reader::open(path)?))
     }
 
-    /// Reads an image that is in memory. It fails unless all its checksums match.
+    /// Reads an image that is in memory.
     ///
     /// ```
     /// use zonal_writ::{Outline, Reader};
@@ -59,16 +65,32 @@ impl Reader {
     /// assert_eq!(reader.export(3).unwrap_err().to_string(), "it has no export 3");
     /// # Ok::<(), zonal_writ::Error>(())
     /// ```
+    ///
+    /// # Errors
+    ///
+    /// If it is no image, or any of its checksums does not match.
     pub fn from_image(image: Image) -> Result<Reader, Error> {
         Ok(Reader(reflect::Reader::from_image(image)?))
     }
 
-    /// The root. It fails if that is damaged.
+    /// The root.
+    ///
+    /// [`Reader`] has an example.
+    ///
+    /// # Errors
+    ///
+    /// If what it reads is damaged or malformed, or the file has changed or cannot be read.
     pub fn root(&self) -> Result<Part, Error> {
         Part::of(self.0.root())
     }
 
-    /// The object of the export with this number. It fails if there is none, or if it is damaged.
+    /// The object of the export with this number.
+    ///
+    /// [`from_image`](Self::from_image) has an example.
+    ///
+    /// # Errors
+    ///
+    /// If there is no such export, or as for [`root`](Self::root).
     pub fn export(&self, number: u64) -> Result<Part, Error> {
         if let Some(object) = self.0.export(number)? {
             return Part::of(object);

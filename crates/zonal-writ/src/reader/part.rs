@@ -20,10 +20,9 @@ const MOST_KEYS_SEEN: usize = 1000;
 /// A value of a file that a [`Reader`](super::Reader) has open. It is only a position, so it is cheap to clone, and it keeps the
 /// file open.
 ///
-/// Every call fails if what it reads is damaged or malformed, or if the file has changed or cannot be read. Each ends in a time
-/// that the file's size bounds, whatever its bytes are. A walk of your own over all that a part reaches needs
-/// [`shared_id`](Self::shared_id) to end in a cycle, and a limit if the file may be forged; [`to_document`](Self::to_document)
-/// needs neither.
+/// Each call ends in a time that the file's size bounds, whatever its bytes are. A walk of your own over all that a part reaches
+/// needs [`shared_id`](Self::shared_id) to end in a cycle, and a limit if the file may be forged;
+/// [`to_document`](Self::to_document) needs neither.
 ///
 /// ```
 /// use zonal_writ::{Outline, Reader, writ};
@@ -92,6 +91,8 @@ impl Outline {
     }
 
     /// Its name in a sentence, as for [`Kind::name`].
+    ///
+    /// [`Outline`] has an example.
     pub fn name(&self) -> &'static str {
         match self {
             Outline::Null => Kind::Null.name(),
@@ -141,6 +142,12 @@ impl Part {
     }
 
     /// What it is.
+    ///
+    /// [`Outline`] has an example.
+    ///
+    /// # Errors
+    ///
+    /// If what it reads is damaged or malformed, or the file has changed or cannot be read.
     pub fn outline(&self) -> Result<Outline, Error> {
         match &self.0 {
             Held::Word(stored) => outline_of_word(stored),
@@ -155,6 +162,12 @@ impl Part {
 
     /// The value of a key in a map, or the element of an array whose index `step` is, as in a JSON Pointer. A key is found
     /// through the map's index, without reading the map.
+    ///
+    /// [`Part`] has an example.
+    ///
+    /// # Errors
+    ///
+    /// If what it reads is damaged or malformed, or the file has changed or cannot be read.
     pub fn get(&self, step: &str) -> Result<Option<Part>, Error> {
         if let Held::Word(stored) = &self.0 {
             if let Some(run) = stored.run()?.filter(|run| run.keys.is_some()) {
@@ -176,11 +189,23 @@ impl Part {
     }
 
     /// The element of an array or the value of a map at a position.
+    ///
+    /// [`Part`] has an example.
+    ///
+    /// # Errors
+    ///
+    /// If what it reads is damaged or malformed, or the file has changed or cannot be read.
     pub fn at(&self, position: usize) -> Result<Option<Part>, Error> {
         self.children()?.nth_value(position).transpose()
     }
 
     /// Its elements or entries in order, one at a time. Any other value has none.
+    ///
+    /// [`Children`] has an example.
+    ///
+    /// # Errors
+    ///
+    /// If what it reads is damaged or malformed, or the file has changed or cannot be read.
     pub fn children(&self) -> Result<Children, Error> {
         let of_run = |owner: &reflect::Part, run: Run| Children(Source::Run(owner.clone(), run, 0..run.len));
         Ok(match &self.0 {
@@ -208,6 +233,10 @@ impl Part {
     /// assert_eq!(error.to_string(), r#"at /user: no key "mail"; the keys are "name", "id""#);
     /// # Ok::<(), zonal_writ::Error>(())
     /// ```
+    ///
+    /// # Errors
+    ///
+    /// If the path is malformed or leads to no value, or as for [`get`](Self::get).
     pub fn find(&self, path: impl Path) -> Result<Part, Error> {
         let steps = path.steps()?;
         steps.iter().enumerate().try_fold(self.clone(), |part, (depth, step)| {
@@ -232,6 +261,12 @@ impl Part {
 
     /// If it is a shared node or a shared object, a number that identifies that in its file. Every cycle of a valid file passes
     /// through such a part, so this is the key for a visited set.
+    ///
+    /// [`Part`] has an example.
+    ///
+    /// # Errors
+    ///
+    /// If what it reads is damaged or malformed, or the file has changed or cannot be read.
     pub fn shared_id(&self) -> Result<Option<usize>, Error> {
         Ok(match &self.0 {
             Held::Word(stored) => stored.shared_by.map(|_| stored.words().id_of(stored.offset())),
@@ -254,6 +289,10 @@ impl Part {
     /// assert_eq!(ring.to_document()?.to_string(), "&1 {next: *1}");
     /// # Ok::<(), zonal_writ::Error>(())
     /// ```
+    ///
+    /// # Errors
+    ///
+    /// If what it reads is damaged or malformed, or the file has changed or cannot be read. Also if memory runs out.
     pub fn to_document(&self) -> Result<Document, Error> {
         match &self.0 {
             Held::Word(stored) => stored.to_document(),
@@ -359,6 +398,8 @@ type Child = Result<(Option<String>, Part), Error>;
 
 impl Children {
     /// Like `nth`, but it reads no key.
+    ///
+    /// [`Children`] has an example.
     pub fn nth_value(&mut self, n: usize) -> Option<Result<Part, Error>> {
         self.advance(n, false).map(|child| child.map(|child| child.1))
     }

@@ -92,6 +92,15 @@ impl Children {
     }
 
     /// Like `nth`, but it reads no name.
+    ///
+    /// ```
+    /// use zonal::reflect::{Outline, Reader};
+    ///
+    /// let image = zonal::Zone::<zonal::HashMap<char, u8>>::new([('a', 1), ('b', 2)]).to_bytes();
+    /// let second = Reader::from_image(image)?.root().children()?.nth_value(1).unwrap()?;
+    /// assert_eq!(second.outline()?, Outline::Unsigned(2));
+    /// # Ok::<(), zonal::Error>(())
+    /// ```
     pub fn nth_value(&mut self, n: usize) -> Option<Result<Part, Error>> {
         self.advance(n, false).map(|child| child.map(|child| child.1))
     }

@@ -61,6 +61,10 @@ impl Part {
     /// assert_eq!(row.to_image()?, Zone::<Vec<String>>::new(["second", "and the last"]).to_bytes());
     /// # Ok::<(), zonal::Error>(())
     /// ```
+    ///
+    /// # Errors
+    ///
+    /// If what it reads is damaged or malformed, or the file has changed or cannot be read. Also if memory runs out.
     pub fn to_image(&self) -> Result<Image, Error> {
         let (words, head) = (&self.words, self.head());
         let mut extractor = Extractor {

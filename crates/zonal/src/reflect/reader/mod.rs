@@ -70,8 +70,12 @@ impl Reader {
     /// An image of version 1 and a stream are read into memory and checked whole. A live file is read once to verify its
     /// checksum, without being kept; the reader then sees its latest commit for as long as it or any of its parts lives.
     ///
-    /// It fails if the file cannot be read or is no image, or if what it checks is damaged. These errors name the file;
-    /// those of later reads do not.
+    /// [`Reader`] has an example.
+    ///
+    /// # Errors
+    ///
+    /// If the file cannot be read or is no image, or what it checks is damaged. These errors name the file; those of later
+    /// reads do not.
     pub fn open(path: impl AsRef<Path>) -> Result<Reader, Error> {
         let open = || {
             let (file, metadata) = open_for_reading(path.as_ref())?;
@@ -103,7 +107,7 @@ impl Reader {
         Reader::of_body(Rc::new(Source::File(RefCell::new(body))), 0, &header, &schema)
     }
 
-    /// Reads an image that is in memory. It fails unless all its checksums match.
+    /// Reads an image that is in memory.
     ///
     /// ```
     /// use zonal::reflect::{Outline, Reader};
@@ -113,6 +117,10 @@ impl Reader {
     /// assert_eq!(reader.schema().name_of(0), "i8");
     /// # Ok::<(), zonal::Error>(())
     /// ```
+    ///
+    /// # Errors
+    ///
+    /// If it is no image, or any of its checksums does not match.
     pub fn from_image(mut image: Image) -> Result<Reader, Error> {
         if Header::read(&image)?.is_live() {
             image = image_of_bytes(&image)?;
@@ -133,11 +141,15 @@ impl Reader {
     }
 
     /// The image's types.
+    ///
+    /// [`from_image`](Self::from_image) has an example.
     pub fn schema(&self) -> &Schema {
         self.words.schema()
     }
 
     /// The zone's root.
+    ///
+    /// [`Reader`] has an example.
     pub fn root(&self) -> Part {
         Part::at(self.words.clone(), 0, 0)
     }
@@ -153,13 +165,15 @@ impl Reader {
     }
 
     /// The numbers of the zone's [exports](crate::Link), in ascending order. An item is an error if the table is damaged.
+    ///
+    /// [`export`](Self::export) has an example.
     pub fn export_numbers(&self) -> impl Iterator<Item = Result<u64, Error>> {
         let exports = (0..self.export_count()).map(|index| self.export_at(index));
         let current = exports.filter(|export| !export.as_ref().is_ok_and(Export::is_withdrawn));
         current.map(|export| export.map(|export| export.number))
     }
 
-    /// The object of the export with this number, which the root need not reach. It fails if what it reads is damaged.
+    /// The object of the export with this number, which the root need not reach.
     ///
     /// ```
     /// use zonal::reflect::{Outline, Reader};
@@ -177,6 +191,10 @@ impl Reader {
     /// assert_eq!(reader.export(number)?.unwrap().outline()?, Outline::Unsigned(42));
     /// # Ok::<(), Box<dyn std::error::Error>>(())
     /// ```
+    ///
+    /// # Errors
+    ///
+    /// If what it reads is damaged or malformed, or the file has changed or cannot be read.
     pub fn export(&self, number: u64) -> Result<Option<Part>, Error> {
         let found = bisect(self.export_count(), |index| Ok(self.export_at(index)?.number.cmp(&number)))?;
         let export = found.ok().map(|index| self.export_at(index)).transpose()?;

@@ -20,8 +20,7 @@ use crate::schema::{Field, Scalar, Shape, TypeIndex, Variant};
 /// It has the form that serde gives its type in JSON, as the paths of [`Value::get`](crate::reflect::Value::get) have. So a
 /// present option, a box, a `Ref`, a nested zone and a struct of one unnamed field stand for what they hold.
 ///
-/// Every call that returns a `Result` fails if what it reads is damaged or malformed, or if the file has changed or cannot be
-/// read. Each ends in a time that the file's size bounds, whatever its bytes are.
+/// Each call ends in a time that the file's size bounds, whatever its bytes are.
 ///
 /// ```
 /// use zonal::reflect::{Outline, Reader};
@@ -121,25 +120,43 @@ impl Part {
     }
 
     /// What its type is, before it is [unwrapped](Self::unwrapped).
+    ///
+    /// [`unwrapped`](Self::unwrapped) has an example.
     #[inline]
     pub fn shape(&self) -> &Shape {
         &self.words.schema().types[self.ty].shape
     }
 
     /// The zone that it lies in, for reading what a tagged word points at.
+    ///
+    /// [`Words`] has an example.
     #[inline]
     pub fn words(&self) -> &Words {
         &self.words
     }
 
     /// Where in [its zone](Self::words) it lies.
+    ///
+    /// [`Words`] has an example.
     #[inline]
     pub fn offset(&self) -> usize {
         self.at
     }
 
-    /// The value of the same type at another offset of its zone, such as a tagged word within the block of this one. It fails
-    /// if that lies outside the zone.
+    /// The value of the same type at another offset of its zone, such as a tagged word within the block of this one.
+    ///
+    /// ```
+    /// use zonal::reflect::{Outline, Reader};
+    ///
+    /// let first = Reader::from_image(zonal::Zone::<[u32; 2]>::new([5, 6]).to_bytes())?.root().get("0")?.unwrap();
+    /// assert_eq!(first.moved_to(first.offset() + 4)?.outline()?, Outline::Unsigned(6));
+    /// assert!(first.moved_to(8).is_err() && first.untagged()?.is_none());
+    /// # Ok::<(), zonal::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// If the value would lie outside the zone.
     #[inline]
     pub fn moved_to(&self, offset: usize) -> Result<Part, Error> {
         self.words.extent(offset, self.words.layouts()[self.ty].size)?;
@@ -147,6 +164,12 @@ impl Part {
     }
 
     /// If it is a tagged word that points: the string, vector, box or `Ref` that its tag stands for.
+    ///
+    /// [`moved_to`](Self::moved_to) has an example.
+    ///
+    /// # Errors
+    ///
+    /// If what it reads is damaged or malformed, or the file has changed or cannot be read.
     pub fn untagged(&self) -> Result<Option<Part>, Error> {
         let Shape::Custom { parts, .. } = self.shape() else { return Ok(None) };
         let Some((part, tag)) = tag_of(self.word()?) else { return Ok(None) };
@@ -243,12 +266,22 @@ impl Part {
     /// assert_eq!(root.shared_id()?, None);
     /// # Ok::<(), zonal::Error>(())
     /// ```
+    ///
+    /// # Errors
+    ///
+    /// If what it reads is damaged or malformed, or the file has changed or cannot be read.
     pub fn unwrapped(&self) -> Result<Part, Error> {
         Ok(self.innermost()?.0)
     }
 
     /// If a `Ref` leads to the [unwrapped](Self::unwrapped) value, a number that identifies the shared object in this image.
     /// Every cycle of a valid image passes through such a part, so this is the key for a visited set.
+    ///
+    /// [`unwrapped`](Self::unwrapped) has an example.
+    ///
+    /// # Errors
+    ///
+    /// If what it reads is damaged or malformed, or the file has changed or cannot be read.
     pub fn shared_id(&self) -> Result<Option<usize>, Error> {
         Ok(self.innermost()?.1)
     }
@@ -276,6 +309,12 @@ impl Part {
     }
 
     /// What it is.
+    ///
+    /// [`Outline`] has an example.
+    ///
+    /// # Errors
+    ///
+    /// If what it reads is damaged or malformed, or the file has changed or cannot be read.
     pub fn outline(&self) -> Result<Outline, Error> {
         let part = self.unwrapped()?;
         if let Some(text) = part.text_range()? {
@@ -313,6 +352,10 @@ impl Part {
     /// assert_eq!((name.as_deref(), first.outline()?), (Some("1"), Outline::Text("a".into())));
     /// # Ok::<(), zonal::Error>(())
     /// ```
+    ///
+    /// # Errors
+    ///
+    /// If what it reads is damaged or malformed, or the file has changed or cannot be read.
     pub fn children(&self) -> Result<Children, Error> {
         Children::of(self.unwrapped()?)
     }
@@ -321,6 +364,12 @@ impl Part {
     ///
     /// A key of text, an integer, a `bool` or a `char` is found through the map's index or order, without reading the map. A
     /// key of another type may have a hash or an order of its own, so the map is searched entry by entry if that fails.
+    ///
+    /// [`Part`] has an example.
+    ///
+    /// # Errors
+    ///
+    /// If what it reads is damaged or malformed, or the file has changed or cannot be read.
     pub fn get(&self, name: &str) -> Result<Option<Part>, Error> {
         let mut children = self.children()?;
         let position = match (&children.arrangement, children.owner.fields()) {
@@ -333,6 +382,12 @@ impl Part {
     }
 
     /// The value that a JSON Pointer such as `/packages/3/name` names, by [`get`](Self::get) at each step.
+    ///
+    /// [`Part`] has an example.
+    ///
+    /// # Errors
+    ///
+    /// If what it reads is damaged or malformed, or the file has changed or cannot be read.
     pub fn pointer(&self, pointer: &str) -> Result<Option<Part>, Error> {
         let Some(mut steps) = steps_of(pointer) else { return Ok(None) };
         steps.try_fold(Some(self.clone()), |part, step| part.map_or(Ok(None), |part| part.get(&step)))

@@ -55,7 +55,7 @@ struct OpenZone {
 /// that interprets a [tagged word](crate::schema::Shape::Custom), as Writ does.
 ///
 /// Offsets count from the start of the zone's body, and a word's *slot* is its offset. Any offset and any word are safe to
-/// pass. Each call fails if what it reads is damaged, lies outside the zone, or is not what it should be.
+/// pass.
 ///
 /// ```
 /// use zonal::reflect::Reader;
@@ -67,6 +67,12 @@ struct OpenZone {
 /// assert_eq!(len, 2);
 /// assert_eq!(words.text(words.word(first + 8)?, first + 8)?, "its position");
 /// assert_eq!(words.position_among(first, len, "by")?, Some(0));
+///
+/// // A short string lies in its word, after a byte for its length.
+/// let mut start = [0; 3];
+/// words.read(first, &mut start)?;
+/// assert_eq!((&start, words.bytes(first + 1, 2)?), (b"\x05by", b"by".to_vec()));
+/// assert_eq!((words.number(first, 1)?, words.utf8(first + 1, 2)?), (5, "by".into()));
 /// # Ok::<(), zonal::Error>(())
 /// ```
 #[derive(Clone)]
@@ -124,12 +130,25 @@ impl Words {
     }
 
     /// A number for the byte at `at` that no byte of another zone of the same image has.
+    ///
+    /// [`shared`](Self::shared) has an example.
     #[inline]
     pub fn id_of(&self, at: usize) -> usize {
         self.0.start.wrapping_add(at)
     }
 
     /// Fails unless a condition `holds`. `otherwise` ends the sentence "at byte `at` of its zone the image has".
+    ///
+    /// ```
+    /// let root = zonal::reflect::Reader::from_image(zonal::Zone::<u8>::new(3).to_bytes())?.root();
+    /// let error = root.words().ensure(root.words().number(0, 1)? % 2 == 0, 0, "an odd number").unwrap_err();
+    /// assert!(error.to_string().ends_with("an odd number"));
+    /// # Ok::<(), zonal::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// [`Malformed`](crate::ErrorKind::Malformed), if the condition does not hold.
     #[inline(always)]
     pub fn ensure(&self, holds: bool, at: usize, otherwise: &str) -> Result<(), Error> {
         if holds { Ok(()) } else { Err(malformed(at, otherwise)) }
@@ -156,6 +175,12 @@ impl Words {
     }
 
     /// Fills `bytes` from `at` on.
+    ///
+    /// [`Words`] has an example.
+    ///
+    /// # Errors
+    ///
+    /// If what it reads is damaged, lies outside the zone, or is not what it should be.
     pub fn read(&self, at: usize, bytes: &mut [u8]) -> Result<(), Error> {
         let mut filled = 0;
         self.pieces(at, bytes.len(), |piece| {
@@ -165,6 +190,12 @@ impl Words {
     }
 
     /// A copy of `len` bytes from `at` on.
+    ///
+    /// [`Words`] has an example.
+    ///
+    /// # Errors
+    ///
+    /// If what it reads is damaged, lies outside the zone, or is not what it should be.
     pub fn bytes(&self, at: usize, len: usize) -> Result<Vec<u8>, Error> {
         let mut bytes = Vec::new();
         bytes.try_reserve_exact(self.extent(at, len)?.len()).map_err(PlaceError::from)?;
@@ -182,6 +213,12 @@ impl Words {
     }
 
     /// The unsigned number in `size` bytes, which are at most 8.
+    ///
+    /// [`Words`] has an example.
+    ///
+    /// # Errors
+    ///
+    /// If what it reads is damaged, lies outside the zone, or is not what it should be.
     #[inline]
     pub fn number(&self, at: usize, size: usize) -> Result<u64, Error> {
         match size {
@@ -195,6 +232,12 @@ impl Words {
     }
 
     /// The word at `slot`.
+    ///
+    /// [`Words`] has an example.
+    ///
+    /// # Errors
+    ///
+    /// If what it reads is damaged, lies outside the zone, or is not what it should be.
     #[inline]
     pub fn word(&self, slot: usize) -> Result<u64, Error> {
         if self.0.form.bytes == 8 { self.number(slot, 8) } else { self.number(slot, 4) }
@@ -208,6 +251,17 @@ impl Words {
 
     /// The block that the box whose `word` is at `slot` owns. In a saved image that lies after its slot, so following
     /// owners never leads in a circle.
+    ///
+    /// ```
+    /// let image = zonal::Zone::<zonal::Box<u32>>::new(zonal::Boxed(7)).to_bytes();
+    /// let words = zonal::reflect::Reader::from_image(image)?.root().words().clone();
+    /// assert_eq!(words.number(words.boxed(words.word(0)?, 0)?, 4)?, 7);
+    /// # Ok::<(), zonal::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// If what it reads is damaged, lies outside the zone, or is not what it should be.
     #[inline]
     pub fn boxed(&self, word: u64, slot: usize) -> Result<usize, Error> {
         let block = self.target(word, slot)?;
@@ -216,6 +270,23 @@ impl Words {
     }
 
     /// The object that the `Ref` whose `word` is at `slot` points at.
+    ///
+    /// ```
+    /// let mut zone = zonal::Zone::<Option<zonal::Ref<u32>>>::new(zonal::Empty);
+    /// zone.edit(|z| {
+    ///     let seven = z.add::<u32>(7);
+    ///     z.set(Some(seven));
+    /// });
+    /// let root = zonal::reflect::Reader::from_image(zone.to_bytes())?.root();
+    /// let words = root.words();
+    /// let object = words.shared(words.word(0)?, 0)?;
+    /// assert_eq!((words.number(object, 4)?, Some(words.id_of(object))), (7, root.shared_id()?));
+    /// # Ok::<(), zonal::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// If what it reads is damaged, lies outside the zone, or is not what it should be.
     #[inline]
     pub fn shared(&self, word: u64, slot: usize) -> Result<usize, Error> {
         let object = self.target(word, slot)? + self.0.form.shared_offset as usize;
@@ -223,6 +294,12 @@ impl Words {
     }
 
     /// Where the elements of the vector whose `word` is at `slot` start, and how many there are. Each has `element` bytes.
+    ///
+    /// [`Words`] has an example.
+    ///
+    /// # Errors
+    ///
+    /// If what it reads is damaged, lies outside the zone, or is not what it should be.
     #[inline]
     pub fn list(&self, word: u64, slot: usize, element: usize) -> Result<(usize, usize), Error> {
         if word == 1 {
@@ -246,12 +323,24 @@ impl Words {
     }
 
     /// The `len` bytes of text from `at` on.
+    ///
+    /// [`Words`] has an example.
+    ///
+    /// # Errors
+    ///
+    /// If what it reads is damaged, lies outside the zone, or is not what it should be.
     pub fn utf8(&self, at: usize, len: usize) -> Result<String, Error> {
         String::from_utf8(self.bytes(at, len)?)
             .map_err(|error| malformed(at + error.utf8_error().valid_up_to(), "text that is not UTF-8"))
     }
 
     /// The text of the string whose `word` is at `slot`.
+    ///
+    /// [`Words`] has an example.
+    ///
+    /// # Errors
+    ///
+    /// If what it reads is damaged, lies outside the zone, or is not what it should be.
     pub fn text(&self, word: u64, slot: usize) -> Result<String, Error> {
         let text = self.text_range(word, slot)?;
         self.utf8(text.start, text.len())
@@ -275,6 +364,12 @@ impl Words {
     }
 
     /// The position of `key` among `len` strings that lie side by side from `first` on.
+    ///
+    /// [`Words`] has an example.
+    ///
+    /// # Errors
+    ///
+    /// If what it reads is damaged, lies outside the zone, or is not what it should be.
     pub fn position_among(&self, first: usize, len: usize, key: &str) -> Result<Option<usize>, Error> {
         let size = self.0.form.bytes as usize;
         for (position, slot) in self.extent(first, len.saturating_mul(size))?.step_by(size).enumerate() {
@@ -286,6 +381,17 @@ impl Words {
     }
 
     /// The position of `key` in the `HashMap<String, ()>` at `map`, found through its index.
+    ///
+    /// ```
+    /// let image = zonal::Zone::<zonal::HashMap<zonal::String, ()>>::new([("a", ()), ("b", ())]).to_bytes();
+    /// let root = zonal::reflect::Reader::from_image(image)?.root();
+    /// assert_eq!(root.words().position_in(root.offset(), "b")?, Some(1));
+    /// # Ok::<(), zonal::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// If what it reads is damaged, lies outside the zone, or is not what it should be.
     pub fn position_in(&self, map: usize, key: &str) -> Result<Option<usize>, Error> {
         let size = self.0.form.bytes as usize;
         let (first, len) = self.list(self.word(map)?, map, size)?;
