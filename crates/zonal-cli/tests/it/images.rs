@@ -25,10 +25,12 @@ fn zonal(line: &str) -> Result<String, String> {
 #[test]
 fn the_command_prints_all_of_each_image() {
     for (image, text) in [("typed", "typed"), ("slab", "typed"), ("nested", "nested"), ("writ", "writ")] {
-        assert_eq!(zonal(&format!("check {image}.zone")).unwrap(), format!("{image}.zone: ok"));
         let expected =
             Document::from_text(&std::fs::read_to_string(path(&format!("{text}.writ"))).unwrap()).unwrap();
-        assert_eq!(zonal(&format!("dump {image}.zone --to writ")).unwrap(), expected.to_string());
+        for file in [format!("{image}.zone"), format!("../v2/{image}.zone")] {
+            assert_eq!(zonal(&format!("check {file}")).unwrap(), format!("{file}: ok"));
+            assert_eq!(zonal(&format!("dump {file} --to writ")).unwrap(), expected.to_string());
+        }
     }
 }
 
@@ -44,6 +46,13 @@ fn get_follows_a_pointer_through_any_zone() {
         ("nested.zone /notes/0/tags/1", "1.5"),
         ("nested.zone /heap/0/depth", "2"),
         ("nested.zone /libc", r#"{"zone":7,"export":1}"#),
+        ("../v2/chunked.zone /32999", "118"),
+        ("../v2/mirrored.zone /hosts/192.0.2.1", r#""[2001:db8::1%7]:443""#),
+        ("../v2/mirrored.zone /wide/0", r#""1267650600228229401496703205376""#),
+        ("../v2/mirrored.zone /start", r#""2001-09-09T01:46:40.5Z""#),
+        ("../v2/live.zone /texts/14", r#""package 7""#),
+        ("../v2/live.zone /state --export 10", r#"{"Broken":7}"#),
+        ("../v2/live-writ.zone /packed/flat/10", "7"),
     ];
     for (arguments, expected) in found {
         assert_eq!(zonal(&format!("get {arguments}")).as_deref(), Ok(expected));

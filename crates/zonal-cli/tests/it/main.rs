@@ -1,6 +1,6 @@
 //! Runs the `zonal` command as a user would.
 
 mod documents;
+mod formats;
 mod images;
 mod scheme;
-mod version_1;
