@@ -8,6 +8,9 @@ use crate::{Result, Suites, rows_of, show_ratio};
 
 /// A suite, a metric, and what to call them.
 const BARS: &[[&str; 3]] = &[
+    ["mirror", "serialize", "Mirror: serialize"],
+    ["mirror", "validate", "validate"],
+    ["mirror", "deserialize", "deserialize"],
     ["file", "lookup", "ZoneFile: look up"],
     ["file", "hop", "follow edges"],
     ["file", "scan", "scan"],
