@@ -154,6 +154,20 @@ impl<T: Root<Discipline: Region>> Zone<T> {
     /// names of their fields and variants, or converted as their annotations say.
     /// Whatever would lose or reinterpret data is an error. The file is not
     /// changed, and one that is already current costs no more than `open`.
+    ///
+    /// ```
+    /// use zonal::{Vec, Zone};
+    ///
+    /// # let folder = tempfile::tempdir()?;
+    /// # let path = folder.path().join("sizes.zone");
+    /// Zone::<Vec<u16>>::new([1, 2]).save(&path)?;
+    /// assert_eq!(*Zone::<Vec<u64>>::migrate(&path)?, [1, 2]);
+    /// # Ok::<(), zonal::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// If the file cannot be read, and as for [`migrate_bytes`](Self::migrate_bytes).
     #[cfg(feature = "std")]
     pub fn migrate(path: impl AsRef<std::path::Path>) -> Result<Zone<T>, Error> {
         use crate::image::file::{open_with, read_open_file};
@@ -183,6 +197,11 @@ impl<T: Root<Discipline: Region>> Zone<T> {
     /// assert_eq!((book.name.as_str(), book.pages, book.edition), ("Zones", 90, 1));
     /// # Ok::<(), zonal::Error>(())
     /// ```
+    ///
+    /// # Errors
+    ///
+    /// If the image is damaged. The kind is [`ErrorKind::Migration`] if a field would be lost or has no value, if a value
+    /// does not fit its new type, or if a conversion or a `validate` hook refuses one.
     pub fn migrate_bytes(image: &[u8]) -> Result<Zone<T>, Error> {
         let target = Target::of::<T>();
         #[cfg(feature = "std")]
@@ -196,6 +215,17 @@ impl<T: Root<Discipline: Region>> Zone<T> {
     }
 
     /// Like [`from_image`](Self::from_image), but the image may have been written with older types.
+    ///
+    /// ```
+    /// use zonal::Zone;
+    ///
+    /// assert_eq!(*Zone::<i64>::migrate_image(Zone::<i8>::new(-7).to_bytes())?, -7);
+    /// # Ok::<(), zonal::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// As for [`migrate_bytes`](Self::migrate_bytes).
     pub fn migrate_image(image: Image) -> Result<Zone<T>, Error> {
         let target = Target::of::<T>();
         if !target.differs_from(&image) {
@@ -225,7 +255,7 @@ impl<T: Root<Discipline: Region>> Zone<T> {
 #[cfg(feature = "std")]
 impl crate::reflect::Part {
     /// A zone with a copy of this value and of all that it reaches, checked in full and converted as by
-    /// [`Zone::migrate_image`]. It also fails if the value does not fit `T`.
+    /// [`Zone::migrate_image`].
     ///
     /// ```
     /// use zonal::{Vec, Zone};
@@ -236,6 +266,10 @@ impl crate::reflect::Part {
     /// assert_eq!(*row.to_zone::<Vec<u64>>()?, [3, 4]);
     /// # Ok::<(), zonal::Error>(())
     /// ```
+    ///
+    /// # Errors
+    ///
+    /// If what it reads is damaged, or if the value does not convert to `T`.
     pub fn to_zone<T: Root<Discipline: Region>>(&self) -> Result<Zone<T>, Error> {
         Zone::migrate_image(self.to_image()?)
     }
@@ -243,11 +277,40 @@ impl crate::reflect::Part {
 
 impl Value<'_> {
     /// A zone with a copy of this value and of all that it reaches, converted as by [`Zone::migrate_bytes`].
+    ///
+    /// ```
+    /// use zonal::{Vec, Zone};
+    ///
+    /// let image = Zone::<Vec<Vec<u16>>>::new([[1, 2], [3, 4]]).to_bytes();
+    /// let reflection = zonal::reflect::Reflection::new(&image)?;
+    /// assert_eq!(*reflection.root().get("1").unwrap().to_zone::<Vec<u64>>()?, [3, 4]);
+    /// # Ok::<(), zonal::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// If the value does not convert to `T`.
     pub fn to_zone<T: Root<Discipline: Region>>(self) -> Result<Zone<T>, Error> {
         open_converted(Target::of::<T>().convert_values(&[self], 0)?)
     }
 
     /// Like [`to_zone`](Self::to_zone) for many values at once. What they share stays shared.
+    ///
+    /// ```
+    /// use zonal::reflect::{Reflection, Value};
+    /// use zonal::{Relocatable, Vec, Zone};
+    ///
+    /// let image = Zone::<Vec<u16>>::new([1, 2, 3]).to_bytes();
+    /// let reflection = Reflection::new(&image)?;
+    /// let ends = ["0", "2"].map(|index| reflection.root().get(index).unwrap());
+    /// let copies = Value::all_to_zone::<u64, Relocatable>(&ends)?;
+    /// assert_eq!((*copies[0], *copies[1]), (1, 3));
+    /// # Ok::<(), zonal::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// If one of the values does not convert to `T`.
     ///
     /// # Panics
     ///

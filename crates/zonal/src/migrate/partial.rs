@@ -36,7 +36,13 @@ pub struct Partial<P> {
 }
 
 impl<P> Partial<P> {
-    /// What the image's types have and the program's lack, such as `Package.stars`. [`Partial`] has an example.
+    /// What the image's types have and the program's lack, such as `Package.stars`.
+    ///
+    /// ```
+    /// let bytes = zonal::to_bytes(&(1_u8, 2_u8, 3_u8))?;
+    /// assert_eq!(zonal::from_bytes_partial::<(u8, u8)>(&bytes)?.skipped(), ["Tuple.2"]);
+    /// # Ok::<(), zonal::Error>(())
+    /// ```
     pub fn skipped(&self) -> &[String] {
         &self.skipped
     }
@@ -109,7 +115,15 @@ impl<T: Root<Discipline: Region>> Zone<T> {
         Zone::from_bytes_partial(&crate::image::read_file(path)?).map_err(|error| error.in_file(path))
     }
 
-    /// Like [`open_partial`](Self::open_partial), from bytes. [`Partial`] has an example.
+    /// Like [`open_partial`](Self::open_partial), from bytes.
+    ///
+    /// ```
+    /// use zonal::{Mirrored, Zone};
+    ///
+    /// let bytes = zonal::to_bytes(&(1_u8, 2_u8, 3_u8))?;
+    /// assert_eq!(Zone::<Mirrored<(u8, u8)>>::from_bytes_partial(&bytes)?.1, 2);
+    /// # Ok::<(), zonal::Error>(())
+    /// ```
     ///
     /// # Errors
     ///

@@ -49,7 +49,13 @@ pub fn convert_mirrored<I: for<'a> Restore<'a>, W: Via<T>, T>(
     })
 }
 
-/// A value that has been read by [`migrate`](fn@crate::migrate) or [`migrate_bytes`], which have examples.
+/// A value that has been read by [`migrate`](fn@crate::migrate) or [`migrate_bytes`].
+///
+/// ```
+/// let read = zonal::migrate_bytes::<Option<u64>>(&zonal::to_bytes(&7_u8)?)?;
+/// assert_eq!((read.value, read.was_migrated), (Some(7), true));
+/// # Ok::<(), zonal::Error>(())
+/// ```
 #[derive(Debug)]
 #[non_exhaustive]
 pub struct Migrated<T> {

@@ -10,6 +10,16 @@ use super::{Body, Kind, Layouts, Value};
 use crate::schema::{Field, MapType, Scalar, Schema, Shape, TypeIndex};
 
 /// The keys of a map, each with its value.
+///
+/// ```
+/// use zonal::reflect::{Kind, Reflection};
+///
+/// let image = zonal::Zone::<zonal::HashMap<zonal::String, u16>>::new([("http", 80), ("ssh", 22)]).to_bytes();
+/// let reflection = Reflection::new(&image)?;
+/// let Kind::Map(entries) = reflection.root().kind() else { unreachable!() };
+/// assert!(entries.map(|(key, _)| key.as_name().unwrap()).eq(["http", "ssh"]));
+/// # Ok::<(), zonal::Error>(())
+/// ```
 #[derive(Clone, Debug)]
 pub struct Entries<'a> {
     map: Value<'a>,
@@ -141,11 +151,31 @@ impl<'a> Entries<'a> {
     }
 
     /// Each entry as a struct with the fields `key` and `value`.
+    ///
+    /// ```
+    /// use zonal::reflect::{Kind, Reflection};
+    ///
+    /// let image = zonal::Zone::<zonal::HashMap<zonal::String, u16>>::new([("http", 80)]).to_bytes();
+    /// let reflection = Reflection::new(&image)?;
+    /// let Kind::Map(entries) = reflection.root().kind() else { unreachable!() };
+    /// assert!(matches!(entries.pairs().next().unwrap().get("value").unwrap().kind(), Kind::Unsigned(80)));
+    /// # Ok::<(), zonal::Error>(())
+    /// ```
     pub fn pairs(mut self) -> impl Iterator<Item = Value<'a>> {
         core::iter::from_fn(move || self.next_pair())
     }
 
     /// Whether every key has a [name](Value::as_name), as the keys of a JSON object must.
+    ///
+    /// ```
+    /// use zonal::reflect::{Kind, Reflection};
+    ///
+    /// let image = zonal::Zone::<zonal::HashMap<zonal::String, u16>>::new([("http", 80)]).to_bytes();
+    /// let reflection = Reflection::new(&image)?;
+    /// let Kind::Map(entries) = reflection.root().kind() else { unreachable!() };
+    /// assert!(entries.has_named_keys());
+    /// # Ok::<(), zonal::Error>(())
+    /// ```
     pub fn has_named_keys(&self) -> bool {
         NamedKey::of(&self.map.image.schema, &self.map.image.layouts, self.ty.key.ty).is_some()
     }
@@ -176,6 +206,16 @@ impl<'a> Value<'a> {
     }
 
     /// The value as the key of a JSON object: text, an integer, a `bool`, a `char` or a variant without fields.
+    ///
+    /// ```
+    /// use zonal::reflect::Reflection;
+    ///
+    /// let image = zonal::Zone::<zonal::Vec<u16>>::new([80]).to_bytes();
+    /// let reflection = Reflection::new(&image)?;
+    /// assert_eq!(reflection.root().get("0").unwrap().as_name().as_deref(), Some("80"));
+    /// assert_eq!(reflection.root().as_name(), None);
+    /// # Ok::<(), zonal::Error>(())
+    /// ```
     pub fn as_name(self) -> Option<Cow<'a, str>> {
         match self.unwrapped().kind() {
             Kind::Text(text) => Some(text.into()),

@@ -52,6 +52,15 @@ use crate::schema::Schema;
 use crate::{Error, ErrorKind};
 
 /// An image that has been checked against its own schema.
+///
+/// ```
+/// use zonal::reflect::{Kind, Reflection};
+///
+/// let image = zonal::Zone::<zonal::Vec<u16>>::new([7, 8]).to_bytes();
+/// let reflection = Reflection::new(&image)?;
+/// assert!(matches!(reflection.root().get("1").unwrap().kind(), Kind::Unsigned(8)));
+/// # Ok::<(), zonal::Error>(())
+/// ```
 pub struct Reflection<'a> {
     pub(crate) image: &'a [u8],
     header: Header,
@@ -139,6 +148,18 @@ impl<'a> Family<'a> {
 impl<'a> Reflection<'a> {
     /// Checks an image of any type and discipline, at any alignment, in time linear in its size. It applies the
     /// rules of [`Zone::open`](crate::Zone::open), except the `validate` hooks of types, which are code.
+    ///
+    /// ```
+    /// use zonal::reflect::Reflection;
+    ///
+    /// let image = zonal::Zone::<u64>::new(7).to_bytes();
+    /// assert!(Reflection::new(&image).is_ok());
+    /// assert_eq!(Reflection::new(&image[..image.len() - 1]).unwrap_err().kind(), zonal::ErrorKind::Truncated);
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// If the bytes are no image, or it is cut short, damaged or malformed.
     pub fn new(image: &'a [u8]) -> Result<Reflection<'a>, Error> {
         let mut family = Family::default();
         let (mut zone, mut waiting) = family.check(image, Parts::of(image, Checksum::Verify)?)?;
@@ -160,27 +181,79 @@ impl<'a> Reflection<'a> {
     }
 
     /// The image's header.
+    ///
+    /// ```
+    /// use zonal::reflect::Reflection;
+    ///
+    /// let image = zonal::Zone::<u8>::new(7).to_bytes();
+    /// let reflection = Reflection::new(&image)?;
+    /// assert_eq!(reflection.header().len, image.len() as u64);
+    /// # Ok::<(), zonal::Error>(())
+    /// ```
     pub fn header(&self) -> &Header {
         &self.header
     }
 
     /// The image's types. It displays as Rust-like source.
+    ///
+    /// ```
+    /// use zonal::reflect::Reflection;
+    ///
+    /// let image = zonal::Zone::<zonal::Vec<u16>>::new([7, 8]).to_bytes();
+    /// let reflection = Reflection::new(&image)?;
+    /// assert_eq!(reflection.schema().name_of(0), "Vec<u16>");
+    /// # Ok::<(), zonal::Error>(())
+    /// ```
     pub fn schema(&self) -> &Schema {
         &self.schema
     }
 
     /// The zone's root.
+    ///
+    /// ```
+    /// use zonal::reflect::{Kind, Reflection};
+    ///
+    /// let image = zonal::Zone::<bool>::new(true).to_bytes();
+    /// let reflection = Reflection::new(&image)?;
+    /// assert!(matches!(reflection.root().kind(), Kind::Bool(true)));
+    /// # Ok::<(), zonal::Error>(())
+    /// ```
     pub fn root(&self) -> Value<'_> {
         Value::object(self, 0, 0)
     }
 
     /// The number and the object of each export, which the root need not reach.
+    ///
+    /// ```
+    /// use zonal::reflect::{Kind, Reflection};
+    /// use zonal::{Empty, Ref, Zone, ZoneId};
+    ///
+    /// let mut zone = Zone::<zonal::Vec<Ref<u32>>>::new(Empty);
+    /// zone.set_id(ZoneId::new(1).unwrap());
+    /// let link = zone.edit(|z| z.export(z.add(42_u32)))?;
+    ///
+    /// let image = zone.to_bytes();
+    /// let reflection = Reflection::new(&image)?;
+    /// let (number, object) = reflection.exports().next().unwrap();
+    /// assert!(number == link.number() && matches!(object.kind(), Kind::Unsigned(42)));
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
     pub fn exports(&self) -> impl ExactSizeIterator<Item = (u64, Value<'_>)> {
         let object = |export: Export| Value::object(self, export.ty as usize, export.offset as usize);
         self.export_table().map(move |export| (export.number, object(export)))
     }
 
     /// This zone and every zone that is nested in it, at any depth.
+    ///
+    /// ```
+    /// use zonal::reflect::Reflection;
+    ///
+    /// let child = zonal::Zone::<u8>::new(7);
+    /// let image = zonal::Zone::<zonal::Nested<u8>>::new(&child).to_bytes();
+    /// let reflection = Reflection::new(&image)?;
+    /// assert!(reflection.zones().map(|zone| zone.schema().name_of(0)).eq(["Nested<u8>", "u8"]));
+    /// # Ok::<(), zonal::Error>(())
+    /// ```
     pub fn zones(&self) -> impl Iterator<Item = &Reflection<'a>> {
         let mut pending = vec![self];
         core::iter::from_fn(move || {

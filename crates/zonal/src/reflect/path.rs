@@ -43,6 +43,16 @@ fn numbered<'a>(values: impl Iterator<Item = Value<'a>> + 'a) -> Children<'a> {
 
 impl<'a> Kind<'a> {
     /// What a present option, a box, a `Ref`, a nested zone or a struct of one unnamed field holds.
+    ///
+    /// ```
+    /// use zonal::reflect::{Kind, Reflection};
+    ///
+    /// let image = zonal::Zone::<zonal::Box<u8>>::new(zonal::Boxed(7)).to_bytes();
+    /// let reflection = Reflection::new(&image)?;
+    /// let inner = reflection.root().kind().wrapped().unwrap();
+    /// assert!(matches!(inner.kind(), Kind::Unsigned(7)) && inner.kind().wrapped().is_none());
+    /// # Ok::<(), zonal::Error>(())
+    /// ```
     pub fn wrapped(&self) -> Option<Value<'a>> {
         match self {
             Kind::Option(Some(value))
@@ -76,6 +86,15 @@ impl<'a> Kind<'a> {
 impl<'a> Value<'a> {
     /// The value inside all that is [wrapped](Kind::wrapped) around it. If `Ref`s lead only to each other, it is
     /// one of them.
+    ///
+    /// ```
+    /// use zonal::reflect::{Kind, Reflection};
+    ///
+    /// let image = zonal::to_bytes(&Some(Box::new(7_u8)))?;
+    /// let reflection = Reflection::new(&image)?;
+    /// assert!(matches!(reflection.root().unwrapped().kind(), Kind::Unsigned(7)));
+    /// # Ok::<(), zonal::Error>(())
+    /// ```
     pub fn unwrapped(mut self) -> Value<'a> {
         let mut refs = 0;
         loop {
@@ -94,6 +113,16 @@ impl<'a> Value<'a> {
 
     /// A part of the [unwrapped](Self::unwrapped) value: a field, the content of a variant or the value of a key
     /// by its name, or an element by its index. A map is searched entry by entry.
+    ///
+    /// ```
+    /// use zonal::reflect::{Kind, Reflection};
+    ///
+    /// let image = zonal::Zone::<zonal::HashMap<zonal::String, u16>>::new([("http", 80)]).to_bytes();
+    /// let reflection = Reflection::new(&image)?;
+    /// assert!(matches!(reflection.root().get("http").unwrap().kind(), Kind::Unsigned(80)));
+    /// assert!(reflection.root().get("ssh").is_none());
+    /// # Ok::<(), zonal::Error>(())
+    /// ```
     pub fn get(self, name: &str) -> Option<Value<'a>> {
         match self.unwrapped().kind() {
             Kind::Sequence(mut elements) => elements.nth(index_in(name)?),
@@ -105,11 +134,29 @@ impl<'a> Value<'a> {
 
     /// This value and all that it reaches, in nested zones too, each once. It does not look into a
     /// [tagged word](Kind::Custom), or yield the elements of a sequence of scalars.
+    ///
+    /// ```
+    /// use zonal::reflect::{Kind, Reflection};
+    ///
+    /// let image = zonal::Zone::<zonal::Vec<zonal::String>>::new(["a", "b"]).to_bytes();
+    /// let reflection = Reflection::new(&image)?;
+    /// assert_eq!(reflection.root().reached().filter(|value| matches!(value.kind(), Kind::Text(_))).count(), 2);
+    /// # Ok::<(), zonal::Error>(())
+    /// ```
     pub fn reached(self) -> impl Iterator<Item = Value<'a>> {
         reached_from(iter::once(self))
     }
 
     /// The value that a JSON Pointer such as `/packages/3/name` names, by [`get`](Self::get) at each step.
+    ///
+    /// ```
+    /// use zonal::reflect::{Kind, Reflection};
+    ///
+    /// let image = zonal::Zone::<[[u8; 2]; 2]>::new([[1, 2], [3, 4]]).to_bytes();
+    /// let reflection = Reflection::new(&image)?;
+    /// assert!(matches!(reflection.root().pointer("/1/0").unwrap().kind(), Kind::Unsigned(3)));
+    /// # Ok::<(), zonal::Error>(())
+    /// ```
     pub fn pointer(self, pointer: &str) -> Option<Value<'a>> {
         steps_of(pointer)?.try_fold(self, |value, name| value.get(&name))
     }
@@ -150,6 +197,19 @@ fn reached_from<'a>(roots: impl Iterator<Item = Value<'a>> + 'a) -> impl Iterato
 
 impl Reflection<'_> {
     /// Like [`Value::reached`], from the root and from the exports of every zone. An exported object may come twice.
+    ///
+    /// ```
+    /// use zonal::reflect::{Kind, Reflection};
+    /// use zonal::{Empty, Ref, Zone, ZoneId};
+    ///
+    /// let mut zone = Zone::<zonal::Vec<Ref<u32>>>::new(Empty);
+    /// zone.set_id(ZoneId::new(1).unwrap());
+    /// zone.edit(|z| z.export(z.add(42_u32)))?;
+    ///
+    /// let image = zone.to_bytes();
+    /// assert!(Reflection::new(&image)?.values().any(|value| matches!(value.kind(), Kind::Unsigned(42))));
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
     pub fn values(&self) -> impl Iterator<Item = Value<'_>> {
         let exports = self.zones().flat_map(|zone| zone.exports().map(|export| export.1));
         reached_from(iter::once(self.root()).chain(exports))

@@ -12,6 +12,19 @@ use crate::raw::{Export, LIST_HEADER, SHARED_HEADER, block_size};
 use crate::schema::{Schema, Shape, TypeIndex};
 
 /// The bytes that count toward one type: a struct or enum, the root, or the target of a `Ref`.
+///
+/// ```
+/// use zonal::reflect::Reflection;
+///
+/// #[zonal::zoned]
+/// struct Point { x: u8, y: u32 }
+///
+/// let image = zonal::Zone::<zonal::Vec<Point>>::new((0..100).map(|y| Point { x: 0, y })).to_bytes();
+/// let reflection = Reflection::new(&image)?;
+/// let largest = &reflection.usage()[0];
+/// assert_eq!((largest.name.as_str(), largest.values, largest.bytes), ("Point", 100, 800));
+/// # Ok::<(), zonal::Error>(())
+/// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct TypeUsage {
@@ -26,6 +39,19 @@ pub struct TypeUsage {
 }
 
 /// The bytes of a field and of all that it owns, less those that count toward another type.
+///
+/// ```
+/// use zonal::reflect::Reflection;
+///
+/// #[zonal::zoned]
+/// struct Point { x: u8, y: u32 }
+///
+/// let image = zonal::Zone::<zonal::Vec<Point>>::new((0..100).map(|y| Point { x: 0, y })).to_bytes();
+/// let reflection = Reflection::new(&image)?;
+/// let largest = &reflection.usage()[0].fields[0];
+/// assert_eq!((largest.name.as_str(), largest.bytes), ("y", 400));
+/// # Ok::<(), zonal::Error>(())
+/// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct FieldUsage {
@@ -71,6 +97,16 @@ struct Survey<'a> {
 impl Reflection<'_> {
     /// Where the bytes go, largest type first; types of one name count as one. Each byte counts once, so with the
     /// header and the schema they add up to the image, less the gaps and the spare room of a live file.
+    ///
+    /// ```
+    /// use zonal::reflect::Reflection;
+    ///
+    /// let image = zonal::Zone::<zonal::Vec<u16>>::new(0..1000).to_bytes();
+    /// let reflection = Reflection::new(&image)?;
+    /// let largest = &reflection.usage()[0];
+    /// assert!(largest.name == "Vec<u16>" && largest.bytes > 2000);
+    /// # Ok::<(), zonal::Error>(())
+    /// ```
     pub fn usage(&self) -> Vec<TypeUsage> {
         let mut totals = Totals::new();
         self.zones().for_each(|zone| Survey::of(zone).add_to(&mut totals));

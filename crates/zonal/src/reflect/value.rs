@@ -11,6 +11,16 @@ use crate::format::schema::Notation;
 use crate::schema::{Field, Scalar, Shape, TypeIndex};
 
 /// A value in an image. It is cheap to copy, and nothing is read until [`kind`](Self::kind) asks.
+///
+/// ```
+/// use zonal::reflect::Reflection;
+///
+/// let image = zonal::Zone::<zonal::Vec<u16>>::new([7, 8]).to_bytes();
+/// let reflection = Reflection::new(&image)?;
+/// let (first, second) = (reflection.root().get("0").unwrap(), reflection.root().get("1").unwrap());
+/// assert!(first != second && first.ty() == second.ty());
+/// # Ok::<(), zonal::Error>(())
+/// ```
 #[derive(Clone, Copy)]
 pub struct Value<'a> {
     pub(crate) image: &'a Reflection<'a>,
@@ -25,6 +35,16 @@ pub struct Value<'a> {
 }
 
 /// What a [`Value`] is.
+///
+/// ```
+/// use zonal::reflect::{Kind, Reflection};
+///
+/// let image = zonal::Zone::<zonal::Option<i8>>::new(Some(-7)).to_bytes();
+/// let reflection = Reflection::new(&image)?;
+/// let Kind::Option(Some(number)) = reflection.root().kind() else { unreachable!() };
+/// assert!(matches!(number.kind(), Kind::Signed(-7)));
+/// # Ok::<(), zonal::Error>(())
+/// ```
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub enum Kind<'a> {
@@ -121,21 +141,58 @@ impl<'a> Value<'a> {
     }
 
     /// The zone that it lies in, which may be a nested one.
+    ///
+    /// ```
+    /// use zonal::reflect::Reflection;
+    ///
+    /// let child = zonal::Zone::<u8>::new(7);
+    /// let image = zonal::Zone::<zonal::Nested<u8>>::new(&child).to_bytes();
+    /// let reflection = Reflection::new(&image)?;
+    /// assert_eq!(reflection.root().unwrapped().zone().schema().name_of(0), "u8");
+    /// # Ok::<(), zonal::Error>(())
+    /// ```
     pub fn zone(self) -> &'a Reflection<'a> {
         self.image
     }
 
     /// Its type, in the [schema](Reflection::schema) of its zone.
+    ///
+    /// ```
+    /// use zonal::reflect::Reflection;
+    ///
+    /// let image = zonal::Zone::<zonal::Vec<u16>>::new([7]).to_bytes();
+    /// let reflection = Reflection::new(&image)?;
+    /// assert_eq!(reflection.schema().name_of(reflection.root().get("0").unwrap().ty()), "u16");
+    /// # Ok::<(), zonal::Error>(())
+    /// ```
     pub fn ty(self) -> TypeIndex {
         self.ty
     }
 
     /// What its type is.
+    ///
+    /// ```
+    /// use zonal::reflect::Reflection;
+    ///
+    /// let image = zonal::Zone::<zonal::String>::new("text").to_bytes();
+    /// let reflection = Reflection::new(&image)?;
+    /// assert_eq!(*reflection.root().shape(), zonal::schema::Shape::String);
+    /// # Ok::<(), zonal::Error>(())
+    /// ```
     pub fn shape(self) -> &'a Shape {
         &self.image.schema.types[self.ty].shape
     }
 
     /// What it is, with its content.
+    ///
+    /// ```
+    /// use zonal::reflect::{Kind, Reflection};
+    ///
+    /// let image = zonal::Zone::<zonal::String>::new("text").to_bytes();
+    /// let reflection = Reflection::new(&image)?;
+    /// assert!(matches!(reflection.root().kind(), Kind::Text("text")));
+    /// # Ok::<(), zonal::Error>(())
+    /// ```
     pub fn kind(self) -> Kind<'a> {
         let stored = self.stored_kind();
         match stored {
@@ -263,6 +320,17 @@ impl fmt::Debug for Value<'_> {
 }
 
 /// The elements of a sequence. Skipping with `nth` costs nothing.
+///
+/// ```
+/// use zonal::reflect::{Kind, Reflection};
+///
+/// let image = zonal::Zone::<zonal::Vec<u16>>::new(0..1000).to_bytes();
+/// let reflection = Reflection::new(&image)?;
+/// let Kind::Sequence(mut elements) = reflection.root().kind() else { unreachable!() };
+/// assert!(matches!(elements.nth(998).unwrap().kind(), Kind::Unsigned(998)));
+/// assert_eq!(elements.len(), 1);
+/// # Ok::<(), zonal::Error>(())
+/// ```
 #[derive(Clone, Debug)]
 pub struct Elements<'a> {
     first: Value<'a>,
@@ -275,6 +343,16 @@ impl<'a> Elements<'a> {
     }
 
     /// If the elements are numbers, `bool`s or `char`s: which, and the little-endian bytes of those that remain.
+    ///
+    /// ```
+    /// use zonal::reflect::{Kind, Reflection};
+    ///
+    /// let image = zonal::Zone::<zonal::Vec<u16>>::new([1, 258]).to_bytes();
+    /// let reflection = Reflection::new(&image)?;
+    /// let Kind::Sequence(elements) = reflection.root().kind() else { unreachable!() };
+    /// assert_eq!(elements.scalars(), Some((zonal::schema::Scalar::U16, &[1, 0, 2, 1][..])));
+    /// # Ok::<(), zonal::Error>(())
+    /// ```
     pub fn scalars(&self) -> Option<(Scalar, &'a [u8])> {
         let Shape::Scalar(scalar) = *self.first.shape() else { return None };
         let start = self.first.at + self.indices.start * self.size();
@@ -301,6 +379,19 @@ impl<'a> Iterator for Elements<'a> {
 impl ExactSizeIterator for Elements<'_> {}
 
 /// The fields of a struct or variant, each with its name.
+///
+/// ```
+/// use zonal::reflect::{Kind, Reflection};
+///
+/// #[zonal::zoned]
+/// struct Point { x: u8, y: u32 }
+///
+/// let image = zonal::Zone::<Point>::new(Point { x: 1, y: 2 }).to_bytes();
+/// let reflection = Reflection::new(&image)?;
+/// let Kind::Struct(fields) = reflection.root().kind() else { unreachable!() };
+/// assert!(fields.map(|(name, _)| name).eq(["x", "y"]));
+/// # Ok::<(), zonal::Error>(())
+/// ```
 #[derive(Clone, Debug)]
 pub struct Fields<'a> {
     record: Value<'a>,
@@ -309,11 +400,32 @@ pub struct Fields<'a> {
 
 impl<'a> Fields<'a> {
     /// The field with this name, among those that remain.
+    ///
+    /// ```
+    /// use zonal::reflect::{Kind, Reflection};
+    ///
+    /// let image = zonal::to_bytes(&(3_u8..9))?;
+    /// let reflection = Reflection::new(&image)?;
+    /// let Kind::Struct(fields) = reflection.root().kind() else { unreachable!() };
+    /// assert!(matches!(fields.get("end").unwrap().kind(), Kind::Unsigned(9)));
+    /// assert!(fields.get("step").is_none());
+    /// # Ok::<(), zonal::Error>(())
+    /// ```
     pub fn get(&self, name: &str) -> Option<Value<'a>> {
         self.clone().find(|field| field.0 == name).map(|field| field.1)
     }
 
     /// Whether fields remain and are named `0`, `1` and so on.
+    ///
+    /// ```
+    /// use zonal::reflect::{Kind, Reflection};
+    ///
+    /// let image = zonal::to_bytes(&(1_u8, true))?;
+    /// let reflection = Reflection::new(&image)?;
+    /// let Kind::Struct(fields) = reflection.root().kind() else { unreachable!() };
+    /// assert!(fields.is_tuple());
+    /// # Ok::<(), zonal::Error>(())
+    /// ```
     pub fn is_tuple(&self) -> bool {
         Field::are_positional(self.fields.as_slice())
     }

@@ -5,6 +5,18 @@ use core::marker::PhantomData;
 use crate::{Box, Boxed, Discipline, Empty, Error, Image, Place, Placed, Region, Slot, Zone, Zoned};
 
 /// The value of a [`Hint::Added`](super::Hint::Added).
+///
+/// ```
+/// use zonal::{Box, Relocatable, Zone};
+///
+/// let image = zonal::schema::default_image::<u16, Relocatable>(8080)?;
+/// assert_eq!(**Zone::<Box<u16>>::from_bytes(&image)?, 8080);
+/// # Ok::<(), zonal::Error>(())
+/// ```
+///
+/// # Errors
+///
+/// If the value cannot be placed.
 pub fn default_image<F: Zoned<D> + ?Sized, D: Region>(
     value: impl for<'z> Place<'z, F, D>,
 ) -> Result<Image, Error> {

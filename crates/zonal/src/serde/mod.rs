@@ -44,6 +44,19 @@ pub use expansion::{Entered, Expansion, NotATree};
 
 /// How deep values may nest, since serde recurses: in structs and enums when deserializing, and in boxes, `Ref`s
 /// and collections when serializing.
+///
+/// ```
+/// use serde::Deserialize;
+/// use serde_json::json;
+///
+/// #[zonal::zoned]
+/// #[derive(Deserialize)]
+/// struct Tree(zonal::Vec<Tree>);
+///
+/// let nested = |depth: u32| (1..depth).fold(json!([]), |inner, _| json!([inner]));
+/// assert!(zonal::Zone::<Tree>::deserialize(nested(10)).is_ok());
+/// assert!(zonal::Zone::<Tree>::deserialize(nested(zonal::serde::DEEPEST + 1)).is_err());
+/// ```
 pub const DEEPEST: u32 = 256;
 
 /// A zoned type that can be deserialized into a zone. `#[derive(Deserialize)]` below `#[zoned]` implements it.
@@ -75,6 +88,10 @@ pub const DEEPEST: u32 = 256;
 )]
 pub trait DeserializeIn<D: Discipline = Relocatable>: Zoned<D> {
     /// Reads a value, and gives a place for it to `to`.
+    ///
+    /// # Errors
+    ///
+    /// If the input is no such value or nests more than [`DEEPEST`] deep, or if the zone has no room for it.
     fn deserialize_in<'de, 'z, F: Deserializer<'de>, T: Target<'z, Self, D>>(
         from: F,
         to: T,
@@ -82,6 +99,21 @@ pub trait DeserializeIn<D: Discipline = Relocatable>: Zoned<D> {
 }
 
 /// Where a deserialized `T` goes.
+///
+/// ```
+/// use zonal::serde::DeserializeIn;
+/// use zonal::{Empty, InScope, String, Vec, Zone};
+///
+/// let mut zone = Zone::<Vec<String>>::new(Empty);
+/// zone.edit(|z| {
+///     // A scope is a target, whose output is a value that is in no container yet.
+///     let word = String::deserialize_in(serde_json::json!("fig"), z.scope())?;
+///     z.push(word);
+///     Ok::<(), serde_json::Error>(())
+/// })?;
+/// assert_eq!(zone[0], "fig");
+/// # Ok::<(), serde_json::Error>(())
+/// ```
 pub trait Target<'z, T: ?Sized, D: Discipline>: Sized {
     /// What is left of it afterwards.
     type Output;
@@ -90,9 +122,17 @@ pub trait Target<'z, T: ?Sized, D: Discipline>: Sized {
     fn scope(&self) -> &Scope<'z, D>;
 
     /// Takes the value.
+    ///
+    /// # Errors
+    ///
+    /// If the zone has no room for the value, or its place fails.
     fn try_put(self, value: impl Place<'z, T, D>) -> Result<Self::Output, PlaceError>;
 
     /// Like [`try_put`](Self::try_put), with a deserializer's error.
+    ///
+    /// # Errors
+    ///
+    /// As for `try_put`.
     #[inline]
     fn put<E: Error>(self, value: impl Place<'z, T, D>) -> Result<Self::Output, E> {
         self.try_put(value).map_err(reading::unplaced)
@@ -181,6 +221,19 @@ fn aside<'s, E>(outcome: Result<Filled<'s>, E>, error: &mut Option<E>) -> Placed
 
 impl<T: Root + DeserializeIn<T::Discipline>> Zone<T> {
     /// Like [`Deserialize::deserialize`], with an allocator that the caller has set up, such as one with a limit.
+    ///
+    /// ```
+    /// use zonal::{Arena, String, Zone};
+    ///
+    /// let read = |text: &str| Zone::<String>::deserialize_with(Arena::new().with_limit(4096), serde_json::json!(text));
+    /// assert_eq!(*read("short")?, "short");
+    /// assert!(read(&"long".repeat(2000)).is_err());
+    /// # Ok::<(), serde_json::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// If the input is no such value or nests more than [`DEEPEST`] deep, or if the zone has no room for it.
     pub fn deserialize_with<'de, F: Deserializer<'de>>(
         context: Context<T>,
         from: F,

@@ -15,6 +15,14 @@ const MOST_LINES: usize = 10_000;
 impl Schema {
     /// Each way in which the types of an image differ from these, by type and field name. There is none exactly
     /// if the two schemas are equal.
+    ///
+    /// ```
+    /// use zonal::schema::Schema;
+    ///
+    /// let (present, stored) = (Schema::of::<u64>(), Schema::of::<u8>());
+    /// assert_eq!(present.differences_from(&stored), ["the root is `u8` in the image, and `u64` here"]);
+    /// assert!(present.differences_from(&present).is_empty());
+    /// ```
     pub fn differences_from(&self, stored: &Schema) -> Vec<String> {
         let mut comparison = Comparison {
             stored,

@@ -30,6 +30,15 @@ impl Schema {
     pub const MAX_BYTES: usize = 4 << 20;
 
     /// Appends the schema as an image holds it, padded with zeros to a multiple of 8 bytes.
+    ///
+    /// ```
+    /// use zonal::image::{Checksum, Parts};
+    ///
+    /// let mut bytes = Vec::new();
+    /// zonal::schema::Schema::of::<u8>().encode(&mut bytes);
+    /// assert_eq!(Parts::of(&zonal::Zone::<u8>::new(7).to_bytes(), Checksum::Verify)?.schema, bytes);
+    /// # Ok::<(), zonal::Error>(())
+    /// ```
     pub fn encode(&self, bytes: &mut Vec<u8>) {
         let start = bytes.len();
         let PointerForm { bytes: size, bias, step, second_half, shared_offset } = self.pointer;
@@ -41,6 +50,19 @@ impl Schema {
 
     /// Reads the schema of an image. Every type index in it is in range, and it is within the limits of 4 MiB,
     /// 65,536 types and 1,024 bytes to a name; nothing else about it is checked.
+    ///
+    /// ```
+    /// use zonal::image::{Checksum, Parts};
+    /// use zonal::schema::Schema;
+    ///
+    /// let image = zonal::Zone::<u8>::new(7).to_bytes();
+    /// assert_eq!(Schema::decode(Parts::of(&image, Checksum::Verify)?.schema)?, Schema::of::<u8>());
+    /// # Ok::<(), zonal::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// If the bytes are no schema, or it is past those limits.
     pub fn decode(bytes: &[u8]) -> Result<Schema, Error> {
         let mut reader = Reader { bytes, highest: 0, fault: "cannot be read" };
         reader.schema().ok_or_else(|| {

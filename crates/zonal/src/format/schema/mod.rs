@@ -15,6 +15,13 @@ pub(crate) use containers::MapType;
 pub(crate) use notation::{Notation, Rfc3339};
 
 /// The discipline and types of an image. It names no module, and depends on no compiler.
+///
+/// ```
+/// use zonal::schema::Schema;
+///
+/// let schema = Schema::of::<zonal::Vec<u32>>();
+/// assert_eq!((schema.name_of(0), schema.types.len()), ("Vec<u32>".into(), 2));
+/// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Schema {
     /// The discipline's [name](crate::Region::NAME).
@@ -27,6 +34,10 @@ pub struct Schema {
 
 /// How a discipline stores a pointer. With `d` the distance from the 8-byte word that holds the slot to the
 /// target, the stored word is `bias + step * d / 8`, plus `second_half` if the slot is 4 bytes into that word.
+///
+/// ```
+/// assert_eq!(zonal::schema::Schema::of::<u8>().pointer.bytes, 8);
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct PointerForm {
     /// The size of the word: 4 or 8.
@@ -42,9 +53,23 @@ pub struct PointerForm {
 }
 
 /// An index into [`Schema::types`].
+///
+/// ```
+/// use zonal::schema::{Schema, TypeIndex};
+///
+/// let schema = Schema::of::<zonal::Vec<char>>();
+/// let element: TypeIndex = schema.types[0].shape.inner().unwrap();
+/// assert_eq!(schema.name_of(element), "char");
+/// ```
 pub type TypeIndex = usize;
 
 /// One type.
+///
+/// ```
+/// use zonal::schema::{Schema, Shape, Type};
+///
+/// assert_eq!(Schema::of::<[u16; 3]>().types[0], Type { size: 6, shape: Shape::Array { element: 1, len: 3 } });
+/// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Type {
     /// Its size; for one that ends in a tail, the bytes before the tail, the 8 of its length included.
@@ -54,6 +79,13 @@ pub struct Type {
 }
 
 /// The kinds of type.
+///
+/// ```
+/// use zonal::schema::{Schema, Shape};
+///
+/// let types = Schema::of::<zonal::Vec<zonal::String>>().types;
+/// assert_eq!([&types[0].shape, &types[1].shape], [&Shape::Vec(1), &Shape::String]);
+/// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Shape {
     /// A number, `bool`, `char` or `()`.
@@ -117,6 +149,14 @@ pub enum Shape {
 
 impl Shape {
     /// The name of a struct, enum or tagged word.
+    ///
+    /// ```
+    /// #[zonal::zoned]
+    /// struct Point { x: u8, y: u32 }
+    ///
+    /// let types = zonal::schema::Schema::of::<Point>().types;
+    /// assert_eq!((types[0].shape.name(), types[1].shape.name()), (Some("Point"), None));
+    /// ```
     pub fn name(&self) -> Option<&str> {
         match self {
             Shape::Struct { name, .. } | Shape::Enum { name, .. } | Shape::Custom { name, .. } => Some(name),
@@ -125,6 +165,14 @@ impl Shape {
     }
 
     /// Every type that it names.
+    ///
+    /// ```
+    /// #[zonal::zoned]
+    /// struct Point { x: u8, y: u32 }
+    ///
+    /// let schema = zonal::schema::Schema::of::<Point>();
+    /// assert!(schema.types[0].shape.parts().into_iter().map(|ty| schema.name_of(ty)).eq(["u8", "u32"]));
+    /// ```
     pub fn parts(&self) -> Vec<TypeIndex> {
         match self {
             Shape::Struct { fields, .. } => fields.iter().map(|field| field.ty).collect(),
@@ -137,6 +185,12 @@ impl Shape {
     }
 
     /// The element of a sequence, the target of a pointer, the value of an option or the root of a nested zone.
+    ///
+    /// ```
+    /// use zonal::schema::Shape;
+    ///
+    /// assert_eq!((Shape::Vec(3).inner(), Shape::String.inner()), (Some(3), None));
+    /// ```
     pub fn inner(&self) -> Option<TypeIndex> {
         use Shape::{Array, Box, Nullable, Option, Ref, Slice, Vec};
         match *self {
@@ -154,6 +208,16 @@ impl Shape {
 }
 
 /// A field of a struct or variant.
+///
+/// ```
+/// use zonal::schema::{Schema, Shape};
+///
+/// #[zonal::zoned]
+/// struct Point { x: u8, y: u32 }
+///
+/// let Shape::Struct { fields, .. } = &Schema::of::<Point>().types[0].shape else { unreachable!() };
+/// assert_eq!((fields[1].name.as_str(), fields[1].offset), ("y", 4));
+/// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Field {
     /// Its name.
@@ -172,6 +236,16 @@ impl Field {
 }
 
 /// A variant of an enum.
+///
+/// ```
+/// use zonal::schema::{Schema, Shape};
+///
+/// #[zonal::zoned]
+/// enum Event { Tick, Key(char) }
+///
+/// let Shape::Enum { variants, .. } = &Schema::of::<Event>().types[0].shape else { unreachable!() };
+/// assert_eq!((variants[1].name.as_str(), variants[1].tag, variants[1].fields.len()), ("Key", 1, 1));
+/// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Variant {
     /// Its name.
@@ -185,6 +259,12 @@ pub struct Variant {
 macro_rules! scalars {
     ($($variant:ident $name:literal $size:literal,)*) => {
         /// A type without parts. Its position in this list is its code in an image.
+        ///
+        /// ```
+        /// use zonal::schema::{Scalar, Schema, Shape};
+        ///
+        /// assert_eq!(Schema::of::<f32>().types[0].shape, Shape::Scalar(Scalar::F32));
+        /// ```
         #[derive(Clone, Copy, Debug, PartialEq, Eq)]
         pub enum Scalar {
             $(#[doc = concat!("`", $name, "`")] $variant,)*
@@ -194,11 +274,19 @@ macro_rules! scalars {
             const ALL: &[Scalar] = &[$(Scalar::$variant),*];
 
             /// Its size in bytes.
+            ///
+            /// ```
+            /// assert_eq!(zonal::schema::Scalar::Char.size(), 4);
+            /// ```
             pub fn size(self) -> usize {
                 [$($size),*][self as usize]
             }
 
             /// Its name in Rust.
+            ///
+            /// ```
+            /// assert_eq!(zonal::schema::Scalar::U16.name(), "u16");
+            /// ```
             pub fn name(self) -> &'static str {
                 [$($name),*][self as usize]
             }

@@ -11,6 +11,11 @@ const LONGEST: u32 = 32;
 
 impl Schema {
     /// The name of a type as Rust writes it, with any control character escaped.
+    ///
+    /// ```
+    /// let schema = zonal::schema::Schema::of::<zonal::HashMap<zonal::String, u8>>();
+    /// assert_eq!(schema.name_of(0), "HashMap<String, u8>");
+    /// ```
     pub fn name_of(&self, ty: TypeIndex) -> String {
         fmt::from_fn(|f| self.write_name(f, ty, &mut { LONGEST })).to_string()
     }

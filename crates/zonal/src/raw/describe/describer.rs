@@ -17,6 +17,18 @@ pub(crate) type SharedTypes = BTreeMap<(TypeIndex, TypeId), Box<dyn Any + Send +
 type Describe = fn(&mut Describer) -> Shape;
 
 /// A field of a `repr(C)` record, for [`Describer::record`] and [`Describer::variants`].
+///
+/// ```
+/// use zonal::schema::{Schema, Shape};
+///
+/// // This makes a member of each field.
+/// #[zonal::zoned]
+/// struct Point { x: u8, y: u32 }
+///
+/// let schema = Schema::of::<Point>();
+/// let Shape::Struct { fields, .. } = &schema.types[0].shape else { unreachable!() };
+/// assert!(fields.iter().map(|field| &field.name).eq(["x", "y"]));
+/// ```
 pub struct Member {
     name: &'static str,
     id: TypeId,
@@ -29,12 +41,34 @@ pub struct Member {
 
 impl Member {
     /// A field of type `F`.
+    ///
+    /// ```
+    /// use zonal::schema::{Schema, Shape};
+    ///
+    /// // This gives `Member::field::<u32, _>("y")`, which is aligned as `repr(C)` aligns it.
+    /// #[zonal::zoned]
+    /// struct Point { x: u8, y: u32 }
+    ///
+    /// let schema = Schema::of::<Point>();
+    /// let Shape::Struct { fields, .. } = &schema.types[0].shape else { unreachable!() };
+    /// assert_eq!(fields[1].offset, 4);
+    /// ```
     pub const fn field<F: Zoned<D>, D: Region>(name: &'static str) -> Member {
         let (size, align) = (size_of::<F>(), align_of::<F>());
         Member { name, id: TypeId::of::<F>(), fixed: size, size, align, describe: F::describe }
     }
 
     /// The tail in which the record ends.
+    ///
+    /// ```
+    /// use zonal::schema::{Schema, Shape};
+    ///
+    /// // This gives `Member::tail::<str, _>("text")`.
+    /// #[zonal::zoned]
+    /// struct Line { number: u32, text: str }
+    ///
+    /// assert!(Schema::of::<zonal::Box<Line>>().types.iter().any(|ty| ty.shape == Shape::Str));
+    /// ```
     pub const fn tail<F: Tail<D> + ?Sized, D: Region>(name: &'static str) -> Member {
         Member {
             name,
@@ -47,7 +81,47 @@ impl Member {
     }
 }
 
-/// Collects the types of a [`Schema`].
+/// Collects the types of a [`Schema`]. [`#[zoned]`](crate::zoned) calls it, and so does a [`Zoned`] that is written by hand.
+///
+/// ```
+/// use zonal::raw::{Copier, CopyFrom, Direct, EqualByParts, Spot, Visitor};
+/// use zonal::schema::{Describer, Hint, Member, Shape};
+/// use zonal::{PlaceError, Relocatable, Root, Zone, Zoned};
+///
+/// #[derive(Clone, Copy)]
+/// #[repr(C)]
+/// struct Port { number: u16 }
+///
+/// // SAFETY: it is one integer, of which any is valid.
+/// unsafe impl Zoned<Relocatable> for Port {
+///     fn describe(describer: &mut Describer) -> Shape {
+///         describer.hint("", Hint::Alias("number", "start"));
+///         describer.record("Port", &[Member::field::<u16, Relocatable>("number")])
+///     }
+///     // ...
+/// #   const POINTERS: bool = false;
+/// #   const CHECKED: bool = false;
+/// #   const PADDED: bool = false;
+/// #   type Access = Direct;
+/// #   type View<'z> = Port;
+/// #   fn view<'z>(at: *mut u8, _: usize) -> *mut Self::View<'z> { at.cast() }
+/// #   unsafe fn walk<V: Visitor<Relocatable>>(_: *mut u8, _: &mut V) -> Result<(), V::Stop> { Ok(()) }
+/// }
+/// # impl Root for Port { type Discipline = Relocatable; }
+/// # impl EqualByParts for Port {}
+/// # impl<'z> zonal::Place<'z, Port> for Port {
+/// #     fn place<'s>(self, slot: zonal::Slot<'s, 'z, Port>) -> zonal::Placed<'s> { slot.put(&self) }
+/// # }
+/// # unsafe impl<'z> CopyFrom<'z, Port, Relocatable> for Port {
+/// #     const BITWISE: bool = true;
+/// #     unsafe fn copy_from(port: &Port, to: Spot, _: &mut Copier<'_, 'z, Relocatable>) -> Result<(), PlaceError> {
+/// #         Ok(unsafe { to.at.cast::<Port>().write(*port) })
+/// #     }
+/// # }
+///
+/// assert_eq!(Zone::<Port>::migrate_bytes(&zonal::to_bytes(&(80_u8..))?)?.number, 80);
+/// # Ok::<(), zonal::Error>(())
+/// ```
 pub struct Describer {
     indices: BTreeMap<TypeId, TypeIndex>,
     /// Each type met, with its size. They are described in turn, so recursive types need no special case.
@@ -62,6 +136,14 @@ pub struct Describer {
 
 impl Describer {
     /// The index of `T`, which is added if it is new.
+    ///
+    /// ```
+    /// use zonal::schema::{Schema, Shape};
+    ///
+    /// // A vector is `Shape::Vec(describer.type_of::<T, D>())`.
+    /// let schema = Schema::of::<zonal::Vec<char>>();
+    /// assert_eq!((&schema.types[0].shape, schema.name_of(1)), (&Shape::Vec(1), "char".into()));
+    /// ```
     pub fn type_of<T: Zoned<D> + ?Sized, D: Region>(&mut self) -> TypeIndex {
         self.index(TypeId::of::<T>(), T::FIXED, T::describe)
     }
@@ -74,6 +156,15 @@ impl Describer {
     }
 
     /// Annotates a variant of the type being described, or with `""` the type itself.
+    ///
+    /// ```
+    /// // This gives `describer.hint("", Hint::Removed("end"))`.
+    /// #[zonal::zoned(removed(end))]
+    /// struct Open { start: u8 }
+    ///
+    /// assert_eq!(zonal::Zone::<Open>::migrate_bytes(&zonal::to_bytes(&(3_u8..9))?)?.start, 3);
+    /// # Ok::<(), zonal::Error>(())
+    /// ```
     pub fn hint(&mut self, variant: &'static str, hint: Hint) {
         self.hints.all.push((self.current, variant, hint));
     }
@@ -85,11 +176,33 @@ impl Describer {
     }
 
     /// A struct with these fields.
+    ///
+    /// ```
+    /// use zonal::schema::Schema;
+    ///
+    /// // This gives `describer.record("Point", ..)`.
+    /// #[zonal::zoned]
+    /// struct Point { x: u8, y: u32 }
+    ///
+    /// let schema = Schema::of::<Point>();
+    /// assert_eq!(schema.types[0].shape.name(), Some("Point"));
+    /// ```
     pub fn record(&mut self, name: &str, members: &[Member]) -> Shape {
         Shape::Struct { name: name.into(), fields: self.fields(0, members) }
     }
 
     /// An enum with a tag of `tag_bytes`. Each variant has a name, a tag that is cut to that size, and fields.
+    ///
+    /// ```
+    /// use zonal::schema::{Schema, Shape};
+    ///
+    /// // This gives `describer.variants("Side", 2, &[("Left", 0, &[]), ("Right", 1, &[])])`.
+    /// #[zonal::zoned]
+    /// #[repr(u16)]
+    /// enum Side { Left, Right }
+    ///
+    /// assert!(matches!(Schema::of::<Side>().types[0].shape, Shape::Enum { tag_bytes: 2, .. }));
+    /// ```
     pub fn variants(&mut self, name: &str, tag_bytes: usize, variants: &[(&str, u64, &[Member])]) -> Shape {
         let variant = |&(name, tag, members): &(&str, u64, &[Member])| Variant {
             name: name.into(),
@@ -133,6 +246,14 @@ impl Describer {
 
 impl Schema {
     /// The schema of a zone whose root is `T`.
+    ///
+    /// ```
+    /// use zonal::schema::Schema;
+    ///
+    /// let image = zonal::Zone::<[u8; 2]>::new([1, 2]).to_bytes();
+    /// assert_eq!(*zonal::reflect::Reflection::new(&image)?.schema(), Schema::of::<[u8; 2]>());
+    /// # Ok::<(), zonal::Error>(())
+    /// ```
     pub fn of<T: Root<Discipline: Region>>() -> Schema {
         Schema::described::<T>().0
     }

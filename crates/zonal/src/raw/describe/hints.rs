@@ -11,6 +11,18 @@ use crate::raw::{self, Image, Region, Root, Zone, Zoned};
 use crate::{Error, PlaceError};
 
 /// One annotation of a type, for [`Describer::hint`](super::Describer::hint).
+///
+/// ```
+/// #[zonal::zoned]
+/// struct Port {
+///     // This gives `Hint::Alias("number", "start")`.
+///     #[zoned(alias = "start")]
+///     number: u16,
+/// }
+///
+/// assert_eq!(zonal::Zone::<Port>::migrate_bytes(&zonal::to_bytes(&(80_u8..))?)?.number, 80);
+/// # Ok::<(), zonal::Error>(())
+/// ```
 #[derive(Clone, Copy)]
 #[non_exhaustive]
 pub enum Hint {
