@@ -9,7 +9,8 @@ use super::{Mode, Target, open_converted};
 use crate::raw::Extent;
 use crate::{Error, Link, LinkError, Region, Root, Zone};
 
-/// As much of an image as the program's types have a place for. It dereferences to the root.
+/// As much of an image as the program's types have a place for. That of a zone dereferences to the root, and that of an
+/// ordinary value has [`read_only`](Self::read_only).
 ///
 /// It may lack what a newer program stored, so it can be neither edited nor saved, and gives no access to its zone.
 ///
@@ -70,11 +71,11 @@ impl<T: Root<Discipline: Region>> Partial<Zone<T>> {
     }
 }
 
-impl<P: Deref> Deref for Partial<P> {
-    type Target = P::Target;
+impl<T: Root<Discipline: Region>> Deref for Partial<Zone<T>> {
+    type Target = T;
 
     #[inline]
-    fn deref(&self) -> &P::Target {
+    fn deref(&self) -> &T {
         &self.known
     }
 }

@@ -1,6 +1,5 @@
 //! Migration in terms of ordinary types: conversions between them, and the calls that tell more than [`load`](super::load).
 
-use alloc::boxed::Box;
 use alloc::string::{String, ToString};
 use alloc::vec::Vec;
 use core::marker::PhantomData;
@@ -12,7 +11,7 @@ use super::restorer::Restorer;
 use super::via::Via;
 use super::walk::Walk;
 use super::writer::Writer;
-use super::{Mirrored, Restore};
+use super::{Mirror, Mirrored, Restore};
 use crate::format::Parts;
 use crate::raw::describe::Stopped;
 use crate::raw::try_push;
@@ -84,7 +83,10 @@ fn restored<T: for<'a> Restore<'a>>(zone: Zone<Mirrored<T>>) -> Result<Migrated<
 pub fn migrate_bytes<T: for<'a> Restore<'a>>(image: &[u8]) -> Result<Migrated<T>, Error> {
     let named = |error| with_path(error, image);
     if Parts::can_be_viewed_as::<Mirrored<T>>(image) {
-        return Ok(Migrated { value: T::from_zoned(Zone::view(image).map_err(named)?)?, was_migrated: false });
+        return Ok(Migrated {
+            value: T::from_zoned(Zone::view(image).map_err(named)?)?,
+            was_migrated: false,
+        });
     }
     restored(Zone::migrate_bytes(image).map_err(named)?)
 }
@@ -117,10 +119,22 @@ pub fn migrate<T: for<'a> Restore<'a>>(path: impl AsRef<Path>) -> Result<Migrate
     restored(zone).map_err(|error| error.in_file(path))
 }
 
-fn restored_partly<T: for<'a> Restore<'a>>(
-    zone: Partial<Zone<Mirrored<T>>>,
-) -> Result<Partial<Box<T>>, Error> {
-    Ok(Partial { known: Box::new(T::from_zoned(&zone)?), skipped: zone.skipped })
+impl<T: Mirror> Partial<T> {
+    /// The value, which must not be saved over the image that it came from. There is no `Deref` to it, so that code which
+    /// saves a `&T` does not take a `Partial` unnoticed.
+    ///
+    /// ```
+    /// let bytes = zonal::to_bytes(&(1_u8, 2_u8, 3_u8))?;
+    /// assert_eq!(*zonal::from_bytes_partial::<(u8, u8)>(&bytes)?.read_only(), (1, 2));
+    /// # Ok::<(), zonal::Error>(())
+    /// ```
+    pub fn read_only(&self) -> &T {
+        &self.known
+    }
+}
+
+fn restored_partly<T: for<'a> Restore<'a>>(zone: Partial<Zone<Mirrored<T>>>) -> Result<Partial<T>, Error> {
+    Ok(Partial { known: T::from_zoned(&zone)?, skipped: zone.skipped })
 }
 
 /// Like [`from_bytes`](crate::from_bytes), but the image may also have newer types, as for [`Zone::from_bytes_partial`].
@@ -133,14 +147,14 @@ fn restored_partly<T: for<'a> Restore<'a>>(
 /// struct Package { name: String }
 ///
 /// let bytes = zonal::to_bytes(&Newer { name: "zlib".into(), stars: 5 })?;
-/// assert_eq!(zonal::from_bytes_partial::<Package>(&bytes)?.name, "zlib");
+/// assert_eq!(zonal::from_bytes_partial::<Package>(&bytes)?.read_only().name, "zlib");
 /// # Ok::<(), zonal::Error>(())
 /// ```
 ///
 /// # Errors
 ///
 /// As for `from_bytes`, but for the fields that `T` has no place for.
-pub fn from_bytes_partial<T: for<'a> Restore<'a>>(image: &[u8]) -> Result<Partial<Box<T>>, Error> {
+pub fn from_bytes_partial<T: for<'a> Restore<'a>>(image: &[u8]) -> Result<Partial<T>, Error> {
     restored_partly(Zone::from_bytes_partial(image).map_err(|error| with_path(error, image))?)
 }
 
@@ -157,7 +171,7 @@ pub fn from_bytes_partial<T: for<'a> Restore<'a>>(image: &[u8]) -> Result<Partia
 /// # let path = folder.path().join("settings.zone");
 /// zonal::save(&path, &Newer { port: 8080, threads: 4 })?;
 /// let settings = zonal::load_partial::<Settings>(&path)?;
-/// assert_eq!(settings.port, 8080);
+/// assert_eq!(settings.read_only().port, 8080);
 /// assert_eq!(settings.skipped(), ["Settings.threads"]);
 /// # Ok::<(), zonal::Error>(())
 /// ```
@@ -166,7 +180,7 @@ pub fn from_bytes_partial<T: for<'a> Restore<'a>>(image: &[u8]) -> Result<Partia
 ///
 /// As for `load`, but for the fields that `T` has no place for.
 #[cfg(feature = "std")]
-pub fn load_partial<T: for<'a> Restore<'a>>(path: impl AsRef<Path>) -> Result<Partial<Box<T>>, Error> {
+pub fn load_partial<T: for<'a> Restore<'a>>(path: impl AsRef<Path>) -> Result<Partial<T>, Error> {
     let path = path.as_ref();
     from_bytes_partial(&crate::image::read_file(path)?).map_err(|error| error.in_file(path))
 }

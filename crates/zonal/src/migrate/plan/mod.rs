@@ -306,10 +306,12 @@ impl<'a> Planner<'a> {
 
     fn report_mismatch(&mut self, request: Request) {
         let (place, old, new) = self.describe_site(request.site);
+        let is_field = matches!(self.sites[request.site].place, Place::Field(..));
+        let remedy = if is_field { ": put `from(..)` on the field, or on the type that changed" } else { "" };
         self.node().problems.push(if old == new {
-            format!("{place} holds another kind of `{new}` in the image")
+            format!("{place} holds another kind of `{new}` in the image{remedy}")
         } else {
-            format!("{place} is `{old}` in the image, which does not convert to `{new}`")
+            format!("{place} is `{old}` in the image, which does not convert to `{new}`{remedy}")
         });
     }
 

@@ -211,8 +211,8 @@ fn every_conflict_is_listed_at_once() {
     let lines = [
         "`Package.md5` would be lost: put `removed(md5)` on `Package` to drop it, or `alias = \"md5\"`, `moved(..)` or `from(..)` on the field that takes it",
         "`Package.added` is not in the image: put `default`, `alias` or `from(..)` on it",
-        "`Package.title` is `String` in the image, which does not convert to `u64`",
-        "`Package.deps` is `Vec<Ref<Package>>` in the image, which does not convert to `Vec<String>`",
+        "`Package.title` is `String` in the image, which does not convert to `u64`: put `from(..)` on the field, or on the type that changed",
+        "`Package.deps` is `Vec<Ref<Package>>` in the image, which does not convert to `Vec<String>`: put `from(..)` on the field, or on the type that changed",
     ];
     assert_eq!(refusal::<Index>(&v1::index(None)), lines.join("\n  "));
 }

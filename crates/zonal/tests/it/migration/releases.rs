@@ -144,7 +144,7 @@ fn an_old_release_reads_a_derived_type_in_part() -> Result<(), zonal::Error> {
     zonal::to_zone(&vec![Server { host: "deb".into(), port: 80 }])?.save_live(&path)?;
     assert!(zonal::load::<Vec<Host>>(&path).unwrap_err().to_string().contains("`Host.port` would be lost"));
     let hosts = zonal::load_partial::<Vec<Host>>(&path)?;
-    assert_eq!((&*hosts[0].host, hosts.skipped()), ("deb", &["Host.port".to_string()][..]));
+    assert_eq!((&*hosts.read_only()[0].host, hosts.skipped()), ("deb", &["Host.port".to_string()][..]));
     let error = zonal::load_partial::<Vec<First>>(&path).err().unwrap().to_string();
     assert_eq!(error.matches("servers.zone").count(), 1, "{error}");
     Ok(())

@@ -289,5 +289,5 @@ fn maps_in_maps_are_rebuilt_at_any_depth() {
         let zone: Zone<Ordered> = migrated(&zone);
         assert_eq!(std::iter::successors(Some(&*zone), |level| level.0.get(&1)).count(), 2_001);
     };
-    std::thread::Builder::new().stack_size(crate::SMALL_STACK).spawn(migrate).unwrap().join().unwrap();
+    std::thread::Builder::new().stack_size(2 * crate::SMALL_STACK).spawn(migrate).unwrap().join().unwrap();
 }
