@@ -232,6 +232,7 @@ pub mod __generated {
 
     pub use zonal_macros::SerdeAttributes;
 
+    pub use crate::collections::places::OneOf;
     pub use crate::compare::{
         CompareParts, Compared, Comparer, EqualParts, Equality, FieldPair, FirstChoice, LastChoice,
         ParametersByParts, PartialOrder, SecondChoice, TotalOrder, WholeParameters, compare,

@@ -1,6 +1,6 @@
 //! Tells the core what a word points at, and checks the words of an image.
 
-use zonal::raw::{Fat, NonZeroWord, Visitor, read_only_view};
+use zonal::raw::{Fat, StdOptional, Visitor, read_only_view};
 use zonal::schema::{Describer, Shape};
 use zonal::{Box, Ref, Relocatable, Root, String, Vec, Zoned};
 
@@ -158,7 +158,7 @@ unsafe impl Zoned<Relocatable> for Writ {
 }
 
 // SAFETY: it is a transparent wrapper of its word, and no value has form 0.
-unsafe impl NonZeroWord<Relocatable> for Writ {}
+unsafe impl StdOptional<Relocatable> for Writ {}
 
 impl Root for Writ {
     type Discipline = Relocatable;

@@ -3,7 +3,7 @@
 use core::option::Option as StdOption;
 
 use crate::error::or_panic;
-use crate::raw::{Access, NonZeroWord};
+use crate::raw::{Access, StdOptional};
 use crate::{Discipline, Edit, Mut, Option, Place, PlaceError, Placed, Slot, Taken, Zoned};
 
 impl<T> Option<T> {
@@ -121,6 +121,6 @@ macro_rules! option_edits {
 }
 
 option_edits! {
-    StdOption where T: NonZeroWord;
+    StdOption where T: StdOptional;
     Option where T: Zoned;
 }

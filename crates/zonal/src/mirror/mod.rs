@@ -73,7 +73,7 @@ pub trait Mirror {
         Self::restore(zoned, &restorer).map_err(|_| restorer.into_error())
     }
 
-    /// The mirror of `Option<Self>`: std's option around one word, and zonal's around anything else.
+    /// The mirror of `Option<Self>`: std's option around a number or one word, and zonal's around anything else.
     #[doc(hidden)]
     type Optional: OptionOf<Self::Zoned>;
 

@@ -9,7 +9,7 @@ use super::restorer::{Restorer, ToRestore};
 use super::walk::Restored;
 use super::writer::{ToWrite, Writer};
 use super::{Mirror, Restore};
-use crate::raw::NonZeroWord;
+use crate::raw::StdOptional;
 use crate::{Place, Placed, Relocatable, Root, Slot, Zoned};
 
 /// [`Mirror`], as a way to write a `T`.
@@ -153,6 +153,6 @@ macro_rules! options {
 }
 
 options! {
-    Option<Z> where Z: NonZeroWord;
+    Option<Z> where Z: StdOptional;
     crate::Option<Z> where Z: Zoned;
 }

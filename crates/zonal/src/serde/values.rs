@@ -7,7 +7,7 @@ use ::serde::de::{Deserialize, Deserializer, Error, Unexpected, Visitor};
 
 use super::reading::read_in;
 use super::{DeserializeIn, Seed, Target, on_heap};
-use crate::raw::NonZeroWord;
+use crate::raw::StdOptional;
 use crate::raw::loose::{Claimed, Loose};
 use crate::{Box, Boxed, Discipline, Heap, Option, Place, PlaceError, Ref, Region, Scope, String, Zoned};
 
@@ -50,7 +50,7 @@ deserialize_in! {
     // Not `deserialize_str`, which some formats refuse for text that is longer than their buffer.
     [D: Discipline] str, |from, to| from.deserialize_string(Seed::<Self, D, T>::new(to));
     [D: Discipline] String<D>, |from, to| from.deserialize_string(Seed::<Self, D, T>::new(to));
-    [V: DeserializeIn<D> + NonZeroWord<D>, D: Discipline] StdOption<V>,
+    [V: DeserializeIn<D> + StdOptional<D>, D: Discipline] StdOption<V>,
         |from, to| read_option::<V, D, F>(from, to.scope()).and_then(|option| to.put(option));
     [V: DeserializeIn<D>, D: Discipline] Option<V>,
         |from, to| read_option::<V, D, F>(from, to.scope()).and_then(|option| to.put(option));

@@ -5,6 +5,7 @@
 mod buffers;
 mod comparisons;
 mod containers;
+mod conveniences;
 mod conversions;
 mod depth;
 mod derives;

@@ -1,8 +1,8 @@
-//! Std's `Option` has a fixed layout only around a pointer.
+//! Std's `Option` has a known layout only around a pointer or a number.
 
 use zonal::zoned;
 
 #[zoned]
-struct Limit(Option<u32>);
+struct Limit(Option<[u8; 4]>);
 
 fn main() {}

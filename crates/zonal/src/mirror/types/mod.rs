@@ -60,6 +60,9 @@ use leaves;
 /// The option of a mirror that is one word.
 type Word<Z> = Option<Z>;
 
+/// The option of a number.
+type Number<Z> = Option<Z>;
+
 /// The option of any other.
 type Inline<Z> = crate::Option<Z>;
 

@@ -40,7 +40,7 @@ macro_rules! owning_word {
         }
 
         // SAFETY: it is a transparent wrapper of its word.
-        unsafe impl<$($generics)* D: Discipline> $crate::raw::NonZeroWord<D> for $ty {}
+        unsafe impl<$($generics)* D: Discipline> $crate::raw::StdOptional<D> for $ty {}
 
         impl<$($generics)* D: Discipline> $crate::raw::Root for $ty {
             type Discipline = D;

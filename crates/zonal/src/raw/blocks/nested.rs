@@ -6,8 +6,8 @@ use core::marker::PhantomData;
 use crate::format::schema::Shape;
 use crate::format::{Checksum, Header};
 use crate::raw::{
-    Copier, CopyFrom, Describer, Discipline, Fat, Hint, Image, Mut, NonZeroWord, Region, Relocatable, Root,
-    Spot, Target, Vec, Visitor, Zone, Zoned, pointer, read_only_view,
+    Copier, CopyFrom, Describer, Discipline, Fat, Hint, Image, Mut, Region, Relocatable, Root, Spot,
+    StdOptional, Target, Vec, Visitor, Zone, Zoned, pointer, read_only_view,
 };
 use crate::{Error, ErrorKind, PlaceError};
 
@@ -105,7 +105,7 @@ unsafe impl<C: Root<Discipline: Region>, D: Discipline> Zoned<D> for Nested<C, D
 }
 
 // SAFETY: it is a transparent wrapper of a vector.
-unsafe impl<C: Root<Discipline: Region>, D: Discipline> NonZeroWord<D> for Nested<C, D> {}
+unsafe impl<C: Root<Discipline: Region>, D: Discipline> StdOptional<D> for Nested<C, D> {}
 
 impl<C: Root<Discipline: Region>, D: Discipline> Root for Nested<C, D> {
     type Discipline = D;

@@ -11,8 +11,8 @@ use crate::format::schema::Shape;
 use crate::raw::edit::scope::Brand;
 use crate::raw::model::word::{Field, Release};
 use crate::raw::{
-    ByHandle, Copier, CopyFrom, Describer, Mut, NonZeroWord, Own, Place, Placed, Region, Relocatable, Root,
-    Slot, Spot, Visitor, Zoned, read_only_view, read_word, shared_offset, target,
+    ByHandle, Copier, CopyFrom, Describer, Mut, Own, Place, Placed, Region, Relocatable, Root, Slot, Spot,
+    StdOptional, Visitor, Zoned, read_only_view, read_word, shared_offset, target,
 };
 
 /// A pointer to a shared object of the same zone, made by [`add`](crate::Scope::add). Many may point at one
@@ -125,7 +125,7 @@ unsafe impl<T: Zoned<D> + ?Sized, D: Region> Zoned<D> for Ref<T, D> {
 }
 
 // SAFETY: it is a transparent wrapper of its word.
-unsafe impl<T: Zoned<D> + ?Sized, D: Region> NonZeroWord<D> for Ref<T, D> {}
+unsafe impl<T: Zoned<D> + ?Sized, D: Region> StdOptional<D> for Ref<T, D> {}
 
 impl<T: Zoned<D> + ?Sized, D: Region> Root for Ref<T, D> {
     type Discipline = D;

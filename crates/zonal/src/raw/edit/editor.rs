@@ -1,7 +1,7 @@
 //! The argument of an edit.
 
 use core::marker::PhantomData;
-use core::ops::{Deref, DerefMut, Index, IndexMut};
+use core::ops::{Deref, DerefMut, Index, IndexMut, Range};
 
 use super::scope::Brand;
 use crate::PlaceError;
@@ -73,6 +73,61 @@ impl<'z, T: Root> Editor<'z, T> {
             -> Result<Handle<'z, U, T::Discipline>, PlaceError> where Region;
         own<U>(place: impl Place<'z, U, T::Discipline>) -> Own<'z, U, T::Discipline>;
         try_own<U>(place: impl Place<'z, U, T::Discipline>) -> Result<Own<'z, U, T::Discipline>, PlaceError>;
+    }
+
+    /// Borrows one field of the root for reading and another for editing, at the same time.
+    ///
+    /// ```
+    /// use zonal::{Empty, Zone, zoned};
+    ///
+    /// #[zoned]
+    /// struct Shop { stock: zonal::HashMap<zonal::String, u32>, to_order: zonal::Vec<zonal::String> }
+    ///
+    /// let mut shop = Zone::<Shop>::new(NewShop { stock: [("bolt", 40), ("nut", 0)], to_order: Empty });
+    /// shop.edit(|z| {
+    ///     let (stock, to_order) = z.split(|z| &z.stock, |z| z.to_order_mut());
+    ///     for (part, &count) in stock {
+    ///         if count == 0 {
+    ///             to_order.push(part);
+    ///         }
+    ///     }
+    /// });
+    /// assert_eq!(shop.to_order, ["nut"]);
+    /// ```
+    ///
+    /// Only the root can be split, since no [`Ref`] leads to it. In a shared object, a `Ref` in the field that is read
+    /// could lead back to the one that is edited. There, `take` the field out, and `set` it back.
+    ///
+    /// # Panics
+    ///
+    /// If the two overlap, or if either is behind a pointer: pick the vector, and not one of its elements. Fields of
+    /// fields are fine.
+    #[track_caller]
+    pub fn split<R: ?Sized, E: Zoned<T::Discipline>>(
+        &mut self,
+        read: impl FnOnce(&T) -> &R,
+        edit: impl for<'a> FnOnce(&'a mut Mut<'z, T>) -> &'a mut Mut<'z, E, T::Discipline>,
+    ) -> (&R, &mut Mut<'z, E, T::Discipline>) {
+        fn bytes_of<V: ?Sized>(value: &V) -> Range<usize> {
+            let start = core::ptr::from_ref(value).addr();
+            start..start + size_of_val(value)
+        }
+
+        // This comes first, since it may change the root, as `read` cannot.
+        let edited = bytes_of(edit(self).as_value());
+        let (root, part) = (bytes_of(self.as_value()), read(self.as_value()));
+        let parts = [bytes_of(part), edited.clone()];
+        assert!(
+            parts.iter().all(|part| root.start <= part.start && part.end <= root.end),
+            "`split` takes two fields of the root, not what lies behind a pointer"
+        );
+        assert!(
+            parts[0].end <= edited.start || edited.end <= parts[0].start,
+            "`split` takes fields that do not overlap"
+        );
+        // SAFETY: an `E` lies there, within the root, which is borrowed exclusively. The field that is read owns other
+        // blocks, and its `Ref`s lead to shared objects, which the root is not and which a detached value cannot change.
+        (part, unsafe { &mut *self.raw_part::<E>(edited.start) }.detached())
     }
 }
 

@@ -14,7 +14,7 @@ use crate::raw::{Discipline, Relocatable, Scope, Spot, Zoned};
 /// | number, `Copy` type | the value |
 /// | `#[zoned]` struct or enum | `NewT { .. }` or `NewT::Variant(..)`, with a place for each field |
 /// | [`String`](crate::String) | `&str`, std's `String`, `format_args!(..)`, [`Empty`] |
-/// | [`Vec`](crate::Vec), set | arrays, slices, std's collections, iterators, [`Items`](crate::Items), [`Empty`] |
+/// | [`Vec`](crate::Vec), set | arrays, slices, std's collections, iterators, [`Items`](crate::Items), [`places!`](crate::places), [`Empty`] |
 /// | map | the same, of `(key, value)` pairs |
 /// | option | `Some(place)`, any `Option` of a place, [`Empty`] |
 /// | [`Box`](crate::Box) | [`Boxed(place)`](crate::Boxed) |

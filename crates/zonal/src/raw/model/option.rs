@@ -1,21 +1,29 @@
-//! Both kinds of option as zoned types: std's around a word, where zero means none, and ours around anything.
+//! Both kinds of option as zoned types: std's around a word or a number, and ours around anything.
+//!
+//! ```text
+//! Option<zonal::String>    | pointer, or 0 |
+//! Option<u32>              | 0 or 1, as a u32 | value |
+//! zonal::Option<u32>       | 0 or 1 | padding | value |
+//! ```
+//!
+//! Padding is zero in an image, so the last two have the same bytes and the same schema there.
 
 use core::option::Option as StdOption;
 
 use crate::PlaceError;
 use crate::format::schema::Shape;
 use crate::raw::{
-    Copier, CopyFrom, Describer, Discipline, Empty, Fat, Fields, Mut, NonZeroWord, Own, Place, Placed,
-    Region, Root, Slot, Spot, Visitor, Zoned, read_only_view, read_word,
+    Copier, CopyFrom, Describer, Discipline, Empty, Fat, Fields, Mut, Own, Place, Placed, Region, Root, Slot,
+    Spot, Visitor, Zoned, read_only_view, read_word,
 };
 
-/// An optional value of any zoned type. Std's `Option` has a fixed layout only around one pointer, so it serves
-/// for zonal's `String`, `Vec`, `Box` and `Ref`, and this serves for the rest. It is placed from std's.
+/// An optional value of any zoned type. Std's `Option` serves for numbers and for zonal's `String`, `Vec`, `Box` and
+/// `Ref`. Its layout around other types is not known, so this serves for those. It is placed from std's.
 ///
 /// ```
-/// let mut zone = zonal::Zone::<zonal::Option<u32>>::new(Some(7));
-/// assert_eq!(zone.get(), Some(7));
-/// assert_eq!(zone.edit(|number| number.take()), Some(7));
+/// let mut zone = zonal::Zone::<zonal::Option<[u8; 2]>>::new(Some([7, 8]));
+/// assert_eq!(zone.get(), Some([7, 8]));
+/// assert_eq!(zone.edit(|pair| pair.take()), Some([7, 8]));
 /// assert!(zone.is_none());
 /// ```
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -72,17 +80,80 @@ pub unsafe trait Optional<D: Discipline>: Zoned<D> + Sized {
     fn get(&self) -> StdOption<&Self::Value>;
 }
 
-// SAFETY: std guarantees this layout for a transparent wrapper of a non-zero integer.
-unsafe impl<T: NonZeroWord<D>, D: Discipline> Optional<D> for StdOption<T> {
+/// A zoned type around which std's `Option` has a known layout, so that it can live in a zone.
+///
+/// ```
+/// use zonal::{Zone, zoned};
+///
+/// #[zoned]
+/// struct File { size: Option<u64>, owner: Option<zonal::String> }
+///
+/// let file = Zone::<File>::new(NewFile { size: Some(12), owner: Some("root") });
+/// assert!(matches!(file.size, Some(12)));
+/// ```
+///
+/// # Safety
+///
+/// If `TAG` is 0, the type is a transparent wrapper of a non-zero `D::Word`, and std guarantees that `None` is zero.
+/// Otherwise the option is an integer of `TAG` bytes, at most 8, which is 0 for `None` and 1 for `Some`, and then the value.
+#[diagnostic::on_unimplemented(
+    message = "std's `Option<{Self}>` has no known layout in a `{D}` zone",
+    note = "write `zonal::Option<{Self}>`; std's `Option` works for numbers and for zonal's `String`, `Vec`, `Box` and `Ref`"
+)]
+pub unsafe trait StdOptional<D: Discipline>: Zoned<D> + Sized {
+    /// How many bytes precede the value. It is the type's alignment if it is not 0.
+    const TAG: usize = 0;
+}
+
+/// Rust does not promise the layout of an `Option` of a number. So the compiler is asked what it chose, and a layout
+/// other than that of an image stops the build of a program that uses the type.
+macro_rules! numbers {
+    ($($number:ty),*) => {$(
+        // SAFETY: `TAG` has a value only if the layout is the one described.
+        unsafe impl<D: Discipline> StdOptional<D> for $number {
+            const TAG: usize = {
+                const TAG: usize = align_of::<$number>();
+                const VALUE: [u8; size_of::<$number>()] = [0x42; size_of::<$number>()];
+                let (some, none) = (Some(<$number>::from_ne_bytes(VALUE)), None::<$number>);
+                assert!(size_of_val(&some) == TAG + VALUE.len() && align_of_val(&some) == TAG);
+                let (some, none) = ((&raw const some).cast::<u8>(), (&raw const none).cast::<u8>());
+                let mut at = 0;
+                while at < TAG + VALUE.len() {
+                    // SAFETY: the byte lies in the options. If it is padding, reading it is an error at compile time.
+                    unsafe {
+                        if at < TAG {
+                            assert!(*some.add(at) == (at == 0) as u8 && *none.add(at) == 0);
+                        } else {
+                            assert!(*some.add(at) == VALUE[at - TAG]);
+                        }
+                    }
+                    at += 1;
+                }
+                TAG
+            };
+        }
+    )*};
+}
+
+numbers!(u8, u16, u32, u64, i8, i16, i32, i64, f32, f64);
+
+const BAD_TAG: &str = "an option whose tag is neither 0 nor 1";
+
+// SAFETY: the layout is the one that `StdOptional` describes.
+unsafe impl<T: StdOptional<D>, D: Discipline> Optional<D> for StdOption<T> {
     type Value = T;
 
     #[inline(always)]
     unsafe fn mark(to: Spot, some: bool) -> Spot {
-        if !some {
-            // SAFETY: this option is one word, which `to` has room for.
-            unsafe { to.write_word::<D>(0) };
+        // SAFETY: `to` has room for the option, which starts with its tag or is one word.
+        unsafe {
+            if T::TAG != 0 {
+                to.at.copy_from_nonoverlapping(u64::from(some).to_le_bytes().as_ptr(), T::TAG);
+            } else if !some {
+                to.write_word::<D>(0);
+            }
         }
-        to
+        to.offset(T::TAG)
     }
 
     #[inline(always)]
@@ -108,25 +179,39 @@ unsafe impl<T: Zoned<D>, D: Discipline> Optional<D> for Option<T> {
     }
 }
 
-// SAFETY: one word, which is zero or a `T`.
-unsafe impl<T: NonZeroWord<D>, D: Discipline> Zoned<D> for StdOption<T> {
+// SAFETY: one word, which is zero or a `T`; or the walk checks the whole tag, and covers the value or the room for it.
+unsafe impl<T: StdOptional<D>, D: Discipline> Zoned<D> for StdOption<T> {
     const POINTERS: bool = T::POINTERS;
-    const CHECKED: bool = false;
-    const PADDED: bool = false;
+    const CHECKED: bool = T::TAG != 0;
+    const PADDED: bool = T::TAG != 0;
     type Access = Fat;
     read_only_view!(D);
 
     #[inline(always)]
     unsafe fn walk<V: Visitor<D>>(at: *mut u8, visitor: &mut V) -> Result<(), V::Stop> {
-        // SAFETY: the option is one word, and one that is not zero is a `T`.
-        unsafe { if read_word::<D>(at) == 0 { Ok(()) } else { T::walk(at, visitor) } }
+        if T::TAG == 0 {
+            // SAFETY: the option is one word, and one that is not zero is a `T`.
+            return unsafe { if read_word::<D>(at) == 0 { Ok(()) } else { T::walk(at, visitor) } };
+        }
+        let (mut tag, mut value) = ([0; 8], Fields::new(Spot::at(at).offset(T::TAG)));
+        // SAFETY: the option is its tag and, if that is 1, a value.
+        unsafe {
+            at.copy_to_nonoverlapping(tag.as_mut_ptr(), T::TAG);
+            match u64::from_le_bytes(tag) {
+                0 => value.pad_to(size_of::<T>(), visitor),
+                1 => value.walk::<T, D, V>(visitor)?,
+                _ => return Err(visitor.reject(at, BAD_TAG)),
+            }
+        }
+        Ok(())
     }
 
     fn describe(describer: &mut Describer) -> Shape
     where
         D: Region,
     {
-        Shape::Nullable(describer.type_of::<T, D>())
+        let value = describer.type_of::<T, D>();
+        if T::TAG == 0 { Shape::Nullable(value) } else { Shape::Option(value) }
     }
 }
 
@@ -146,7 +231,7 @@ unsafe impl<T: Zoned<D>, D: Discipline> Zoned<D> for Option<T> {
             match fields.skip::<u8>().at.read() {
                 0 => fields.pad_to(size_of::<Self>(), visitor),
                 1 => fields.walk::<T, D, V>(visitor)?,
-                _ => return Err(visitor.reject(at, "an option whose tag is neither 0 nor 1")),
+                _ => return Err(visitor.reject(at, BAD_TAG)),
             }
         }
         Ok(())
@@ -225,7 +310,7 @@ macro_rules! options {
 }
 
 options! {
-    StdOption where T: NonZeroWord;
+    StdOption where T: StdOptional;
     Option where T: Zoned;
 }
 

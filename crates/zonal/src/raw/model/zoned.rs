@@ -4,7 +4,7 @@ use crate::compare::EqualByParts;
 use crate::format::schema::Shape;
 use crate::raw::{Access, CopyFrom, Describer, Discipline, Extent, Region, Visitor};
 
-/// A type that may live under the discipline `D`. [`#[zoned]`](crate::zoned) implements it.
+/// A type that may live under the discipline `D`.
 ///
 /// [`#[zoned]`](crate::zoned) implements it. Name it to write a function for any zoned type:
 ///
@@ -86,14 +86,3 @@ pub trait Root: Zoned<Self::Discipline> {
     /// The discipline of a zone with this root.
     type Discipline: Discipline;
 }
-
-/// A zoned type that is one word and never zero, so that std's `Option` of it is one word too.
-///
-/// # Safety
-///
-/// The type is a transparent wrapper of a non-zero `D::Word`.
-#[diagnostic::on_unimplemented(
-    message = "std's `Option<{Self}>` has no fixed layout in a `{D}` zone",
-    note = "write `zonal::Option<{Self}>`; std's `Option` works for zonal's `String`, `Vec`, `Box` and `Ref`"
-)]
-pub unsafe trait NonZeroWord<D: Discipline>: Zoned<D> + Sized {}
