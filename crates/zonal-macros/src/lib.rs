@@ -13,6 +13,7 @@ mod attributes;
 mod field_types;
 mod generate;
 mod generics;
+mod manual;
 mod migration;
 mod mirror;
 mod model;
@@ -22,7 +23,8 @@ mod tokens;
 
 use proc_macro::TokenStream;
 use quote::quote;
-use syn::{DeriveInput, parse_macro_input};
+use syn::punctuated::Punctuated;
+use syn::{DeriveInput, LitStr, Token, parse_macro_input};
 
 /// It is implemented in the `zonal-macros` crate.
 #[proc_macro_attribute]
@@ -53,4 +55,12 @@ pub fn mirror(item: TokenStream) -> TokenStream {
 #[proc_macro_derive(SerdeAttributes, attributes(serde))]
 pub fn serde_attributes(_: TokenStream) -> TokenStream {
     TokenStream::new()
+}
+
+/// Makes a module of each page of the manual that is named, for rustdoc to show.
+#[doc(hidden)]
+#[proc_macro]
+pub fn manual(pages: TokenStream) -> TokenStream {
+    let pages = parse_macro_input!(pages with Punctuated::<LitStr, Token![,]>::parse_terminated);
+    manual::modules(&Vec::from_iter(pages)).unwrap_or_else(syn::Error::into_compile_error).into()
 }

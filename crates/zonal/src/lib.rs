@@ -249,5 +249,7 @@ pub mod __generated {
 /// What zonal's other crates share with this one. It may change in any release.
 #[doc(hidden)]
 pub mod __shared {
+    pub use zonal_macros::manual;
+
     pub use crate::compare::UnionFind;
 }

@@ -82,7 +82,7 @@ fn package() -> Package {
 #[test]
 fn a_mirror_reads_and_prints_as_its_source() {
     let zone = round_trip(package());
-    assert_eq!((zone.size, zone.homepage.as_deref(), zone.rank.get()), (70, Some("none yet"), Some(3)));
+    assert_eq!((zone.size, zone.homepage.as_deref(), zone.rank), (70, Some("none yet"), Some(3)));
     assert!(zone.kind == Kind::Program && zone.kind != Kind::Library && zone.position == (0.5, -2.0));
     assert!(matches!(&zone.sources[1], ZonedSource::Git { url, depth: 1 } if url == "git"));
     assert_eq!(format!("{zone:#?}"), format!("{:#?}", package()));
