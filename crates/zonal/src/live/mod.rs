@@ -10,6 +10,7 @@
 //! | [`snapshot`], [`mapped`], [`as_image`] | bring it into memory |
 //! | [`commit`] | turns a transaction into a commit, or into a compacted file |
 //! | [`writer`] | writes and syncs in an order that survives a crash |
+//! | [`retype`](mod@retype) | replaces a file of other types |
 //! | [`signals`] | keeps readers and the writer out of each other's way |
 
 mod as_image;
@@ -21,6 +22,7 @@ mod format;
 mod log;
 #[allow(unsafe_code)]
 mod mapped;
+mod retype;
 mod signals;
 mod snapshot;
 mod writer;
@@ -32,6 +34,7 @@ use std::path::{Path, PathBuf};
 pub(crate) use as_image::{image_of_bytes, image_of_file, latest_commit};
 pub(crate) use by_position::PinnedCommit;
 use commit::Request;
+pub(crate) use retype::retype;
 use snapshot::Snapshot;
 use writer::{Writer, note_durable_name, write_new};
 
@@ -116,7 +119,7 @@ impl<T: Root<Discipline = Relocatable>> ZoneFile<T> {
     ///
     /// # Errors
     ///
-    /// If the file cannot be read, is damaged, or holds another type.
+    /// If the file cannot be read, is damaged, or holds another type. [`migrate_file`](Self::migrate_file) converts older ones.
     pub fn open(path: impl AsRef<Path>) -> Result<ZoneFile<T>, Error> {
         ZoneFile::load(path.as_ref(), Loading { load: Snapshot::read, follow: |_| Ok(false) })
     }

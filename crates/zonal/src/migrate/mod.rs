@@ -253,6 +253,38 @@ impl<T: Root<Discipline: Region>> Zone<T> {
 }
 
 #[cfg(feature = "std")]
+impl<T: Root<Discipline = crate::Relocatable>> crate::ZoneFile<T> {
+    /// Rewrites a file of older types as a live file of the present ones, converted as by [`Zone::migrate`], and tells
+    /// whether it did. It waits for other writers, so no commit is lost, and after a crash the file is the old one or the new.
+    ///
+    /// Of a current file it reads only the header and the schema, and a missing file is no error. So a program can call it
+    /// before every opening.
+    ///
+    /// ```
+    /// use zonal::{Vec, ZoneFile};
+    ///
+    /// # let folder = tempfile::tempdir()?;
+    /// # let path = folder.path().join("sizes.zone");
+    /// ZoneFile::<Vec<u16>>::open_or_create(&path, [1, 2])?;
+    /// assert!(ZoneFile::<Vec<u64>>::migrate_file(&path)?);
+    /// assert!(!ZoneFile::<Vec<u64>>::migrate_file(&path)?);
+    /// assert_eq!(*ZoneFile::<Vec<u64>>::open(&path)?, [1, 2]);
+    /// # Ok::<(), zonal::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// As for [`Zone::migrate`] and [`Zone::save`]. The file is then as it was, unless the kind is
+    /// [`ErrorKind::OutcomeUnknown`].
+    pub fn migrate_file(path: impl AsRef<std::path::Path>) -> Result<bool, Error> {
+        let convert = |file: &std::fs::File| {
+            Zone::<T>::migrate_image(crate::image::file::read_open_file(file, Some(file.metadata()?.len()))?)
+        };
+        crate::live::retype(path.as_ref(), convert).map_err(|error| error.in_file(path.as_ref()))
+    }
+}
+
+#[cfg(feature = "std")]
 impl crate::reflect::Part {
     /// A zone with a copy of this value and of all that it reaches, checked in full and converted as by
     /// [`Zone::migrate_image`].

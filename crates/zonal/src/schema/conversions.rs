@@ -8,7 +8,7 @@ use alloc::string::{String, ToString};
 use alloc::vec::Vec;
 use core::fmt::Display;
 
-use crate::image::Checksum;
+use crate::format::Checksum;
 use crate::raw::describe::{Conversion, Stopped};
 use crate::raw::{Boxes, Pair, Target, try_push};
 use crate::{Box, Boxed, Image, InScope, Own, Place, PlaceError, Region, Scope, Zone, Zoned};

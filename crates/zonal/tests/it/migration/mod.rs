@@ -1,6 +1,7 @@
 //! Images of older types, read as the present ones.
 
 mod conversions;
+mod files;
 mod forged;
 mod keys;
 mod mirrors;
