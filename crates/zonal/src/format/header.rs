@@ -66,6 +66,34 @@ impl Header {
     /// The bytes of a header.
     pub const SIZE: usize = 56;
 
+    /// The header that this build writes for a schema and a body of these lengths, in canonical order. Its checksum
+    /// and its counts are 0, and it has no id.
+    ///
+    /// ```
+    /// use zonal::image::{Checksum, Header, Parts};
+    ///
+    /// let image = zonal::Zone::<u8>::new(7).to_bytes();
+    /// let Parts { schema, body, .. } = Parts::of(&image, Checksum::Verify)?;
+    /// assert_eq!(Header::new(schema.len() as u32, body.len() as u64).len, image.len() as u64);
+    /// # Ok::<(), zonal::Error>(())
+    /// ```
+    #[inline]
+    pub fn new(schema_len: u32, body_len: u64) -> Header {
+        let len = Header::SIZE as u64 + u64::from(schema_len) + body_len + table_len(body_len);
+        let (version, order) = (VERSION, BlockOrder::Canonical);
+        Header {
+            version,
+            order,
+            checksum: 0,
+            len,
+            shared: 0,
+            schema_len,
+            exports: 0,
+            id: None,
+            next_export: 0,
+        }
+    }
+
     /// Reads the header at the start of `bytes`, which may be less or more than the whole image.
     pub fn read(bytes: &[u8]) -> Result<Header, Error> {
         if bytes.is_empty() {

@@ -26,8 +26,9 @@ pub use model::word::{Spot, Word, follow, pointer, read_word, target};
 pub use walks::pack::Compactor;
 pub use zones::export_table::Hold;
 pub use zones::memory::Memory;
-pub use zones::opening::{root_of, view};
+pub use zones::opening::{root_of, view, view_body};
 pub use zones::state::shared_offset;
+pub use zones::typed_parts::encoded_schema;
 pub use zones::zone::Context;
 
 // For the code that `#[zoned]` generates.

@@ -38,7 +38,10 @@ struct Checker<'a, 't> {
 /// Returns the slot and the image of each nested zone, which is not checked.
 pub(super) fn check<'a>(reflection: &Reflection<'a>, blocks: &Blocks<'a>) -> Result<Vec<Child<'a>>, Error> {
     let Reflection { schema, layouts, body, .. } = reflection;
-    let claims = Claims::start(blocks, layouts[0].size, layouts.shared_types, reflection.export_table())?;
+    let mut claims = Claims::new(blocks);
+    if claims.start(blocks, layouts[0].size, layouts.shared_types, reflection.export_table()).is_err() {
+        return claims.finish(Err(Rejected)).map(|_| Vec::new());
+    }
     let (types, descent) = (&schema.types, Descent::new());
     let mut checker = Checker { types, layouts, body: *body, claims, descent, children: Vec::new() };
     let walked = checker.walk_zone(checker.object(0, 0), |checker| {

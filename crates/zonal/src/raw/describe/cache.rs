@@ -28,7 +28,8 @@ static LISTS: [OnceBox<Described>; 64] = [const { OnceBox::new() }; 64];
 
 #[inline]
 pub(crate) fn described<T: Root<Discipline: Region>>() -> &'static Described {
-    find(&LISTS[core::any::type_name::<T>().len() % LISTS.len()], TypeId::of::<T>(), Schema::with_facts::<T>)
+    let (list, root) = (&LISTS[core::any::type_name::<T>().len() % LISTS.len()], TypeId::of::<T>());
+    list.get().filter(|first| first.root == root).unwrap_or_else(|| find(list, root, Schema::with_facts::<T>))
 }
 
 fn find(

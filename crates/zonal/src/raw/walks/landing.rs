@@ -36,11 +36,12 @@ pub(crate) fn land<T: Root<Discipline = D>, D: Region>(
         let mut copies = Vec::new();
         copies.try_reserve_exact(blocks.shared).map_err(PlaceError::from)?;
         // SAFETY: the validator ends with this call, while the blocks are borrowed.
-        let validator = unsafe { Validator::start::<T>(blocks, exports, later)? };
+        let validator = unsafe { Validator::new(blocks, later) };
         let mut landing =
             Landing { validator, context, descent: Descent::new(), shift: 0, root: 0, copies, walked: 0 };
-        let walked = landing.walk_image::<T>(exports);
-        let Landing { validator, context, root, copies, .. } = landing;
+        let walked =
+            landing.validator.start::<T>(blocks, exports).and_then(|()| landing.walk_image::<T>(exports));
+        let Landing { mut validator, context, root, copies, .. } = landing;
         validator.finish(walked, later)?;
         let moved = exports.iter().map(|export| {
             // SAFETY: each export has passed as a shared object of the image.

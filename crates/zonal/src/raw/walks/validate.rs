@@ -167,34 +167,43 @@ impl<D: Region> Validator<D> {
         later: &mut Later,
     ) -> Result<Vec<usize>, Error> {
         // SAFETY: the validator ends with this call, while the blocks are borrowed.
-        let mut validator = unsafe { Validator::start::<T>(blocks, exports, later)? };
+        let mut validator = unsafe { Validator::new(blocks, later) };
         let root = ClaimedBlock { at: validator.address(0), walk: T::walk };
-        let walked = validator.walk_zone(root, |validator| {
-            exports.iter().try_for_each(|export| validator.claim_export::<T>(export))
+        let walked = validator.start::<T>(blocks, exports).and_then(|()| {
+            validator.walk_zone(root, |validator| {
+                exports.iter().try_for_each(|export| validator.claim_export::<T>(export))
+            })
         });
         validator.finish(walked, later)
     }
 
-    /// A validator that has claimed the root, and holds `later` until it [finishes](Self::finish).
+    /// A validator that has yet to [start](Self::start), and holds `later` until it [finishes](Self::finish).
     ///
     /// # Safety
     ///
     /// The blocks outlive the validator.
-    pub(super) unsafe fn start<T: Root<Discipline = D>>(
-        blocks: &Blocks<'_>,
-        exports: &[Export],
-        later: &mut Later,
-    ) -> Result<Validator<D>, Error> {
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub(super) unsafe fn new(blocks: &Blocks<'_>, later: &mut Later) -> Validator<D> {
         assert!(blocks.bytes.as_ptr().expose_provenance().is_multiple_of(8));
         // SAFETY: the caller keeps the bytes borrowed for as long as this reference exists.
         let blocks = Blocks { bytes: unsafe { &*ptr::from_ref(blocks.bytes) }, ..blocks.clone() };
-        let shared_types = if blocks.shared == 0 { 0 } else { described::<T>().shared_types.len() };
-        let claims = Claims::start(&blocks, size_of::<T>(), shared_types, exports.iter().copied())?;
-        Ok(Validator { claims, descent: Descent::new(), later: mem::take(later) })
+        Validator { claims: Claims::new(&blocks), descent: Descent::new(), later: mem::take(later) }
     }
 
-    pub(super) fn finish(self, walked: Claimed, later: &mut Later) -> Result<Vec<usize>, Error> {
-        *later = self.later;
+    /// Claims the root of the same `blocks`. No walk may begin unless this has succeeded.
+    #[inline]
+    pub(super) fn start<T: Root<Discipline = D>>(
+        &mut self,
+        blocks: &Blocks<'_>,
+        exports: &[Export],
+    ) -> Claimed {
+        let shared_types = if blocks.shared == 0 { 0 } else { described::<T>().shared_types.len() };
+        self.claims.start(blocks, size_of::<T>(), shared_types, exports.iter().copied())
+    }
+
+    #[inline]
+    pub(super) fn finish(&mut self, walked: Claimed, later: &mut Later) -> Result<Vec<usize>, Error> {
+        mem::swap(later, &mut self.later);
         self.claims.finish(walked)
     }
 

@@ -78,6 +78,7 @@ impl Allocation {
         Ok(())
     }
 
+    #[inline]
     pub(crate) fn start(&self) -> *mut u8 {
         self.start.as_ptr()
     }

@@ -19,6 +19,6 @@ pub(crate) mod state;
 #[cfg(feature = "std")]
 pub(crate) mod stream;
 pub(crate) mod transaction;
-mod typed_parts;
+pub(crate) mod typed_parts;
 mod writing;
 pub(crate) mod zone;

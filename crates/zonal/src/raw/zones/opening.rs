@@ -10,7 +10,9 @@ use crate::format::{BlockOrder, Blocks, Checksum, Counts, Header, Parts};
 use crate::raw::walks::landing::land;
 use crate::raw::walks::pack::{Numbering, Source};
 use crate::raw::walks::validate::{runs_hooks_itself, validate};
-use crate::raw::{Context, Export, Hooks, Image, Memory, Region, Root, Viewable, Zone, pointer, try_collect};
+use crate::raw::{
+    Context, Discipline, Export, Hooks, Image, Memory, Region, Root, Viewable, Zone, pointer, try_collect,
+};
 use crate::{Error, ErrorKind, PlaceError};
 
 impl<T: Root<Discipline = D>, D: Region> Zone<T> {
@@ -238,10 +240,43 @@ impl<T: Root<Discipline = D>, D: Region> Zone<T> {
 /// Validates an image and reads it in place, as [`Zone::view`] does, with or without its checksum. Skipping that
 /// is safe; it only lets through damage that leaves the structure whole.
 pub fn view<T: Root<Discipline: Viewable>>(image: &[u8], checksum: Checksum) -> Result<&T, Error> {
-    let parts = aligned_parts::<T>(image, checksum)?;
-    drop(validate::<T, T::Discipline>(&parts.blocks(), parts.exports(), Some(Hooks::All))?);
+    let Parts { header, body, .. } = aligned_parts::<T>(image, checksum)?;
+    let Counts { shared, exports } = header.counts();
+    view_body(body, shared, exports, header.next_export)
+}
+
+/// Like [`view`], for storage that keeps the body of an image apart from its schema and from the numbers in its header.
+/// It fails unless the body starts at a multiple of 8 and is a valid `T`. A body of another type may pass for one,
+/// which is safe, but gives values that mean nothing.
+///
+/// ```
+/// use zonal::image::{Checksum, Parts};
+///
+/// let image = zonal::Zone::<zonal::String>::new("only the body").to_bytes();
+/// let body = Parts::of(&image, Checksum::Verify)?.body;
+/// assert_eq!(zonal::raw::view_body::<zonal::String>(body, 0, 0, 0)?, "only the body");
+/// assert!(zonal::raw::view_body::<zonal::String>(&body[..16], 0, 0, 0).is_err());
+/// # Ok::<(), zonal::Error>(())
+/// ```
+#[inline]
+pub fn view_body<T: Root<Discipline: Viewable>>(
+    body: &[u8],
+    shared: usize,
+    exports: usize,
+    next_export: u64,
+) -> Result<&T, Error> {
+    let fits = exports <= body.len() / size_of::<Export>()
+        && shared <= body.len() / 16
+        && body.len() as u64 <= T::Discipline::REACH;
+    if !fits || !(body.as_ptr().addr() | body.len()).is_multiple_of(8) {
+        let message = "the image is malformed: its body is not aligned, or does not fit its counts";
+        return Err(Error::new(ErrorKind::Malformed, message));
+    }
+    let (bytes, exports) = Export::split_off(body, exports);
+    let blocks = Blocks { bytes, order: BlockOrder::Canonical, shared, next_export, reserved: 0..0 };
+    drop(validate::<T, T::Discipline>(&blocks, exports, Some(Hooks::All))?);
     // SAFETY: the body starts with a valid `T`, and all that it reaches is borrowed with it.
-    Ok(unsafe { &*pointer(parts.body.as_ptr().addr()).cast() })
+    Ok(unsafe { &*pointer(body.as_ptr().addr()).cast() })
 }
 
 /// The root of an image, with no check at all.

@@ -5,6 +5,20 @@ use crate::format::{BlockOrder, Checksum, Header, Parts};
 use crate::raw::{Discipline, Export, Region, Root, described};
 use crate::{Error, ErrorKind};
 
+/// The schema of `T` as its images hold it. It is made once.
+///
+/// ```
+/// use zonal::image::{Checksum, Parts};
+///
+/// let image = zonal::Zone::<u8>::new(7).to_bytes();
+/// assert_eq!(Parts::of(&image, Checksum::Verify)?.schema, zonal::raw::encoded_schema::<u8>());
+/// # Ok::<(), zonal::Error>(())
+/// ```
+#[inline]
+pub fn encoded_schema<T: Root<Discipline: Region>>() -> &'static [u8] {
+    &described::<T>().head[Header::SIZE..]
+}
+
 impl<'a> Parts<'a> {
     /// Like [`of`](Self::of), and also checks that the schema is that of `T`.
     pub(crate) fn of_type<T: Root<Discipline: Region>>(
@@ -12,7 +26,7 @@ impl<'a> Parts<'a> {
         checksum: Checksum,
     ) -> Result<Parts<'a>, Error> {
         let parts = Parts::of(image, checksum)?;
-        if *parts.schema != described::<T>().head[Header::SIZE..] {
+        if parts.schema != encoded_schema::<T>() {
             return Err(Schema::of::<T>().refusal_of(&Schema::decode(parts.schema)?));
         }
         if image.len() as u64 > T::Discipline::REACH {

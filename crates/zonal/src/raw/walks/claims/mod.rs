@@ -81,47 +81,53 @@ pub(crate) fn malformed(offset: usize, what: &str) -> Error {
 }
 
 impl<'a, Ty: Copy + Ord> Claims<'a, Ty> {
-    /// Claims the root, of `root_size` bytes, and checks the numbers of the exports. `Ref`s lead to at most
-    /// `shared_types` types.
+    /// Claims nothing yet. It cannot fail, so it is built in place: moving it would take as long as checking a small body.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub(crate) fn new(blocks: &Blocks<'a>) -> Claims<'a, Ty> {
+        assert!(blocks.bytes.len().is_multiple_of(8));
+        Claims {
+            words: blocks.bytes.as_chunks().0,
+            cursor: 0,
+            unchecked_text: 0,
+            scattered: None,
+            shared: SharedObjects::new(),
+            shared_bound: blocks.shared,
+            walked: 0,
+            error: None,
+        }
+    }
+
+    /// Claims the root of the same `blocks`, of `root_size` bytes, and checks the numbers of the exports. It comes before
+    /// any other claim. `Ref`s lead to at most `shared_types` types.
+    #[inline]
     pub(crate) fn start(
-        blocks: &Blocks<'a>,
+        &mut self,
+        blocks: &Blocks<'_>,
         root_size: usize,
         shared_types: usize,
         exports: impl Iterator<Item = Export>,
-    ) -> Result<Claims<'a, Ty>, Error> {
-        let &Blocks { bytes, order, shared: shared_bound, next_export, ref reserved } = blocks;
-        assert!(bytes.len().is_multiple_of(8));
-        if !exports.map(|export| export.number).chain([next_export]).is_sorted_by(|a, b| a < b) {
-            return Err(malformed(bytes.len(), "exports whose numbers are out of order"));
+    ) -> Claimed {
+        let (len, cursor) = (self.bytes().len(), block_size(root_size));
+        let ascend =
+            exports.map(|export| export.number).chain([blocks.next_export]).is_sorted_by(|a, b| a < b);
+        self.ensure(ascend, len, "exports whose numbers are out of order")?;
+        self.ensure(cursor <= len, 0, PAST_THE_END)?;
+        (self.cursor, self.unchecked_text) = (cursor, cursor);
+        self.shared.reserve(len / 8, self.shared_bound, shared_types).map_err(|error| self.stop(error))?;
+        if blocks.order == BlockOrder::Scattered {
+            let scattered = Scattered::new(len, self.shared_bound, blocks.reserved.clone());
+            self.scattered = Some(scattered.map_err(|error| self.stop(error))?);
         }
-        let cursor = block_size(root_size);
-        if cursor > bytes.len() {
-            return Err(malformed(0, PAST_THE_END));
-        }
-        let shared = SharedObjects::new(bytes.len() / 8, shared_bound, shared_types)?;
-        let scattered = match order {
-            BlockOrder::Canonical => None,
-            BlockOrder::Scattered => Some(Scattered::new(bytes.len(), shared_bound, reserved.clone())?),
-        };
-        let unchecked_text = cursor;
-        Ok(Claims {
-            words: bytes.as_chunks().0,
-            cursor,
-            unchecked_text,
-            scattered,
-            shared,
-            shared_bound,
-            walked: 0,
-            error: None,
-        })
+        Ok(())
     }
 
     /// Ends the check, given the outcome of its walk. Returns the offset of each shared object, in the order in
     /// which they were met. In canonical order that is by number.
-    pub(crate) fn finish(mut self, walked: Claimed) -> Result<Vec<usize>, Error> {
+    #[inline]
+    pub(crate) fn finish(&mut self, walked: Claimed) -> Result<Vec<usize>, Error> {
         match walked.and_then(|()| self.check_the_end()) {
-            Ok(()) => Ok(self.shared.offsets),
-            Err(Rejected) => Err(self.error.expect("a rejection records its error")),
+            Ok(()) => Ok(core::mem::take(&mut self.shared.offsets)),
+            Err(Rejected) => Err(self.error.take().expect("a rejection records its error")),
         }
     }
 
