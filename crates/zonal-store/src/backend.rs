@@ -2,12 +2,10 @@
 //!
 //! Zones, links, checksums and the buffering of writes lie above it, and are the same for every engine.
 
-use std::collections::BTreeMap;
+use std::fs::File;
 
+use crate::pending::Pending;
 use crate::{Error, KeyRange};
-
-/// Changes in order of key. `None` removes the entry.
-pub(crate) type Batch = BTreeMap<Vec<u8>, Option<Vec<u8>>>;
 
 /// The longest key and value of a zone that an engine takes, in bytes.
 #[derive(Clone, Copy, Debug)]
@@ -21,7 +19,7 @@ pub(crate) trait Backend: Send + Sync {
     /// The last commit.
     fn read(&self) -> Result<Box<dyn Snapshot + '_>, Error>;
 
-    /// Like [`read`](Self::read), for a caller that wants one zone: each lookup may see a later commit.
+    /// Like [`read`](Self::read), for a caller that makes one request: each may see a later commit.
     fn read_latest(&self) -> Result<Box<dyn Snapshot + '_>, Error> {
         self.read()
     }
@@ -78,8 +76,13 @@ pub(crate) trait Writer: Snapshot {
         self.get(key, found)
     }
 
+    /// A nameless file in which values can wait, for an engine that gains much from getting them all at once.
+    fn scratch_file(&self) -> Option<File> {
+        None
+    }
+
     /// After an error the transaction is only dropped.
-    fn apply(&mut self, batch: &Batch) -> Result<(), Error>;
+    fn apply(&mut self, batch: &Pending) -> Result<(), Error>;
 
     /// Commits as if no other transaction had run since this one first read, or fails.
     fn commit(self: Box<Self>) -> Result<(), Error>;

@@ -9,18 +9,19 @@ use crate::{Error, ErrorKind};
 
 pub(crate) const SIZE: usize = 8;
 
+#[inline]
 fn checks_of(key: &[u8], content: &[u8]) -> [u8; SIZE] {
     (rapidhash_v3(key) ^ (rapidhash_v3(content) << 32)).to_le_bytes()
 }
 
-/// The value to store under `key`, whose content is `parts`, joined.
-pub(crate) fn value_of(key: &[u8], parts: &[&[u8]]) -> Vec<u8> {
-    let mut value = Vec::with_capacity(SIZE + parts.iter().map(|part| part.len()).sum::<usize>());
-    value.extend_from_slice(&[0; SIZE]);
-    parts.iter().for_each(|part| value.extend_from_slice(part));
-    let checks = checks_of(key, &value[SIZE..]);
-    value[..SIZE].copy_from_slice(&checks);
-    value
+/// Appends the value to store under `key`, whose content is `parts`, joined.
+pub(crate) fn append_value(buffer: &mut Vec<u8>, key: &[u8], parts: &[&[u8]]) {
+    let start = buffer.len();
+    buffer.reserve(SIZE + parts.iter().map(|part| part.len()).sum::<usize>());
+    buffer.extend_from_slice(&[0; SIZE]);
+    parts.iter().for_each(|part| buffer.extend_from_slice(part));
+    let (checks, content) = buffer[start..].split_at_mut(SIZE);
+    checks.copy_from_slice(&checks_of(key, content));
 }
 
 /// Whether `value`, or the start of it, was stored under this key.
@@ -29,6 +30,7 @@ pub(crate) fn key_is_whole(key: &[u8], value: &[u8]) -> bool {
 }
 
 /// The content of the value that was found under `key`.
+#[inline]
 pub(crate) fn content<'a>(key: &[u8], value: &'a [u8]) -> Result<&'a [u8], Error> {
     match value.split_first_chunk() {
         Some((checks, content)) if *checks == checks_of(key, content) => Ok(content),

@@ -1,59 +1,58 @@
 //! The backend's map as a reader or a transaction sees it: with checked values, and with its own writes.
 //!
-//! Writes wait here and reach the backend in sorted batches. A file then rewrites each of its pages once for a batch
-//! and not once for a zone, and a server is asked once. Invariant: a pending change hides the backend's entry.
+//! Writes are [pending](crate::pending) until the commit, or until there are too many. Invariant: a pending change
+//! hides the backend's entry.
 
-use std::collections::btree_map;
 use std::io;
-use std::iter::Peekable;
+use std::ops::Bound;
 
-use crate::backend::{Batch, Cursor, Fetch, Snapshot, Writer};
+use crate::backend::{Cursor, Fetch, Snapshot, Writer};
+use crate::pending::{Change, NewValue, Pending};
 use crate::{Error, KeyRange, checks};
 
-/// A batch of scattered keys can touch every page that the earlier ones wrote. So each is as large as all of those
-/// together, which keeps the pages written in proportion to the data, within these bounds on the memory.
-const LEAST_BATCH_BYTES: usize = 32 << 20;
-const MOST_BATCH_BYTES: usize = 512 << 20;
+/// The memory for pending values. More go to a scratch file if the backend has one, and otherwise to the backend.
+const MOST_HELD_BYTES: usize = 64 << 20;
 
-/// About what a pending change takes beside its bytes.
-const CHANGE_BYTES: usize = 96;
+/// The memory for pending keys, which is enough for about ten million zones.
+const MOST_INDEX_BYTES: usize = 1 << 30;
 
 pub(crate) enum Entries<'a> {
     Reading(Box<dyn Snapshot + 'a>),
-    Writing(Changes<'a>),
+    Writing(Box<Changes<'a>>),
 }
 
 /// An open transaction, and the writes that it has not been given yet.
 pub(crate) struct Changes<'a> {
     writer: Box<dyn Writer + 'a>,
-    pending: Batch,
-    pending_bytes: usize,
-    applied_bytes: usize,
+    pending: Pending,
     has_failed: bool,
 }
 
 impl<'a> Changes<'a> {
-    pub(crate) fn new(writer: Box<dyn Writer + 'a>) -> Changes<'a> {
-        Changes { writer, pending: Batch::new(), pending_bytes: 0, applied_bytes: 0, has_failed: false }
+    pub(crate) fn new(writer: Box<dyn Writer + 'a>) -> Box<Changes<'a>> {
+        Box::new(Changes { writer, pending: Pending::default(), has_failed: false })
     }
 
     /// Gives `key` the content `parts`, joined.
     pub(crate) fn set(&mut self, key: &[u8], parts: &[&[u8]]) {
-        self.set_value(key, Some(checks::value_of(key, parts)));
+        self.pending.set(key, |buffer| checks::append_value(buffer, key, parts));
     }
 
-    /// Stores a value that has its checks, or removes one.
-    pub(crate) fn set_value(&mut self, key: &[u8], value: Option<Vec<u8>>) {
-        self.pending_bytes += CHANGE_BYTES + key.len() + value.as_ref().map_or(0, Vec::len);
-        if let Some(replaced) = self.pending.insert(key.to_vec(), value) {
-            self.pending_bytes -= CHANGE_BYTES + key.len() + replaced.map_or(0, |value| value.len());
+    pub(crate) fn remove(&mut self, key: &[u8]) {
+        self.pending.set(key, |_| ());
+    }
+
+    /// Frees memory if the pending changes take too much.
+    pub(crate) fn make_room(&mut self) -> Result<(), Error> {
+        let Changes { writer, pending, .. } = self;
+        // Doubling the buffer step by step would copy as many bytes again. Room that is not used costs only addresses.
+        if pending.held_bytes() >= MOST_HELD_BYTES / 64 {
+            pending.reserve_in_all(MOST_HELD_BYTES);
         }
-    }
-
-    /// Hands the pending changes to the backend if there are enough of them.
-    pub(crate) fn apply_if_full(&mut self) -> Result<(), Error> {
-        let is_full = self.pending_bytes >= self.applied_bytes.clamp(LEAST_BATCH_BYTES, MOST_BATCH_BYTES);
-        if is_full { self.apply() } else { Ok(()) }
+        let can_wait = pending.index_bytes() < MOST_INDEX_BYTES
+            && (pending.held_bytes() < MOST_HELD_BYTES
+                || !pending.is_mostly_stale() && pending.spill(|| writer.scratch_file())?);
+        if can_wait { Ok(()) } else { self.apply() }
     }
 
     fn apply(&mut self) -> Result<(), Error> {
@@ -62,9 +61,10 @@ impl<'a> Changes<'a> {
                 io::Error::other("the transaction cannot go on, since one of its writes failed").into()
             );
         }
-        self.writer.apply(&self.pending).inspect_err(|_| self.has_failed = true)?;
-        self.pending.clear();
-        self.applied_bytes = self.applied_bytes.saturating_add(std::mem::take(&mut self.pending_bytes));
+        if self.pending.len() != 0 {
+            self.writer.apply(&self.pending).inspect_err(|_| self.has_failed = true)?;
+            self.pending = Pending::default();
+        }
         Ok(())
     }
 
@@ -90,12 +90,17 @@ impl<'a> Entries<'a> {
         }
     }
 
-    fn pending(&self) -> &Batch {
-        static NONE: Batch = Batch::new();
+    fn pending(&self) -> Option<&Pending> {
         match self {
-            Entries::Reading(_) => &NONE,
-            Entries::Writing(changes) => &changes.pending,
+            Entries::Reading(_) => None,
+            Entries::Writing(changes) => Some(&changes.pending),
         }
+    }
+
+    /// The pending change of `key`, if it has one.
+    #[inline]
+    fn change(&self, key: &[u8]) -> Option<(&Pending, Change)> {
+        self.pending().and_then(|pending| Some((pending, pending.get(key)?)))
     }
 
     /// What `read` makes of the value of `key`, which has not been checked.
@@ -105,8 +110,8 @@ impl<'a> Entries<'a> {
         lookup: Lookup,
         mut read: impl FnMut(&[u8]) -> R,
     ) -> Result<Option<R>, Error> {
-        if let Some(change) = self.pending().get(key) {
-            return Ok(change.as_deref().map(read));
+        if let Some((pending, change)) = self.change(key) {
+            return Ok(pending.value(change)?.as_deref().map(read));
         }
         let mut result = None;
         let found = &mut |value: &[u8]| result = Some(read(value));
@@ -139,13 +144,13 @@ impl<'a> Entries<'a> {
     ) -> Result<Vec<Option<R>>, Error> {
         let mut results: Vec<Option<R>> = keys.iter().map(|_| None).collect();
         self.snapshot().get_many(keys, &mut |position, value| {
-            if !self.pending().contains_key(&keys[position]) {
+            if self.change(&keys[position]).is_none() {
                 results[position] = Some(read(position, value));
             }
         })?;
         for (position, key) in keys.iter().enumerate() {
-            if let Some(Some(value)) = self.pending().get(key) {
-                results[position] = Some(read(position, value));
+            if let Some((pending, change)) = self.change(key) {
+                results[position] = pending.value(change)?.map(|value| read(position, &value));
             }
         }
         Ok(results)
@@ -156,8 +161,8 @@ impl<'a> Entries<'a> {
             Ok(cursor) => (Some(cursor), None),
             Err(error) => (None, Some(error)),
         };
-        let pending = self.pending().range::<[u8], _>(range.bounds()).peekable();
-        Scan { stored, failure, is_used: true, pending }
+        let upcoming = self.pending().and_then(|pending| Some((pending, pending.first_in(range.bounds())?)));
+        Scan { stored, failure, is_used: true, upcoming, end: range.end.clone(), new_value: None }
     }
 }
 
@@ -172,7 +177,11 @@ pub(crate) struct Scan<'a> {
     failure: Option<Error>,
     /// Whether the cursor's entry has been given out or hidden.
     is_used: bool,
-    pending: Peekable<btree_map::Range<'a, Vec<u8>, Option<Vec<u8>>>>,
+    /// The first pending change that the scan has not passed.
+    upcoming: Option<(&'a Pending, Change)>,
+    end: Vec<u8>,
+    /// The value of the pending change that was given out last.
+    new_value: NewValue<'a>,
 }
 
 impl Scan<'_> {
@@ -185,12 +194,17 @@ impl Scan<'_> {
                 self.stored = None;
                 return Err(error);
             }
-            let stored_key = || cursor.entry().map(|(key, _)| key);
-            let comes_first = |key: &[u8]| stored_key().is_none_or(|stored| key <= stored);
-            let Some((key, change)) = self.pending.next_if(|(key, _)| comes_first(key)) else { break };
-            self.is_used = stored_key() == Some(key);
-            if let Some(value) = change {
-                return Ok(Some((key, value)));
+            let Some((pending, change)) = self.upcoming else { break };
+            let (key, stored_key) = (pending.key(change), cursor.entry().map(|(key, _)| key));
+            if stored_key.is_some_and(|stored| stored < key) {
+                break;
+            }
+            self.is_used = stored_key == Some(key);
+            let rest = (Bound::Excluded(key), Bound::Excluded(&*self.end));
+            self.upcoming = pending.first_in(rest).map(|next| (pending, next));
+            self.new_value = pending.value(change).inspect_err(|_| self.stored = None)?;
+            if self.new_value.is_some() {
+                return Ok(self.new_value.as_deref().map(|value| (key, value)));
             }
         }
         let entry = self.stored.as_ref().and_then(|cursor| cursor.entry());

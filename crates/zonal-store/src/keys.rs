@@ -20,6 +20,7 @@ pub(crate) fn is_zone(key: &[u8]) -> bool {
 }
 
 /// The user's key within one made by [`of_zone`].
+#[inline]
 pub(crate) fn name_in(key: &[u8]) -> Result<&str, Error> {
     let name = key.strip_prefix(&[ZONES]).and_then(|name| str::from_utf8(name).ok());
     name.ok_or_else(|| Error::damaged("a key is invalid"))

@@ -23,6 +23,7 @@ mod entries;
 mod error;
 mod file;
 mod keys;
+mod pending;
 mod reader;
 mod record;
 #[allow(unsafe_code)]
@@ -31,6 +32,7 @@ mod repair;
 mod server;
 mod store;
 mod survey;
+mod touch;
 mod transaction;
 mod turn;
 mod views;

@@ -1,17 +1,17 @@
 //! Reading one state of a store.
 
 use std::any::Any;
-use std::collections::HashMap;
 use std::sync::{Mutex, PoisonError};
 use std::{fmt, iter};
 
+use hashbrown::HashMap;
 use zonal::image::Checksum;
 use zonal::raw::Extent;
 use zonal::{Held, Image, Link, LinkError, Region, Root, Zone, ZoneId};
 
 use crate::backend::Fetch;
 use crate::entries::{Changes, Entries, Entry, Lookup};
-use crate::record::Schemas;
+use crate::record::{Record, Schemas};
 use crate::{Error, KeyRange, checks, keys};
 
 /// A reader forgets the zones that links led into when they would take more than this.
@@ -60,7 +60,10 @@ impl<'a> Reader<'a> {
 
     /// A transaction's changes, for a write, after which any zone may differ.
     pub(crate) fn changes(&mut self) -> &mut Changes<'a> {
-        self.linked = Mutex::default();
+        let linked = self.linked.get_mut().unwrap_or_else(PoisonError::into_inner);
+        if linked.bytes != 0 {
+            *linked = Linked::default();
+        }
         let Entries::Writing(changes) = &mut self.entries else { unreachable!("a snapshot is only read") };
         changes
     }
@@ -133,7 +136,7 @@ impl<'a> Reader<'a> {
 
     /// Like [`image`](Self::image), without the work of giving it a checksum.
     pub(crate) fn unsealed_image(&self, key: &str, lookup: Lookup) -> Result<Option<Image>, Error> {
-        let read = |content: &[u8]| self.schemas.image(content, &self.entries);
+        let read = |content: &[u8]| self.schemas.image(Record::read(content)?, &self.entries);
         self.entries.content(&keys::of_zone(key), lookup, read).map_err(at_key(key))
     }
 
@@ -221,8 +224,8 @@ impl<'a> Reader<'a> {
     /// The key and the image, without its checksum, of a zone's entry.
     pub(crate) fn image_in<'e>(&self, (key, value): Entry<'e>) -> Result<(&'e str, Image), Error> {
         let name = keys::name_in(key)?;
-        let image =
-            checks::content(key, value).and_then(|content| self.schemas.image(content, &self.entries));
+        let image = checks::content(key, value)
+            .and_then(|content| self.schemas.image(Record::read(content)?, &self.entries));
         Ok((name, image.map_err(at_key(name))?))
     }
 

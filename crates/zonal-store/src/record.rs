@@ -1,72 +1,73 @@
-//! A zone as it is stored: its image, with an 8-byte fingerprint in place of the schema, which is stored once.
+//! A zone as it is stored: the body of its image, after the few numbers that the image's header says of it. An 8-byte
+//! fingerprint stands for the schema, which is stored once.
 //!
-//! The entry's [checks](crate::checks) cover the record and its key, so the image's own checksum is not kept up.
+//! The entry's [checks](crate::checks) cover the record and its key, so the image's own checksums are left out.
 
 use std::collections::BTreeMap;
 use std::sync::{PoisonError, RwLock};
 
-use zonal::Image;
 use zonal::image::{Checksum, Header, Parts};
-use zonal::schema::Schema;
+use zonal::{Image, ZoneId};
 
 use crate::entries::{Entries, Lookup};
 use crate::{Error, keys};
 
-/// The parts of a record, whose lengths agree with its header.
+/// The bytes before the body. They keep it at a multiple of 8.
+const HEAD_SIZE: usize = 32;
+
+#[derive(Clone, Copy)]
 pub(crate) struct Record<'a> {
-    pub(crate) header: Header,
-    header_bytes: &'a [u8],
-    pub(crate) fingerprint: [u8; 8],
-    /// All that follows the schema: the body, and in a large image the room for its checksums.
-    body: &'a [u8],
+    pub(crate) fingerprint: u64,
+    pub(crate) id: Option<ZoneId>,
+    pub(crate) next_export: u64,
+    /// A body within the store's limits has fewer than 2³² shared objects.
+    pub(crate) shared: u32,
+    pub(crate) exports: u32,
+    pub(crate) body: &'a [u8],
 }
 
 impl<'a> Record<'a> {
+    #[inline]
     pub(crate) fn read(content: &'a [u8]) -> Result<Record<'a>, Error> {
-        let header = Header::read(content)?;
-        let (header_bytes, rest) = content.split_at(Header::SIZE);
-        match rest.split_first_chunk() {
-            Some((&fingerprint, body))
-                if header.schema_len as usize <= Schema::MAX_BYTES
-                    && header.len == (Header::SIZE + body.len()) as u64 + u64::from(header.schema_len) =>
-            {
-                Ok(Record { header, header_bytes, fingerprint, body })
-            }
-            _ => Err(Error::damaged("a record has the wrong length")),
-        }
+        let Some((head, body)) = content.split_first_chunk::<HEAD_SIZE>() else {
+            return Err(Error::damaged("a record has the wrong length"));
+        };
+        let word = |index: usize| u64::from_le_bytes(head.as_chunks().0[index]);
+        let (shared, exports) = (word(3) as u32, (word(3) >> 32) as u32);
+        Ok(Record {
+            fingerprint: word(0),
+            id: ZoneId::new(word(1)),
+            next_export: word(2),
+            shared,
+            exports,
+            body,
+        })
     }
 
     /// The record that stands for `image`, and the schema that it leaves out.
     pub(crate) fn of(image: &'a [u8]) -> Result<(Record<'a>, &'a [u8]), Error> {
-        let Parts { header, schema, .. } = Parts::of(image, Checksum::Skip)?;
-        let body = &image[Header::SIZE + schema.len()..];
-        let fingerprint = fingerprint_of(schema).to_le_bytes();
-        Ok((Record { header, header_bytes: &image[..Header::SIZE], fingerprint, body }, schema))
+        let Parts { header, schema, body, .. } = Parts::of(image, Checksum::Skip)?;
+        let (Header { id, next_export, exports, .. }, shared) = (header, header.shared as u32);
+        Ok((Record { fingerprint: fingerprint_of(schema), id, next_export, shared, exports, body }, schema))
     }
 
-    /// The pieces of its content, in order.
-    pub(crate) fn parts(&self) -> [&[u8]; 3] {
-        [self.header_bytes, &self.fingerprint, self.body]
+    /// Its content is this, then the body.
+    pub(crate) fn head(&self) -> [u8; HEAD_SIZE] {
+        let counts = u64::from(self.shared) | u64::from(self.exports) << 32;
+        let words = [self.fingerprint, self.id.map_or(0, ZoneId::get), self.next_export, counts];
+        words.map(u64::to_le_bytes).as_flattened().try_into().expect("they are four words")
     }
 
-    pub(crate) fn schema_key(&self) -> [u8; 9] {
-        keys::of_schema(u64::from_le_bytes(self.fingerprint))
-    }
-
-    pub(crate) fn image_len(&self) -> usize {
-        self.header.len as usize
-    }
-
-    /// Copies the image into `image`, which is [`image_len`](Self::image_len) bytes long.
-    pub(crate) fn fill(&self, schema: &[u8], image: &mut [u8]) -> Result<(), Error> {
-        if schema.len() != self.header.schema_len as usize {
-            return Err(Error::damaged("a record's schema has the wrong length"));
-        }
-        let (head, body) = image.split_at_mut(Header::SIZE + schema.len());
-        head[..Header::SIZE].copy_from_slice(self.header_bytes);
-        head[Header::SIZE..].copy_from_slice(schema);
-        body.copy_from_slice(self.body);
-        Ok(())
+    /// The image, without its checksums.
+    fn image(&self, schema: &[u8]) -> Result<Image, Error> {
+        let mut header = Header::new(schema.len() as u32, self.body.len() as u64);
+        (header.id, header.next_export) = (self.id, self.next_export);
+        (header.shared, header.exports) = (self.shared.into(), self.exports);
+        let mut image = Image::zeroed(header.len as usize)?;
+        header.write(&mut image);
+        image[Header::SIZE..][..schema.len()].copy_from_slice(schema);
+        image[Header::SIZE + schema.len()..][..self.body.len()].copy_from_slice(self.body);
+        Ok(image)
     }
 }
 
@@ -79,35 +80,21 @@ pub(crate) fn fingerprint_of(schema: &[u8]) -> u64 {
 pub(crate) struct Schemas(RwLock<BTreeMap<u64, Vec<u8>>>);
 
 impl Schemas {
-    pub(crate) fn remember(&self, record: &Record<'_>, schema: Vec<u8>) {
-        let fingerprint = u64::from_le_bytes(record.fingerprint);
+    pub(crate) fn remember(&self, fingerprint: u64, schema: Vec<u8>) {
         self.0.write().unwrap_or_else(PoisonError::into_inner).insert(fingerprint, schema);
     }
 
-    /// Like [`Record::fill`], with the schema from here or from `entries`.
-    pub(crate) fn fill(
-        &self,
-        record: &Record<'_>,
-        entries: &Entries<'_>,
-        image: &mut [u8],
-    ) -> Result<(), Error> {
-        let fingerprint = u64::from_le_bytes(record.fingerprint);
-        if let Some(schema) = self.0.read().unwrap_or_else(PoisonError::into_inner).get(&fingerprint) {
-            return record.fill(schema, image);
+    /// The image that a record stands for, without its checksums, and with the schema from here or from `entries`.
+    pub(crate) fn image(&self, record: Record<'_>, entries: &Entries<'_>) -> Result<Image, Error> {
+        if let Some(schema) = self.0.read().unwrap_or_else(PoisonError::into_inner).get(&record.fingerprint) {
+            return record.image(schema);
         }
-        let schema = entries.content(&record.schema_key(), Lookup::Get, |schema| Ok(schema.to_vec()))?;
+        let key = keys::of_schema(record.fingerprint);
+        let schema = entries.content(&key, Lookup::Get, |schema| Ok(schema.to_vec()))?;
         let schema = schema.ok_or_else(|| Error::damaged("a record's schema is missing"))?;
-        record.fill(&schema, image)?;
-        self.remember(record, schema);
-        Ok(())
-    }
-
-    /// The image that the content of a zone's entry stands for, without its checksum.
-    pub(crate) fn image(&self, content: &[u8], entries: &Entries<'_>) -> Result<Image, Error> {
-        let record = Record::read(content)?;
-        let mut image = Image::zeroed(record.image_len())?;
-        self.fill(&record, entries, &mut image)?;
-        Ok(image)
+        let image = record.image(&schema);
+        self.remember(record.fingerprint, schema);
+        image
     }
 }
 

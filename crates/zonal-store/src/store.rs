@@ -63,6 +63,23 @@ impl Store {
         Reader::new(Entries::Reading(self.backend.read_latest()?), &self.schemas).get(key)
     }
 
+    /// [`Reader::get_many`] on the last commit. On a server it takes one round trip, where a snapshot adds two.
+    ///
+    /// ```
+    /// # let folder = tempfile::tempdir().unwrap();
+    /// # let store = zonal_store::Store::open(folder.path().join("store"))?;
+    /// store.put("b", &zonal::Zone::<u8>::new(2))?;
+    /// let zones = store.get_many::<u8>(["a", "b"])?;
+    /// assert_eq!([zones[0].as_deref(), zones[1].as_deref()], [None, Some(&2)]);
+    /// # Ok::<(), zonal_store::Error>(())
+    /// ```
+    pub fn get_many<T: Root<Discipline: Region>>(
+        &self,
+        keys: impl IntoIterator<Item: AsRef<str>>,
+    ) -> Result<Vec<Option<Zone<T>>>, Error> {
+        Reader::new(Entries::Reading(self.backend.read_latest()?), &self.schemas).get_many(keys)
+    }
+
     /// [`Reader::resolve`] on the last commit.
     pub fn resolve<T: Root<Discipline: Region>, U: Extent + ?Sized + 'static>(
         &self,

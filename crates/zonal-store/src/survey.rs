@@ -80,7 +80,7 @@ impl Reader<'_> {
                 Found::Zone { key, id, image } => copy.store_new(key, id, &image),
                 Found::Retired(id) => {
                     copy.reader.changes().set(&keys::of_id(id), &[]);
-                    copy.reader.changes().apply_if_full()
+                    copy.reader.changes().make_room()
                 }
             })
         })

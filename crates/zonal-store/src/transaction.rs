@@ -27,7 +27,7 @@ pub struct Transaction<'a> {
     pub(crate) reader: Reader<'a>,
     limits: Limits,
     /// The fingerprints of the schemas that are known to be stored.
-    stored_schemas: BTreeSet<[u8; 8]>,
+    stored_schemas: BTreeSet<u64>,
     /// The id that `put` last gave out. The next follows it, so that a bulk load appends to the index of ids.
     last_id: Option<ZoneId>,
     /// The image that was last written, kept for its memory.
@@ -131,8 +131,7 @@ impl<'a> Transaction<'a> {
         &mut self,
         range: impl Into<KeyRange>,
     ) -> Result<usize, Error> {
-        let (mut current, mut count) = (Vec::new(), 0);
-        Schema::of::<T>().encode(&mut current);
+        let (current, mut count) = (zonal::raw::encoded_schema::<T>(), 0);
         for key in self.keys(range).collect::<Result<Vec<_>, _>>()? {
             let image = self.image(&key)?.ok_or_else(|| no_such(&key))?;
             if Parts::of(&image, Checksum::Skip).map_err(at_key(&key))?.schema != current {
@@ -153,16 +152,16 @@ impl<'a> Transaction<'a> {
             return Err(Error::new(ErrorKind::KeyTaken, "there already is one: delete it first").at_key(to));
         }
         self.store_new(to, id, &image)?;
-        self.reader.changes().set_value(&keys::of_zone(from), None);
+        self.reader.changes().remove(&keys::of_zone(from));
         Ok(())
     }
 
     /// Removes the zone under `key`, and tells whether there was one.
     pub fn delete(&mut self, key: &str) -> Result<bool, Error> {
         let Some(old) = self.occupant(key)? else { return Ok(false) };
-        self.reader.changes().apply_if_full()?;
+        self.reader.changes().make_room()?;
         self.retire(old);
-        self.reader.changes().set_value(&keys::of_zone(key), None);
+        self.reader.changes().remove(&keys::of_zone(key));
         Ok(true)
     }
 
@@ -200,16 +199,16 @@ impl<'a> Transaction<'a> {
         expect_at_most("key", key.len(), self.limits.key)?;
         expect_at_most("image", image.len(), self.limits.image).map_err(at_key(key))?;
         expect_at_most("schema", schema.len(), Schema::MAX_BYTES).map_err(at_key(key))?;
-        self.reader.changes().apply_if_full()?;
+        self.reader.changes().make_room()?;
         if !self.stored_schemas.contains(&record.fingerprint) {
-            self.store_schema(&record, schema)?;
+            self.store_schema(record.fingerprint, schema)?;
         }
-        self.reader.changes().set(&keys::of_zone(key), &record.parts());
+        self.reader.changes().set(&keys::of_zone(key), &[&record.head(), record.body]);
         Ok(())
     }
 
-    fn store_schema(&mut self, record: &Record<'_>, schema: &[u8]) -> Result<(), Error> {
-        let key = record.schema_key();
+    fn store_schema(&mut self, fingerprint: u64, schema: &[u8]) -> Result<(), Error> {
+        let key = keys::of_schema(fingerprint);
         let compare = |value: &[u8]| checks::content(&key, value).ok().map(|stored| stored == schema);
         match self.entries.value(&key, Lookup::Get, compare)?.flatten() {
             Some(true) => {}
@@ -217,8 +216,8 @@ impl<'a> Transaction<'a> {
             // This also mends one that is damaged.
             None => self.reader.changes().set(&key, &[schema]),
         }
-        self.schemas.remember(record, schema.to_vec());
-        self.stored_schemas.insert(record.fingerprint);
+        self.schemas.remember(fingerprint, schema.to_vec());
+        self.stored_schemas.insert(fingerprint);
         Ok(())
     }
 
@@ -226,21 +225,17 @@ impl<'a> Transaction<'a> {
     fn occupant(&self, key: &str) -> Result<Option<Occupant>, Error> {
         let stored_key = keys::of_zone(key);
         let read = |value: &[u8]| {
-            let header = value.get(checks::SIZE..).and_then(|record| Header::read(record).ok());
-            (header, checks::content(&stored_key, value).is_ok())
+            let record = value.get(checks::SIZE..).and_then(|content| Record::read(content).ok());
+            let said = record.map(|record| Occupant { id: record.id, had_exports: record.next_export != 0 });
+            (said, checks::content(&stored_key, value).is_ok())
         };
         Ok(match self.entries.value(&stored_key, Lookup::Get, read).map_err(at_key(key))? {
             None => None,
-            Some((Some(header), true)) => {
-                Some(Occupant { id: header.id, had_exports: header.next_export != 0 })
-            }
-            Some((header, _)) => {
+            Some((Some(said), true)) => Some(said),
+            Some((said, _)) => {
                 let is_its_own =
                     |id: &ZoneId| self.key_of(*id).is_ok_and(|found| found.as_deref() == Some(key));
-                Some(Occupant {
-                    id: header.and_then(|header| header.id).filter(is_its_own),
-                    had_exports: true,
-                })
+                Some(Occupant { id: said.and_then(|said| said.id).filter(is_its_own), had_exports: true })
             }
         })
     }
@@ -249,7 +244,7 @@ impl<'a> Transaction<'a> {
     fn retire(&mut self, old: Occupant) {
         match old.id {
             Some(id) if old.had_exports => self.reader.changes().set(&keys::of_id(id), &[]),
-            Some(id) => self.reader.changes().set_value(&keys::of_id(id), None),
+            Some(id) => self.reader.changes().remove(&keys::of_id(id)),
             None => {}
         }
     }

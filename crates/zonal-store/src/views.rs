@@ -12,7 +12,7 @@ use zonal::{Image, Root, Viewable};
 use crate::backend::Fetch;
 use crate::entries::{Lookup, Scan};
 use crate::reader::at_key;
-use crate::record::Record;
+use crate::record::{Record, fingerprint_of};
 use crate::{Error, KeyRange, Reader, checks, keys};
 
 impl Reader<'_> {
@@ -33,10 +33,14 @@ impl Reader<'_> {
         key: &str,
         buffer: &'b mut Image,
     ) -> Result<Option<&'b T>, Error> {
-        let len =
-            self.entries.content(&keys::of_zone(key), Lookup::Get, |content| self.copy(content, buffer));
-        let Some(len) = len.map_err(at_key(key))? else { return Ok(None) };
-        zonal::raw::view(&buffer[..len], Checksum::Skip).map(Some).map_err(at_key(key))
+        let stored_key = keys::of_zone(key);
+        let Some(len) =
+            self.entries.value(&stored_key, Lookup::Get, |value| copy(value, buffer)).map_err(at_key(key))?
+        else {
+            return Ok(None);
+        };
+        let root = len.and_then(|len| self.root_in((&stored_key, &buffer[..len]), fingerprint_for::<T>()));
+        root.map(Some).map_err(at_key(key))
     }
 
     /// Like [`scan`](Self::scan), but each root is lent from one buffer, as by [`view`](Self::view).
@@ -56,19 +60,47 @@ impl Reader<'_> {
     /// ```
     pub fn views<T: Root<Discipline: Viewable>>(&self, range: impl Into<KeyRange>) -> Views<'_, T> {
         let scan = self.entries.scan(&range.into(), Fetch::Whole);
-        Views { reader: self, scan, buffer: Image::new(), root: PhantomData }
+        Views {
+            reader: self,
+            scan,
+            buffer: Image::new(),
+            fingerprint: fingerprint_for::<T>(),
+            root: PhantomData,
+        }
     }
 
-    /// Puts a record's image at the start of `buffer`, and returns its length.
-    fn copy(&self, content: &[u8], buffer: &mut Image) -> Result<usize, Error> {
-        let record = Record::read(content)?;
-        let len = record.image_len();
-        if buffer.len() < len {
-            *buffer = Image::zeroed(len)?;
+    /// The root in an entry whose value is aligned. `fingerprint` is that of `T`, so no schema need be compared.
+    fn root_in<'b, T: Root<Discipline: Viewable>>(
+        &self,
+        (key, value): (&[u8], &'b [u8]),
+        fingerprint: u64,
+    ) -> Result<&'b T, Error> {
+        let record = Record::read(checks::content(key, value)?)?;
+        if record.fingerprint != fingerprint {
+            // The whole image has the schema, by which the error names the difference.
+            zonal::raw::view::<T>(&self.schemas.image(record, &self.entries)?, Checksum::Skip)?;
         }
-        self.schemas.fill(&record, &self.entries, &mut buffer[..len])?;
-        Ok(len)
+        Ok(zonal::raw::view_body(
+            record.body,
+            record.shared as usize,
+            record.exports as usize,
+            record.next_export,
+        )?)
     }
+}
+
+fn fingerprint_for<T: Root<Discipline: Viewable>>() -> u64 {
+    fingerprint_of(zonal::raw::encoded_schema::<T>())
+}
+
+/// Puts `value` at the start of `buffer`, and returns its length.
+#[inline]
+fn copy(value: &[u8], buffer: &mut Image) -> Result<usize, Error> {
+    match buffer.get_mut(..value.len()) {
+        Some(room) => room.copy_from_slice(value),
+        None => *buffer = Image::copy_of(value)?,
+    }
+    Ok(value.len())
 }
 
 /// The scan that [`Reader::views`] begins, where there is an example.
@@ -76,6 +108,7 @@ pub struct Views<'a, T> {
     reader: &'a Reader<'a>,
     scan: Scan<'a>,
     buffer: Image,
+    fingerprint: u64,
     root: PhantomData<fn() -> T>,
 }
 
@@ -85,9 +118,9 @@ impl<T: Root<Discipline: Viewable>> Views<'_, T> {
     pub fn try_next(&mut self) -> Result<Option<(&str, &T)>, Error> {
         let Some((key, value)) = self.scan.next()? else { return Ok(None) };
         let name = keys::name_in(key)?;
-        let len = checks::content(key, value).and_then(|content| self.reader.copy(content, &mut self.buffer));
-        let image = &self.buffer[..len.map_err(at_key(name))?];
-        Ok(Some((name, zonal::raw::view(image, Checksum::Skip).map_err(at_key(name))?)))
+        let root = copy(value, &mut self.buffer)
+            .and_then(|len| self.reader.root_in((key, &self.buffer[..len]), self.fingerprint));
+        Ok(Some((name, root.map_err(at_key(name))?)))
     }
 }
 

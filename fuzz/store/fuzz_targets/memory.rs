@@ -3,7 +3,8 @@
 use std::cell::RefCell;
 use std::collections::{BTreeMap, btree_map};
 
-use crate::backend::{Backend, Batch, Cursor, Fetch, Limits, Snapshot, Writer};
+use crate::backend::{Backend, Cursor, Fetch, Limits, Snapshot, Writer};
+use crate::pending::Pending;
 use crate::{Error, KeyRange};
 
 pub type Map = BTreeMap<Vec<u8>, Vec<u8>>;
@@ -65,11 +66,11 @@ impl Cursor for MapCursor<'_> {
 }
 
 impl Writer for Map {
-    fn apply(&mut self, batch: &Batch) -> Result<(), Error> {
-        for (key, value) in batch.clone() {
-            match value {
-                Some(value) => self.insert(key, value),
-                None => self.remove(&key),
+    fn apply(&mut self, batch: &Pending) -> Result<(), Error> {
+        for change in batch.in_order() {
+            match change? {
+                (key, Some(value)) => self.insert(key.to_vec(), value.into_owned()),
+                (key, None) => self.remove(key),
             };
         }
         Ok(())

@@ -17,6 +17,8 @@ mod error;
 #[path = "../../../crates/zonal-store/src/keys.rs"]
 mod keys;
 mod memory;
+#[path = "../../../crates/zonal-store/src/pending.rs"]
+mod pending;
 #[path = "../../../crates/zonal-store/src/reader.rs"]
 mod reader;
 #[path = "../../../crates/zonal-store/src/record.rs"]
@@ -25,6 +27,8 @@ mod record;
 mod store;
 #[path = "../../../crates/zonal-store/src/survey.rs"]
 mod survey;
+#[path = "../../../crates/zonal-store/src/touch.rs"]
+mod touch;
 #[path = "../../../crates/zonal-store/src/transaction.rs"]
 mod transaction;
 #[path = "../../../crates/zonal-store/src/turn.rs"]
@@ -38,7 +42,6 @@ use memory::{FILE, Map, Memory};
 use reader::Reader;
 use store::Store;
 use transaction::Transaction;
-use zonal::image::Header;
 use zonal::{Empty, Link, Nested, Ref, Zone, ZoneId, zoned};
 
 #[zoned]
@@ -115,14 +118,11 @@ fn damage(entries: &mut Map, (entry, how, at, byte): (u8, u8, u16, u8)) {
     entries.insert(key, value);
 }
 
-/// Gives a value the checks of its key and content, and a record the length of the image that it stands for.
+/// Gives a value the checks of its key and content.
 fn repair(key: &[u8], value: &mut Vec<u8>) {
-    let Some(content) = value.get_mut(checks::SIZE..) else { return };
-    if let Ok(mut header) = Header::read(content) {
-        header.len = (content.len() - 8) as u64 + u64::from(header.schema_len);
-        header.write(content);
-    }
-    *value = checks::value_of(key, &[content]);
+    let Some(content) = value.get(checks::SIZE..).map(<[u8]>::to_vec) else { return };
+    value.clear();
+    checks::append_value(value, key, &[&content]);
 }
 
 fn read_all(store: &Store, links: &[Link<Note>], is_whole: bool) {

@@ -84,7 +84,7 @@ pub fn run(report: &mut Report, list: List<'_>) {
         race(
             "read 100",
             100,
-            &|store, keys, _| drop(store.read().unwrap().get_many::<Group>(keys).unwrap()),
+            &|store, keys, _| drop(store.get_many::<Group>(keys).unwrap()),
             &|bare, keys, _| {
                 let keys: Vec<&[u8]> = keys.iter().map(|key| key.as_bytes()).collect();
                 assert!(bare.client.query(&bare.get_many, &[&keys]).unwrap().len() > 90);

@@ -55,10 +55,16 @@ fn keys_of(packages: &[debian::Package<'_>], copies: usize) -> Vec<String> {
 }
 
 pub fn run(report: &mut Report, packages: &[debian::Package<'_>]) {
-    let (edges, keys) = (debian::edges(packages), keys_of(packages, 40));
+    let wanted = report.options.only.as_ref().and_then(|text| text.split(' ').next().map(String::from));
+    let wants =
+        |metrics: &[&str]| metrics.iter().any(|metric| metric.contains(wanted.as_deref().unwrap_or("")));
+    // The largest input, in copies of the list. 40 make 2.5 million zones, and need 4 GB of disk.
+    let most: usize = std::env::var("GROWTH_COPIES").map_or(20, |copies| copies.parse().unwrap());
+    let needed = if wants(&["growth", "update-open"]) { most.max(10) } else { 1 };
+    let (edges, keys) = (debian::edges(packages), keys_of(packages, needed));
     let list = |copies: usize| List { packages, edges: &edges, keys: &keys[..copies * packages.len()] };
     let mut part = |metrics: &[&str], measure: &dyn Fn(&mut Report, &Path)| {
-        if metrics.iter().any(|metric| report.wants(metric, "")) {
+        if wants(metrics) {
             measure(report, tempfile::tempdir().unwrap().path());
         }
     };
@@ -72,7 +78,7 @@ pub fn run(report: &mut Report, packages: &[debian::Package<'_>]) {
     part(&["grain-update", "grain-read", "grain-size", "grain-zone"], &|report, folder| {
         grains(report, list(1), folder)
     });
-    part(&["growth"], &|report, folder| growth(report, [list(40), list(4)], folder));
+    part(&["growth"], &|report, folder| growth(report, [list(most), list(most / 10)], folder));
     part(&["postgres-1", "postgres-8"], &|report, _| server::run(report, list(1)));
 }
 

@@ -11,7 +11,8 @@ use std::sync::Arc;
 
 use super::database::{Access, Database};
 use super::tables::{self, FileWriter};
-use crate::backend::{Batch, Fetch, Writer};
+use crate::backend::{Fetch, Writer};
+use crate::pending::Pending;
 use crate::record::Record;
 use crate::{Error, KeyRange, checks, keys};
 
@@ -29,17 +30,18 @@ pub(super) fn replace(old: &Arc<Database>, path: &Path) -> Result<(), Error> {
 /// Leaves out the schemas that no record uses.
 fn copy(old: &Arc<Database>, new: &Arc<Database>) -> Result<(), Error> {
     let (snapshot, mut writer) = (tables::snapshot(old)?, FileWriter::begin(new)?.0);
-    let (mut unused, mut used) = (BTreeMap::new(), Batch::new());
+    let (mut unused, mut used) = (BTreeMap::new(), Pending::default());
     writer.append(&mut *snapshot.scan(&KeyRange::everything(), Fetch::Whole)?, |key, value| {
         // Schemas come before the records in the map.
-        if keys::fingerprint_in(key).is_some() {
-            unused.insert(key.to_vec(), Some(value.to_vec()));
+        if let Some(fingerprint) = keys::fingerprint_in(key) {
+            unused.insert(fingerprint, value.to_vec());
             return false;
         }
         if keys::is_zone(key)
             && let Some(Ok(record)) = value.get(checks::SIZE..).map(Record::read)
+            && let Some(schema) = unused.remove(&record.fingerprint)
         {
-            used.extend(unused.remove_entry(&record.schema_key()[..]));
+            used.set(&keys::of_schema(record.fingerprint), |buffer| buffer.extend(schema));
         }
         true
     })?;

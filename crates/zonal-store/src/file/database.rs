@@ -5,7 +5,7 @@ use std::io::{self, Seek, SeekFrom, Write};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::Path;
 use std::sync::Arc;
-use std::sync::atomic::Ordering;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use redb::{ConcurrencyMode, ReadOnlyDatabase, ReadTransaction, ReadableDatabase, WriteTransaction};
 use same_file::Handle;
@@ -15,7 +15,7 @@ use super::storage::{Signals, Storage};
 use crate::{Error, ErrorKind};
 
 /// Redb's default is 1 GiB, on top of the system's own cache.
-const CACHE_BYTES: usize = 128 << 20;
+pub(super) const CACHE_BYTES: usize = 128 << 20;
 
 /// What the file is opened for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -39,6 +39,8 @@ pub(super) struct Database {
     opened: Opened,
     signals: Arc<Signals>,
     file: Handle,
+    /// Whether the store has been seen in the current format, which it then keeps.
+    pub(super) is_current: AtomicBool,
 }
 
 impl Database {
@@ -53,7 +55,8 @@ impl Database {
         let mut builder = redb::Builder::new();
         builder.set_cache_size(CACHE_BYTES).set_concurrency_mode(ConcurrencyMode::MultiWriter);
         builder.set_check_integrity_on_open(access == Access::ReadChecked);
-        let mut database = Database { opened: Opened::Closed, signals, file: handle };
+        let mut database =
+            Database { opened: Opened::Closed, signals, file: handle, is_current: false.into() };
         database.opened = database.call(|| match access {
             Access::Write => Ok(Opened::Writing(builder.create_with_backend(storage)?)),
             _ => Ok(Opened::Reading(builder.open_read_only_with_backend(storage)?)),

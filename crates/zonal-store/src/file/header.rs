@@ -66,9 +66,10 @@ impl Header<'_> {
         Geometry { reserved_pages: self.number(16), data_pages: self.number(20) }
     }
 
-    /// The length that the file has at least. The counts of a file that was not closed may be torn.
+    /// The length that the file has at least, since redb grows it before it counts pages and shrinks it after. Redb
+    /// allows for torn counts in a file that was not closed. A sealed header already relies on a sector being whole.
     pub(super) fn least_len(&self) -> u64 {
-        if self.0[FLAGS] & NOT_CLOSED != 0 {
+        if self.0[FLAGS] & NOT_CLOSED != 0 && self.0[SEAL] == [0; 4] {
             return 0;
         }
         let Geometry { reserved_pages, data_pages } = self.geometry();

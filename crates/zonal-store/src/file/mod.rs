@@ -8,7 +8,9 @@
 //! when it began.
 
 mod compact;
+mod cursor;
 mod database;
+mod gather;
 mod header;
 mod pages;
 mod storage;
@@ -71,6 +73,7 @@ impl Store {
 struct FileBackend {
     /// Canonical, so that it names the same file later.
     path: PathBuf,
+    folder: Arc<Path>,
     /// How the file is opened again for a snapshot.
     reading: Access,
     /// Snapshots and transactions keep the one that they began on.
@@ -84,7 +87,8 @@ impl FileBackend {
             let path = fs::canonicalize(path)?;
             let current = RwLock::new(Arc::new(open_for_reading(&path, access)?));
             let reading = if access == Access::Salvage { access } else { Access::Read };
-            Ok(Store::on(FileBackend { path, reading, current }))
+            let folder = path.parent().expect("a file is in a folder").into();
+            Ok(Store::on(FileBackend { path, folder, reading, current }))
         };
         open().map_err(|error: Error| error.about(path.display()))
     }
@@ -203,7 +207,7 @@ impl Backend for FileBackend {
     }
 
     fn write(&self) -> Result<Box<dyn Writer + '_>, Error> {
-        Ok(Box::new(self.begin()?))
+        Ok(Box::new(self.begin()?.with_scratch_in(self.folder.clone())))
     }
 
     /// The path stays the same through a compaction, and the file through a hard link.

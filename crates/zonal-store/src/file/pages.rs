@@ -8,8 +8,7 @@
 //! of its children are noted, and they are at hand when one of those is read. Invariant: the note for a page that
 //! some snapshot can reach is right or absent. It is absent for a page that this process wrote.
 
-use std::collections::HashMap;
-
+use hashbrown::HashMap;
 use twox_hash::XxHash3_128;
 
 use super::header::{Geometry, Header, PAGE_SIZE};

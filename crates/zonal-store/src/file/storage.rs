@@ -1,5 +1,5 @@
 //! Stands between redb and the file, so that redb is handed no damaged [header](super::header) or
-//! [page](super::pages).
+//! [page](super::pages), and the file gets its pages [in long pieces](super::gather).
 
 use std::fs::File;
 use std::ops::Bound;
@@ -9,6 +9,7 @@ use std::{fmt, io};
 
 use redb::{BackendError, StorageBackend};
 
+use super::gather::Gathered;
 use super::header::{self, Header};
 use super::pages::Notes;
 
@@ -23,6 +24,7 @@ pub(super) struct Signals {
 pub(super) struct Storage {
     file: redb::backends::FileBackend,
     notes: Mutex<Notes>,
+    gathered: Mutex<Gathered>,
     /// Whether to pass on whatever can be read safely.
     salvages: bool,
     has_checked_len: AtomicBool,
@@ -32,11 +34,20 @@ pub(super) struct Storage {
 impl Storage {
     pub(super) fn new(file: File, salvages: bool, signals: Arc<Signals>) -> Storage {
         let file = redb::backends::FileBackend::new(file);
-        Storage { file, notes: Mutex::default(), salvages, has_checked_len: AtomicBool::new(false), signals }
+        let (notes, gathered) = Default::default();
+        Storage { file, notes, gathered, salvages, has_checked_len: AtomicBool::new(false), signals }
     }
 
     fn notes(&self) -> MutexGuard<'_, Notes> {
         self.notes.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn gathered(&self) -> MutexGuard<'_, Gathered> {
+        self.gathered.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn flush(&self) -> Result<(), BackendError> {
+        self.gathered().flush(&self.file)
     }
 
     #[cold]
@@ -62,6 +73,7 @@ impl Storage {
     }
 
     fn read_page(&self, offset: u64, page: &mut [u8]) -> Result<(), BackendError> {
+        self.gathered().settle(&self.file, offset, page.len())?;
         match self.file.read(offset, page) {
             Err(BackendError::Io(error)) if error.kind() == io::ErrorKind::UnexpectedEof => {
                 if !self.salvages {
@@ -107,11 +119,12 @@ impl StorageBackend for Storage {
                 // A writer reads the header when its turn begins, so it has seen the byte if that is set.
                 bytes[header::MAY_BE_REPLACED] = self.signals.may_be_replaced.load(Ordering::Relaxed).into();
                 Header(&mut bytes).seal();
+                self.flush()?;
                 self.file.write(0, &bytes)
             }
             _ => {
                 self.notes().forget(offset, data.len());
-                self.file.write(offset, data)
+                self.gathered().write(&self.file, offset, data)
             }
         }
     }
@@ -121,15 +134,22 @@ impl StorageBackend for Storage {
     }
 
     fn set_len(&self, len: u64) -> Result<(), BackendError> {
+        self.flush()?;
         self.file.set_len(len)
     }
 
     fn sync_data(&self) -> Result<(), BackendError> {
+        self.flush()?;
         self.file.sync_data()
     }
 
     fn close(&self) -> Result<(), BackendError> {
-        self.file.close()
+        self.flush().and(self.file.close())
+    }
+
+    /// The lock is released even if the flush fails, since that drops what was waiting.
+    fn unlock_range(&self, start: Bound<u64>, end: Bound<u64>) -> Result<(), BackendError> {
+        self.flush().and(self.file.unlock_range(start, end))
     }
 
     locks! {
@@ -137,7 +157,6 @@ impl StorageBackend for Storage {
         try_lock_shared_range -> bool;
         lock_range -> ();
         lock_shared_range -> ();
-        unlock_range -> ();
         query_lock_range -> bool;
     }
 }

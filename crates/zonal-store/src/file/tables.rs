@@ -1,19 +1,25 @@
 //! The backend's map as one table of redb's. The table's name gives the version of the store's format.
 
+use std::fs::File;
+use std::io;
 use std::ops::Bound;
+use std::path::Path;
 use std::sync::Arc;
+use std::sync::atomic::Ordering;
 
 use redb::{
-    AccessGuard, CursorError, ReadOnlyTable, ReadTransaction, ReadableTable, Table, TableDefinition,
-    TableError, TableHandle, WriteTransaction,
+    CursorError, ReadOnlyTable, ReadTransaction, ReadableTable, ReadableTableMetadata, Table,
+    TableDefinition, TableError, TableHandle, WriteTransaction,
 };
 
+use super::cursor::FileCursor;
 use super::database::Database;
 use super::version_1::Converted;
-use crate::backend::{Batch, Cursor, Fetch, Snapshot, Writer};
+use crate::backend::{Cursor, Fetch, Snapshot, Writer};
+use crate::pending::{NewValue, Pending};
 use crate::{Error, KeyRange};
 
-type Bytes = &'static [u8];
+pub(super) type Bytes = &'static [u8];
 type CommittedTable = ReadOnlyTable<Bytes, Bytes>;
 
 const TABLE: TableDefinition<'_, Bytes, Bytes> = TableDefinition::new("zonal-store 2");
@@ -65,28 +71,10 @@ fn scan<'a>(
     database: &'a Database,
     table: Option<&'a impl ReadableTable<Bytes, Bytes>>,
     range: &KeyRange,
+    fetch: Fetch,
 ) -> Result<Box<dyn Cursor + 'a>, Error> {
     let rest = database.call(|| Ok(table.map(|table| table.range(range.bounds())).transpose()?))?;
-    Ok(Box::new(FileCursor { database, rest, entry: None }))
-}
-
-struct FileCursor<'a> {
-    database: &'a Database,
-    rest: Option<redb::Range<'a, Bytes, Bytes>>,
-    entry: Option<(AccessGuard<'a, Bytes>, AccessGuard<'a, Bytes>)>,
-}
-
-impl Cursor for FileCursor<'_> {
-    fn advance(&mut self) -> Result<(), Error> {
-        self.database.call(|| {
-            self.entry = self.rest.as_mut().and_then(Iterator::next).transpose()?;
-            Ok(())
-        })
-    }
-
-    fn entry(&self) -> Option<(&[u8], &[u8])> {
-        self.entry.as_ref().map(|(key, value)| (key.value(), value.value()))
-    }
+    Ok(Box::new(FileCursor::new(database, rest, fetch)))
 }
 
 pub(super) struct FileSnapshot {
@@ -100,8 +88,8 @@ impl Snapshot for FileSnapshot {
         self.table.as_ref().map_or(Ok(()), |table| get(&self.database, table, key, found))
     }
 
-    fn scan(&self, range: &KeyRange, _: Fetch) -> Result<Box<dyn Cursor + '_>, Error> {
-        scan(&self.database, self.table.as_ref(), range)
+    fn scan(&self, range: &KeyRange, fetch: Fetch) -> Result<Box<dyn Cursor + '_>, Error> {
+        scan(&self.database, self.table.as_ref(), range, fetch)
     }
 }
 
@@ -120,6 +108,10 @@ pub(super) struct FileWriter {
     /// `None` once the transaction has ended.
     open: Option<OpenTable>,
     has_changes: bool,
+    /// Whether the table has no entry, so that loading a new store needs no lookups.
+    is_empty: bool,
+    /// Where a scratch file can be made.
+    folder: Option<Arc<Path>>,
     database: Arc<Database>,
 }
 
@@ -128,14 +120,33 @@ impl FileWriter {
     pub(super) fn begin(database: &Arc<Database>) -> Result<(FileWriter, Option<Format>), Error> {
         database.call(|| {
             let transaction = database.begin_write()?;
-            let format = if transaction.list_tables()?.any(|table| table.name() == TABLE.name()) {
+            let format = if database.is_current.load(Ordering::Relaxed)
+                || transaction.list_tables()?.any(|table| table.name() == TABLE.name())
+            {
+                database.is_current.store(true, Ordering::Relaxed);
                 Some(Format::Two)
             } else {
                 find_table(&database.begin_read()?)?.map(|(format, _)| format)
             };
             let open = OpenTable::try_new(transaction, |transaction| transaction.open_table(TABLE))?;
-            Ok((FileWriter { open: Some(open), has_changes: false, database: database.clone() }, format))
+            let is_empty = open.borrow_dependent().is_empty()?;
+            Ok((
+                FileWriter {
+                    open: Some(open),
+                    has_changes: false,
+                    is_empty,
+                    folder: None,
+                    database: database.clone(),
+                },
+                format,
+            ))
         })
+    }
+
+    /// Lets a large transaction keep a scratch file in `folder`.
+    pub(super) fn with_scratch_in(mut self, folder: Arc<Path>) -> FileWriter {
+        self.folder = Some(folder);
+        self
     }
 
     pub(super) fn database(&self) -> &Arc<Database> {
@@ -151,7 +162,7 @@ impl FileWriter {
         change: impl FnOnce(&mut WritableTable<'_>) -> Result<R, redb::Error>,
     ) -> Result<R, Error> {
         let open = self.open.as_mut().expect("the transaction has not ended");
-        self.has_changes = true;
+        (self.has_changes, self.is_empty) = (true, false);
         self.database.call(|| open.with_dependent_mut(|_, table| change(table)))
     }
 
@@ -189,17 +200,23 @@ impl FileWriter {
 
 impl Snapshot for FileWriter {
     fn get(&self, key: &[u8], found: &mut dyn FnMut(&[u8])) -> Result<(), Error> {
-        get(&self.database, self.open().borrow_dependent(), key, found)
+        if self.is_empty { Ok(()) } else { get(&self.database, self.open().borrow_dependent(), key, found) }
     }
 
-    fn scan(&self, range: &KeyRange, _: Fetch) -> Result<Box<dyn Cursor + '_>, Error> {
-        scan(&self.database, Some(self.open().borrow_dependent()), range)
+    fn scan(&self, range: &KeyRange, fetch: Fetch) -> Result<Box<dyn Cursor + '_>, Error> {
+        scan(&self.database, Some(self.open().borrow_dependent()), range, fetch)
     }
 }
 
 impl Writer for FileWriter {
-    fn apply(&mut self, batch: &Batch) -> Result<(), Error> {
-        if batch.is_empty() { Ok(()) } else { self.change(|table| apply(table, batch)) }
+    /// It lies beside the store, since the system's temporary folder may be in memory, or on a disk that is not
+    /// encrypted. A writer that may not make files there still works, with more rewriting of pages.
+    fn scratch_file(&self) -> Option<File> {
+        tempfile::tempfile_in(self.folder.as_ref()?).ok()
+    }
+
+    fn apply(&mut self, batch: &Pending) -> Result<(), Error> {
+        self.change(|table| apply(table, batch.in_order()))
     }
 
     fn commit(self: Box<Self>) -> Result<(), Error> {
@@ -208,19 +225,22 @@ impl Writer for FileWriter {
 }
 
 /// New keys that follow each other with no old one between go in through one cursor, which fills whole pages.
-fn apply(table: &mut WritableTable<'_>, batch: &Batch) -> Result<(), redb::Error> {
-    let mut changes = batch.iter().map(|(key, value)| (key.as_slice(), value.as_deref())).peekable();
-    while let Some((key, value)) = changes.next() {
+fn apply<'a>(
+    table: &mut WritableTable<'_>,
+    changes: impl Iterator<Item = io::Result<(&'a [u8], NewValue<'a>)>>,
+) -> Result<(), redb::Error> {
+    let mut changes = changes.peekable();
+    while let Some((key, value)) = changes.next().transpose().map_err(redb::Error::Io)? {
         let Some(value) = value else {
             table.remove(key)?;
             continue;
         };
-        if table.insert(key, value)?.is_some() || changes.peek().is_none() {
+        if table.insert(key, &*value)?.is_some() || changes.peek().is_none() {
             continue;
         }
         let mut gap = table.lower_bound_mut(Bound::Excluded(key))?;
-        while let Some(&(key, Some(value))) = changes.peek() {
-            match gap.insert_before(key, value) {
+        while let Some(Ok((key, Some(value)))) = changes.peek() {
+            match gap.insert_before(*key, &**value) {
                 Err(CursorError::UnorderedKey) => break,
                 inserted => inserted?,
             }

@@ -1,12 +1,12 @@
-//! Stores of format 1, whose values have the same content as today's and no [checks](crate::checks).
+//! Stores of format 1, whose values have no [checks](crate::checks), and whose records are whole images with the
+//! schema replaced by its fingerprint.
 //!
 //! Such a store is read as it is, through [`Converted`], and its first write converts it in one commit. A value gets
 //! valid checks only if format 1's own evidence says that it is whole, so converting hides no damage.
 
 use std::sync::Arc;
 
-use zonal::Image;
-use zonal::image::{Checksum, Parts};
+use zonal::image::{Checksum, Header, Parts};
 
 use super::database::Database;
 use super::tables::{self, FileSnapshot, FileWriter};
@@ -28,29 +28,49 @@ pub(super) struct Converted(pub(super) FileSnapshot);
 
 impl Converted {
     fn value(&self, key: &[u8], content: &[u8]) -> Result<Vec<u8>, Error> {
-        let is_whole = match keys::fingerprint_in(key) {
-            Some(fingerprint) => fingerprint == fingerprint_of(content),
-            None if keys::is_zone(key) => self.record_is_whole(key, content)?,
-            // Following a link compares the id with the record's.
-            None => keys::id_in(key).is_some(),
+        let value_of = |parts: &[&[u8]], is_whole: bool| {
+            let mut value = Vec::new();
+            checks::append_value(&mut value, key, parts);
+            value[checks::SIZE - 1] ^= u8::from(!is_whole);
+            value
         };
-        let mut value = checks::value_of(key, &[content]);
-        value[checks::SIZE - 1] ^= u8::from(!is_whole);
-        Ok(value)
+        if let Some(fingerprint) = keys::fingerprint_in(key) {
+            return Ok(value_of(&[content], fingerprint == fingerprint_of(content)));
+        }
+        match record_in(content).filter(|_| keys::is_zone(key)) {
+            Some(record) => {
+                Ok(value_of(&[&record.head(), record.body], self.is_whole(key, content, record)?))
+            }
+            // Following a link compares the id with the record's.
+            None => Ok(value_of(&[content], keys::id_in(key).is_some())),
+        }
     }
 
     /// The image's checksum covers all but the key, which is also in the index of ids.
-    fn record_is_whole(&self, key: &[u8], content: &[u8]) -> Result<bool, Error> {
-        let Ok(record) = Record::read(content) else { return Ok(false) };
-        let (mut image, mut is_whole) = (Image::zeroed(record.image_len())?, false);
-        self.0.get(&record.schema_key(), &mut |schema| {
-            is_whole = record.fill(schema, &mut image).is_ok() && Parts::of(&image, Checksum::Verify).is_ok();
+    fn is_whole(&self, key: &[u8], content: &[u8], record: Record<'_>) -> Result<bool, Error> {
+        let mut is_whole = false;
+        self.0.get(&keys::of_schema(record.fingerprint), &mut |schema| {
+            is_whole = Parts::of(&[&content[..Header::SIZE], schema, record.body].concat(), Checksum::Verify)
+                .is_ok();
         })?;
-        if let Some(id) = record.header.id {
+        if let Some(id) = record.id {
             self.0.get(&keys::of_id(id), &mut |listed| is_whole &= listed == key)?;
         }
         Ok(is_whole)
     }
+}
+
+fn record_in(content: &[u8]) -> Option<Record<'_>> {
+    let Header { id, next_export, shared, exports, .. } = Header::read(content).ok()?;
+    let (&fingerprint, body) = content[Header::SIZE..].split_first_chunk()?;
+    Some(Record {
+        fingerprint: u64::from_le_bytes(fingerprint),
+        id,
+        next_export,
+        shared: shared as u32,
+        exports,
+        body,
+    })
 }
 
 impl Snapshot for Converted {

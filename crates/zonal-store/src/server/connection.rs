@@ -7,8 +7,9 @@ use std::collections::hash_map::Entry;
 use std::error::Error as _;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
+use postgres::binary_copy::BinaryCopyInWriter;
 use postgres::error::{Severity, SqlState};
-use postgres::types::ToSql;
+use postgres::types::{ToSql, Type};
 use postgres::{Client, Row, Statement};
 
 use super::address::Address;
@@ -91,6 +92,17 @@ impl Connection<'_> {
         })
     }
 
+    /// Adds rows whose keys the table lacks, by the server's fastest way. One that another writer added is a conflict.
+    pub(super) fn add_rows(&mut self, keys: &[&[u8]], values: &[impl ToSql + Sync]) -> Result<(), Error> {
+        self.request(|session| {
+            let sink =
+                session.client.copy_in("COPY zonal_store_2 (key, value) FROM STDIN (FORMAT binary)")?;
+            let mut rows = BinaryCopyInWriter::new(sink, &[Type::BYTEA, Type::BYTEA]);
+            keys.iter().zip(values).try_for_each(|(key, value)| rows.write(&[key, value]))?;
+            rows.finish().map(drop)
+        })
+    }
+
     /// A refusal means that the transaction was rolled back. With a broken connection it may have been committed.
     pub(super) fn commit(&mut self) -> Result<(), Error> {
         let committed = self.execute("COMMIT");
@@ -143,7 +155,11 @@ pub(super) fn conflict() -> Error {
 
 fn explain(error: postgres::Error) -> Error {
     let kind = match error.code() {
-        Some(&SqlState::T_R_SERIALIZATION_FAILURE | &SqlState::T_R_DEADLOCK_DETECTED) => return conflict(),
+        Some(
+            &SqlState::T_R_SERIALIZATION_FAILURE
+            | &SqlState::T_R_DEADLOCK_DETECTED
+            | &SqlState::UNIQUE_VIOLATION,
+        ) => return conflict(),
         Some(&SqlState::LOCK_NOT_AVAILABLE) => ErrorKind::InUse,
         _ => ErrorKind::Server,
     };

@@ -5,6 +5,7 @@
 
 mod address;
 mod connection;
+mod listing;
 mod snapshot;
 mod writer;
 

@@ -1,8 +1,8 @@
 //! Reading the table: by key, by many keys, and a range in pages.
 
-use std::collections::BTreeSet;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
+use hashbrown::HashSet;
 use postgres::Row;
 
 use super::connection::{Connection, Parameters};
@@ -13,11 +13,9 @@ const GET: &str = "SELECT key, value FROM zonal_store_2 WHERE key = $1";
 const GET_MANY: &str = "SELECT key, value, position
     FROM unnest($1::bytea[]) WITH ORDINALITY AS sought (key, position) JOIN zonal_store_2 USING (key)";
 
-/// Up to `$3` rows, which end with the one that passes 4 MiB. The length of a value is known without fetching it.
-const PAGE: &str = "SELECT key, value FROM (
-        SELECT key, value, sum(length(value)) OVER (ORDER BY key ROWS UNBOUNDED PRECEDING) - length(value) AS before
-        FROM zonal_store_2 WHERE key >= $1 AND key < $2 ORDER BY key LIMIT $3
-    ) AS page WHERE before < 4194304 ORDER BY key";
+/// Up to `$3` rows, with no value that is longer than `$4`. The length of a value is known without fetching it.
+const PAGE: &str = "SELECT key, CASE WHEN length(value) <= $4::bigint THEN value END
+    FROM zonal_store_2 WHERE key >= $1 AND key < $2 ORDER BY key LIMIT $3";
 const PAGE_OF_KEYS: &str =
     "SELECT key, substr(value, 1, 8) FROM zonal_store_2 WHERE key >= $1 AND key < $2 ORDER BY key LIMIT $3";
 const _: () = assert!(checks::SIZE == 8);
@@ -26,13 +24,19 @@ const _: () = assert!(checks::SIZE == 8);
 const FIRST_PAGE_ROWS: i64 = 16;
 const MOST_PAGE_ROWS: i64 = 4096;
 
+/// A page asks for as many rows as would take this much, if they are like those of the last.
+const USUAL_PAGE_BYTES: i64 = 4 << 20;
+
+/// A value that would take more than its share of this is fetched by itself.
+const MOST_PAGE_BYTES: i64 = 64 << 20;
+
 /// What a transaction's outcome may depend on.
 #[derive(Default)]
 pub(super) struct Reads {
     /// The keys that it found.
-    pub(super) present: BTreeSet<Vec<u8>>,
+    pub(super) present: HashSet<Vec<u8>>,
     /// The keys that it looked for and did not find.
-    pub(super) absent: BTreeSet<Vec<u8>>,
+    pub(super) absent: HashSet<Vec<u8>>,
     /// The ranges in which it found nothing but `present` keys.
     pub(super) ranges: Vec<KeyRange>,
 }
@@ -58,9 +62,16 @@ impl State<'_> {
         query: &'static str,
         parameters: &Parameters<'_>,
     ) -> Result<Vec<Row>, Error> {
+        self.request(|connection| connection.query(query, parameters))
+    }
+
+    pub(super) fn request<R>(
+        &mut self,
+        request: impl FnOnce(&mut Connection<'_>) -> Result<R, Error>,
+    ) -> Result<R, Error> {
         self.expect_no_failure()?;
         self.has_queried = true;
-        self.connection.query(query, parameters).inspect_err(|error| self.failure = Some(error.kind()))
+        request(&mut self.connection).inspect_err(|error| self.failure = Some(error.kind()))
     }
 
     /// Runs a query whose rows start with their key, and notes what it shows of the keys that are `sought`.
@@ -71,6 +82,11 @@ impl State<'_> {
         sought: impl IntoIterator<Item = &'k [u8]>,
     ) -> Result<Vec<Row>, Error> {
         let rows = self.query(query, parameters)?;
+        self.note(&rows, sought);
+        Ok(rows)
+    }
+
+    pub(super) fn note<'k>(&mut self, rows: &[Row], sought: impl IntoIterator<Item = &'k [u8]>) {
         if let Some(Reads { present, absent, .. }) = &mut self.reads {
             // A schema never changes.
             let can_change = |key: &&[u8]| keys::fingerprint_in(key).is_none();
@@ -78,7 +94,6 @@ impl State<'_> {
             let missed = sought.into_iter().filter(can_change).filter(|key| !present.contains(*key));
             absent.extend(missed.map(<[u8]>::to_vec));
         }
-        Ok(rows)
     }
 }
 
@@ -109,37 +124,54 @@ impl Snapshot for ServerSnapshot<'_> {
     }
 
     fn scan(&self, range: &KeyRange, fetch: Fetch) -> Result<Box<dyn Cursor + '_>, Error> {
-        let query = if fetch == Fetch::Whole { PAGE } else { PAGE_OF_KEYS };
         let (rest, page) = (range.clone(), Vec::new().into_iter());
-        Ok(Box::new(Pages { snapshot: self, query, rest, page_rows: FIRST_PAGE_ROWS, page, row: None }))
+        Ok(Box::new(Pages { snapshot: self, fetch, rest, page, row: None, rows_given: 0, bytes_given: 0 }))
     }
 }
 
 /// A scan that asks for each page by the last key of the one before, so the server keeps nothing for it.
 struct Pages<'s, 'a> {
     snapshot: &'s ServerSnapshot<'a>,
-    query: &'static str,
+    fetch: Fetch,
     /// What has not been fetched.
     rest: KeyRange,
-    page_rows: i64,
     page: std::vec::IntoIter<Row>,
     row: Option<Row>,
+    /// The rows of this page so far, and their bytes.
+    rows_given: i64,
+    bytes_given: i64,
+}
+
+impl Pages<'_, '_> {
+    fn fetch_page(&mut self) -> Result<(), Error> {
+        let fitting = USUAL_PAGE_BYTES * self.rows_given / self.bytes_given.max(1);
+        let count = fitting.min(4 * self.rows_given).clamp(FIRST_PAGE_ROWS, MOST_PAGE_ROWS);
+        let (KeyRange { start, end }, mut state) = (&self.rest, self.snapshot.state());
+        let rows = match self.fetch {
+            Fetch::Whole => state.read(PAGE, &[start, end, &count, &(MOST_PAGE_BYTES / count)], [])?,
+            Fetch::Checks => state.read(PAGE_OF_KEYS, &[start, end, &count], [])?,
+        };
+        let end = rows.get(count as usize - 1).map_or_else(|| end.clone(), |row| keys::after(row.get(0)));
+        let start = std::mem::replace(&mut self.rest.start, end.clone());
+        if let Some(reads) = &mut state.reads {
+            reads.ranges.push(KeyRange { start, end });
+        }
+        (self.page, self.rows_given, self.bytes_given) = (rows.into_iter(), 0, 0);
+        Ok(())
+    }
 }
 
 impl Cursor for Pages<'_, '_> {
     fn advance(&mut self) -> Result<(), Error> {
-        if self.page.len() == 0 {
-            let mut state = self.snapshot.state();
-            let rows = state.read(self.query, &[&self.rest.start, &self.rest.end, &self.page_rows], [])?;
-            let end = rows.last().map_or_else(|| self.rest.end.clone(), |row| keys::after(row.get(0)));
-            let start = std::mem::replace(&mut self.rest.start, end.clone());
-            if let Some(reads) = &mut state.reads {
-                reads.ranges.push(KeyRange { start, end });
-            }
-            self.page_rows = (4 * rows.len() as i64).clamp(FIRST_PAGE_ROWS, MOST_PAGE_ROWS);
-            self.page = rows.into_iter();
+        if self.page.len() == 0 && self.rest.start < self.rest.end {
+            self.fetch_page()?;
         }
         self.row = self.page.next();
+        if let Some(row) = self.row.as_ref().filter(|row| row.get::<_, Option<&[u8]>>(1).is_none()) {
+            self.row = self.snapshot.state().query(GET, &[&row.get::<_, &[u8]>(0)])?.pop();
+        }
+        self.rows_given += 1;
+        self.bytes_given += self.row.as_ref().map_or(0, |row| row.raw_size_bytes() as i64);
         Ok(())
     }
 

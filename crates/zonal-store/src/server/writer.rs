@@ -10,11 +10,16 @@
 //! Say that A finds no "x" and writes "y", while B finds no "y" and writes "x". Neither would see the other's row in
 //! step 2, since it is not committed. So transactions take that step and commit one at a time, and the second fails.
 
-use std::collections::BTreeSet;
+use std::borrow::Cow;
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+use hashbrown::HashSet;
 
 use super::connection::{Pool, conflict};
+use super::listing::{self, Listing};
 use super::snapshot::{Reads, ServerSnapshot, State};
-use crate::backend::{Batch, Cursor, Fetch, Snapshot, Writer};
+use crate::backend::{Cursor, Fetch, Snapshot, Writer};
+use crate::pending::Pending;
 use crate::{Error, ErrorKind, KeyRange, keys};
 
 const CLAIM: &str = "SELECT key, value FROM zonal_store_2 WHERE key = $1 FOR UPDATE";
@@ -31,20 +36,76 @@ const KEYS_IN: &str = "SELECT key FROM unnest($1::bytea[], $2::bytea[]) AS gap (
 const REQUEST_BYTES: usize = 16 << 20;
 const REQUEST_KEYS: usize = 4096;
 
+/// Knowing that this many rows are new saves about the time of one round trip.
+const CHANGES_FOR_A_MISS: usize = 32;
+
 pub(super) struct ServerWriter<'a> {
     pool: &'a Pool,
     /// The statements that began the transaction.
     begin: String,
     snapshot: ServerSnapshot<'a>,
     /// The keys of the rows that it has written or deleted, and so has locked.
-    written: BTreeSet<Vec<u8>>,
+    written: HashSet<Vec<u8>>,
+    listing: Mutex<Listing>,
     has_changes: bool,
+}
+
+/// Changes that are gathered for one request of each kind.
+#[derive(Default)]
+struct Requests<'a> {
+    /// Rows whose keys the table is known to lack.
+    added: (Vec<&'a [u8]>, Vec<Cow<'a, [u8]>>),
+    set: (Vec<&'a [u8]>, Vec<Cow<'a, [u8]>>),
+    removed: Vec<&'a [u8]>,
+    bytes: usize,
 }
 
 impl<'a> ServerWriter<'a> {
     pub(super) fn begin(pool: &'a Pool, begin: String) -> Result<ServerWriter<'a>, Error> {
         let snapshot = ServerSnapshot::new(pool.take(&begin)?, Some(Reads::default()));
-        Ok(ServerWriter { pool, begin, snapshot, written: BTreeSet::new(), has_changes: false })
+        Ok(ServerWriter {
+            pool,
+            begin,
+            snapshot,
+            written: HashSet::new(),
+            listing: Mutex::default(),
+            has_changes: false,
+        })
+    }
+
+    fn listing(&self) -> MutexGuard<'_, Listing> {
+        self.listing.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn count_misses(&self, count: usize) -> Result<(), Error> {
+        let mut listing = self.listing();
+        if let Some(start) = listing.count_misses(count) {
+            listing.add_page(&self.snapshot.state().query(listing::PAGE, &[&start, &listing::PAGE_KEYS])?);
+        }
+        Ok(())
+    }
+
+    /// Within the transaction, two writers of different zones of one new type would conflict over its schema.
+    fn store_schema(&self, key: &[u8], schema: &[u8]) -> Result<(), Error> {
+        let mut own = self.pool.take("BEGIN ISOLATION LEVEL READ COMMITTED")?;
+        own.query(SET, &[&[key].as_slice(), &[schema].as_slice()])?;
+        // Whatever became of the schema, the transaction has not been committed.
+        own.commit().map_err(|_| Error::new(ErrorKind::Server, "PostgreSQL did not store a schema"))
+    }
+
+    fn send(&mut self, Requests { added, set, removed, .. }: Requests<'_>) -> Result<(), Error> {
+        let mut state = self.snapshot.state();
+        if !added.0.is_empty() {
+            state.request(|connection| connection.add_rows(&added.0, &added.1))?;
+        }
+        if !set.0.is_empty() {
+            state.query(SET, &[&set.0, &set.1])?;
+        }
+        if !removed.is_empty() {
+            self.written.extend(state.query(REMOVE, &[&removed])?.iter().map(|row| row.get::<_, Vec<u8>>(0)));
+        }
+        self.written.extend(added.0.into_iter().chain(set.0).map(<[u8]>::to_vec));
+        Ok(())
     }
 
     /// The two steps at the top of this file.
@@ -76,7 +137,17 @@ impl<'a> ServerWriter<'a> {
 
 impl Snapshot for ServerWriter<'_> {
     fn get(&self, key: &[u8], found: &mut dyn FnMut(&[u8])) -> Result<(), Error> {
-        self.snapshot.get(key, found)
+        if self.listing().lacks(key) {
+            let mut state = self.snapshot.state();
+            state.note(&[], [key]);
+            return state.expect_no_failure();
+        }
+        let mut misses = 1;
+        self.snapshot.get(key, &mut |value| {
+            misses = 0;
+            found(value);
+        })?;
+        self.count_misses(misses)
     }
 
     fn get_many(&self, keys: &[Vec<u8>], found: &mut dyn FnMut(usize, &[u8])) -> Result<(), Error> {
@@ -107,40 +178,31 @@ impl Writer for ServerWriter<'_> {
         Ok(())
     }
 
-    fn apply(&mut self, batch: &Batch) -> Result<(), Error> {
-        let mut state = self.snapshot.state();
-        let (mut keys, mut values, mut removed, mut bytes) = (Vec::new(), Vec::new(), Vec::new(), 0);
-        for (count, (key, value)) in (1..).zip(batch) {
+    fn apply(&mut self, batch: &Pending) -> Result<(), Error> {
+        self.has_changes = true;
+        // A copy looks up no key before it writes it.
+        self.count_misses(batch.len() / CHANGES_FOR_A_MISS)?;
+        let mut requests = Requests::default();
+        for change in batch.in_order() {
+            let (key, value) = change?;
+            requests.bytes += key.len() + value.as_ref().map_or(0, |value| value.len());
             match value {
-                // Within the transaction, two writers of different zones of one new type would conflict over it.
-                Some(schema) if keys::fingerprint_in(key).is_some() => {
-                    let mut own = self.pool.take("BEGIN ISOLATION LEVEL READ COMMITTED")?;
-                    own.query(SET, &[&[key].as_slice(), &[schema].as_slice()])?;
-                    // Whatever became of the schema, the transaction has not been committed.
-                    own.commit()
-                        .map_err(|_| Error::new(ErrorKind::Server, "PostgreSQL did not store a schema"))?;
-                }
+                Some(schema) if keys::fingerprint_in(key).is_some() => self.store_schema(key, &schema)?,
                 Some(value) => {
+                    let mut listing = self.listing();
+                    let (keys, values) =
+                        if listing.lacks(key) { &mut requests.added } else { &mut requests.set };
                     keys.push(key);
                     values.push(value);
-                    self.written.insert(key.clone());
+                    listing.add(key);
                 }
-                None => removed.push(key),
+                None => requests.removed.push(key),
             }
-            bytes += key.len() + value.as_ref().map_or(0, Vec::len);
-            if bytes >= REQUEST_BYTES || count == batch.len() {
-                self.has_changes = true;
-                if !keys.is_empty() {
-                    state.query(SET, &[&std::mem::take(&mut keys), &std::mem::take(&mut values)])?;
-                }
-                if !removed.is_empty() {
-                    let rows = state.query(REMOVE, &[&std::mem::take(&mut removed)])?;
-                    self.written.extend(rows.iter().map(|row| row.get(0)));
-                }
-                bytes = 0;
+            if requests.bytes >= REQUEST_BYTES {
+                self.send(std::mem::take(&mut requests))?;
             }
         }
-        Ok(())
+        self.send(requests)
     }
 
     fn commit(self: Box<Self>) -> Result<(), Error> {

@@ -103,8 +103,9 @@ fn a_file_that_is_cut_short_is_refused() {
         let error = Store::open(file_of(&closed[..len]).path()).unwrap_err();
         assert_eq!(error.kind(), ErrorKind::Damaged, "{len}: {error}");
     }
-    let failed = (4096..not_closed.len()).step_by(8192).filter(|&len| failures_of(&not_closed[..len])[0] > 0);
-    assert!(failed.count() > 0);
+    for len in (4096..not_closed.len()).step_by(8192) {
+        assert_eq!(failures_of(&not_closed[..len]), [ZONES as usize; 2], "{len}");
+    }
 }
 
 #[test]

@@ -6,6 +6,7 @@ use std::path::Path;
 use std::process::Command;
 use std::{env, iter, thread};
 
+use rapidhash::v3::rapidhash_v3;
 use zonal::image::{Header, read_file, seal};
 use zonal::reflect::Reflection;
 use zonal::schema::{Field, Scalar, Schema, Shape, Type};
@@ -163,24 +164,34 @@ fn an_enormous_file_is_no_store() {
     });
 }
 
+/// The record's checksum is forged too, so that only its counts are wrong.
 #[test]
-fn a_record_gets_no_memory_for_a_schema_that_it_only_claims() {
+fn a_record_gets_no_memory_for_objects_that_it_only_claims() {
+    const TABLE: redb::TableDefinition<'_, &[u8], &[u8]> = redb::TableDefinition::new("zonal-store 2");
     under_a_cap(|| {
-        let (home, store) = new_file_store();
-        store.put("a", &Zone::<u8>::new(1)).unwrap();
-        drop(store);
-        let path = home.path();
-        let mut bytes = fs::read(&path).unwrap();
-        for at in 0..bytes.len() {
-            if bytes[at..].starts_with(b"\x89ZONAL") {
-                let mut header = Header::read(&bytes[at..]).unwrap();
-                (header.len, header.schema_len) = (header.len + (1 << 31), header.schema_len + (1 << 31));
-                header.write(&mut bytes[at..]);
+        for count_at in [32, 36] {
+            let (home, store) = new_file_store();
+            store.put("a", &Zone::<u8>::new(1)).unwrap();
+            drop(store);
+            let mode = redb::ConcurrencyMode::MultiWriter;
+            let database = redb::Builder::new().set_concurrency_mode(mode).open(home.path()).unwrap();
+            let forgery = database.begin_write().unwrap();
+            let mut table = forgery.open_table(TABLE).unwrap();
+            let mut value = table.remove(&b"za"[..]).unwrap().unwrap().value().to_vec();
+            value[count_at..][..4].fill(0xff);
+            let checks = rapidhash_v3(b"za") ^ rapidhash_v3(&value[8..]) << 32;
+            value[..8].copy_from_slice(&checks.to_le_bytes());
+            table.insert(&b"za"[..], &*value).unwrap();
+            drop(table);
+            forgery.commit().unwrap();
+            drop(database);
+
+            let store = home.open();
+            let viewed = store.read().unwrap().view::<u8>("a", &mut zonal::Image::new()).unwrap_err();
+            for error in [viewed, store.get::<u8>("a").unwrap_err()] {
+                assert_eq!(error.kind(), zonal_store::ErrorKind::Zone(ErrorKind::Malformed), "{error}");
             }
         }
-        fs::write(&path, bytes).unwrap();
-        let error = Store::open(&path).unwrap().get::<u8>("a").unwrap_err();
-        assert_eq!(error.kind(), zonal_store::ErrorKind::Damaged, "{error}");
     });
 }
 

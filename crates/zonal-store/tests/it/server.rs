@@ -62,6 +62,9 @@ fn writers_of_different_zones_neither_wait_nor_conflict() {
     assert_eq!(overlap(&store, [|t| put(t, "new 1"), |t| put(t, "new 2")]), []);
     assert_eq!(overlap(&store, [|t| t.rename("a", "c"), |t| t.delete("b").map(drop)]), []);
     assert!(store.read().unwrap().keys(..).map(Result::unwrap).eq(["c", "new 1", "new 2"]));
+    let evens: Step = |t| (0..100).try_for_each(|number| put(t, &(2 * number).to_string()));
+    let odds: Step = |t| (0..100).try_for_each(|number| put(t, &(2 * number + 1).to_string()));
+    assert_eq!(overlap(&store, [evens, odds]), []);
 }
 
 #[test]
@@ -73,7 +76,16 @@ fn of_two_transactions_that_no_order_explains_one_gets_a_conflict() {
     fn put_first(changes: &mut Transaction<'_>, key: &str) -> Result<(), Error> {
         if changes.keys(KeyRange::prefix("seat/")).count() == 0 { put(changes, key) } else { Ok(()) }
     }
-    let pairs: [[Step; 2]; 5] = [
+    /// After this many keys a transaction no longer asks whether one is there.
+    fn load(changes: &mut Transaction<'_>, prefix: &str) -> Result<(), Error> {
+        (0..50).try_for_each(|number| put(changes, &format!("{prefix}{number}")))
+    }
+    let pairs: [[Step; 2]; 7] = [
+        [|t| load(t, "p").and_then(|()| put(t, "same")), |t| load(t, "q").and_then(|()| put(t, "same"))],
+        [
+            |t| load(t, "p").and_then(|()| put_unless(t, "x", "y")),
+            |t| load(t, "q").and_then(|()| put_unless(t, "y", "x")),
+        ],
         [|t| put(t, "same"), |t| put(t, "same")],
         [|t| add(t, "a", 1), |t| t.delete("a").map(drop)],
         [

@@ -224,7 +224,7 @@ fn a_transaction_larger_than_its_buffer_reads_its_writes_and_is_still_all_or_not
     for commits in [false, true] {
         let mut changes = store.write().unwrap();
         assert!(changes.delete("old").unwrap());
-        let keys: Vec<String> = (10..24).map(|number| number.to_string()).collect();
+        let keys: Vec<String> = (10..34).map(|number| number.to_string()).collect();
         keys.iter().for_each(|key| _ = changes.put(key, &large).unwrap());
         assert!(changes.delete("10").unwrap());
         assert!(
@@ -235,7 +235,67 @@ fn a_transaction_larger_than_its_buffer_reads_its_writes_and_is_still_all_or_not
         } else {
             drop(changes);
         }
-        assert_eq!(store.read().unwrap().keys(..).count(), if commits { 13 } else { 1 });
+        assert_eq!(store.read().unwrap().keys(..).count(), if commits { 23 } else { 1 });
+    }
+}
+
+/// On a server, such a transaction soon knows which keys are new without asking.
+#[test]
+fn a_bulk_load_finds_each_zone_that_it_replaces() {
+    let (_home, store) = new_store();
+    let key = |number: u32| format!("{number:04}");
+    let put = |changes: &mut Transaction<'_>, number: u32, value: u32| {
+        changes.put(&key(number), &Zone::<Numbers>::new([value])).unwrap()
+    };
+    let mut changes = store.write().unwrap();
+    let old_ids: Vec<_> = (0..1200).step_by(2).map(|number| put(&mut changes, number, 0)).collect();
+    changes.commit().unwrap();
+
+    let mut changes = store.write().unwrap();
+    let is_replaced = |number: u32| number % 2 == 1 || number % 20 == 0;
+    (0..1200).filter(|&number| is_replaced(number)).for_each(|number| _ = put(&mut changes, number, 1));
+    changes.commit().unwrap();
+
+    let reader = store.read().unwrap();
+    let expected = (0..1200).map(|number| (key(number), vec![is_replaced(number).into()]));
+    assert!(content(&reader, ..).into_iter().eq(expected));
+    assert!(old_ids.iter().step_by(10).all(|&id| reader.key_of(id).unwrap().is_none()));
+    assert!(reader.check().unwrap().damage.is_empty());
+}
+
+/// On a server, a page of many small zones leaves out a large one, which is fetched by itself.
+#[test]
+fn a_scan_gives_large_zones_among_small_ones() {
+    let (_home, store) = new_store();
+    let len_of = |number: usize| if number == 100 || number == 199 { 300_000 } else { 1 };
+    let mut changes = store.write().unwrap();
+    for number in 0..200 {
+        changes
+            .put(&format!("{number:03}"), &Zone::<zonal::Vec<u8>>::new(&vec![7; len_of(number)][..]))
+            .unwrap();
+    }
+    changes.commit().unwrap();
+    let reader = store.read().unwrap();
+    assert!(reader.scan::<zonal::Vec<u8>>(..).map(|entry| entry.unwrap().1.len()).eq((0..200).map(len_of)));
+}
+
+#[test]
+fn a_view_of_another_type_names_the_difference() {
+    let (_home, store) = new_store();
+    store.put("a", &Zone::<i32>::new(-1)).unwrap();
+    let reader = store.read().unwrap();
+    let expected = reader.get::<u32>("a").unwrap_err().to_string();
+    assert_eq!(reader.view::<u32>("a", &mut zonal::Image::new()).unwrap_err().to_string(), expected);
+    assert_eq!(reader.views::<u32>(..).try_next().unwrap_err().to_string(), expected);
+}
+
+#[test]
+fn a_stored_zone_gives_back_the_image_that_it_had() {
+    let (_home, store) = new_store();
+    for len in [1, 20_000] {
+        let mut zone = Zone::<Numbers>::new(0..len);
+        zone.set_id(store.put("a", &zone).unwrap());
+        assert_eq!(store.read().unwrap().image("a").unwrap().unwrap(), zone.to_bytes());
     }
 }
 
