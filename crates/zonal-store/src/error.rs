@@ -5,6 +5,17 @@ use std::{fmt, io};
 use zonal::{LinkError, PlaceError};
 
 /// The cause of an [`Error`], for programs to match on.
+///
+/// ```
+/// # use zonal::Zone;
+/// # use zonal_store::ErrorKind;
+/// # let folder = tempfile::tempdir().unwrap();
+/// # let store = zonal_store::Store::open(folder.path().join("store"))?;
+/// store.put("a", &Zone::<u8>::new(1))?;
+/// let error = store.get::<bool>("a").unwrap_err();
+/// assert!(matches!(error.kind(), ErrorKind::Zone(_)));
+/// # Ok::<(), zonal_store::Error>(())
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum ErrorKind {
@@ -44,6 +55,14 @@ pub enum ErrorKind {
 }
 
 /// Why a call of the store failed.
+///
+/// ```
+/// # let folder = tempfile::tempdir().unwrap();
+/// # let store = zonal_store::Store::open(folder.path().join("store"))?;
+/// let error = store.write()?.rename("a", "b").unwrap_err();
+/// assert_eq!(error.to_string(), r#"zone "a": the store has none under that key"#);
+/// # Ok::<(), zonal_store::Error>(())
+/// ```
 pub struct Error(Box<(ErrorKind, String)>);
 
 impl Error {
@@ -74,6 +93,14 @@ impl Error {
     }
 
     /// The cause.
+    ///
+    /// ```
+    /// # let folder = tempfile::tempdir().unwrap();
+    /// # let store = zonal_store::Store::open(folder.path().join("store"))?;
+    /// let error = store.write()?.rename("a", "b").unwrap_err();
+    /// assert_eq!(error.kind(), zonal_store::ErrorKind::NoSuchKey);
+    /// # Ok::<(), zonal_store::Error>(())
+    /// ```
     pub fn kind(&self) -> ErrorKind {
         self.0.0
     }

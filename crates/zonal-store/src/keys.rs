@@ -63,6 +63,19 @@ pub(crate) fn after(key: &[u8]) -> Vec<u8> {
 
 /// Some neighbouring keys: a [prefix](Self::prefix), or a range such as `"a".."b"` or `..`. Keys are ordered by
 /// their bytes.
+///
+/// ```
+/// # use zonal::Zone;
+/// # let folder = tempfile::tempdir().unwrap();
+/// # let store = zonal_store::Store::open(folder.path().join("store"))?;
+/// for key in ["c", "a", "b"] {
+///     store.put(key, &Zone::<u8>::new(1))?;
+/// }
+/// let snapshot = store.read()?;
+/// assert_eq!(snapshot.keys("a".."c").count(), 2);
+/// assert_eq!(snapshot.keys("a"..="c").count(), 3);
+/// # Ok::<(), zonal_store::Error>(())
+/// ```
 #[derive(Clone, Debug)]
 pub struct KeyRange {
     /// Included.
@@ -73,6 +86,17 @@ pub struct KeyRange {
 
 impl KeyRange {
     /// The keys that start with `prefix`.
+    ///
+    /// ```
+    /// # use zonal::Zone;
+    /// # let folder = tempfile::tempdir().unwrap();
+    /// # let store = zonal_store::Store::open(folder.path().join("store"))?;
+    /// for key in ["book/emma", "book/persuasion", "books"] {
+    ///     store.put(key, &Zone::<u8>::new(1))?;
+    /// }
+    /// assert_eq!(store.read()?.keys(zonal_store::KeyRange::prefix("book/")).count(), 2);
+    /// # Ok::<(), zonal_store::Error>(())
+    /// ```
     pub fn prefix(prefix: &str) -> KeyRange {
         // No UTF-8 text has the byte 0xff.
         KeyRange { start: of_zone(prefix), end: [of_zone(prefix), vec![0xff]].concat() }

@@ -47,6 +47,17 @@ impl<T: Root<Discipline: Region>> Target<T> {
 
 /// The store as it was at one commit, whatever is committed later. A [`Transaction`](crate::Transaction)
 /// dereferences to one that also sees its writes.
+///
+/// ```
+/// # use zonal::Zone;
+/// # let folder = tempfile::tempdir().unwrap();
+/// # let store = zonal_store::Store::open(folder.path().join("store"))?;
+/// store.put("a", &Zone::<u8>::new(1))?;
+/// let snapshot = store.read()?;
+/// store.delete("a")?;
+/// assert_eq!(*snapshot.get::<u8>("a")?.unwrap(), 1);
+/// # Ok::<(), zonal_store::Error>(())
+/// ```
 pub struct Reader<'a> {
     pub(crate) entries: Entries<'a>,
     pub(crate) schemas: &'a Schemas,
@@ -69,6 +80,22 @@ impl<'a> Reader<'a> {
     }
 
     /// The zone under `key`, validated. It is a copy, which lasts as long as you like.
+    ///
+    /// ```
+    /// # use zonal::Zone;
+    /// # let folder = tempfile::tempdir().unwrap();
+    /// # let store = zonal_store::Store::open(folder.path().join("store"))?;
+    /// store.put("a", &Zone::<u8>::new(1))?;
+    /// let zone = store.read()?.get::<u8>("a")?;
+    /// assert_eq!(zone.as_deref(), Some(&1));
+    /// assert!(store.read()?.get::<u16>("a").is_err());
+    /// # Ok::<(), zonal_store::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// [`Zone`](crate::ErrorKind::Zone) if it has another type or a `validate` hook refuses it, and
+    /// [`Damaged`](crate::ErrorKind::Damaged) if it fails its checksum. The file or the server may also fail.
     pub fn get<T: Root<Discipline: Region>>(&self, key: &str) -> Result<Option<Zone<T>>, Error> {
         self.unsealed_image(key, Lookup::Get)?.map(|image| opened(key, image)).transpose()
     }
@@ -84,6 +111,10 @@ impl<'a> Reader<'a> {
     /// assert_eq!(zones[1].as_deref(), Some(&2));
     /// # Ok::<(), zonal_store::Error>(())
     /// ```
+    ///
+    /// # Errors
+    ///
+    /// As for [`get`](Self::get), at the first key that fails.
     pub fn get_many<T: Root<Discipline: Region>>(
         &self,
         keys: impl IntoIterator<Item: AsRef<str>>,
@@ -95,6 +126,19 @@ impl<'a> Reader<'a> {
     }
 
     /// Like [`get`](Self::get), but the zone may have been written with older types, as for [`Zone::migrate`].
+    ///
+    /// ```
+    /// # use zonal::Zone;
+    /// # let folder = tempfile::tempdir().unwrap();
+    /// # let store = zonal_store::Store::open(folder.path().join("store"))?;
+    /// store.put("a", &Zone::<u8>::new(200))?;
+    /// assert_eq!(*store.read()?.get_migrated::<u32>("a")?.unwrap(), 200);
+    /// # Ok::<(), zonal_store::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// As for [`get`](Self::get), but another type is an error only if the zone cannot be converted.
     pub fn get_migrated<T: Root<Discipline: Region>>(&self, key: &str) -> Result<Option<Zone<T>>, Error> {
         self.image(key)?.map(|image| Zone::migrate_image(image).map_err(at_key(key))).transpose()
     }
@@ -128,6 +172,20 @@ impl<'a> Reader<'a> {
     }
 
     /// The image of the zone under `key`, whatever its type. It has not been validated.
+    ///
+    /// ```
+    /// # use zonal::Zone;
+    /// # let folder = tempfile::tempdir().unwrap();
+    /// # let store = zonal_store::Store::open(folder.path().join("store"))?;
+    /// store.put("a", &Zone::<u8>::new(7))?;
+    /// let image = store.read()?.image("a")?.unwrap();
+    /// assert_eq!(*Zone::<u8>::from_bytes(&image)?, 7);
+    /// # Ok::<(), zonal_store::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// If the file or the server fails, or is damaged.
     pub fn image(&self, key: &str) -> Result<Option<Image>, Error> {
         let mut image = self.unsealed_image(key, Lookup::Get)?;
         image.iter_mut().for_each(|image| zonal::image::seal(image));
@@ -141,11 +199,38 @@ impl<'a> Reader<'a> {
     }
 
     /// Whether there is a zone under `key`.
+    ///
+    /// ```
+    /// # use zonal::Zone;
+    /// # let folder = tempfile::tempdir().unwrap();
+    /// # let store = zonal_store::Store::open(folder.path().join("store"))?;
+    /// store.put("a", &Zone::<u8>::new(1))?;
+    /// let snapshot = store.read()?;
+    /// assert!(snapshot.contains("a")? && !snapshot.contains("b")?);
+    /// # Ok::<(), zonal_store::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// If the file or the server fails, or is damaged.
     pub fn contains(&self, key: &str) -> Result<bool, Error> {
         self.entries.contains(&keys::of_zone(key))
     }
 
     /// The key of the zone with this id, if it is in the store.
+    ///
+    /// ```
+    /// # use zonal::Zone;
+    /// # let folder = tempfile::tempdir().unwrap();
+    /// # let store = zonal_store::Store::open(folder.path().join("store"))?;
+    /// let id = store.put("a", &Zone::<u8>::new(1))?;
+    /// assert_eq!(store.read()?.key_of(id)?.as_deref(), Some("a"));
+    /// # Ok::<(), zonal_store::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// If the file or the server fails, or is damaged.
     pub fn key_of(&self, id: ZoneId) -> Result<Option<String>, Error> {
         let name = |key: &[u8]| (!key.is_empty()).then(|| keys::name_in(key).map(String::from)).transpose();
         Ok(self.entries.content(&keys::of_id(id), Lookup::Get, name)?.flatten())
@@ -153,6 +238,24 @@ impl<'a> Reader<'a> {
 
     /// The object that `link` names, in a zone whose root is `T`: write `resolve::<Root, _>(link)`. The
     /// reader keeps up to 32 MiB of such zones open, so further links into them cost no read.
+    ///
+    /// ```
+    /// # use zonal::Zone;
+    /// # use zonal_store::Error;
+    /// # let folder = tempfile::tempdir().unwrap();
+    /// # let store = zonal_store::Store::open(folder.path().join("store"))?;
+    /// type Names = zonal::Vec<zonal::Ref<zonal::String>>;
+    ///
+    /// store.put("names", &Zone::<Names>::new(zonal::Empty))?;
+    /// let ada = store.edit::<Names, _, Error>("names", |z| Ok(z.export(z.add("Ada"))?))?;
+    /// assert_eq!(*store.read()?.resolve::<Names, _>(ada)?, "Ada");
+    /// # Ok::<(), zonal_store::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// [`Link`](crate::ErrorKind::Link) if the zone is gone, or the object was withdrawn or is no `U`. Otherwise as for
+    /// [`get`](Self::get).
     pub fn resolve<T: Root<Discipline: Region>, U: Extent + ?Sized + 'static>(
         &self,
         link: Link<U>,
@@ -194,6 +297,22 @@ impl<'a> Reader<'a> {
     }
 
     /// The keys in `range`, in order.
+    ///
+    /// ```
+    /// # use zonal::Zone;
+    /// # let folder = tempfile::tempdir().unwrap();
+    /// # let store = zonal_store::Store::open(folder.path().join("store"))?;
+    /// for key in ["c", "a", "b"] {
+    ///     store.put(key, &Zone::<u8>::new(1))?;
+    /// }
+    /// let keys: Result<Vec<String>, _> = store.read()?.keys("b"..).collect();
+    /// assert_eq!(keys?, ["b", "c"]);
+    /// # Ok::<(), zonal_store::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// An item is an error if its key is damaged. If a page is, or the file or the server fails, that is the last item.
     pub fn keys(&self, range: impl Into<KeyRange>) -> impl Iterator<Item = Result<String, Error>> {
         self.map_entries(range.into(), Fetch::Checks, |(key, value)| match keys::name_in(key)? {
             name if checks::key_is_whole(key, value) => Ok(name.to_string()),
@@ -202,6 +321,25 @@ impl<'a> Reader<'a> {
     }
 
     /// The zones in `range` with their keys, in order. One of another type gives an error, and the scan goes on.
+    ///
+    /// ```
+    /// # use zonal::Zone;
+    /// # let folder = tempfile::tempdir().unwrap();
+    /// # let store = zonal_store::Store::open(folder.path().join("store"))?;
+    /// store.put("a", &Zone::<u8>::new(1))?;
+    /// store.put("b", &Zone::<u8>::new(2))?;
+    /// let mut found = Vec::new();
+    /// for entry in store.read()?.scan::<u8>(..) {
+    ///     let (key, zone) = entry?;
+    ///     found.push(format!("{key}={}", *zone));
+    /// }
+    /// assert_eq!(found, ["a=1", "b=2"]);
+    /// # Ok::<(), zonal_store::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// Each item can fail as [`get`](Self::get) does. A damaged page, or a failure of the file or the server, ends the scan.
     pub fn scan<T: Root<Discipline: Region>>(
         &self,
         range: impl Into<KeyRange>,

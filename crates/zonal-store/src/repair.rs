@@ -43,6 +43,10 @@ impl Transaction<'_> {
     /// assert_eq!(store.get::<Percent>("load")?.unwrap().value, 100);
     /// # Ok::<(), Error>(())
     /// ```
+    ///
+    /// # Errors
+    ///
+    /// As for [`edit`](Self::edit), so also if a hook still refuses the result.
     pub unsafe fn repair<T: Root<Discipline: Region>, R, E: From<Error>>(
         &mut self,
         key: &str,

@@ -14,7 +14,16 @@ use crate::reader::at_key;
 use crate::transaction::id_of;
 use crate::{Error, ErrorKind, KeyRange, Reader, Store, checks, keys};
 
-/// What [`Reader::check`] or [`Reader::copy_to`] found. Both have an example.
+/// What [`Reader::check`] or [`Reader::copy_to`] found.
+///
+/// ```
+/// # let folder = tempfile::tempdir().unwrap();
+/// # let store = zonal_store::Store::open(folder.path().join("store"))?;
+/// store.put("a", &zonal::Zone::<u8>::new(1))?;
+/// let zonal_store::Survey { whole, damage, .. } = store.read()?.check()?;
+/// assert!(whole == 1 && damage.is_empty());
+/// # Ok::<(), zonal_store::Error>(())
+/// ```
 #[derive(Debug, Default)]
 #[non_exhaustive]
 pub struct Survey {
@@ -44,6 +53,10 @@ impl Reader<'_> {
     /// assert_eq!((survey.whole, survey.damage.len()), (1, 0));
     /// # Ok::<(), zonal_store::Error>(())
     /// ```
+    ///
+    /// # Errors
+    ///
+    /// If the file or the server fails. Damage is no error here: the survey lists it.
     pub fn check(&self) -> Result<Survey, Error> {
         let mut invalid = Vec::new();
         let mut survey = self.survey(|found| {
@@ -71,6 +84,11 @@ impl Reader<'_> {
     /// assert_eq!(backup.get::<u8>("a")?.unwrap().id(), Some(id));
     /// # Ok::<(), zonal_store::Error>(())
     /// ```
+    ///
+    /// # Errors
+    ///
+    /// [`KeyTaken`](ErrorKind::KeyTaken) if `target` has a zone, [`TooLarge`](ErrorKind::TooLarge) if one is past its
+    /// limits, or a failure of either store. Damage is no error here: the survey lists it.
     pub fn copy_to(&self, target: &Store) -> Result<Survey, Error> {
         target.transact(|copy| {
             if copy.keys(..).next().transpose()?.is_some() {

@@ -21,6 +21,18 @@ use crate::{Error, ErrorKind, KeyRange, Reader, checks, keys, new_id};
 
 /// Changes to any number of zones, which [`commit`](Self::commit) makes whole or not at all. Dropping it
 /// discards them. It dereferences to a [`Reader`] that sees them.
+///
+/// ```
+/// # use zonal::Zone;
+/// # let folder = tempfile::tempdir().unwrap();
+/// # let store = zonal_store::Store::open(folder.path().join("store"))?;
+/// let mut changes = store.write()?;
+/// changes.put("a", &Zone::<u8>::new(1))?;
+/// assert!(changes.contains("a")?);
+/// drop(changes);
+/// assert!(!store.read()?.contains("a")?);
+/// # Ok::<(), zonal_store::Error>(())
+/// ```
 #[derive(Debug)]
 #[must_use = "nothing changes until it is committed"]
 pub struct Transaction<'a> {
@@ -46,6 +58,23 @@ impl<'a> Transaction<'a> {
     ///
     /// The zone keeps an id that is new to the store, and otherwise gets a fresh one. If it has had exports it
     /// cannot change its id, so putting it a second time is an error.
+    ///
+    /// ```
+    /// # use zonal::Zone;
+    /// # let folder = tempfile::tempdir().unwrap();
+    /// # let store = zonal_store::Store::open(folder.path().join("store"))?;
+    /// let mut changes = store.write()?;
+    /// let first = changes.put("a", &Zone::<u8>::new(1))?;
+    /// let second = changes.put("a", &Zone::<u8>::new(2))?;
+    /// assert_eq!(changes.key_of(first)?, None);
+    /// assert_eq!(changes.key_of(second)?.as_deref(), Some("a"));
+    /// # Ok::<(), zonal_store::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// [`AlreadyStored`](ErrorKind::AlreadyStored) in that case, [`TooLarge`](ErrorKind::TooLarge) for a key or an image
+    /// past the store's limits, and [`Zone`](ErrorKind::Zone) if a `validate` hook objects. The file or the server may also fail.
     pub fn put<T: Root<Discipline: Region>>(&mut self, key: &str, zone: &Zone<T>) -> Result<ZoneId, Error> {
         let mut image = self.image_of(key, zone)?;
         let id = match zone.id() {
@@ -91,6 +120,11 @@ impl<'a> Transaction<'a> {
     /// assert_eq!(*changes.get::<Numbers>("a")?.unwrap(), [1, 2]);
     /// # Ok::<(), Error>(())
     /// ```
+    ///
+    /// # Errors
+    ///
+    /// The closure's error, [`NoSuchKey`](ErrorKind::NoSuchKey) if there is no such zone, or one of [`Reader::get`] or
+    /// [`put`](Self::put).
     pub fn edit<T: Root<Discipline: Region>, R, E: From<Error>>(
         &mut self,
         key: &str,
@@ -127,6 +161,23 @@ impl<'a> Transaction<'a> {
 
     /// Rewrites as a `T` each zone in `range` that has older types, as for [`Zone::migrate`], and counts them.
     /// Links into them hold. It stops at the first zone that cannot be converted.
+    ///
+    /// ```
+    /// # use zonal::Zone;
+    /// # let folder = tempfile::tempdir().unwrap();
+    /// # let store = zonal_store::Store::open(folder.path().join("store"))?;
+    /// let mut changes = store.write()?;
+    /// changes.put("old", &Zone::<u8>::new(1))?;
+    /// changes.put("new", &Zone::<u32>::new(2))?;
+    /// assert_eq!(changes.migrate::<u32>(..)?, 1);
+    /// assert_eq!(*changes.get::<u32>("old")?.unwrap(), 1);
+    /// # Ok::<(), zonal_store::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// As for [`Reader::get_migrated`] and [`put`](Self::put). The zones before the one that failed stay converted in this
+    /// transaction.
     pub fn migrate<T: Root<Discipline: Region>>(
         &mut self,
         range: impl Into<KeyRange>,
@@ -145,6 +196,22 @@ impl<'a> Transaction<'a> {
     }
 
     /// Moves a zone to a key that is free. Links into it hold.
+    ///
+    /// ```
+    /// # use zonal::Zone;
+    /// # let folder = tempfile::tempdir().unwrap();
+    /// # let store = zonal_store::Store::open(folder.path().join("store"))?;
+    /// let mut changes = store.write()?;
+    /// let id = changes.put("draft", &Zone::<u8>::new(1))?;
+    /// changes.rename("draft", "final")?;
+    /// assert_eq!(changes.key_of(id)?.as_deref(), Some("final"));
+    /// # Ok::<(), zonal_store::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// [`NoSuchKey`](ErrorKind::NoSuchKey) if `from` has no zone, [`KeyTaken`](ErrorKind::KeyTaken) if `to` has one, and
+    /// [`TooLarge`](ErrorKind::TooLarge) if `to` is too long. The file or the server may also fail, or be damaged.
     pub fn rename(&mut self, from: &str, to: &str) -> Result<(), Error> {
         let image = self.check_out(from)?;
         let id = id_of(&image)?;
@@ -157,6 +224,20 @@ impl<'a> Transaction<'a> {
     }
 
     /// Removes the zone under `key`, and tells whether there was one.
+    ///
+    /// ```
+    /// # use zonal::Zone;
+    /// # let folder = tempfile::tempdir().unwrap();
+    /// # let store = zonal_store::Store::open(folder.path().join("store"))?;
+    /// let mut changes = store.write()?;
+    /// changes.put("a", &Zone::<u8>::new(1))?;
+    /// assert!(changes.delete("a")? && !changes.contains("a")?);
+    /// # Ok::<(), zonal_store::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// If the file or the server fails, or a page is damaged. A zone whose own data is damaged can be deleted.
     pub fn delete(&mut self, key: &str) -> Result<bool, Error> {
         let Some(old) = self.occupant(key)? else { return Ok(false) };
         self.reader.changes().make_room()?;
@@ -165,8 +246,24 @@ impl<'a> Transaction<'a> {
         Ok(true)
     }
 
-    /// Makes the changes visible and durable: once it has returned, they survive a crash or a loss of power. After
-    /// an error nothing has changed, unless its kind is [`OutcomeUnknown`](ErrorKind::OutcomeUnknown).
+    /// Makes the changes visible and durable: once it has returned, they survive a crash or a loss of power.
+    ///
+    /// ```
+    /// # use zonal::Zone;
+    /// # let folder = tempfile::tempdir().unwrap();
+    /// # let store = zonal_store::Store::open(folder.path().join("store"))?;
+    /// let mut changes = store.write()?;
+    /// changes.put("a", &Zone::<u8>::new(1))?;
+    /// assert!(!store.read()?.contains("a")?);
+    /// changes.commit()?;
+    /// assert!(store.read()?.contains("a")?);
+    /// # Ok::<(), zonal_store::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// [`Conflict`](ErrorKind::Conflict) if another writer in PostgreSQL was first, or a failure of the file or the server.
+    /// Then nothing has changed, unless the kind is [`OutcomeUnknown`](ErrorKind::OutcomeUnknown).
     pub fn commit(self) -> Result<(), Error> {
         let Entries::Writing(changes) = self.reader.entries else { unreachable!("a transaction writes") };
         changes.commit()

@@ -28,6 +28,10 @@ impl Reader<'_> {
     /// assert_eq!(*text.unwrap(), "hello");
     /// # Ok::<(), zonal_store::Error>(())
     /// ```
+    ///
+    /// # Errors
+    ///
+    /// As for [`get`](Self::get).
     pub fn view<'b, T: Root<Discipline: Viewable>>(
         &self,
         key: &str,
@@ -103,7 +107,19 @@ fn copy(value: &[u8], buffer: &mut Image) -> Result<usize, Error> {
     Ok(value.len())
 }
 
-/// The scan that [`Reader::views`] begins, where there is an example.
+/// The scan that [`Reader::views`] begins.
+///
+/// ```
+/// # use zonal::Zone;
+/// # let folder = tempfile::tempdir().unwrap();
+/// # let store = zonal_store::Store::open(folder.path().join("store"))?;
+/// store.put("a", &Zone::<u8>::new(1))?;
+/// let snapshot = store.read()?;
+/// let mut views = snapshot.views::<u8>(..);
+/// assert_eq!(views.try_next()?, Some(("a", &1)));
+/// assert_eq!(views.try_next()?, None);
+/// # Ok::<(), zonal_store::Error>(())
+/// ```
 pub struct Views<'a, T> {
     reader: &'a Reader<'a>,
     scan: Scan<'a>,
@@ -115,6 +131,23 @@ pub struct Views<'a, T> {
 impl<T: Root<Discipline: Viewable>> Views<'_, T> {
     /// The next key and its root, which last until the next call. A zone of another type gives an error, and the
     /// scan can go on.
+    ///
+    /// ```
+    /// # use zonal::Zone;
+    /// # let folder = tempfile::tempdir().unwrap();
+    /// # let store = zonal_store::Store::open(folder.path().join("store"))?;
+    /// store.put("a", &Zone::<bool>::new(true))?;
+    /// store.put("b", &Zone::<u8>::new(2))?;
+    /// let snapshot = store.read()?;
+    /// let mut views = snapshot.views::<u8>(..);
+    /// assert!(views.try_next().is_err());
+    /// assert_eq!(views.try_next()?, Some(("b", &2)));
+    /// # Ok::<(), zonal_store::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// As for an item of [`Reader::scan`].
     pub fn try_next(&mut self) -> Result<Option<(&str, &T)>, Error> {
         let Some((key, value)) = self.scan.next()? else { return Ok(None) };
         let name = keys::name_in(key)?;

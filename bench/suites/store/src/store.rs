@@ -14,6 +14,9 @@ use crate::peers::{self, PEER};
 use crate::server;
 use crate::zoned::{self, Group};
 
+/// The largest input, in copies of the list. They make 2.5 million zones, and need 4 GB of disk.
+const MOST_COPIES: usize = 40;
+
 /// The package list, one or more times over. A position counts through all the copies.
 #[derive(Clone, Copy)]
 pub struct List<'a> {
@@ -58,10 +61,7 @@ pub fn run(report: &mut Report, packages: &[debian::Package<'_>]) {
     let wanted = report.options.only.as_ref().and_then(|text| text.split(' ').next().map(String::from));
     let wants =
         |metrics: &[&str]| metrics.iter().any(|metric| metric.contains(wanted.as_deref().unwrap_or("")));
-    // The largest input, in copies of the list. 40 make 2.5 million zones, and need 4 GB of disk.
-    let most: usize = std::env::var("GROWTH_COPIES").map_or(20, |copies| copies.parse().unwrap());
-    let needed = if wants(&["growth", "update-open"]) { most.max(10) } else { 1 };
-    let (edges, keys) = (debian::edges(packages), keys_of(packages, needed));
+    let (edges, keys) = (debian::edges(packages), keys_of(packages, MOST_COPIES));
     let list = |copies: usize| List { packages, edges: &edges, keys: &keys[..copies * packages.len()] };
     let mut part = |metrics: &[&str], measure: &dyn Fn(&mut Report, &Path)| {
         if wants(metrics) {
@@ -78,7 +78,7 @@ pub fn run(report: &mut Report, packages: &[debian::Package<'_>]) {
     part(&["grain-update", "grain-read", "grain-size", "grain-zone"], &|report, folder| {
         grains(report, list(1), folder)
     });
-    part(&["growth"], &|report, folder| growth(report, [list(most), list(most / 10)], folder));
+    part(&["growth"], &|report, folder| growth(report, [list(MOST_COPIES), list(MOST_COPIES / 10)], folder));
     part(&["postgres-1", "postgres-8"], &|report, _| server::run(report, list(1)));
 }
 

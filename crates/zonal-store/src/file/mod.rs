@@ -33,12 +33,43 @@ impl Store {
     ///
     /// Any number of processes may have it open. Until the first write the file need not be writable and is not
     /// changed, except to recover after a writer that did not close it. That takes milliseconds.
+    ///
+    /// ```
+    /// # use zonal_store::Store;
+    /// # let folder = tempfile::tempdir().unwrap();
+    /// # let path = folder.path().join("store");
+    /// Store::open(&path)?.put("answer", &zonal::Zone::<u8>::new(42))?;
+    /// assert_eq!(*Store::open(&path)?.get::<u8>("answer")?.unwrap(), 42);
+    /// # Ok::<(), zonal_store::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// [`NotAStore`](ErrorKind::NotAStore) for another kind of file, which is left as it is. [`Damaged`](ErrorKind::Damaged)
+    /// for a store that is cut short or has a bad header. [`NeedsRecovery`](ErrorKind::NeedsRecovery),
+    /// [`InUse`](ErrorKind::InUse) and [`Io`](ErrorKind::Io) as they describe.
     pub fn open(path: impl AsRef<Path>) -> Result<Store, Error> {
         FileBackend::open(path.as_ref(), Access::Read)
     }
 
     /// Like [`open`](Self::open), but first checks every page that holds a zone or a key: for a file that was copied
     /// or downloaded. An empty file is an error.
+    ///
+    /// ```
+    /// # use zonal_store::{ErrorKind, Store};
+    /// # let folder = tempfile::tempdir().unwrap();
+    /// # let path = folder.path().join("store");
+    /// Store::open(&path)?.put("answer", &zonal::Zone::<u8>::new(42))?;
+    /// assert!(Store::open_checked(&path)?.read()?.contains("answer")?);
+    ///
+    /// std::fs::write(&path, "")?;
+    /// assert_eq!(Store::open_checked(&path).unwrap_err().kind(), ErrorKind::Damaged);
+    /// # Ok::<(), zonal_store::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// As for [`open`](Self::open), and [`Damaged`](ErrorKind::Damaged) if any page fails its check.
     pub fn open_checked(path: impl AsRef<Path>) -> Result<Store, Error> {
         FileBackend::open(path.as_ref(), Access::ReadChecked)
     }
@@ -65,6 +96,10 @@ impl Store {
     /// assert!(survey.damage[0].to_string().starts_with(r#"zone "second""#));
     /// # Ok::<(), zonal_store::Error>(())
     /// ```
+    ///
+    /// # Errors
+    ///
+    /// If the file is missing or no store, or if the damage leaves no way to its table.
     pub fn open_damaged(path: impl AsRef<Path>) -> Result<Store, Error> {
         FileBackend::open(path.as_ref(), Access::Salvage)
     }

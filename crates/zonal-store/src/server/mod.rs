@@ -36,6 +36,11 @@ impl Store {
     /// assert_eq!(error.kind(), ErrorKind::Server);
     /// assert!(!error.to_string().contains("secret"));
     /// ```
+    ///
+    /// # Errors
+    ///
+    /// [`Server`](crate::ErrorKind::Server) if the URL is invalid, the server cannot be reached or trusted, or it refuses
+    /// the login or the table.
     pub fn connect(url: &str) -> Result<Store, Error> {
         let pool = Pool::new(Address::parse(url)?);
         let mut connection = pool.take("")?;
