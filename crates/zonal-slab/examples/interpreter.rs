@@ -2,9 +2,17 @@
 //!
 //! Each step is one short edit. Between edits the interpreter holds `Rooted` handles, so any edit may start with
 //! a collection. Every `letrec` makes a cycle, which reference counts would leak.
+//!
+//! A value can also be an open file. The language cannot close one, so the collector does.
+
+use std::fs::File;
+use std::path::PathBuf;
 
 use zonal::{Empty, zoned};
-use zonal_slab::{Collected, Ref, Rooted, Slab, Zone};
+use zonal_slab::{Collected, Host, Hosted, Ref, Rooted, Slab, Zone};
+
+/// What an open file counts as. A collection starts after 8 MiB, and so after at most 256 files.
+const FILE_COST: usize = 32 << 10;
 
 enum Expr {
     Number(i64),
@@ -16,12 +24,18 @@ enum Expr {
     /// Binds a function, by its place in the program, that can call itself.
     LetRec(u32, Box<Expr>),
     Call(Box<Expr>, Box<Expr>),
+    /// Adds up the values of so many evaluations.
+    Sum(u32, Box<Expr>),
+    Open(PathBuf),
+    /// The length of an open file.
+    Length(Box<Expr>),
 }
 
 #[zoned(in Slab)]
 enum Value {
     Number(i64),
     Closure { function: u32, scope: Ref<Binding> },
+    File(Host<File>),
 }
 
 #[zoned(in Slab)]
@@ -42,7 +56,7 @@ impl Interpreter<'_> {
     }
 
     fn as_number(&self, value: &Rooted<Value>) -> i64 {
-        let Value::Number(number) = value.get(&self.zone) else { panic!("a function is not a number") };
+        let Value::Number(number) = value.get(&self.zone) else { panic!("expected a number") };
         *number
     }
 
@@ -76,13 +90,28 @@ impl Interpreter<'_> {
                 let (callee, argument) = (self.eval(callee, scope), self.eval(argument, scope));
                 let (function, scope) = self.zone.edit(|z| {
                     let callee: &Value = &z[callee.handle(z)];
-                    let Value::Closure { function, scope } = callee else {
-                        panic!("a number is not a function")
-                    };
+                    let Value::Closure { function, scope } = callee else { panic!("expected a function") };
                     let binding = z.add(NewBinding { value: argument.handle(z), outer: Some(scope) });
                     (*function as usize, Rooted::new(z, binding))
                 });
                 self.eval(&self.functions[function], Some(&scope))
+            }
+            Expr::Sum(count, term) => {
+                let sum = (0..*count).fold(0, |sum, _| {
+                    let term = self.eval(term, scope);
+                    sum + self.as_number(&term)
+                });
+                self.number(sum)
+            }
+            Expr::Open(path) => {
+                let file = Hosted::new(File::open(path).expect("cannot open a file")).costing(FILE_COST);
+                self.zone.edit(|z| Rooted::new(z, z.add(NewValue::File(file))))
+            }
+            Expr::Length(file) => {
+                let file = self.eval(file, scope);
+                let Value::File(file) = file.get(&self.zone) else { panic!("expected a file") };
+                let metadata = file.get(&self.zone).metadata().expect("cannot measure a file");
+                self.number(metadata.len() as i64)
             }
         }
     }
@@ -99,7 +128,15 @@ fn main() {
     let mut interpreter = Interpreter { functions: &functions, zone: Zone::new(Empty) };
     let result = interpreter.eval(&fib_of(Expr::Number(27)), None);
     assert_eq!(interpreter.as_number(&result), 196_418);
-    let collections = interpreter.zone.collections();
     println!("fib(27) = {}", interpreter.as_number(&result));
-    println!("{} collections, the longest {:.1?}", collections.count, collections.longest_pause);
+
+    let program = std::env::current_exe().expect("cannot find this program");
+    let length = program.metadata().expect("cannot measure this program").len() as i64;
+    let lengths = Expr::Sum(100_000, Expr::Length(Expr::Open(program).into()).into());
+    let result = interpreter.eval(&lengths, None);
+    assert_eq!(interpreter.as_number(&result), 100_000 * length);
+    println!("opened 100,000 files, and left the collector to close them");
+
+    let collections = interpreter.zone.collections();
+    println!("{} collections, the longest pause {:.1?}", collections.count, collections.longest_pause);
 }

@@ -29,6 +29,8 @@ pub enum PlaceError {
     InvalidChild,
     /// An ordinary value has no [mirror](crate::mirror), as a path that is not UTF-8 has none.
     NoMirror,
+    /// A host value of a slab zone, such as an open file, was to be saved, nested or copied into another zone.
+    HostValue,
 }
 
 impl fmt::Display for PlaceError {
@@ -40,6 +42,9 @@ impl fmt::Display for PlaceError {
             PlaceError::NoMirror => "a value cannot be stored: `zonal::to_zone` tells which, and why",
             PlaceError::InvalidChild => {
                 "a `validate` hook refuses the zone that was to be nested: its `try_to_bytes` tells why"
+            }
+            PlaceError::HostValue => {
+                "a host value cannot be saved, nested or imported: remove it first, or `clone` its zone"
             }
         })
     }

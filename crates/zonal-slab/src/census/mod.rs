@@ -74,6 +74,11 @@ pub struct Usage {
 
 impl Usage {
     /// The size of the pages.
+    ///
+    /// ```
+    /// let census = zonal_slab::Zone::<u64>::new(7).census();
+    /// assert_eq!((census.used.live, census.used.total()), (8, 16 << 10));
+    /// ```
     pub fn total(&self) -> usize {
         self.live + self.rounding + self.tails + self.free_slots
     }

@@ -16,5 +16,7 @@ mod zone;
 pub(crate) use memory::{GrowingBytes, ROOMY, Window, prefetch, share_of};
 pub(crate) use tables::{Classes, Finder, Pool};
 pub use tables::{NO_OBJECTS, RUN_HEAD, RUN_TAIL};
-pub(crate) use zone::{GRANULE, PAGE, Reachable, collect, inspect, pacing_mut, set_limit};
-pub use zone::{Rooted, Slab, SlabHeap, Weak};
+pub(crate) use zone::{
+    Forecast, GRANULE, PAGE, Reachable, collect, collect_by, collect_for, inspect, pacing_mut, set_limit,
+};
+pub use zone::{Host, Hosted, Rooted, Slab, SlabHeap, Weak};

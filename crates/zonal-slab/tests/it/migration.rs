@@ -1,7 +1,7 @@
 //! Conversions into a slab zone and out of one, and shared keys that outlast collections.
 
 use zonal::{Empty, Items, zoned};
-use zonal_slab::{Ref, Slab, Zone};
+use zonal_slab::{Collected, Ref, Slab, Zone};
 
 #[zoned]
 struct Before {

@@ -210,6 +210,21 @@ fn a_new_zone_is_empty_in_the_memory_of_a_dropped_one() {
 }
 
 #[test]
+#[cfg(target_os = "linux")]
+fn small_zones_share_their_mappings() {
+    let heap = || SlabHeap::with_limit(1 << 20).unwrap();
+    let zones: Vec<_> = (0..500).map(|n| Zone::<zonal_slab::Vec<u32>>::new_in(heap(), [n])).collect();
+    let maps = std::fs::read_to_string("/proc/self/maps").unwrap();
+    let holds_a_zone = |line: &&str| {
+        let mut ends = line.split([' ', '-']).map(|end| usize::from_str_radix(end, 16).unwrap());
+        let range = ends.next().unwrap()..ends.next().unwrap();
+        zones.iter().any(|zone| range.contains(&zone.as_ptr().addr()))
+    };
+    // Other tests map memory in between.
+    assert!(maps.lines().filter(holds_a_zone).count() < 100);
+}
+
+#[test]
 fn a_large_object_takes_the_lowest_run_that_fits() {
     let pages = |count: usize| vec![1; count * PAGE - 8];
     let mut zone = Zone::<Blobs>::new([1, 1, 2, 1, 20, 1, 17, 1].map(pages));

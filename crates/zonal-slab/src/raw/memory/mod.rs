@@ -8,6 +8,7 @@
 
 mod bytes;
 mod reusable;
+mod sanitizer;
 #[cfg_attr(any(target_os = "linux", target_os = "macos"), path = "unix.rs")]
 #[cfg_attr(windows, path = "windows.rs")]
 #[cfg_attr(not(any(target_os = "linux", target_os = "macos", windows)), path = "portable.rs")]
@@ -18,6 +19,7 @@ use std::ptr::NonNull;
 
 pub(crate) use bytes::{GrowingBytes, Window};
 pub(super) use reusable::Reusable;
+pub(super) use sanitizer::{poison, unpoison};
 
 /// The most that a heap reserves unless it is told a size. The portable fallback takes it all at once.
 pub(crate) const ROOMY: usize =
@@ -56,11 +58,19 @@ impl Reservation {
         isize::try_from(reserved).ok()?;
         let start = system::reserve(reserved)?;
         #[cfg(target_os = "linux")]
-        if reserved > HUGE_FROM {
-            // SAFETY: the range is inside the reservation.
-            unsafe { system::prefer_huge_pages(start.as_ptr().add(HUGE_FROM), reserved - HUGE_FROM) };
+        // SAFETY: both ranges are inside the reservation.
+        unsafe {
+            if reserved > HUGE_FROM {
+                system::prefer_huge_pages(start.as_ptr().add(HUGE_FROM), reserved - HUGE_FROM);
+            } else {
+                system::avoid_huge_pages(start.as_ptr(), reserved);
+            }
         }
-        Some(Self { start, reserved, committed: 0 })
+        let mut reservation = Self { start, reserved, committed: 0 };
+        // Linux allows a process about 65,000 mappings. A range that is partly committed is two of them, while
+        // neighbours that are wholly committed merge into one. They still take no memory until they are written.
+        let at_once = if cfg!(target_os = "linux") && reserved <= HUGE_FROM { reserved } else { 0 };
+        reservation.commit(at_once).then_some(reservation)
     }
 
     #[inline(always)]

@@ -36,6 +36,12 @@ pub(super) unsafe fn prefer_huge_pages(start: *mut u8, bytes: usize) {
     let _ = unsafe { mm::madvise(start.cast(), bytes, mm::Advice::LinuxHugepage) };
 }
 
+#[cfg(target_os = "linux")]
+pub(super) unsafe fn avoid_huge_pages(start: *mut u8, bytes: usize) {
+    // SAFETY: the caller owns the range, and this advice changes no contents. It may be refused.
+    let _ = unsafe { mm::madvise(start.cast(), bytes, mm::Advice::LinuxNoHugepage) };
+}
+
 pub(super) unsafe fn release(start: *mut u8, bytes: usize) {
     // SAFETY: the caller owns the range and is done with it. Failure would only leak it.
     let _ = unsafe { mm::munmap(start.cast(), bytes) };

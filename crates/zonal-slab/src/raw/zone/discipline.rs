@@ -5,7 +5,7 @@
 
 use std::ptr::NonNull;
 
-use zonal::raw::{Compactor, Hold, Spot};
+use zonal::raw::{Compactor, Hold, Spot, pointer};
 use zonal::{Discipline, PlaceError, Region, Zoned};
 
 use super::heap::REACH;
@@ -15,7 +15,19 @@ use super::{GRANULE, PAGE, Rooted, SlabHeap};
 const BIAS: u32 = 1 << 31;
 
 /// The discipline of a zone whose garbage is collected. Write `#[zoned(in Slab)]`, or use a type that is generic
-/// over the discipline. Pointers are 32 bits, objects never move, and no destructor runs.
+/// over the discipline. Pointers are 32 bits, and objects never move.
+///
+/// ```
+/// use zonal::zoned;
+/// use zonal_slab::{Slab, String, Zone};
+///
+/// #[zoned(in Slab)]
+/// struct Player { name: String, score: u32 }
+///
+/// let mut zone = Zone::<Player>::new(NewPlayer { name: "Ada", score: 0 });
+/// zone.edit(|z| z.score += 1);
+/// assert_eq!((zone.score, size_of::<Player>()), (1, 8));
+/// ```
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Slab;
 
@@ -25,6 +37,7 @@ unsafe impl Discipline for Slab {
     type Word = u32;
     type Context = SlabHeap;
     const REACH: u64 = REACH;
+    const MARKS_IN_STEPS: bool = true;
 
     fn context() -> Result<SlabHeap, PlaceError> {
         SlabHeap::new()
@@ -58,8 +71,10 @@ unsafe impl Discipline for Slab {
         let grown = heap.alloc(new)?;
         // SAFETY: both blocks have `old` bytes, and blocks do not overlap.
         unsafe { grown.copy_from_nonoverlapping(block, old) };
-        // SAFETY: `block` is live, and the caller goes on with the new block alone.
-        unsafe { heap.recycle(block.addr().get()) };
+        if !heap.is_marking() {
+            // SAFETY: `block` is live, the caller goes on with the new block alone, and the marker has no task for it.
+            unsafe { heap.recycle(block.addr().get()) };
+        }
         Ok(grown)
     }
 
@@ -75,6 +90,31 @@ unsafe impl Discipline for Slab {
             // SAFETY: `root` holds the zone's `T`, and before an edit no handle or reference into the zone exists.
             unsafe { heap.collect_when_due::<T>(root) }
         }
+    }
+
+    #[inline(always)]
+    fn is_marking(heap: &SlabHeap) -> bool {
+        heap.is_marking()
+    }
+
+    #[inline(always)]
+    unsafe fn before_write<T: Zoned<Self> + ?Sized>(heap: &mut SlabHeap, first: *mut u8, count: usize) {
+        std::hint::cold_path();
+        // SAFETY: `first` holds that many valid `T`s of this heap, which are an object or elements.
+        unsafe { heap.marker.keep_targets::<T>(first, count) }
+    }
+
+    #[inline(always)]
+    unsafe fn moved<T: Zoned<Self>>(heap: &mut SlabHeap, values: Spot, count: usize) {
+        // SAFETY: `values` holds the bytes of that many valid `T`s of this heap.
+        unsafe { heap.marker.keep_weak_targets::<T>(values, count) }
+    }
+
+    #[inline(always)]
+    unsafe fn found<T: Zoned<Self> + ?Sized>(heap: &mut SlabHeap, object: NonNull<u8>) {
+        std::hint::cold_path();
+        // SAFETY: `object` is a live shared `T` of this heap.
+        unsafe { heap.marker.keep_object::<T>(object.as_ptr()) }
     }
 }
 
@@ -130,6 +170,21 @@ unsafe impl Region for Slab {
         // copies.
         let new = unsafe { compactor.context() };
         (new.roots, new.collections) = (roots, old.collections);
+        Ok(())
+    }
+
+    unsafe fn share_host_values(
+        old: &SlabHeap,
+        compactor: &mut Compactor<'_, '_, Self>,
+    ) -> Result<(), PlaceError> {
+        // SAFETY: the cell of an entry is a shared object of `old` that has not been freed. Only the table of host
+        // values is replaced, which touches no block.
+        unsafe {
+            let base = compactor.context().pages.base();
+            let copy_of = |cell: usize| compactor.copy_of(pointer(old.pages.base() + cell));
+            compactor.context().hosts =
+                old.hosts.shared(|cell| copy_of(cell).map(|copy| copy.addr() - base))?;
+        }
         Ok(())
     }
 }

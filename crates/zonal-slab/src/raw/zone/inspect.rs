@@ -1,8 +1,9 @@
 //! Finds what a collection would keep. It marks into a bitmap of its own, and so changes nothing.
 
-use zonal::raw::try_collect;
+use zonal::raw::{try_collect, try_push};
 use zonal::{PlaceError, Root, Zone, Zoned};
 
+use super::collect::UNLIMITED;
 use super::mark::{Marker, Observer};
 use super::marks::Marks;
 use super::{PAGE, Slab, SlabHeap};
@@ -12,6 +13,8 @@ pub(crate) struct Reachable {
     pub(super) marks: Marks,
     /// An entry for each page of the heap.
     pub(crate) pages: Vec<PageTally>,
+    /// The offsets of each weak reference in them whose object is not among them, and of that object.
+    pub(crate) only_weakly: Vec<(usize, usize)>,
 }
 
 impl Reachable {
@@ -57,11 +60,23 @@ impl SlabHeap {
         let mut marker = Marker::new(self.pages.base(), marks, tallies);
         // SAFETY: `root` holds a `T` of this heap, an entry of the root table holds an object of the type that its
         // `visits` are for, and with no edit open none of them changes.
-        unsafe {
+        let only_weakly = unsafe {
             marker.object::<T>(root);
-            self.roots.objects().for_each(|(object, visits)| (visits.inspect)(&mut marker, object));
+            let roots = self.roots.objects_below(self.roots.len());
+            roots.for_each(|(object, visits)| (visits.inspect)(&mut marker, object));
+            marker.follow_pointers(&mut { UNLIMITED });
+            let mut found = Ok(Vec::new());
+            marker.each_doomed_weak_reference(|slot, object| {
+                let pair = (marker.offset_of(slot), marker.offset_of(object));
+                if let Err(error) = found.as_mut().map_or(Ok(()), |pairs| try_push(pairs, pair)) {
+                    found = Err(error);
+                }
+            });
+            found?
+        };
+        if marker.has_failed() {
+            return Err(PlaceError::OutOfMemory);
         }
-        marker.finish()?;
-        Ok(Reachable { marks: marker.marks, pages: marker.observer })
+        Ok(Reachable { marks: marker.marks, pages: marker.observer, only_weakly })
     }
 }

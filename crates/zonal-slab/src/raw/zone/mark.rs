@@ -1,24 +1,26 @@
 //! Finds every block that some roots reach. It never recurses: a block that holds pointers waits on a stack.
 //!
 //! A block is marked when it is first reached, and walked once, later. So every marked block that holds pointers has
-//! been walked or has a task, on the stack or in the queue, and when both are empty the marks are complete.
+//! been walked or has a task, on the stack or in the queue, and when both are empty the marks are complete. The marker
+//! stops when its fuel ends, and [`barrier`](super::barrier) tells how edits may then run.
 //!
 //! Marking mostly waits for memory, so the order depends on distance. In a tree that was built in one go a child lies
 //! near its parent, and [`Marker::walk_objects`] goes from one to the next in a loop, with no task and no indirect
-//! call. In a random graph each block is far from the last, and [`Marker::finish`] prefetches it and walks sixteen
+//! call. In a random graph each block is far from the last, and [`Marker::follow_pointers`] prefetches it and walks sixteen
 //! others before it.
 
 use std::any::TypeId;
 use std::convert::Infallible;
+use std::fmt;
 use std::marker::PhantomData;
 use std::ptr::null_mut;
 
-use zonal::raw::{
-    LIST_HEADER, List, Visitor, follow, object_bytes, pointer, text_in, try_push, walk_elements,
-};
+use zonal::raw::{LIST_HEADER, List, Visitor, follow, object_bytes, pointer, text_in, walk_elements};
 use zonal::{PlaceError, Zoned};
 
 use super::marks::Marks;
+use super::weak_holders::Holder;
+use super::work_stack::WorkStack;
 use super::{GRANULE, Slab};
 use crate::raw::memory::prefetch;
 
@@ -27,7 +29,17 @@ const QUEUE: usize = 16;
 /// Blocks within this many bytes of each other are near.
 const NEAR: usize = 1024;
 /// A long list is walked this many elements at a time, so that it does not fill the stack.
-const LIST_STEP: usize = 128;
+pub(super) const LIST_STEP: usize = 128;
+
+/// The fuel that walking an object takes.
+pub(super) const fn object_work<T: Zoned<Slab> + ?Sized>() -> isize {
+    4 + (T::FIXED / 8) as isize
+}
+
+/// The fuel that walking an element of a list takes.
+pub(super) const fn element_work<T>() -> isize {
+    1 + (size_of::<T>() / 8) as isize
+}
 
 /// What is told about each block as it is first reached, besides its mark.
 pub(super) trait Observer: Sized {
@@ -71,29 +83,61 @@ impl<O> Clone for Task<O> {
 
 impl<O> Copy for Task<O> {}
 
+#[derive(Clone)]
 pub(super) struct Marker<O> {
     /// The address of the heap, to which every block given to the marker belongs.
     base: usize,
     pub(super) marks: Marks,
-    stack: Vec<Task<O>>,
-    /// The words of the weak references met that are not empty.
-    pub(super) weak_slots: Vec<*mut u8>,
+    stack: WorkStack<Task<O>>,
+    /// Where it has met weak references to unmarked objects. When the marks are complete, those of the places that
+    /// still have one move to `sifted`.
+    pub(super) holders: WorkStack<Holder>,
+    pub(super) sifted: WorkStack<Holder>,
+    /// Whether the elements being walked have such a reference.
+    met_weak: bool,
+    /// What is left for the call of [`follow_pointers`](Self::follow_pointers) that is under way.
+    fuel: isize,
     pub(super) observer: O,
-    /// An error if either list could not grow, so that the marks are not complete.
-    outcome: Result<(), PlaceError>,
+    /// An error if a stack could not grow, so that the marks are not complete.
+    pub(super) outcome: Result<(), PlaceError>,
+}
+
+impl<O> fmt::Debug for Marker<O> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Marker").finish_non_exhaustive()
+    }
 }
 
 impl<O: Observer> Marker<O> {
     /// `marks` cover the heap at `base`, and are clear for the pages in use.
     pub(super) fn new(base: usize, marks: Marks, observer: O) -> Self {
-        Self { base, marks, stack: Vec::new(), weak_slots: Vec::new(), observer, outcome: Ok(()) }
+        let (stack, holders, sifted) = (WorkStack::new(), WorkStack::new(), WorkStack::new());
+        Self { base, marks, stack, holders, sifted, met_weak: false, fuel: 0, observer, outcome: Ok(()) }
     }
 
-    /// Marks an object, and leaves what it reaches for [`finish`](Self::finish).
+    /// Forgets all but the marks.
+    pub(super) fn reset(&mut self) {
+        self.stack.clear();
+        self.holders.clear();
+        self.sifted.clear();
+        self.outcome = Ok(());
+    }
+
+    /// Whether it has run out of memory, so that its marks will never be complete.
+    pub(super) fn has_failed(&self) -> bool {
+        self.outcome.is_err()
+    }
+
+    #[inline(always)]
+    pub(super) fn offset_of(&self, address: *mut u8) -> usize {
+        address.addr().wrapping_sub(self.base)
+    }
+
+    /// Marks an object, and leaves what it reaches for [`follow_pointers`](Self::follow_pointers).
     ///
     /// # Safety
     ///
-    /// `object` is a block of the heap that holds a valid `T`, and nothing changes until the marker is done.
+    /// `object` is a block of the heap that holds a valid `T` whenever the marker runs.
     #[inline(always)]
     pub(super) unsafe fn object<T: Zoned<Slab> + ?Sized>(&mut self, object: *mut u8) {
         // SAFETY: `object` is a block of the heap that holds a valid `T`.
@@ -118,32 +162,53 @@ impl<O: Observer> Marker<O> {
     /// `object` holds a valid `T`.
     unsafe fn walk_objects<T: Zoned<Slab> + ?Sized>(&mut self, mut object: *mut u8, _: usize) {
         let this: Walk<O> = Self::walk_objects::<T>;
+        let mut fuel = self.fuel;
         loop {
-            let mut fields = Fields::<T, O> { marker: self, newest: null_mut(), object: PhantomData };
+            let mut fields =
+                Fields::<T, O> { marker: self, newest: null_mut(), met_weak: false, object: PhantomData };
             // SAFETY: the first `object` holds a `T`. Each later one is a `T` that `Fields` reached, or comes from
             // a task whose function has this one's address, and so would run this very code on it.
             let Ok(()) = unsafe { T::walk(object, &mut fields) };
             let newest = fields.newest;
+            if fields.met_weak {
+                self.note_holder(Holder::object::<T>(object));
+            }
+            fuel -= object_work::<T>();
             if !newest.is_null() {
-                if newest.addr().abs_diff(object.addr()) >= NEAR {
-                    return self.push(newest, 0, this);
+                if newest.addr().abs_diff(object.addr()) >= NEAR || fuel <= 0 {
+                    break self.push(newest, 0, this);
                 }
                 object = newest;
                 continue;
             }
-            let Some(&task) = self.stack.last() else { return };
-            let next = self.block_of(task);
-            if !std::ptr::fn_addr_eq(task.walk, this) || next.addr().abs_diff(object.addr()) >= NEAR {
-                return;
-            }
-            self.stack.pop();
-            object = next;
+            let offset = self.offset_of(object);
+            let follows = |task: Task<O>| {
+                fuel > 0
+                    && std::ptr::fn_addr_eq(task.walk, this)
+                    && (task.granule() * GRANULE).abs_diff(offset) < NEAR
+            };
+            let Some(task) = self.stack.pop_if(follows) else { break };
+            object = self.block_of(task);
         }
+        self.fuel = fuel;
+    }
+
+    fn note_holder(&mut self, holder: Holder) {
+        self.outcome = self.outcome.and_then(|()| self.holders.push(holder));
+    }
+
+    /// # Safety
+    ///
+    /// `slot` is that of a `Weak` that is not empty.
+    #[inline(always)]
+    unsafe fn leads_to_unmarked(&self, slot: *mut u8) -> bool {
+        // SAFETY: the slot holds a word.
+        unsafe { follow::<Slab>(slot, 0) }.is_some_and(|object| !self.marks.get(self.offset_of(object)))
     }
 
     #[inline(always)]
     fn mark(&mut self, block: *mut u8, size: impl FnOnce() -> usize) -> bool {
-        let offset = block.addr().wrapping_sub(self.base);
+        let offset = self.offset_of(block);
         let new = self.marks.insert(offset);
         if new {
             self.observer.block(offset, size);
@@ -155,34 +220,45 @@ impl<O: Observer> Marker<O> {
     fn push(&mut self, block: *mut u8, first_element: usize, walk: Walk<O>) {
         let granule = (block.addr() - self.base) / GRANULE;
         let task = Task { walk, position: (first_element as u64) << 32 | granule as u64 };
-        if let Err(error) = try_push(&mut self.stack, task) {
+        if let Err(error) = self.stack.push(task) {
             self.outcome = Err(error);
         }
     }
 
     /// # Safety
     ///
-    /// `block` is the block of a `Vec<T>` with at least `first` elements.
+    /// `block` is the block of a `Vec<T>`. An edit may have left it with fewer than `first` elements.
     unsafe fn walk_list<T: Zoned<Slab>>(&mut self, block: *mut u8, first: usize) {
         // SAFETY: `block` is a `Vec<T>`'s, and only elements below its count are walked.
         unsafe {
             let list = List::<T>::in_block(block);
-            let count = LIST_STEP.min(list.count() - first);
+            let affordable = (self.fuel / element_work::<T>()).max(1) as usize;
+            let count = LIST_STEP.min(affordable).min(list.count().saturating_sub(first));
             if first + count < list.count() {
                 self.push(block, first + count, Self::walk_list::<T>);
             }
+            self.met_weak = false;
             let Ok(()) = walk_elements::<T, Slab, Self>(list.element(first), count, self);
+            if self.met_weak {
+                self.note_holder(Holder::elements::<T>(block, first));
+            }
+            self.fuel -= object_work::<()>() + count as isize * element_work::<T>();
         }
     }
 
-    /// Follows pointers until all that is reachable is marked.
+    /// Follows pointers until the fuel ends, or no task is left. Tells whether none is.
     ///
     /// A block near the last one is probably in the cache, and is walked at once. Any other is prefetched, and
     /// takes the place of the oldest in the queue.
-    pub(super) fn finish(&mut self) -> Result<(), PlaceError> {
+    ///
+    /// # Safety
+    ///
+    /// No edit is open, and no block that can hold a pointer was reused since the marker began.
+    pub(super) unsafe fn follow_pointers(&mut self, fuel: &mut isize) -> bool {
+        self.fuel = *fuel;
         let mut queue: [Option<Task<O>>; QUEUE] = [None; QUEUE];
         let (mut oldest, mut waiting, mut last) = (0, 0, 0);
-        loop {
+        while self.fuel > 0 {
             let task = match self.stack.pop() {
                 Some(task) if task.granule().abs_diff(last) < NEAR / GRANULE => task,
                 Some(task) => {
@@ -196,15 +272,20 @@ impl<O: Observer> Marker<O> {
                     displaced
                 }
                 None => {
-                    let Some(task) = queue[oldest % QUEUE].take() else { return self.outcome };
+                    let Some(task) = queue[oldest % QUEUE].take() else { break };
                     (oldest, waiting) = (oldest + 1, waiting - 1);
                     task
                 }
             };
             last = task.granule();
-            // SAFETY: the task was made for this block, which has not changed.
+            // SAFETY: the task was made for this block, which has kept its type.
             unsafe { (task.walk)(self, self.block_of(task), task.first_element()) };
         }
+        for task in queue.into_iter().flatten() {
+            self.push(self.block_of(task), task.first_element(), task.walk);
+        }
+        *fuel = self.fuel;
+        self.stack.is_empty()
     }
 
     #[inline(always)]
@@ -256,7 +337,8 @@ impl<O: Observer> Visitor<Slab> for Marker<O> {
 
     #[inline(always)]
     unsafe fn weak<T: Zoned<Slab> + ?Sized>(&mut self, slot: *mut u8) -> Result<(), Infallible> {
-        self.outcome = self.outcome.and_then(|()| try_push(&mut self.weak_slots, slot));
+        // SAFETY: the slot is that of a `Weak` that is not empty.
+        self.met_weak |= unsafe { self.leads_to_unmarked(slot) };
         Ok(())
     }
 }
@@ -266,6 +348,8 @@ struct Fields<'a, T: ?Sized, O> {
     marker: &'a mut Marker<O>,
     /// Null, or a marked `T` that is on no stack.
     newest: *mut u8,
+    /// Whether the object has a weak reference to an unmarked one.
+    met_weak: bool,
     object: PhantomData<T>,
 }
 
@@ -310,6 +394,7 @@ impl<T: Zoned<Slab> + ?Sized, O: Observer> Visitor<Slab> for Fields<'_, T, O> {
     #[inline(always)]
     unsafe fn weak<U: Zoned<Slab> + ?Sized>(&mut self, slot: *mut u8) -> Result<(), Infallible> {
         // SAFETY: the walk gave this visitor the slot of a `Weak<U>` that is not empty.
-        unsafe { self.marker.weak::<U>(slot) }
+        self.met_weak |= unsafe { self.marker.leads_to_unmarked(slot) };
+        Ok(())
     }
 }

@@ -5,7 +5,7 @@ use super::{GRANULE, PAGE};
 const WORDS_PER_PAGE: usize = PAGE / GRANULE / 64;
 
 /// Offsets are bytes from the heap's start.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub(super) struct Marks(Vec<u64>);
 
 impl Marks {
@@ -23,6 +23,27 @@ impl Marks {
 
     pub(super) fn clear_page(&mut self, page: usize) {
         self.0[page * WORDS_PER_PAGE..][..WORDS_PER_PAGE].fill(0);
+    }
+
+    pub(super) fn copy_page(&mut self, page: usize, from: &Marks) {
+        let words = page * WORDS_PER_PAGE..(page + 1) * WORDS_PER_PAGE;
+        self.0[words.clone()].copy_from_slice(&from.0[words]);
+    }
+
+    /// Sets the bits of some slots of `size` bytes: bit `n` of `slots` stands for the `n`th from the offset `first`.
+    pub(super) fn insert_slots(&mut self, first: usize, size: usize, mut slots: u64) {
+        // Bits are gathered in a register, since each write to a word would wait for the one before.
+        let (mut word, mut bits) = (first / GRANULE / 64, 0);
+        while slots != 0 {
+            let granule = (first + slots.trailing_zeros() as usize * size) / GRANULE;
+            if granule / 64 != word {
+                self.0[word] |= bits;
+                (word, bits) = (granule / 64, 0);
+            }
+            bits |= 1 << (granule % 64);
+            slots &= slots - 1;
+        }
+        self.0[word] |= bits;
     }
 
     #[inline(always)]

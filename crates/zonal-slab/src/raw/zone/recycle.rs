@@ -1,6 +1,7 @@
 //! Takes back the blocks of a value that was overwritten, so that replacing a string or vector makes no garbage.
 //!
 //! Only the blocks that its own words own are taken, which needs no look inside them. The collector finds the rest.
+//! While it is marking it may have a task for any block that can hold a pointer, so those are left to it too.
 
 use std::convert::Infallible;
 use std::ptr;
@@ -33,7 +34,10 @@ impl Recycler<'_> {
     ///
     /// `slot` holds an inline word, or the only pointer to a block that is never used again.
     #[inline(always)]
-    unsafe fn owner(&mut self, slot: *mut u8, tag: u64) -> Result<(), Infallible> {
+    unsafe fn owner(&mut self, slot: *mut u8, tag: u64, holds_pointers: bool) -> Result<(), Infallible> {
+        if holds_pointers && self.heap.is_marking() {
+            return Ok(());
+        }
         // SAFETY: `slot` holds a word, which was lowered for `anchor`. If it is even it is the only pointer to a
         // live block, which is never used again.
         unsafe {
@@ -52,19 +56,19 @@ impl Visitor<Slab> for Recycler<'_> {
     #[inline(always)]
     unsafe fn text(&mut self, slot: *mut u8, tag: u64) -> Result<(), Infallible> {
         // SAFETY: a string is inline or the only owner of its block, and this one was overwritten.
-        unsafe { self.owner(slot, tag) }
+        unsafe { self.owner(slot, tag, false) }
     }
 
     #[inline(always)]
     unsafe fn list<T: Zoned<Slab>>(&mut self, slot: *mut u8, tag: u64) -> Result<(), Infallible> {
         // SAFETY: a vector is inline or the only owner of its block, and this one was overwritten.
-        unsafe { self.owner(slot, tag) }
+        unsafe { self.owner(slot, tag, T::POINTERS) }
     }
 
     #[inline(always)]
     unsafe fn boxed<T: Zoned<Slab> + ?Sized>(&mut self, slot: *mut u8, tag: u64) -> Result<(), Infallible> {
         // SAFETY: a box is the only owner of its block, and this one was overwritten.
-        unsafe { self.owner(slot, tag) }
+        unsafe { self.owner(slot, tag, T::POINTERS) }
     }
 
     #[inline(always)]

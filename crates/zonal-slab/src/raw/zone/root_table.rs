@@ -61,8 +61,11 @@ impl Entry {
 #[derive(Debug, Default)]
 pub(super) struct RootTable {
     entries: Vec<Entry>,
-    /// Some entries that are not taken.
+    /// Some entries that are not taken. Those past the table's end have been dropped since.
     vacant: Vec<usize>,
+    /// How many taken entries the latest scan has met, and the one before.
+    taken: usize,
+    taken_before: usize,
     /// During a transaction, the entries that it has filled.
     provisional: Option<Vec<usize>>,
 }
@@ -108,7 +111,8 @@ impl RootTable {
     fn vacancy(&mut self) -> Result<usize, PlaceError> {
         loop {
             match self.vacant.pop() {
-                Some(index) => return Ok(index),
+                Some(index) if index < self.entries.len() => return Ok(index),
+                Some(_) => {}
                 None => self.find_vacancies()?,
             }
         }
@@ -132,18 +136,30 @@ impl RootTable {
         self.entries.len()
     }
 
-    /// Drops the vacant entries at the end, if they are most of the table.
-    pub(super) fn trim(&mut self) {
-        let len = self.entries.iter().rposition(Entry::is_taken).map_or(0, |last| last + 1);
-        if len + 64 < self.entries.len() / 4 {
-            self.entries.truncate(len);
+    /// Returns the count of entries, which are then [scanned](Self::scan) from the last down.
+    pub(super) fn begin_scan(&mut self) -> usize {
+        self.taken_before = std::mem::take(&mut self.taken);
+        if self.entries.len() + 64 < self.entries.capacity() / 4 {
             self.entries.shrink_to_fit();
             self.vacant = Vec::new();
         }
+        self.entries.len()
     }
 
-    pub(super) fn objects(&self) -> impl Iterator<Item = (*mut u8, &'static Visits)> {
-        self.entries.iter().filter_map(Entry::live_object)
+    /// The object of an entry, if it has one. A vacant entry at the end is dropped, if most of the table was vacant.
+    pub(super) fn scan(&mut self, index: usize) -> Option<(*mut u8, &'static Visits)> {
+        let (entry, len) = (&self.entries[index], self.entries.len());
+        let object = entry.live_object();
+        if entry.is_taken() {
+            self.taken += 1;
+        } else if index + 1 == len && len > 4 * (self.taken_before + 64) {
+            self.entries.pop();
+        }
+        object
+    }
+
+    pub(super) fn objects_below(&self, end: usize) -> impl Iterator<Item = (*mut u8, &'static Visits)> {
+        self.entries[..end].iter().filter_map(Entry::live_object)
     }
 
     /// The same entries, pointing at the compactor's copies. Only one of the two tables may be kept.

@@ -45,6 +45,15 @@ pub struct Rooted<T: ?Sized> {
 
 impl<T: Zoned<Slab> + ?Sized> Rooted<T> {
     /// Roots the object of a handle, until this and its clones are dropped.
+    ///
+    /// ```
+    /// use zonal_slab::{Collected, Rooted, Zone};
+    ///
+    /// let mut zone = Zone::<zonal_slab::String>::new("the root");
+    /// let seven: Rooted<u64> = zone.edit(|z| Rooted::new(z, z.add(7)));
+    /// zone.collect();
+    /// assert_eq!(*seven.get(&zone), 7);
+    /// ```
     #[inline]
     #[track_caller]
     pub fn new<'z>(zone: &(impl InScope<'z, Slab> + ?Sized), handle: Handle<'z, T, Slab>) -> Self {
@@ -52,6 +61,19 @@ impl<T: Zoned<Slab> + ?Sized> Rooted<T> {
     }
 
     /// Like [`new`](Self::new), but a failure is an error.
+    ///
+    /// ```
+    /// use zonal_slab::{Rooted, Zone};
+    ///
+    /// let mut zone = Zone::<zonal_slab::String>::new("the root");
+    /// let seven: Rooted<u64> = zone.edit(|z| Rooted::try_new(z, z.try_add(7)?))?;
+    /// assert_eq!(*seven.get(&zone), 7);
+    /// # Ok::<(), zonal::PlaceError>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// [`PlaceError::OutOfMemory`] if the table of roots cannot grow.
     #[inline]
     pub fn try_new<'z>(
         zone: &(impl InScope<'z, Slab> + ?Sized),
@@ -71,14 +93,43 @@ impl<T: Zoned<Slab> + ?Sized> Rooted<T> {
     }
 
     /// The object's handle for this edit. Panics if the zone is not the object's.
+    ///
+    /// ```
+    /// use zonal_slab::{Rooted, Zone};
+    ///
+    /// let mut zone = Zone::<zonal_slab::String>::new("the root");
+    /// let seven: Rooted<u64> = zone.edit(|z| Rooted::new(z, z.add(7)));
+    /// zone.edit(|z| {
+    ///     let handle = seven.handle(z);
+    ///     z[handle].set(8);
+    /// });
+    /// assert_eq!(*seven.get(&zone), 8);
+    /// ```
     #[inline]
     #[track_caller]
     pub fn handle<'z>(&self, zone: &(impl InScope<'z, Slab> + ?Sized)) -> Handle<'z, T, Slab> {
-        // SAFETY: nothing changes the heap during this call, and an entry of its table is a live shared `T` of it.
-        unsafe { Handle::from_raw(self.object_in(&(*zone.scope().context()).roots)) }
+        // SAFETY: nothing else borrows the heap during this call, and an entry of its table is a live shared `T` of it.
+        unsafe {
+            let heap = &mut *zone.scope().context();
+            let object = self.object_in(&heap.roots);
+            if heap.is_marking() {
+                // The edit may link the object and drop this root before the marker has come to it.
+                heap.marker.keep_object::<T>(object.as_ptr());
+            }
+            Handle::from_raw(object)
+        }
     }
 
     /// The object, outside an edit. Panics if the zone is not the object's.
+    ///
+    /// ```
+    /// use zonal_slab::{Rooted, Zone};
+    ///
+    /// let mut zone = Zone::<zonal_slab::String>::new("the root");
+    /// let seven: Rooted<u64> = zone.edit(|z| Rooted::new(z, z.add(7)));
+    /// zone.compact();
+    /// assert_eq!(*seven.get(&zone), 7);
+    /// ```
     #[inline]
     #[track_caller]
     pub fn get<'a>(&self, zone: &'a Zone<impl Root<Discipline = Slab>>) -> &'a T {

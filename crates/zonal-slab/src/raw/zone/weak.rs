@@ -12,6 +12,9 @@ use crate::Ref;
 /// A field that points at a shared object without keeping it alive. The collection that frees the object empties
 /// it. Place a [`Handle`] or [`Empty`] in it.
 ///
+/// If an edit takes a handle through it, or copies or moves it, while a collection is marking in steps, that collection
+/// keeps the object. Reading it, or editing the fields beside it, does not.
+///
 /// ```
 /// use zonal::{Empty, zoned};
 /// use zonal_slab::{Collected, Ref, Slab, Weak, Zone};
@@ -37,6 +40,20 @@ pub struct Weak<T: Zoned<Slab> + ?Sized>(Option<Ref<T>>);
 
 impl<T: Zoned<Slab> + ?Sized> Weak<T> {
     /// The object, unless it has been collected. In an edit, `z.handle(..)` of this can link it again.
+    ///
+    /// ```
+    /// use zonal::Empty;
+    /// use zonal_slab::{Collected, Weak, Zone};
+    ///
+    /// let mut zone = Zone::<Weak<u64>>::new(Empty);
+    /// zone.edit(|z| {
+    ///     let seven = z.add(7);
+    ///     z.set(seven);
+    /// });
+    /// assert_eq!(Weak::get(&zone).map(|seven| **seven), Some(7));
+    /// zone.collect();
+    /// assert!(Weak::get(&zone).is_none());
+    /// ```
     #[inline]
     pub fn get(&self) -> Option<&Ref<T>> {
         self.0.as_ref()

@@ -165,6 +165,7 @@ impl<T> List<T> {
             grown.set_len(self.len);
             if grown.block != self.block {
                 relocate::<T, D>(Spot::at(grown.element(0)), self.element(0).addr(), self.len);
+                scope.announce_new_address::<T>(Spot::at(grown.element(0)), self.len);
             }
             Ok(grown)
         }

@@ -178,6 +178,8 @@ impl<'z, T: Zoned<D>, D: Discipline> Mut<'z, Vec<T, D>, D> {
             ptr::swap(a.cast::<T>(), b.cast());
             relocate::<T, D>(Spot::at(a), b.addr(), 1);
             relocate::<T, D>(Spot::at(b), a.addr(), 1);
+            self.scope().announce_new_address::<T>(Spot::at(a), 1);
+            self.scope().announce_new_address::<T>(Spot::at(b), 1);
         }
     }
 
@@ -195,7 +197,7 @@ impl<'z, T: Zoned<D>, D: Discipline> Mut<'z, Vec<T, D>, D> {
         }
     }
 
-    /// The list, with the elements in `range` announced.
+    /// The list, with the elements in `range` announced, so that they can be written or moved.
     ///
     /// # Panics
     ///
@@ -205,7 +207,10 @@ impl<'z, T: Zoned<D>, D: Discipline> Mut<'z, Vec<T, D>, D> {
     pub(super) fn open_range(&mut self, range: Range<usize>) -> List<T> {
         let (list, _) = (self.list(), &self.as_value().as_slice()[range.clone()]);
         // SAFETY: these are elements of this vector's list.
-        unsafe { self.open_elements(&list, range) };
+        unsafe {
+            self.open_elements(&list, range.clone());
+            self.scope().announce_new_address::<T>(Spot::at(list.element(range.start)), range.len());
+        }
         list
     }
 
@@ -243,7 +248,9 @@ impl<'z, T: Zoned<D>, D: Discipline> Mut<'z, Vec<T, D>, D> {
     /// Opens each element in turn. The header is read once, which lets a loop over numbers be vectorized.
     #[inline(always)]
     pub(crate) fn each(&mut self, mut edit: impl FnMut(&mut Mut<'z, T, D>)) {
-        let list = self.open_range(0..self.len());
+        let list = self.list();
+        // SAFETY: these are the elements of this vector's list.
+        unsafe { self.open_elements(&list, 0..list.len) };
         for index in 0..list.len {
             // SAFETY: the element is part of this vector, which stays borrowed and so keeps its block.
             edit(unsafe { &mut *self.raw_part(list.element(index).addr()) });

@@ -97,7 +97,7 @@ impl<T> KeptRoom<T> {
         KeptRoom { block: ptr::null_mut(), exact_capacity: 0, element: PhantomData };
 
     /// Announces a change to the header and to the elements in `changed`. The new length will lie between that
-    /// range's ends, or at one.
+    /// range's ends, or at one. Any element from the range's start on may be moved or removed.
     ///
     /// # Safety
     ///
@@ -112,7 +112,7 @@ impl<T> KeptRoom<T> {
     where
         T: Zoned<D>,
     {
-        if list.class > NOTED && !scope.is_watched() {
+        if list.class > NOTED && !scope.has_listener::<T>() {
             return KeptRoom::BY_CLASS;
         }
         // SAFETY: the caller vouches for the list and the range.
@@ -138,6 +138,7 @@ impl<T> KeptRoom<T> {
             let mut list = List::<T>::in_block(block);
             let exact_capacity = if list.class <= NOTED { list.capacity() } else { 0 };
             let with_note = (offset(changed.end) + LONG_NOTE).min(offset(exact_capacity));
+            scope.announce_moves(&list, changed.start..list.len);
             scope.announce_list(&list, 0..LIST_HEADER);
             scope.announce_list(&list, offset(changed.start)..with_note.max(offset(changed.end)));
             if list.class == NOTED {

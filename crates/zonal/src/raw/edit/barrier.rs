@@ -14,7 +14,12 @@
 //! [`Own`](crate::Own) lies on the stack and is not reached through a pointer, so it is never announced. Blocks that
 //! are being filled for the first time need not be.
 //!
-//! Outside a transaction the barrier is a test of one bit, which a fat reference has in a register.
+//! It has two listeners. A transaction keeps the old bytes, and a collector that
+//! [marks in steps](Discipline::MARKS_IN_STEPS) keeps what the old pointers lead to. The collector must also hear of three
+//! things that overwrite nothing: [elements that leave their place](Scope::announce_moves),
+//! [a value that gets a new address](Scope::announce_new_address) and [a new handle](Scope::announce_handle).
+//!
+//! With no listener the barrier is one test of bits, which a fat reference has in a register.
 
 use alloc::vec::Vec;
 use core::ops::Range;
@@ -23,7 +28,7 @@ use core::ptr::NonNull;
 use super::journal::Journal;
 use crate::PlaceError;
 use crate::raw::model::discipline::Repack;
-use crate::raw::{Discipline, InScope, LIST_HEADER, List, Mut, Scope, Zoned, object_bytes, try_push};
+use crate::raw::{Discipline, InScope, LIST_HEADER, List, Mut, Scope, Spot, Zoned, object_bytes, try_push};
 
 /// What a block holds. It never changes while a transaction lasts.
 #[derive(Clone, Copy)]
@@ -100,20 +105,66 @@ impl<D: Discipline> Scope<'_, D> {
     /// `object` is a live `T` of this zone that nothing borrows mutably.
     #[inline(always)]
     pub(crate) unsafe fn announce_object<T: Zoned<D> + ?Sized>(&self, object: *mut u8) {
-        if self.is_watched() {
-            // SAFETY: a live object has its tail's length, and as many bytes as that says.
-            unsafe {
-                self.announce(
-                    object,
-                    0..object_bytes::<T>(object).unwrap_or(0),
-                    Content::Whole,
-                    D::repack::<T>(),
-                )
+        if !self.has_listener::<T>() {
+            return;
+        }
+        // SAFETY: a live object has its tail's length, and as many bytes as that says. Nothing else borrows the context.
+        unsafe {
+            if T::POINTERS && self.is_marking() {
+                D::before_write::<T>(&mut *self.context(), object, 1);
+            }
+            if self.is_watched() {
+                let bytes = 0..object_bytes::<T>(object).unwrap_or(0);
+                self.announce(object, bytes, Content::Whole, D::repack::<T>());
             }
         }
     }
 
-    /// Announces bytes of a list's block, given by their offsets.
+    /// Tells a collector that some elements will be moved or removed. Their bytes may stay, so a transaction need not
+    /// hear of it.
+    ///
+    /// # Safety
+    ///
+    /// The list is this zone's, and nothing borrows its elements mutably. The range ends at or before its length.
+    #[inline(always)]
+    pub(crate) unsafe fn announce_moves<T: Zoned<D>>(&self, list: &List<T>, elements: Range<usize>) {
+        if T::POINTERS && self.is_marking() && !elements.is_empty() {
+            let first = list.element(elements.start);
+            // SAFETY: these elements are valid, and nothing else borrows the context.
+            unsafe {
+                D::before_write::<T>(&mut *self.context(), first, elements.len());
+                self.announce_new_address::<T>(Spot::at(first), elements.len());
+            }
+        }
+    }
+
+    /// Tells a collector that `count` values have just moved to `values`, or are about to move from there.
+    ///
+    /// # Safety
+    ///
+    /// They are valid values of this zone, lowered for the spot's anchor.
+    #[inline(always)]
+    pub(crate) unsafe fn announce_new_address<T: Zoned<D>>(&self, values: Spot, count: usize) {
+        if T::POINTERS && self.is_marking() {
+            // SAFETY: the caller vouches for the values, and nothing else borrows the context.
+            unsafe { D::moved::<T>(&mut *self.context(), values, count) }
+        }
+    }
+
+    /// Tells a collector of a handle to an object that was found by reading, perhaps through a weak reference.
+    ///
+    /// # Safety
+    ///
+    /// `object` is a live shared `T` of this zone.
+    #[inline(always)]
+    pub(crate) unsafe fn announce_handle<T: Zoned<D> + ?Sized>(&self, object: NonNull<u8>) {
+        if self.is_marking() {
+            // SAFETY: the caller vouches for the object, and nothing else borrows the context.
+            unsafe { D::found::<T>(&mut *self.context(), object) }
+        }
+    }
+
+    /// Announces bytes of a list's block to a transaction, given by their offsets.
     ///
     /// # Safety
     ///
@@ -171,8 +222,9 @@ impl<D: Discipline> Scope<'_, D> {
     }
 }
 
-/// For types written by hand, which follow their own pointers. Within a transaction a block never changes its type,
-/// and the type that is named here must be the one that [`Zoned::walk`] reports for the block.
+/// For types written by hand, which follow their own pointers. While a transaction or a collector listens, a block
+/// never changes its type, and the type that is named here must be the one that [`Zoned::walk`] reports for the block.
+/// A value of a type that the caller does not know moves only as an [`Own`](crate::Own).
 impl<'z, T: Zoned<D> + ?Sized, D: Discipline> Mut<'z, T, D> {
     /// Opens for editing an object that this value points at: that of a box, or a shared one.
     ///
@@ -231,7 +283,18 @@ impl<'z, T: Zoned<D> + ?Sized, D: Discipline> Mut<'z, T, D> {
     #[inline(always)]
     pub unsafe fn open_elements<E: Zoned<D>>(&mut self, list: &List<E>, elements: Range<usize>) {
         let offset = |index: usize| LIST_HEADER + index * size_of::<E>();
-        // SAFETY: the elements lie within the block, and only this borrow reaches them.
-        unsafe { self.scope().announce_list(list, offset(elements.start)..offset(elements.end)) }
+        let scope = self.scope();
+        if !scope.has_listener::<E>() {
+            return;
+        }
+        // SAFETY: the elements lie within the block, those below its length are valid, and only this borrow reaches
+        // them. Nothing else borrows the context.
+        unsafe {
+            if E::POINTERS && scope.is_marking() {
+                let count = elements.end.min(list.count()).saturating_sub(elements.start);
+                D::before_write::<E>(&mut *scope.context(), list.element(elements.start), count);
+            }
+            scope.announce_list(list, offset(elements.start)..offset(elements.end));
+        }
     }
 }

@@ -2,7 +2,7 @@
 //!
 //! A `&mut Mut` covers no bytes: its address is the value's, and the length of its trailing `[()]` is the address
 //! of the zone's state. At most one exists at a time into data reachable from the root, since two could alias
-//! through a cycle of `Ref`s. The two low bits of that length are marks, so read the state through [`Scope`].
+//! through a cycle of `Ref`s. The three low bits of that length are marks, so read the state through [`Scope`].
 //!
 //! A method that changes a value has two things to know:
 //!

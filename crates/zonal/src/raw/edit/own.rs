@@ -106,6 +106,7 @@ impl<'z, T: Zoned<D>, D: Discipline> Own<'z, T, D> {
                     (home, self.in_block) = (block, true);
                 }
                 relocate::<T, D>(Spot::at(home), self.anchor, 1);
+                scope.announce_new_address::<T>(Spot::at(home), 1);
             }
             self.anchor = home.expose_provenance();
         }
@@ -162,6 +163,7 @@ impl<'z, T: Zoned<D>, D: Discipline> Place<'z, T, D> for Own<'z, T, D> {
         unsafe {
             slot.spot().at.cast::<T>().write(value);
             relocate::<T, D>(slot.spot(), anchor, 1);
+            slot.ordered_scope().announce_new_address::<T>(slot.spot(), 1);
             Ok(slot.assume_filled())
         }
     }

@@ -25,6 +25,9 @@ pub(super) const DETACHED: usize = 1;
 /// Set in the address of the state during a transaction, for the [barrier](super::barrier).
 const WATCHED: usize = 2;
 
+/// Set in the address of the state while a collector is marking, for the barrier too.
+const MARKING: usize = 4;
+
 /// The zero-sized head of a fat reference. Its markers stop the compiler from assuming that the reference is
 /// the only way to the memory behind it, which a cycle of `Ref`s would make untrue.
 #[repr(C)]
@@ -101,7 +104,7 @@ impl<'z, D: Discipline> Scope<'z, D> {
     /// Borrowed only for one call at a time, never while a place or callback runs.
     #[inline(always)]
     pub(crate) fn state(&self) -> *mut State<D> {
-        pointer(self.raw_address() & !(DETACHED | WATCHED)).cast()
+        pointer(self.raw_address() & !(DETACHED | WATCHED | MARKING)).cast()
     }
 
     /// The same scope, for a transaction: the state must have a watch for as long as it is used.
@@ -114,6 +117,30 @@ impl<'z, D: Discipline> Scope<'z, D> {
     #[inline(always)]
     pub(crate) fn is_watched(&self) -> bool {
         self.raw_address() & WATCHED != 0
+    }
+
+    /// The same scope, for an edit that is beginning: it tells the zone's collector of changes, if that is marking.
+    #[inline(always)]
+    pub(crate) fn for_edit(&self) -> &Scope<'z, D> {
+        // SAFETY: nothing borrows the context mutably, and the result is the same state, for the same borrow.
+        unsafe {
+            let is_marking = D::MARKS_IN_STEPS && D::is_marking(&*self.context());
+            Scope::at(self.raw_address() | if is_marking { MARKING } else { 0 })
+        }
+    }
+
+    /// Whether a collector must hear of what happens to pointers.
+    #[inline(always)]
+    pub(crate) fn is_marking(&self) -> bool {
+        D::MARKS_IN_STEPS && self.raw_address() & MARKING != 0
+    }
+
+    /// Whether a transaction or a collector must hear of a change to a `T`.
+    #[inline(always)]
+    pub(crate) fn has_listener<T: Zoned<D> + ?Sized>(&self) -> bool {
+        self.raw_address()
+            & const { if D::MARKS_IN_STEPS && T::POINTERS { WATCHED | MARKING } else { WATCHED } }
+            != 0
     }
 
     /// The zone's allocator, for the crate that defines the discipline. It must not be borrowed across another
@@ -253,13 +280,17 @@ impl<'z, D: Discipline> Scope<'z, D> {
     ///
     /// `object` is a live shared `T` of some zone or image of this discipline.
     #[inline(always)]
-    pub unsafe fn handle_at<T: ?Sized>(&self, object: NonNull<u8>) -> Result<Handle<'z, T, D>, PlaceError>
+    pub unsafe fn handle_at<T: Zoned<D> + ?Sized>(
+        &self,
+        object: NonNull<u8>,
+    ) -> Result<Handle<'z, T, D>, PlaceError>
     where
         D: Region,
     {
         // SAFETY: the object is a live shared `T`, which is this zone's if `owns` says so. Nothing borrows the state mutably.
         unsafe {
             if (*self.state()).owns(object.as_ptr()) {
+                self.announce_handle::<T>(object);
                 Ok(Handle::from_raw(object))
             } else {
                 Err(PlaceError::ForeignRef)

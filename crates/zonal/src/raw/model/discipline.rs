@@ -43,6 +43,11 @@ pub unsafe trait Discipline: Copy + Debug + Default + Ord + Hash + Send + Sync +
     /// How many bytes a stored pointer can span, which is also the largest image. `u64::MAX` means anywhere.
     const REACH: u64;
 
+    /// Whether its collector can be part of the way through marking while an edit runs. If so, and if
+    /// [`is_marking`](Self::is_marking) says so as the edit begins, the edit calls [`before_write`](Self::before_write),
+    /// [`moved`](Self::moved) and [`found`](Self::found). `zonal_slab::Slab` shows how they are used.
+    const MARKS_IN_STEPS: bool = false;
+
     /// The allocator of a new zone, with default settings.
     fn context() -> Result<Self::Context, PlaceError>;
 
@@ -112,6 +117,44 @@ pub unsafe trait Discipline: Copy + Debug + Default + Ord + Hash + Send + Sync +
     #[doc(hidden)]
     #[inline(always)]
     unsafe fn finished(_context: &mut Self::Context, _elements: Range<usize>, _block_end: usize) {}
+
+    /// Whether the collector is marking. It is asked once for each edit, after [`before_edit`](Self::before_edit).
+    #[inline(always)]
+    fn is_marking(_context: &Self::Context) -> bool {
+        false
+    }
+
+    /// Runs before any pointer in the inline bytes of `count` consecutive values is overwritten, moved or removed. They
+    /// are one whole object, or elements of a list. It does not run for the root, which every edit has open.
+    ///
+    /// # Safety
+    ///
+    /// `first` holds that many valid `T`s of this context.
+    #[inline(always)]
+    unsafe fn before_write<T: Zoned<Self> + ?Sized>(
+        _context: &mut Self::Context,
+        _first: *mut u8,
+        _count: usize,
+    ) {
+    }
+
+    /// Runs just before or just after `count` consecutive values change their address, so that a collector which has
+    /// noted where [weak references](crate::raw::Visitor::weak) lie does not lose track of one.
+    ///
+    /// # Safety
+    ///
+    /// `values` holds the bytes of that many valid `T`s of this context, lowered for its anchor.
+    #[inline(always)]
+    unsafe fn moved<T: Zoned<Self>>(_context: &mut Self::Context, _values: Spot, _count: usize) {}
+
+    /// Runs when an edit takes a handle to a shared object, or copies a pointer to one, that it has found by reading.
+    /// It may have come there through a weak reference, or through an export that it goes on to withdraw.
+    ///
+    /// # Safety
+    ///
+    /// `object` is a live shared `T` of this context.
+    #[inline(always)]
+    unsafe fn found<T: Zoned<Self> + ?Sized>(_context: &mut Self::Context, _object: NonNull<u8>) {}
 
     /// How a commit copies a changed `T`. Only the discipline whose zones can live in a file gives one.
     #[doc(hidden)]
@@ -193,6 +236,19 @@ pub unsafe trait Region: Discipline {
     ///
     /// The compactor copies out of `old`, and just one of the two contexts is kept.
     unsafe fn carry_over(
+        _old: &Self::Context,
+        _compactor: &mut Compactor<'_, '_, Self>,
+    ) -> Result<(), PlaceError> {
+        Ok(())
+    }
+
+    /// Runs when a zone that numbers its objects has been cloned or compacted, to give the copy its share of the
+    /// [host values](crate::raw::Visitor::host) that `old` holds.
+    ///
+    /// # Safety
+    ///
+    /// The compactor has finished copying out of `old`.
+    unsafe fn share_host_values(
         _old: &Self::Context,
         _compactor: &mut Compactor<'_, '_, Self>,
     ) -> Result<(), PlaceError> {

@@ -58,6 +58,13 @@ pub trait Visitor<D: Discipline>: Sized {
         unsafe { self.list::<u8>(slot, 0) }
     }
 
+    /// The value being walked stands for a *host value*, which the zone's context keeps outside its blocks. So it can
+    /// be part of no image. Its type sets [`Zoned::POINTERS`], so that it is walked.
+    #[inline(always)]
+    fn host(&mut self) -> Result<(), Self::Stop> {
+        Ok(())
+    }
+
     /// Bytes that mean nothing, and may be uninitialized.
     #[inline(always)]
     unsafe fn padding(&mut self, _at: *mut u8, _len: usize) {}

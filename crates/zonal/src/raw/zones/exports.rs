@@ -164,6 +164,7 @@ impl<'z, T: Root<Discipline = D>, D: Region> Editor<'z, T> {
             exports.check_zone(link.address())?;
             let object =
                 typed::<T>(exports.get(link.address().export), self.raw_address(), TypeId::of::<U>())?;
+            self.scope().announce_handle::<U>(object);
             Ok(Handle::from_raw(object))
         }
     }

@@ -17,7 +17,7 @@ pub const fn shared_offset<D: Region>() -> usize {
 }
 
 /// It is aligned so that its address has low bits to spare, for the marks of a [`Scope`].
-#[repr(align(4))]
+#[repr(align(8))]
 pub(crate) struct State<D: Discipline> {
     pub(crate) context: D::Context,
     /// The address of each shared object outside `file_body`, by the number in its header less `first_shared`.

@@ -26,7 +26,7 @@ impl<'a, T: Root<Discipline = D>, D: Region> Transaction<'a, T> {
         let root = transaction.zone.root_block().as_ptr();
         // SAFETY: the zone is borrowed exclusively and has a watch, and the closure accepts any brand.
         let result = unsafe {
-            let scope = transaction.zone.state.scope().watched();
+            let scope = transaction.zone.state.scope().for_edit().watched();
             scope.announce_object::<T>(root);
             edit(&mut Editor::new(root, scope))
         };

@@ -144,7 +144,7 @@ impl<T: Root> Zone<T> {
     pub fn edit<R>(&mut self, edit: impl for<'z> FnOnce(&mut Editor<'z, T>) -> R) -> R {
         self.prepare_for_edit();
         // SAFETY: the zone is borrowed exclusively, and the closure accepts any brand.
-        edit(&mut unsafe { Editor::new(self.root.0.as_ptr(), self.state.scope()) })
+        edit(&mut unsafe { Editor::new(self.root.0.as_ptr(), self.state.scope().for_edit()) })
     }
 
     #[inline(always)]

@@ -103,11 +103,19 @@ pub fn content(image: &[u8]) -> &[u8] {
     &image[Header::SIZE..]
 }
 
+/// What happens to a zone before each transaction.
+pub trait Interlude<D: Discipline> {
+    fn run<T: Root<Discipline = D>>(_zone: &mut Zone<T>, _rng: &mut Rng) {}
+}
+
+impl<D: Discipline> Interlude<D> for () {}
+
 /// A write that passed the barrier by would outlive its rollback, and show in the image.
-fn run_in_transactions<M: Model<D>, D: Region>() {
+fn run_in_transactions<M: Model<D>, D: Region, I: Interlude<D>>() {
     for seed in 0..SEEDS / 4 {
         let (mut model, mut zone, mut rng) = (M::default(), M::empty_zone(), Rng::with_seed(seed));
         for _ in 0..STEPS / 2 {
+            I::run(&mut zone, &mut rng);
             let before = zone.to_bytes();
             if !transact_steps(&mut model, &mut rng, |body| zone.transact(body)) {
                 assert!(content(&zone.to_bytes()) == content(&before), "seed {seed}");
@@ -136,10 +144,15 @@ pub fn check_region<D: Region>() {
 }
 
 /// Checks the same, and trees, exports and nested zones, through transactions that are kept and undone.
+#[allow(dead_code, reason = "a crate that shares this module may have an interlude")]
 pub fn check_transactions<D: Region>() {
-    run_in_transactions::<sequences::Sequences, D>();
-    run_in_transactions::<maps::Maps, D>();
-    run_in_transactions::<graph::Graph, D>();
-    run_in_transactions::<trees::Trees, D>();
-    run_in_transactions::<links::Links, D>();
+    check_transactions_with::<D, ()>();
+}
+
+pub fn check_transactions_with<D: Region, I: Interlude<D>>() {
+    run_in_transactions::<sequences::Sequences, D, I>();
+    run_in_transactions::<maps::Maps, D, I>();
+    run_in_transactions::<graph::Graph, D, I>();
+    run_in_transactions::<trees::Trees, D, I>();
+    run_in_transactions::<links::Links, D, I>();
 }

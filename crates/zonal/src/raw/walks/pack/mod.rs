@@ -492,6 +492,10 @@ impl<D: Region, S: Sink> Visitor<D> for Packer<'_, D, S> {
         Ok(())
     }
 
+    fn host(&mut self) -> Packed {
+        if S::IS_ZONE { Ok(()) } else { Err(PlaceError::HostValue) }
+    }
+
     #[cfg_attr(not(debug_assertions), inline(always))]
     unsafe fn padding(&mut self, at: *mut u8, len: usize) {
         // SAFETY: the copy of the value being walked has these bytes.

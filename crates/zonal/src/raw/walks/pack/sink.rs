@@ -23,6 +23,9 @@ pub(crate) trait Sink {
     /// Whether its addresses are those of uninitialized memory. Otherwise bytes that are never written are zero.
     const IN_PLACE: bool = true;
 
+    /// Whether the copy is a zone with a context of its own, and not an image.
+    const IS_ZONE: bool = false;
+
     /// A new block. `size` is a non-zero multiple of 8.
     fn alloc(&mut self, size: usize) -> Result<usize, PlaceError>;
 
@@ -98,6 +101,8 @@ impl Sink for Flat {
 }
 
 impl<D: Region> Sink for &mut State<D> {
+    const IS_ZONE: bool = true;
+
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn alloc(&mut self, size: usize) -> Result<usize, PlaceError> {
         // SAFETY: the packer asks only for the size of a block.

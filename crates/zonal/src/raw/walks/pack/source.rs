@@ -58,7 +58,7 @@ impl<D: Region> SharedCopy<D> {
     }
 }
 
-/// A compaction in progress, for [`Region::carry_over`].
+/// A copy of a zone in progress, for [`Region::carry_over`] and [`Region::share_host_values`].
 #[repr(transparent)]
 pub struct Compactor<'a, 's, D: Region>(Packer<'a, D, &'s mut State<D>>);
 
@@ -71,6 +71,17 @@ impl<D: Region> Compactor<'_, '_, D> {
     pub unsafe fn shared<T: Zoned<D> + ?Sized>(&mut self, object: *mut u8) -> Result<*mut u8, PlaceError> {
         // SAFETY: the zone being compacted is the packer's source.
         unsafe { self.0.copy_of_shared::<T>(object) }.map(pointer)
+    }
+
+    /// Where the copy of a shared object is, if anything that was copied points at it.
+    ///
+    /// # Safety
+    ///
+    /// `object` is a shared object of the zone being copied, which has not been freed.
+    pub unsafe fn copy_of(&self, object: *mut u8) -> Option<*mut u8> {
+        // SAFETY: the object is the source's, so the table has an entry for it, which is zero or its copy's address.
+        let copy = unsafe { self.0.entry_of(object).read() };
+        (copy != 0).then(|| pointer(copy))
     }
 
     /// The allocator of the copy.
@@ -140,8 +151,12 @@ impl<'a, D: Region> Source<'a, D> {
             _ => Ok(()),
         };
         // SAFETY: the source is a valid zone of `T`.
-        unsafe { self.pack::<T, _>(state, |copy| copy.live, carry_over) }
-            .map(|(root, exports, _)| (pointer(root), exports))
+        let (root, exports, packer) = unsafe { self.pack::<T, _>(state, |copy| copy.live, carry_over)? };
+        if let Numbering::Region(old) = self.numbering {
+            // SAFETY: `old` is the source's context, and the packer has finished.
+            unsafe { D::share_host_values(old, &mut Compactor(packer))? };
+        }
+        Ok((pointer(root), exports))
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]
