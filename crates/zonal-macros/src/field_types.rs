@@ -98,7 +98,8 @@ pub fn check(ty: &Type) -> Result<()> {
         Type::BareFn(_) | Type::TraitObject(_) => {
             "the address of code means nothing in another process: write a `#[zoned]` enum"
         }
-        Type::Path(path) => {
+        // The arguments of a trait say nothing of what its associated type holds.
+        Type::Path(path) if path.qself.is_none() => {
             let path = &path.path;
             let from_std =
                 path.segments.first().is_some_and(|first| first.ident == "std" || first.ident == "alloc");

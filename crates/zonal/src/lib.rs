@@ -26,6 +26,7 @@
 //! # Ok::<(), zonal::Error>(())
 //! ```
 //!
+//! - **Derive** [`Mirror`](derive@Mirror) on the types that you have, for [`to_bytes`], [`from_bytes`] and all that follows.
 //! - **Declare** types with [`#[zoned]`](zoned), from [`String`], [`Vec`], [`HashMap`], [`HashSet`], [`BTreeMap`],
 //!   [`BTreeSet`], [`Box`], [`Option`] and [`Ref`].
 //! - **Build** them from [places](Place): `NewStation { .. }`, std's values and iterators, or a reference to copy.
@@ -117,8 +118,10 @@ pub use small::{Duration, I128, Timestamp, U128, net};
 /// | In `#[mirror(..)]` on a field | Meaning |
 /// |---|---|
 /// | `skip` | it is not stored, and comes back as its default |
-/// | `as_str` | it is stored as text, through `Display` and `FromStr`; also inside an option, vector, `Rc` or `Arc` |
+/// | `as_str` | it is stored as text, through `Display` and `FromStr`; also inside an option, pointer, array, sequence or set |
 /// | `with = A` | it is stored through the [`Adapter`](mirror::Adapter) `A` |
+/// | `with = Vec<A>`, `with = HashMap<_, A>` | the same for what a container holds, where `_` is stored as usual |
+/// | `with = Weak<_>` | it is stored as the `Option<Rc>` or `Option<Arc>` that it upgrades to |
 /// | `default`, `default = VALUE` | its value where it is skipped, or where an older image lacks it |
 ///
 /// | On the type | Meaning |

@@ -134,6 +134,44 @@ fn a_typed_live_file_shows_its_latest_commit() {
 }
 
 #[test]
+fn mirrored_types_print_as_people_write_them() {
+    use std::collections::BTreeMap;
+    use std::time::{Duration, SystemTime};
+
+    #[derive(zonal::Mirror)]
+    struct Job {
+        id: std::num::NonZero<usize>,
+        folder: PathBuf,
+        host: std::sync::Arc<str>,
+        tries: Vec<(SystemTime, Result<Duration, String>)>,
+        lines: std::ops::Range<u128>,
+        peers: BTreeMap<std::net::SocketAddr, Option<u8>>,
+        owner: std::marker::PhantomData<Job>,
+    }
+
+    let job = Job {
+        id: 7.try_into().unwrap(),
+        folder: "a/b".into(),
+        host: "north".into(),
+        tries: vec![(SystemTime::UNIX_EPOCH, Ok(Duration::from_millis(1500)))],
+        lines: 1..1 << 64,
+        peers: BTreeMap::from([(([192, 0, 2, 1], 80).into(), Some(3))]),
+        owner: std::marker::PhantomData,
+    };
+    let folder = tempfile::tempdir().unwrap();
+    let file = folder.path().join("job.zone");
+    let run = |command: &str| zonal(&command.replace("FILE", file.to_str().unwrap())).unwrap();
+    zonal::save(&file, &job).unwrap();
+    let json = concat!(
+        r#"{"id":7,"folder":"a/b","host":"north","tries":[["1970-01-01T00:00:00Z",{"Ok":{"secs":1,"nanos":500000000}}]],"#,
+        r#""lines":{"start":1,"end":"18446744073709551616"},"peers":{"192.0.2.1:80":3},"owner":null}"#,
+    );
+    assert_eq!([run("dump FILE"), run("query FILE .")], [json; 2]);
+    assert_eq!(run("get FILE /peers/192.0.2.1:80"), "3");
+    assert!(run("info FILE").contains("struct Job {"));
+}
+
+#[test]
 fn odd_images_are_printed_as_text_or_refused() {
     #[zoned(name = "Ring\u{1b}[2J")]
     struct Ring(Option<Ref<Ring>>);

@@ -219,11 +219,18 @@ fn variant_accessor(model: &Model, index: usize) -> Option<TokenStream> {
         (false, true) => (quote!(#ty), quote!(::zonal::Mut::as_plain_mut(#field))),
         (false, false) => (quote!(::zonal::Mut<'__z, #ty, #home>), field),
     };
-    let name = format_ident!("{}_mut", variant.name.unraw().to_string().to_snake_case());
+    let snake_case = |variant: &Variant| variant.name.unraw().to_string().to_snake_case();
+    // After `Url` has taken `url_mut`, `URL` gets `URL_mut`.
+    let (usual, mut earlier) =
+        (snake_case(variant), model.variants.iter().take_while(|other| other.name != variant.name));
+    let is_taken = earlier.any(|other| !other.fields.is_empty() && snake_case(other) == usual);
+    let name = if is_taken { format_ident!("{}_mut", variant.name) } else { format_ident!("{usual}_mut") };
+    let lint = is_taken.then(|| quote!(#[allow(non_snake_case)]));
     let docs = format!("The content of `{}`, open for editing, if it is that variant.", variant.name);
     Some(quote! {
         #[doc = #docs]
         #[inline]
+        #lint
         pub fn #name(&mut self) -> ::core::option::Option<&mut #result> {
             match **self {
                 #owner #path { .. } => ::core::option::Option::Some(#body),

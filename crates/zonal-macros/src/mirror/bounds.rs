@@ -59,7 +59,7 @@ impl Bounds {
         let fields: Vec<TokenStream> = source.stored().map(Field::zoned_type).collect();
         let is_kept = |name: &Ident| fields.iter().any(|field| mentions(field, &|ident| ident == name));
         let kept = generics.type_params().map(|parameter| &parameter.ident).filter(|name| is_kept(name));
-        bounds.write.extend(kept.map(|name| quote!(#name: 'static)));
+        bounds.write.extend(kept.map(|name| quote!(#name: ::core::marker::Sized + 'static)));
         bounds
             .varying
             .extend(fields.iter().filter(|ty| is_generic(source, ty) && !source.is_in(ty)).cloned());
@@ -107,7 +107,7 @@ fn zoned_generics(source: &Source, added: &[TokenStream], is_kept: impl Fn(&Iden
     bounds.extend(
         stated.filter(|bound| matches!(bound, WherePredicate::Type(_))).map(ToTokens::to_token_stream),
     );
-    let bounds = bounds.iter().map(|bound| without_self(bound, &source.ty));
+    let bounds = bounds.iter().map(|bound| without_relaxed(without_self(bound, &source.ty)));
     let bounds = bounds.filter(|bound| !mentions(bound, &|ident| dropped.contains(&ident))).map(|bound| {
         let is_own = |ident: &Ident| generics.lifetimes().any(|parameter| parameter.lifetime.ident == *ident);
         if mentions(&bound, &is_own) { without_lifetimes(&bound) } else { bound }
@@ -118,6 +118,14 @@ fn zoned_generics(source: &Source, added: &[TokenStream], is_kept: impl Fn(&Iden
     let mut zoned: Generics = syn::parse_quote!(<#(#parameters),*>);
     zoned.where_clause = Some(syn::parse_quote!(where #(#bounds),*));
     zoned
+}
+
+/// A bound without its `?Sized`, since what a mirror holds has a size.
+fn without_relaxed(bound: TokenStream) -> TokenStream {
+    let Ok(WherePredicate::Type(mut typed)) = syn::parse2(bound.clone()) else { return bound };
+    let is_relaxed = |bound: &syn::TypeParamBound| bound.to_token_stream().to_string().starts_with('?');
+    typed.bounds = typed.bounds.into_iter().filter(|bound| !is_relaxed(bound)).collect();
+    typed.into_token_stream()
 }
 
 /// Whether a restored `ty` may borrow from the zone for `lifetime`.

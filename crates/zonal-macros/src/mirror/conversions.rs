@@ -6,8 +6,9 @@ use syn::spanned::Spanned;
 use syn::{DeriveInput, GenericParam, Type, parse_quote};
 
 use super::bounds::{Bounds, parts, restore_bound};
-use super::options::{TypeOptions, Way};
+use super::options::TypeOptions;
 use super::source::{Field, Source, Variant};
+use super::ways::Way;
 use crate::attributes::ends_in;
 use crate::field_types::{bare, is_plain};
 use crate::tokens::{inline, without_self};
@@ -38,8 +39,8 @@ pub fn impls(source: &Source, bounds: &Bounds) -> TokenStream {
     let mirror = implement(source.item, None, quote!(::zonal::Mirror for #ty), &[&bounds.write]);
     let (plain, writes) = (plain(source), source.variants.iter().map(|variant| write(source, variant)));
     let list = list(source, Variant::pattern, |field| {
-        let (way, binding) = (field.way(), &field.binding);
-        quote!(<#way as __mirror::Via<_>>::list_to_write(#binding, __blocks);)
+        let (way, binding, ty) = (field.way(), &field.binding, field.gated_type());
+        quote!(<#way as __mirror::Via<#ty>>::list_to_write(#binding, __blocks);)
     });
     let list = list.map(|arms| {
         quote!(#[inline] fn list_to_write<'__l>(&'__l self, __blocks: &mut __mirror::ToWrite<'__l>) { match self { #arms } })
@@ -74,10 +75,10 @@ fn write(source: &Source, variant: &Variant) -> TokenStream {
     let new = if has_places { format_ident!("New{}", source.zoned) } else { source.zoned.clone() };
     let places = variant.stored.iter().map(|field| {
         let (member, binding, way, step) = (&field.zoned_member, &field.binding, field.way(), &field.step);
-        let writer = quote!(__writer);
+        let (writer, ty) = (quote!(__writer), field.gated_type());
         match bare(&field.ty) {
             Type::Path(_) if field.is_plain() => quote!(#member: *#binding),
-            _ => quote_spanned!(field.ty.span()=> #member: #writer.field::<#way, _>(#step, #binding)),
+            _ => quote_spanned!(field.ty.span()=> #member: #writer.field::<#way, #ty>(#step, #binding)),
         }
     });
     let (pattern, path) = (variant.pattern(), &variant.path);
@@ -120,9 +121,10 @@ fn plain(source: &Source) -> Option<TokenStream> {
     };
     let [only] = &source.variants[..] else { return None };
     let is_candidate = !source.is_enum() && only.skipped.is_empty() && only.stored.iter().all(may_be_plain);
-    let fields = only.stored.iter().map(|Field { member, .. }| {
+    let fields = only.stored.iter().map(|field| {
+        let (member, ty) = (&field.member, field.gated_type());
         quote! {
-            __mirror::PlainField::new(
+            __mirror::PlainField::new::<_, _, #ty>(
                 |__value: &Self| &raw const __value.#member,
                 |__zoned: &Self::Zoned| &raw const __zoned.#member,
                 ::core::mem::offset_of!(Self, #member),
@@ -148,12 +150,12 @@ fn restore(source: &Source, bounds: &Bounds) -> TokenStream {
     let arms = source.variants.iter().map(|variant| {
         let stored = variant.stored.iter().map(|field| {
             let (member, binding, way, step, ty) =
-                (&field.member, &field.binding, field.way(), &field.step, &field.ty);
+                (&field.member, &field.binding, field.way(), &field.step, field.gated_type());
             if field.is_plain() {
                 return quote!(#member: *#binding);
             }
             let restorer = quote!(__restorer);
-            let restored = quote_spanned!(ty.span()=> #restorer.field::<#way, #ty>(#step, #binding));
+            let restored = quote_spanned!(field.ty.span()=> #restorer.field::<#way, #ty>(#step, #binding));
             // Spelled out, `?` needs no traits, which is quicker to compile.
             quote!(#member: match #restored {
                 ::core::result::Result::Ok(__value) => __value,
@@ -172,7 +174,7 @@ fn restore(source: &Source, bounds: &Bounds) -> TokenStream {
         source,
         |variant| variant.zoned_pattern(zoned),
         |field| {
-            let (way, binding, ty) = (field.way(), &field.binding, &field.ty);
+            let (way, binding, ty) = (field.way(), &field.binding, field.gated_type());
             quote!(<#way as __mirror::RestoreVia<'__d, #ty>>::list_to_restore(#binding, __blocks);)
         },
     );
@@ -215,8 +217,7 @@ fn place(source: &Source, bounds: &Bounds) -> TokenStream {
 /// The impls of a type that is stored as another, by `as_str` or `with`.
 pub fn adapted(item: &DeriveInput, options: &TypeOptions, way: &Way) -> TokenStream {
     let (name, arguments) = (&item.ident, item.generics.split_for_impl().1);
-    let (ty, adapter) = (quote!(#name #arguments), way.adapter(&parse_quote!(())));
-    let way = quote_spanned!(name.span()=> ::zonal::mirror::__derived::By<#adapter>);
+    let (ty, way) = (quote!(#name #arguments), way.of(&parse_quote!(Self), name.span()));
     let (via, back) = (quote!(__mirror::Via<#ty>), quote!(__mirror::RestoreVia<'__d, #ty>));
     let (writes, restores): (Vec<TokenStream>, Vec<TokenStream>) = match &options.bounds {
         Some(stated) => (

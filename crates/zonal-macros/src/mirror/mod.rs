@@ -5,9 +5,11 @@
 mod bounds;
 mod conversions;
 mod definition;
+mod gate;
 mod options;
 pub mod source;
 mod traits;
+mod ways;
 
 use proc_macro2::TokenStream;
 use quote::quote;
@@ -21,12 +23,14 @@ pub fn derive(item: &DeriveInput) -> Result<TokenStream> {
     let (definition, impls) = match options.way.clone() {
         Some(way) => (quote!(), conversions::adapted(item, &options, &way)),
         None => {
-            let source = Source::new(item, options)?;
+            let mut source = Source::new(item, options)?;
+            let gate = gate::install(&mut source);
             let bounds = bounds::Bounds::of(&source);
             let mut model = definition::zoned(&source, &bounds)?;
             crate::migration::convert_ordinary_types(&source, &mut model);
             let impls = [conversions::impls(&source, &bounds), traits::impls(&source, &bounds, &model)];
-            (crate::generate::all(&model)?, quote!(#(#impls)*))
+            let definition = crate::generate::all(&model)?;
+            (quote!(#gate #definition), quote!(#(#impls)*))
         }
     };
     Ok(quote! {

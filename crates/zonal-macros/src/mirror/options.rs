@@ -4,8 +4,9 @@ use proc_macro2::{Ident, Spacing, TokenStream, TokenTree};
 use quote::quote;
 use syn::parse::{Parse, Parser};
 use syn::punctuated::Punctuated;
-use syn::{Attribute, Error, Path, Result, Token, Type, WherePredicate, parse_quote};
+use syn::{Attribute, Error, Path, Result, Token, WherePredicate};
 
+use super::ways::Way;
 use crate::attributes::is_named;
 
 /// One option: `key`, `key = value` or `key(values)`.
@@ -99,27 +100,6 @@ fn entries(attributes: &[Attribute]) -> Result<Vec<Entry>> {
         }
     }
     Ok(entries)
-}
-
-/// How a value without a mirror of its own is stored.
-#[derive(Clone)]
-pub enum Way {
-    AsStr,
-    With(Box<Type>),
-}
-
-impl Way {
-    /// The adapter for a value of type `ty`.
-    pub fn adapter(&self, ty: &Type) -> Type {
-        match (self, super::source::holder(ty)) {
-            (Way::With(adapter), _) => (**adapter).clone(),
-            (Way::AsStr, Some((holder, content))) => {
-                let content = self.adapter(content);
-                parse_quote!(#holder<#content>)
-            }
-            (Way::AsStr, None) => parse_quote!(::zonal::mirror::AsStr),
-        }
-    }
 }
 
 #[derive(Default)]

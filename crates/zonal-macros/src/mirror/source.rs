@@ -4,11 +4,11 @@ use proc_macro2::{Group, TokenStream, TokenTree};
 use quote::{ToTokens, format_ident, quote, quote_spanned};
 use syn::ext::IdentExt;
 use syn::spanned::Spanned;
-use syn::{Data, DeriveInput, Error, Fields, Ident, Member, Path, PathArguments, Result, Type};
+use syn::{Data, DeriveInput, Error, Fields, Ident, Member, Result, Type};
 
 use super::options::{self, FieldOptions, TypeOptions};
 use crate::attributes::{ends_in, is_named};
-use crate::field_types::{arguments, bare, is_plain};
+use crate::field_types::{bare, is_plain};
 use crate::tokens::{mentions, without_self};
 
 pub struct Source<'a> {
@@ -37,10 +37,15 @@ pub struct Field<'a> {
     pub member: Member,
     /// Its name in the mirror. The fields of a tuple move up past a skipped one.
     pub zoned_member: Member,
+    /// Its place among the stored fields of all the variants.
+    pub number: usize,
     /// The variable that a pattern binds it to.
     pub binding: Ident,
     pub ty: Type,
-    pub adapter: Option<Type>,
+    /// The way that `as_str` or `with` gives it.
+    pub adapter: Option<TokenStream>,
+    /// The [gate](super::gate) that its type in the mirror is reached through.
+    pub gate: Option<Ident>,
     /// Its steps in the path of an error.
     pub step: String,
     pub options: FieldOptions,
@@ -55,7 +60,7 @@ impl<'a> Source<'a> {
             let message = "the fields of a packed struct cannot be borrowed: write `#[mirror(with = Adapter)]` on the type";
             return Err(Error::new_spanned(packed, message));
         }
-        let variants = match &item.data {
+        let mut variants = match &item.data {
             Data::Struct(data) => vec![Variant::new(None, &data.fields, &ty)?],
             Data::Enum(data) => data
                 .variants
@@ -67,6 +72,9 @@ impl<'a> Source<'a> {
                 return Err(Error::new_spanned(data.union_token, message));
             }
         };
+        for (number, field) in variants.iter_mut().flat_map(|variant| &mut variant.stored).enumerate() {
+            field.number = number;
+        }
         Ok(Source { item, options, ty, zoned: format_ident!("Zoned{}", item.ident), variants })
     }
 
@@ -109,7 +117,9 @@ impl<'a> Variant<'a> {
                     "__field{index}",
                     span = field.ty.span().resolved_at(proc_macro2::Span::call_site())
                 ),
-                adapter: options.way.as_ref().map(|way| way.adapter(&ty)),
+                adapter: options.way.as_ref().map(|way| way.of(&ty, field.ty.span())),
+                gate: None,
+                number: 0,
                 step: name
                     .map(|name| name.unraw().to_string())
                     .into_iter()
@@ -160,14 +170,23 @@ impl Field<'_> {
     /// The type that converts it.
     pub fn way(&self) -> TokenStream {
         match &self.adapter {
-            Some(adapter) => quote_spanned!(self.ty.span()=> ::zonal::mirror::__derived::By<#adapter>),
+            Some(way) => way.clone(),
             None => quote_spanned!(self.ty.span()=> ::zonal::mirror::__derived::Itself),
+        }
+    }
+
+    /// Its own type, through the gate if it has one.
+    pub fn gated_type(&self) -> TokenStream {
+        let ty = &self.ty;
+        match &self.gate {
+            Some(gate) => quote_spanned!(ty.span()=> <#gate as ::zonal::mirror::__derived::Then<#ty>>::Type),
+            None => ty.to_token_stream(),
         }
     }
 
     /// Its type in the mirror, which has no lifetimes.
     pub fn zoned_type(&self) -> TokenStream {
-        let (ty, way, span) = (without_lifetimes(&self.ty), self.way(), self.ty.span());
+        let (ty, way, span) = (without_lifetimes(&self.gated_type()), self.way(), self.ty.span());
         match bare(&self.ty) {
             _ if self.adapter.is_some() => {
                 quote_spanned!(span=> <#way as ::zonal::mirror::__derived::Via<#ty>>::Zoned)
@@ -182,15 +201,6 @@ impl Field<'_> {
             _ => quote_spanned!(span=> <#ty as ::zonal::Mirror>::Zoned),
         }
     }
-}
-
-/// The path and the content of an option, vector, `Rc` or `Arc`.
-pub fn holder(ty: &Type) -> Option<(Path, &Type)> {
-    let Type::Path(holder) = bare(ty) else { return None };
-    let content = arguments(ty).next().filter(|_| ends_in(&holder.path, &["Option", "Vec", "Rc", "Arc"]))?;
-    let mut path = holder.path.clone();
-    path.segments.last_mut()?.arguments = PathArguments::None;
-    Some((path, content))
 }
 
 /// `tokens` with `'static` for each lifetime.

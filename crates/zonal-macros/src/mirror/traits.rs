@@ -10,7 +10,7 @@ use syn::{Fields, Type};
 
 use super::bounds::{Bounds, parts};
 use super::conversions::{implement, is_flat};
-use super::source::{Source, Variant};
+use super::source::{Field, Source, Variant};
 use crate::attributes::ends_in;
 use crate::field_types::bare;
 use crate::model::Model;
@@ -97,9 +97,12 @@ fn may_be_key(ty: &Type) -> bool {
 fn key(source: &Source, bounds: &Bounds, model: &Model) -> TokenStream {
     let zoned = &source.zoned;
     // The binder makes it legal to write a bound that can never hold.
-    let fields = source.stored().filter(|field| !field.is_plain()).map(|field| field.zoned_type());
-    let needs: Vec<TokenStream> =
-        fields.map(|ty| quote!(for<'__a> #ty: ::core::cmp::Ord + ::zonal::Key)).collect();
+    let fields = source.stored().filter(|field| !field.is_plain());
+    let need = |field: &Field| {
+        let (ty, number) = (field.zoned_type(), field.number);
+        quote!(for<'__a> #ty: __mirror::KeyPart<'__a, #number>)
+    };
+    let needs: Vec<TokenStream> = fields.map(need).collect();
     let header = |name: TokenStream| header(source, bounds, name, needs.iter().cloned());
     let tag = |value: TokenStream| crate::generate::tag_of(model, value);
     let tags = crate::generate::tags(model);
@@ -116,7 +119,8 @@ fn key(source: &Source, bounds: &Bounds, model: &Model) -> TokenStream {
     let feeds = source.variants.iter().map(|variant| {
         let (pattern, bindings) =
             (variant.zoned_pattern(zoned), variant.stored.iter().map(|field| &field.binding));
-        quote!(#pattern => { #(::zonal::Key::feed(#bindings, __digest);)* })
+        let numbers = variant.stored.iter().map(|field| field.number);
+        quote!(#pattern => { #(__mirror::KeyPart::<#numbers>::feed(#bindings, __digest);)* })
     });
     let feed_tag = tag(quote!(self)).map(|tag| quote!(::zonal::Digest::number(__digest, (#tag) as _);));
     let [ord, partial_ord, eq, partial_eq, key, query] = [
@@ -169,10 +173,11 @@ fn order(source: &Source, variant: &Variant) -> TokenStream {
         variant.stored.iter().map(|field| &field.zoned_member),
         variant.stored.iter().map(|field| &field.binding),
     );
+    let numbers = variant.stored.iter().map(|field| field.number);
     let others: Vec<_> = (0..variant.stored.len()).map(|index| format_ident!("__other{index}")).collect();
     quote! {
         (#own, #zoned #path { #(#members: #others),* }) => {
-            #(match ::core::cmp::Ord::cmp(#owns, #others) { ::core::cmp::Ordering::Equal => {} __order => return __order })*
+            #(match __mirror::KeyPart::<#numbers>::order(#owns, #others) { ::core::cmp::Ordering::Equal => {} __order => return __order })*
             ::core::cmp::Ordering::Equal
         }
     }

@@ -16,8 +16,8 @@ use super::writer::Writer;
 use super::{Mirror, Mirrored, Restore};
 use crate::{Placed, Slot};
 
-/// Stores a `T` as a type that has a mirror. A field names it with `#[mirror(with = TheAdapter)]`, and for what an option,
-/// vector, `Rc` or `Arc` holds, with `Option<TheAdapter>` and so on.
+/// Stores a `T` as a type that has a mirror. A field names it with `#[mirror(with = TheAdapter)]`, and for what a
+/// container holds, with `Vec<TheAdapter>`, `HashMap<_, TheAdapter>` and so on.
 ///
 /// ```
 /// use std::error::Error;
@@ -63,6 +63,7 @@ pub trait Adapter<T>: 'static {
     fn restore(stored: Self::Stored) -> Result<T, Box<dyn Error>>;
 }
 
+#[diagnostic::do_not_recommend]
 impl<A: Adapter<T>, T> Via<T> for By<A> {
     type Zoned = Mirrored<A::Stored>;
     type Optional = <A::Stored as Mirror>::Optional;
@@ -86,7 +87,7 @@ impl<'a, A: Adapter<T, Stored: Restore<'a>>, T> RestoreVia<'a, T> for By<A> {
 }
 
 /// Stores a value as text, through `Display` and `FromStr`. `#[mirror(as_str)]` is short for it, and reaches through
-/// options, vectors, `Rc` and `Arc` by itself.
+/// every container but a map by itself.
 ///
 /// ```
 /// #[derive(zonal::Mirror)]

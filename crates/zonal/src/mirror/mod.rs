@@ -5,6 +5,7 @@
 
 mod adapters;
 mod calls;
+mod fields;
 mod formatting;
 mod migration;
 mod naming;
@@ -52,7 +53,7 @@ use crate::{Error, Placed, Relocatable, Root, Slot, Zoned};
 #[diagnostic::on_unimplemented(
     message = "`{Self}` has no mirror, so it cannot be stored",
     note = "put `#[derive(zonal::Mirror)]` on your own type; uuid, jiff, url, bytes, smallvec and indexmap need zonal's feature of that name",
-    note = "or mark the field: `#[mirror(as_str)]` for `Display` and `FromStr`, `#[mirror(with = zonal::mirror::Content)]` for a cell or lock, `#[mirror(with = MyAdapter)]` or `#[mirror(skip)]`"
+    note = "or mark the field: `#[mirror(as_str)]` for `Display` and `FromStr`, `#[mirror(with = zonal::mirror::Content)]` for a cell or lock, `#[mirror(with = Weak<_>)]`, `#[mirror(with = MyAdapter)]` or `#[mirror(skip)]`"
 )]
 pub trait Mirror {
     /// The zoned type that holds the same data.
@@ -134,10 +135,16 @@ pub type Mirrored<T> = <T as Mirror>::Zoned;
 /// What the code that `#[derive(Mirror)]` generates needs.
 #[doc(hidden)]
 pub mod __derived {
+    pub use super::fields::{KeyPart, Then, has_way};
     pub use super::formatting::{debug_named, debug_unnamed};
     pub use super::migration::convert_mirrored;
     pub use super::raw::{Plain, PlainField, copy};
     pub use super::restorer::{Restorer, Skipped, ToRestore};
+    pub use super::types::maps::{Entries, Keys};
+    pub use super::types::options::Optional;
+    pub use super::types::pointers::Pointer;
+    pub use super::types::sequences::Elements;
+    pub use super::types::weak::Upgraded;
     pub use super::via::{By, Itself, RestoreVia, Via};
     pub use super::walk::Restored;
     pub use super::writer::{ToWrite, Writer, owned};

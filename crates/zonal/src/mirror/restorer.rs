@@ -25,7 +25,7 @@ pub(super) type Origin<'a> = Box<dyn for<'z> FnOnce(&Writer<'z>, &Scope<'z>) -> 
 
 type RestoreBlock<'a> = Box<dyn FnOnce(&Restorer<'a>) -> Restored<()> + 'a>;
 
-/// The blocks that a [run](super::walk) has yet to restore.
+/// The blocks that a run, which `walk` explains, has yet to restore.
 pub type ToRestore<'a> = Blocks<'a, RestoreBlock<'a>>;
 
 impl<'a> Restorer<'a> {

@@ -1,5 +1,6 @@
 //! A way to convert a type, which need not be its own. The containers are written once for any way, so that
-//! `Vec<T>` and `with = Vec<Adapter>` share their code.
+//! `Vec<T>` and `with = Vec<Adapter>` share their code: the first goes by `Elements<Itself>`, and the derive spells the
+//! second as `Elements<By<Adapter>>`.
 
 use core::fmt::Debug;
 use core::marker::PhantomData;
@@ -16,8 +17,8 @@ use crate::{Place, Placed, Relocatable, Root, Slot, Zoned};
 #[expect(missing_docs, reason = "the items are those of `Mirror`")]
 #[diagnostic::on_unimplemented(
     message = "this field's `with` or `as_str` does not fit `{T}`",
-    note = "`as_str` needs `Display`, and `with = A` needs `A: zonal::mirror::Adapter<{T}>`",
-    note = "to adapt what an option, vector, `Rc` or `Arc` holds, write `with = Option<A>`, `Vec<A>`, `Rc<A>` or `Arc<A>`"
+    note = "`as_str` needs `Display` and `FromStr`, and `with = A` needs `A: zonal::mirror::Adapter<{T}>`",
+    note = "to adapt what a container holds, spell the container with `_` for the rest: `with = Vec<A>`, `with = HashMap<_, zonal::mirror::AsStr>`"
 )]
 pub trait Via<T: ?Sized>: 'static {
     type Zoned: Root<Discipline = Relocatable> + Debug;
@@ -34,7 +35,7 @@ pub trait Via<T: ?Sized>: 'static {
 #[expect(missing_docs, reason = "the items are those of `Restore`")]
 #[diagnostic::on_unimplemented(
     message = "this field's `with` or `as_str` cannot make a `{T}`",
-    note = "`as_str` needs `FromStr` with an error that is `Display`; put `#[mirror(write_only)]` on a type that is only ever written"
+    note = "what it stores must be able to come back; put `#[mirror(write_only)]` on a type that is only ever written"
 )]
 pub trait RestoreVia<'a, T>: Via<T> {
     fn restore(zoned: &'a Self::Zoned, restorer: &Restorer<'a>) -> Restored<T>;
@@ -77,16 +78,16 @@ impl<'a, T: Restore<'a>> RestoreVia<'a, T> for Itself {
     }
 }
 
-/// Implements `Via<$ty>` for `$owner`, or `Mirror` for `$ty`, by passing on to the way `$way` of `$inner`. The bounds
-/// after `restore` add the way back.
+/// Implements `Mirror` for `$ty` by passing on to the way `$way` of `$inner`. The bounds after `restore` add the way back.
 macro_rules! pass_on {
-    ($(#[$cfg:meta])? [$($generics:tt)*] $ty:ty => $way:ty: $inner:ty, |$value:ident| $view:expr
+    ($(#[$cfg:meta])? [$($generics:tt)*] $ty:ty => $way:ty: $inner:ty $({ $($more:tt)* })?, |$value:ident| $view:expr
         $(, restore[$($bounds:tt)*] as $made:ty, |$restored:ident| $make:expr)?) => {
         $(#[$cfg])?
         impl<$($generics)*> $crate::Mirror for $ty {
             type Zoned = <$way as $crate::mirror::via::Via<$inner>>::Zoned;
             type Optional = <$way as $crate::mirror::via::Via<$inner>>::Optional;
             const RECURSES: bool = <$way as $crate::mirror::via::Via<$inner>>::RECURSES;
+            $($($more)*)?
 
             #[inline(always)]
             fn write<'s, 'z>(

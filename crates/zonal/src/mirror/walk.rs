@@ -169,7 +169,7 @@ impl Walk {
         };
         known.map(Some).ok_or_else(|| {
             self.refuse(
-                &"it is a shared object that holds itself, and `Rc` and `Arc` cannot be built in a cycle",
+                &"it is a shared object that holds itself, and `Rc` and `Arc` cannot be built in a cycle: skip the field that leads back",
             )
         })
     }

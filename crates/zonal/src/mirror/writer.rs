@@ -18,7 +18,7 @@ pub struct Writer<'z> {
 
 type WriteBlock<'a> = Box<dyn for<'z> FnOnce(&Writer<'z>, &Scope<'z>) -> Result<(), PlaceError> + 'a>;
 
-/// The blocks that a [run](super::walk) has yet to write.
+/// The blocks that a run, which `walk` explains, has yet to write.
 pub type ToWrite<'a> = Blocks<'a, WriteBlock<'a>>;
 
 impl<'z> Writer<'z> {

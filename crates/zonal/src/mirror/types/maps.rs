@@ -6,12 +6,13 @@ use alloc::vec::Vec;
 use core::fmt::{self, Debug, Display};
 #[cfg(feature = "std")]
 use core::hash::{BuildHasher, Hash};
+use core::marker::PhantomData;
 #[cfg(feature = "std")]
 use std::collections::{HashMap, HashSet};
 
 use crate::collections::btree::Borrowed;
 use crate::mirror::restorer::{Restorer, ToRestore};
-use crate::mirror::via::Itself;
+use crate::mirror::via::{Itself, RestoreVia, Via, pass_on};
 use crate::mirror::walk::Restored;
 use crate::mirror::writer::{ToWrite, Writer};
 use crate::raw::try_collect;
@@ -30,7 +31,7 @@ use crate::{Items, Mirror, PlaceError, Placed, Query, Relocatable, Restore, Scop
 /// ```
 #[diagnostic::on_unimplemented(
     message = "the mirror `{Self}` has no hash, so it cannot be a key",
-    note = "put `#[mirror(derive(PartialEq, Eq, Hash))]` on the key's type; a key holds no float or shared object, other than text"
+    note = "put `#[mirror(derive(PartialEq, Eq, Hash))]` on the key's type; a key holds no float, and no `Rc` or `Arc` but one of `str`"
 )]
 pub trait HashKey: Query<Self> {}
 
@@ -50,7 +51,7 @@ impl<K: Query<K>> HashKey for K {}
 /// ```
 #[diagnostic::on_unimplemented(
     message = "the mirror `{Self}` has no order, so it cannot be a key",
-    note = "put `#[mirror(derive(PartialEq, Eq, PartialOrd, Ord))]` on the key's type; a key holds no float or shared object, other than text"
+    note = "put `#[mirror(derive(PartialEq, Eq, PartialOrd, Ord))]` on the key's type; a key holds no float, and no `Rc` or `Arc` but one of `str`"
 )]
 pub trait OrderedKey: Ord {}
 
@@ -68,17 +69,20 @@ impl Display for Name<'_> {
     }
 }
 
-/// The entries of a map with their keys written.
-type Entries<'e, K, V> = Vec<(&'e <K as Mirror>::Zoned, &'e V)>;
+/// The way of a map whose keys go the way `KW`, and whose values go the way `VW`.
+pub struct Entries<KW, VW>(PhantomData<(KW, VW)>);
+
+/// The way of a set whose keys go the way `KW`.
+pub struct Keys<KW>(PhantomData<KW>);
 
 /// Writes the keys aside, and has `fill` copy them into the map.
-fn with_keys<'e, 's, 'z, K: Mirror + 'e, V: 'e>(
+fn with_keys<'e, 's, 'z, KW: Via<K>, K: 'e, V: 'e>(
     entries: impl Iterator<Item = (&'e K, &'e V)> + Clone,
     (scope, writer): (&Scope<'z>, &Writer<'z>),
-    fill: impl FnOnce(Entries<'_, K, V>) -> Placed<'s>,
+    fill: impl FnOnce(Vec<(&KW::Zoned, &'e V)>) -> Placed<'s>,
 ) -> Placed<'s> {
-    let places = entries.clone().map(|(key, _)| writer.field::<Itself, K>("(a key)", key));
-    let mut keys = scope.try_own::<crate::Vec<K::Zoned, Relocatable>>(Items(places))?;
+    let places = entries.clone().map(|(key, _)| writer.field::<KW, K>("(a key)", key));
+    let mut keys = scope.try_own::<crate::Vec<KW::Zoned, Relocatable>>(Items(places))?;
     let keys = keys.try_open(scope)?.as_value();
     fill(try_collect(keys.iter().zip(entries).map(|(key, (_, value))| (key, value)))?)
 }
@@ -126,13 +130,13 @@ fn as_inserted<'e, K: HashKey + Debug, V: Copy>(
 }
 
 /// Restores each entry and gives it to `add`, which tells whether its key is new.
-fn restore_each<'a, K: Restore<'a>, V: Restore<'a>>(
-    entries: impl Iterator<Item = (&'a K::Zoned, &'a V::Zoned)>,
+fn restore_each<'a, KW: RestoreVia<'a, K>, VW: RestoreVia<'a, V>, K, V>(
+    entries: impl Iterator<Item = (&'a KW::Zoned, &'a VW::Zoned)>,
     restorer: &Restorer<'a>,
     mut add: impl FnMut(K, V) -> bool,
 ) -> Restored<()> {
     for (key, value) in entries {
-        if !add(restorer.part::<Itself, K>(Name(key), key)?, restorer.part::<Itself, V>(Name(key), value)?) {
+        if !add(restorer.part::<KW, K>(Name(key), key)?, restorer.part::<VW, V>(Name(key), value)?) {
             return Err(
                 restorer.refuse(format_args!("its key {key:?} equals another, as the Rust type sees them"))
             );
@@ -162,96 +166,104 @@ impl<'e, K> Arranged<'e, K> for Borrowed<'e, K> {
 macro_rules! maps {
     ($map:ident, $set:ident, [$($hasher:ident)?] => $zoned_map:ident, $zoned_set:ident, $key:ident, $arrange:ident,
         restore[$($bounds:tt)*] |$len:pat_param| $new:ident($($arguments:tt)*)) => {
-        impl<K: Mirror<Zoned: $key>, V: Mirror, $($hasher)?> Mirror for $map<K, V, $($hasher)?> {
-            type Zoned = crate::$zoned_map<K::Zoned, V::Zoned>;
+        impl<KW: Via<K, Zoned: $key>, VW: Via<V>, K, V, $($hasher)?> Via<$map<K, V, $($hasher)?>> for Entries<KW, VW> {
+            type Zoned = crate::$zoned_map<KW::Zoned, VW::Zoned>;
             type Optional = crate::Option<Self::Zoned>;
-            const RECURSES: bool = K::RECURSES || V::RECURSES;
+            const RECURSES: bool = KW::RECURSES || VW::RECURSES;
 
-            fn write<'s, 'z>(&self, slot: Slot<'s, 'z, Self::Zoned>, writer: &Writer<'z>) -> Placed<'s> {
-                if self.is_empty() {
+            fn write<'s, 'z>(map: &$map<K, V, $($hasher)?>, slot: Slot<'s, 'z, Self::Zoned>, writer: &Writer<'z>) -> Placed<'s> {
+                if map.is_empty() {
                     return slot.put(crate::Empty);
                 }
-                writer.block::<Itself, Self>(self, slot, |slot| {
-                    with_keys(self.iter(), (slot.scope(), writer), |entries| {
+                writer.block::<Self, _>(map, slot, |slot| {
+                    with_keys::<KW, K, V>(map.iter(), (slot.scope(), writer), |entries| {
                         slot.put(Items($arrange(entries, writer)?.map(|(key, value)| {
-                            let name = Name(Arranged::<K::Zoned>::key(&key));
-                            (key, writer.part::<Itself, V, _>(name, value))
+                            let name = Name(Arranged::<KW::Zoned>::key(&key));
+                            (key, writer.part::<VW, V, _>(name, value))
                         })))
                     })
                 })
             }
 
-            fn list_to_write<'a>(&'a self, blocks: &mut ToWrite<'a>) {
-                blocks.block::<Itself, Self>(self, None, |map, blocks| {
+            fn list_to_write<'a>(map: &'a $map<K, V, $($hasher)?>, blocks: &mut ToWrite<'a>) {
+                blocks.block::<Self, _>(map, None, |map, blocks| {
                     for (key, value) in map {
-                        key.list_to_write(blocks);
-                        value.list_to_write(blocks);
+                        KW::list_to_write(key, blocks);
+                        VW::list_to_write(value, blocks);
                     }
                 });
             }
         }
 
-        impl<'a, K: Restore<'a, Zoned: $key>, V: Restore<'a>, $($hasher)?> Restore<'a> for $map<K, V, $($hasher)?>
+        impl<'a, KW: RestoreVia<'a, K, Zoned: $key>, VW: RestoreVia<'a, V>, K, V, $($hasher)?>
+            RestoreVia<'a, $map<K, V, $($hasher)?>> for Entries<KW, VW>
         where
             $($bounds)*
         {
-            fn restore(zoned: &'a Self::Zoned, restorer: &Restorer<'a>) -> Restored<Self> {
-                restorer.block::<Itself, Self>(zoned, || {
+            fn restore(zoned: &'a Self::Zoned, restorer: &Restorer<'a>) -> Restored<$map<K, V, $($hasher)?>> {
+                restorer.block::<Self, _>(zoned, || {
                     let $len = zoned.len();
-                    let mut map = Self::$new($($arguments)*);
-                    restore_each(zoned.iter(), restorer, |key, value| map.insert(key, value).is_none()).map(|()| map)
+                    let mut map = $map::$new($($arguments)*);
+                    restore_each::<KW, VW, K, V>(zoned.iter(), restorer, |key, value| map.insert(key, value).is_none())?;
+                    Ok(map)
                 })
             }
 
             fn list_to_restore(zoned: &'a Self::Zoned, blocks: &mut ToRestore<'a>) {
-                blocks.block::<Itself, Self>(zoned, None, |zoned, blocks| {
+                blocks.block::<Self, $map<K, V, $($hasher)?>>(zoned, None, |zoned, blocks| {
                     for (key, value) in zoned.iter() {
-                        K::list_to_restore(key, blocks);
-                        V::list_to_restore(value, blocks);
+                        KW::list_to_restore(key, blocks);
+                        VW::list_to_restore(value, blocks);
                     }
                 });
             }
         }
 
-        impl<K: Mirror<Zoned: $key>, $($hasher)?> Mirror for $set<K, $($hasher)?> {
-            type Zoned = crate::$zoned_set<K::Zoned>;
+        impl<KW: Via<K, Zoned: $key>, K, $($hasher)?> Via<$set<K, $($hasher)?>> for Keys<KW> {
+            type Zoned = crate::$zoned_set<KW::Zoned>;
             type Optional = crate::Option<Self::Zoned>;
-            const RECURSES: bool = K::RECURSES;
+            const RECURSES: bool = KW::RECURSES;
 
-            fn write<'s, 'z>(&self, slot: Slot<'s, 'z, Self::Zoned>, writer: &Writer<'z>) -> Placed<'s> {
-                if self.is_empty() {
+            fn write<'s, 'z>(set: &$set<K, $($hasher)?>, slot: Slot<'s, 'z, Self::Zoned>, writer: &Writer<'z>) -> Placed<'s> {
+                if set.is_empty() {
                     return slot.put(crate::Empty);
                 }
-                writer.block::<Itself, Self>(self, slot, |slot| {
-                    with_keys(self.iter().map(|key| (key, &())), (slot.scope(), writer), |entries| {
+                writer.block::<Self, _>(set, slot, |slot| {
+                    with_keys::<KW, K, ()>(set.iter().map(|key| (key, &())), (slot.scope(), writer), |entries| {
                         slot.put(Items($arrange(entries, writer)?.map(|(key, ())| key)))
                     })
                 })
             }
 
-            fn list_to_write<'a>(&'a self, blocks: &mut ToWrite<'a>) {
-                blocks.block::<Itself, Self>(self, None, |set, blocks| set.iter().for_each(|key| key.list_to_write(blocks)));
+            fn list_to_write<'a>(set: &'a $set<K, $($hasher)?>, blocks: &mut ToWrite<'a>) {
+                blocks.block::<Self, _>(set, None, |set, blocks| set.iter().for_each(|key| KW::list_to_write(key, blocks)));
             }
         }
 
-        impl<'a, K: Restore<'a, Zoned: $key>, $($hasher)?> Restore<'a> for $set<K, $($hasher)?>
+        impl<'a, KW: RestoreVia<'a, K, Zoned: $key>, K, $($hasher)?> RestoreVia<'a, $set<K, $($hasher)?>> for Keys<KW>
         where
             $($bounds)*
         {
-            fn restore(zoned: &'a Self::Zoned, restorer: &Restorer<'a>) -> Restored<Self> {
-                restorer.block::<Itself, Self>(zoned, || {
+            fn restore(zoned: &'a Self::Zoned, restorer: &Restorer<'a>) -> Restored<$set<K, $($hasher)?>> {
+                restorer.block::<Self, _>(zoned, || {
                     let $len = zoned.len();
-                    let mut set = Self::$new($($arguments)*);
-                    restore_each(zoned.iter().map(|key| (key, &())), restorer, |key, ()| set.insert(key)).map(|()| set)
+                    let (entries, mut set) = (zoned.iter().map(|key| (key, &())), $set::$new($($arguments)*));
+                    restore_each::<KW, Itself, K, ()>(entries, restorer, |key, ()| set.insert(key))?;
+                    Ok(set)
                 })
             }
 
             fn list_to_restore(zoned: &'a Self::Zoned, blocks: &mut ToRestore<'a>) {
-                blocks.block::<Itself, Self>(zoned, None, |zoned, blocks| {
-                    zoned.iter().for_each(|key| K::list_to_restore(key, blocks))
+                blocks.block::<Self, $set<K, $($hasher)?>>(zoned, None, |zoned, blocks| {
+                    zoned.iter().for_each(|key| KW::list_to_restore(key, blocks))
                 });
             }
         }
+
+        pass_on!([K: Mirror<Zoned: $key>, V: Mirror, $($hasher)?] $map<K, V, $($hasher)?> => Entries<Itself, Itself>: Self,
+            |map| map, restore[K: Restore<'a>, V: Restore<'a>, $($bounds)*] as Self, |map| map);
+        pass_on!([K: Mirror<Zoned: $key>, $($hasher)?] $set<K, $($hasher)?> => Keys<Itself>: Self,
+            |set| set, restore[K: Restore<'a>, $($bounds)*] as Self, |set| set);
     };
 }
 

@@ -2,16 +2,17 @@
 
 mod crates;
 pub(super) mod maps;
-mod options;
-mod pointers;
+pub(super) mod options;
+pub(super) mod pointers;
 pub(super) mod records;
 mod scalars;
-mod sequences;
+pub(super) mod sequences;
 #[cfg(feature = "serde")]
 mod serialized;
 mod small;
 mod text;
 pub(super) mod tuples;
+pub(super) mod weak;
 
 /// Implements `Mirror` and `Restore` for types that hold no other mirror. Each has a place and a way back, and both
 /// give a `Result` whose error says why the value is refused.
@@ -71,41 +72,3 @@ type Inline<Z> = crate::Option<Z>;
 fn always<T>(value: T) -> Result<T, core::convert::Infallible> {
     Ok(value)
 }
-
-/// Lets `with = $container<A>` adapt what the container holds, by its way `$way`.
-macro_rules! adapted {
-    ($container:ident, $way:ident $(, $lifetime:lifetime)?) => {
-        impl<A: 'static, T $(: $lifetime)?> Via<$container<T>> for By<$container<A>>
-        where
-            By<A>: Via<T>,
-        {
-            type Zoned = <$way<By<A>> as Via<$container<T>>>::Zoned;
-            type Optional = <$way<By<A>> as Via<$container<T>>>::Optional;
-            const RECURSES: bool = <By<A>>::RECURSES;
-
-            #[inline(always)]
-            fn write<'s, 'z>(value: &$container<T>, slot: Slot<'s, 'z, Self::Zoned>, writer: &Writer<'z>) -> Placed<'s> {
-                <$way<By<A>>>::write(value, slot, writer)
-            }
-
-            fn list_to_write<'a>(value: &'a $container<T>, blocks: &mut ToWrite<'a>) {
-                <$way<By<A>>>::list_to_write(value, blocks);
-            }
-        }
-
-        impl<'a, A: 'static, T $(: $lifetime)?> RestoreVia<'a, $container<T>> for By<$container<A>>
-        where
-            By<A>: RestoreVia<'a, T>,
-        {
-            #[inline(always)]
-            fn restore(zoned: &'a Self::Zoned, restorer: &Restorer<'a>) -> Restored<$container<T>> {
-                <$way<By<A>>>::restore(zoned, restorer)
-            }
-
-            fn list_to_restore(zoned: &'a Self::Zoned, blocks: &mut ToRestore<'a>) {
-                <$way<By<A>> as RestoreVia<'a, $container<T>>>::list_to_restore(zoned, blocks);
-            }
-        }
-    };
-}
-use adapted;

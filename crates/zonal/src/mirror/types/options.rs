@@ -3,7 +3,7 @@
 use core::marker::PhantomData;
 
 use crate::mirror::restorer::{Restorer, ToRestore};
-use crate::mirror::via::{By, Itself, OptionOf, RestoreVia, Via, pass_on};
+use crate::mirror::via::{Itself, OptionOf, RestoreVia, Via, pass_on};
 use crate::mirror::walk::Restored;
 use crate::mirror::writer::{ToWrite, Writer};
 use crate::{Mirror, Placed, Restore, Slot};
@@ -48,4 +48,3 @@ impl<'a, W: RestoreVia<'a, T>, T> RestoreVia<'a, Option<T>> for Optional<W> {
 
 pass_on!([T: Mirror] Option<T> => Optional<Itself>: Option<T>, |option| option,
     restore[T: Restore<'a>] as Option<T>, |option| option);
-super::adapted!(Option, Optional);

@@ -12,7 +12,7 @@ use core::ops::Deref;
 use std::path::Path;
 
 use crate::mirror::restorer::{Restorer, ToRestore};
-use crate::mirror::via::{By, Itself, RestoreVia, Via, pass_on};
+use crate::mirror::via::{Itself, RestoreVia, Via, pass_on};
 use crate::mirror::walk::{Object, Restored};
 use crate::mirror::writer::{ToWrite, Writer};
 use crate::{Boxed, Mirror, Placed, Ref, Relocatable, Restore, Slot, Zoned};
@@ -164,7 +164,6 @@ macro_rules! counted {
             restore[T: Restore<'a>] as Self, |pointer| pointer);
         pass_on!([T: Mirror + 'static] $pointer<[T]> => Pointer<Itself>: Self, |pointer| pointer,
             restore[T: Restore<'a>] as Self, |pointer| pointer);
-        super::adapted!($pointer, Pointer, 'static);
     )*};
 }
 

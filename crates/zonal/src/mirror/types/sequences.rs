@@ -7,7 +7,7 @@ use core::marker::PhantomData;
 
 use crate::mirror::raw::{Plain, collect};
 use crate::mirror::restorer::{Restorer, ToRestore};
-use crate::mirror::via::{By, Itself, RestoreVia, Via, pass_on};
+use crate::mirror::via::{Itself, RestoreVia, Via, pass_on};
 use crate::mirror::walk::Restored;
 use crate::mirror::writer::{ToWrite, Writer};
 use crate::{Items, Mirror, Placed, Restore, Slot};
@@ -102,54 +102,76 @@ impl<'a, W: RestoreVia<'a, T>, T> RestoreVia<'a, Vec<T>> for Elements<W> {
     }
 }
 
+/// The collections that are made from a restored vector.
+macro_rules! from_vectors {
+    ($($name:ident $(: $bound:ident)?, $make:expr;)*) => {$(
+        impl<'a, W: RestoreVia<'a, T>, T $(: $bound)?> RestoreVia<'a, $name<T>> for Elements<W> {
+            #[inline]
+            fn restore(zoned: &'a crate::Vec<W::Zoned>, restorer: &Restorer<'a>) -> Restored<$name<T>> {
+                <Self as RestoreVia<'a, Vec<T>>>::restore(zoned, restorer).map($make)
+            }
+
+            fn list_to_restore(zoned: &'a crate::Vec<W::Zoned>, blocks: &mut ToRestore<'a>) {
+                <Self as RestoreVia<'a, Vec<T>>>::list_to_restore(zoned, blocks);
+            }
+        }
+    )*};
+}
+
+from_vectors! {
+    VecDeque, VecDeque::from;
+    LinkedList, LinkedList::from_iter;
+    BinaryHeap: Ord, BinaryHeap::from;
+}
+
 type Each = Elements<Itself>;
 
 pass_on!([T: Mirror] [T] => Each: [T], |elements| elements);
 pass_on!([T: Mirror] Vec<T> => Each: Vec<T>, |elements| elements, restore[T: Restore<'a>] as Vec<T>, |elements| elements);
 pass_on!([T: Mirror] Box<[T]> => Each: [T], |elements| elements, restore[T: Restore<'a>] as Vec<T>, |elements| elements.into());
-pass_on!([T: Mirror] VecDeque<T> => Each: Self, |elements| elements,
-    restore[T: Restore<'a>] as Vec<T>, |elements| elements.into());
-pass_on!([T: Mirror] LinkedList<T> => Each: Self, |elements| elements,
-    restore[T: Restore<'a>] as Vec<T>, |elements| elements.into_iter().collect());
+pass_on!([T: Mirror] VecDeque<T> => Each: Self, |elements| elements, restore[T: Restore<'a>] as Self, |elements| elements);
+pass_on!([T: Mirror] LinkedList<T> => Each: Self, |elements| elements, restore[T: Restore<'a>] as Self, |elements| elements);
 pass_on!([T: Mirror + Ord] BinaryHeap<T> => Each: Self, |elements| elements,
-    restore[T: Restore<'a>] as Vec<T>, |elements| elements.into());
-super::adapted!(Vec, Elements);
+    restore[T: Restore<'a>] as Self, |elements| elements);
 
-impl<T: Mirror, const N: usize> Mirror for [T; N] {
-    type Zoned = [T::Zoned; N];
+impl<W: Via<T>, T, const N: usize> Via<[T; N]> for Elements<W> {
+    type Zoned = [W::Zoned; N];
     type Optional = crate::Option<Self::Zoned>;
-    const RECURSES: bool = T::RECURSES;
-    const PLAIN: Option<Plain<Self, Self::Zoned>> = Plain::array(T::PLAIN);
+    const RECURSES: bool = W::RECURSES;
+    const PLAIN: Option<Plain<[T; N], Self::Zoned>> = Plain::array(W::PLAIN);
 
     #[inline]
-    fn write<'s, 'z>(&self, slot: Slot<'s, 'z, Self::Zoned>, writer: &Writer<'z>) -> Placed<'s> {
-        match Self::PLAIN {
-            Some(plain) => slot.put(&plain.as_zoned(core::slice::from_ref(self))[0]),
-            None => slot.fill_each(|index| writer.part::<Itself, T, usize>(index, &self[index])),
+    fn write<'s, 'z>(array: &[T; N], slot: Slot<'s, 'z, Self::Zoned>, writer: &Writer<'z>) -> Placed<'s> {
+        match <Self as Via<[T; N]>>::PLAIN {
+            Some(plain) => slot.put(&plain.as_zoned(core::slice::from_ref(array))[0]),
+            None => slot.fill_each(|index| writer.part::<W, T, usize>(index, &array[index])),
         }
     }
 
     #[inline]
-    fn list_to_write<'a>(&'a self, blocks: &mut ToWrite<'a>) {
-        self.iter().for_each(|element| element.list_to_write(blocks));
+    fn list_to_write<'a>(array: &'a [T; N], blocks: &mut ToWrite<'a>) {
+        array.iter().for_each(|element| W::list_to_write(element, blocks));
     }
 }
 
-impl<'a, T: Restore<'a>, const N: usize> Restore<'a> for [T; N] {
+impl<'a, W: RestoreVia<'a, T>, T, const N: usize> RestoreVia<'a, [T; N]> for Elements<W> {
     #[inline]
-    fn restore(zoned: &'a Self::Zoned, restorer: &Restorer<'a>) -> Restored<Self> {
-        if let Some(plain) = Self::PLAIN {
+    fn restore(zoned: &'a [W::Zoned; N], restorer: &Restorer<'a>) -> Restored<[T; N]> {
+        if let Some(plain) = <Self as Via<[T; N]>>::PLAIN {
             return Ok(plain.to_value(zoned));
         }
         let mut elements = [const { None }; N];
         for (index, element) in zoned.iter().enumerate() {
-            elements[index] = Some(restorer.part::<Itself, T>(index, element)?);
+            elements[index] = Some(restorer.part::<W, T>(index, element)?);
         }
         Ok(elements.map(|element| element.expect("each was restored")))
     }
 
     #[inline]
-    fn list_to_restore(zoned: &'a Self::Zoned, blocks: &mut ToRestore<'a>) {
-        zoned.iter().for_each(|element| T::list_to_restore(element, blocks));
+    fn list_to_restore(zoned: &'a [W::Zoned; N], blocks: &mut ToRestore<'a>) {
+        zoned.iter().for_each(|element| W::list_to_restore(element, blocks));
     }
 }
+
+pass_on!([T: Mirror, const N: usize] [T; N] => Each: Self { const PLAIN: Option<Plain<Self, Self::Zoned>> = <Each as Via<Self>>::PLAIN; },
+    |array| array, restore[T: Restore<'a>] as Self, |array| array);

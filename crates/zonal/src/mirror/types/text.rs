@@ -29,6 +29,8 @@ leaves! {
     [] Box<str> => Word<crate::String>, |text| always(&**text), |text| always(text.as_str().into());
     [] CStr => Word<crate::Vec<u8>>, |text| always(text.to_bytes());
     [] CString => Word<crate::Vec<u8>>, |text| always(text.as_bytes()), |bytes| CString::new(bytes.as_slice());
+    [] Box<CStr> => Word<crate::Vec<u8>>,
+        |text| always(text.to_bytes()), |bytes| CString::new(bytes.as_slice()).map(CString::into_boxed_c_str);
 }
 
 #[cfg(feature = "std")]

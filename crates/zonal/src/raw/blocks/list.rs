@@ -37,7 +37,10 @@ pub struct Vec<T: Zoned<D>, D: Discipline = Relocatable>(Field<D, Self>, Phantom
 owning_word!([T: Zoned<D>,] Vec<T, D>, list::<T>, |describer| Shape::Vec(describer.type_of::<T, D>()));
 
 pub(crate) const fn element_size<T>() -> usize {
-    assert!(size_of::<T>() != 0, "zonal stores no zero-sized elements: keep a count in a `u64` instead");
+    assert!(
+        size_of::<T>() != 0,
+        "zonal stores no zero-sized elements: keep a count in a `u64`, which `#[mirror(with = Adapter)]` can do for a field"
+    );
     size_of::<T>()
 }
 

@@ -1,5 +1,6 @@
 //! `#[derive(Mirror)]`, and the mirrors of std's types.
 
+mod adapters;
 #[cfg(all(
     feature = "bytes",
     feature = "indexmap",
@@ -12,6 +13,7 @@ mod crates;
 mod depth;
 mod generics;
 mod refusals;
+mod shapes;
 mod sharing;
 mod small;
 
