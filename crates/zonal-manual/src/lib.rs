@@ -30,6 +30,9 @@ mod links {}
 #[doc = include_str!("../../../docs/migration.md")]
 mod migration {}
 
+#[doc = include_str!("../../../docs/mirror.md")]
+mod mirror {}
+
 #[doc = include_str!("../../../docs/nesting.md")]
 mod nesting {}
 
