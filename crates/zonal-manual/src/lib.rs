@@ -65,3 +65,9 @@ mod writ {}
 
 #[doc = include_str!("../../../docs/zone-file.md")]
 mod zone_file {}
+
+#[doc = include_str!("../../../docs/learn/questions.md")]
+mod questions {}
+
+#[doc = include_str!("../../../docs/learn/tutorial.md")]
+mod tutorial {}
