@@ -38,22 +38,15 @@ macro_rules! iterator {
 
             #[cold]
             #[inline(never)]
-            fn fold_pages<B>(pages: Pages<'a>, mut front: usize, back: usize, mut all: B, mut add: impl FnMut(B, $item) -> B) -> B {
+            fn fold_pages<B>(mut run: $run<'a>, pages: Pages<'a>, mut front: usize, back: usize, mut all: B, mut add: impl FnMut(B, $item) -> B) -> B {
                 loop {
-                    let run = $name::run_at(pages, front, back);
+                    all = run.fold(all, &mut add);
+                    run = $name::run_at(pages, front, back);
                     if run.len() == 0 {
                         return all;
                     }
-                    (front, all) = (front + run.len(), $name::fold_run(run, all, &mut add));
+                    front += run.len();
                 }
-            }
-
-            #[inline(always)]
-            fn fold_run<B>(mut run: $run<'a>, mut all: B, add: &mut impl FnMut(B, $item) -> B) -> B {
-                while let Some(item) = $first(run) {
-                    (run, all) = (run.without_first(1), add(all, item));
-                }
-                all
             }
         }
 
@@ -79,11 +72,10 @@ macro_rules! iterator {
             }
 
             #[inline(always)]
-            fn fold<B, F: FnMut(B, $item) -> B>(self, all: B, mut add: F) -> B {
-                let all = $name::fold_run(self.run, all, &mut add);
+            fn fold<B, F: FnMut(B, $item) -> B>(self, all: B, add: F) -> B {
                 match self.pages {
-                    Some(pages) => $name::fold_pages(pages, self.front, self.back, all, add),
-                    None => all,
+                    Some(pages) => $name::fold_pages(self.run, pages, self.front, self.back, all, add),
+                    None => self.run.fold(all, add),
                 }
             }
 

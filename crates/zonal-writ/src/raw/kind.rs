@@ -135,7 +135,7 @@ impl Value {
     #[inline(always)]
     pub fn kind(&self) -> Kind<'_> {
         let (mut address, code) = self.address_and_code();
-        if let Some(stored) = self.stored().map(Stored::resolved) {
+        if let Some(stored) = self.stored() {
             match kind_of_word(stored) {
                 Ok(kind) => return kind,
                 Err(slot) => address = slot,
@@ -177,17 +177,32 @@ impl Value {
 /// The kind of a word, or the address of the dense block that it points at. The commonest forms are tested one by
 /// one, which is faster than a jump through a table.
 #[inline(always)]
-fn kind_of_word(stored: Stored<'_>) -> Result<Kind<'_>, usize> {
+fn kind_of_word(mut stored: Stored<'_>) -> Result<Kind<'_>, usize> {
+    loop {
+        // SAFETY: the word is valid, so its form says what it holds or points at, and its text is UTF-8.
+        unsafe {
+            if stored.form() == TEXT {
+                return Ok(Kind::Str(text_in(pointer(stored.target()))));
+            } else if stored.form() == SMALL_INT {
+                return Ok(Kind::Int(to_int(stored.word())));
+            } else if let len @ 0..8 = stored.form().wrapping_sub(SHORT_TEXT) {
+                return Ok(Kind::Str(str::from_utf8_unchecked(slice_at(stored.address(), len.into()))));
+            } else if stored.form() < SMALL_INT {
+                return Ok(Kind::from_constant(stored.form()));
+            } else if stored.form() != SHARED {
+                break;
+            }
+        }
+        stored = stored.resolved();
+        // Only a hook refuses a node that holds a node, and another hook may read this one before that.
+        if stored.form() == SHARED {
+            return Ok(Kind::Absent);
+        }
+    }
     let (word, form, block) = (stored.word(), stored.form(), stored.target());
     // SAFETY: the word is valid, so its form says what it holds or points at, and its text is UTF-8.
     Ok(unsafe {
-        if form == TEXT {
-            Kind::Str(text_in(pointer(block)))
-        } else if (SHORT_TEXT..=LAST_SHORT_TEXT).contains(&form) {
-            Kind::Str(str::from_utf8_unchecked(slice_at(stored.address(), usize::from(form - SHORT_TEXT))))
-        } else if form == SMALL_INT {
-            Kind::Int(to_int(word))
-        } else if let Some(record) = Map::of_record(stored) {
+        if let Some(record) = Map::of_record(stored) {
             Kind::Map(record)
         } else if let Some(run) = Run::of_array(stored) {
             Kind::Array(Array::of(run))
@@ -207,7 +222,7 @@ fn kind_of_word(stored: Stored<'_>) -> Result<Kind<'_>, usize> {
                 }
                 ARRAY => Kind::Map(Map::of_pages(stored.as_writ())),
                 TABLE | DICTIONARY => Map::of_indexed(stored).map_or(Kind::Absent, Kind::Map),
-                _ => Kind::from_constant(form),
+                _ => Kind::Absent,
             }
         }
     })

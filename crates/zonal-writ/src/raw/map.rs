@@ -187,6 +187,14 @@ impl<'a> EntryRun<'a> {
         Some((key, value))
     }
 
+    #[inline(always)]
+    pub(crate) fn fold<B>(mut self, mut all: B, mut add: impl FnMut(B, (&'a str, &'a Value)) -> B) -> B {
+        while let Some(entry) = self.first() {
+            (self, all) = (self.without_first(1), add(all, entry));
+        }
+        all
+    }
+
     #[inline]
     pub(crate) fn without_first(self, count: usize) -> EntryRun<'a> {
         let skipped = self.skipped + count.min(self.len());

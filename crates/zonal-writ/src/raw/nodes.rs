@@ -62,7 +62,7 @@ impl Node {
 impl<'a> Stored<'a> {
     /// The words that it owns or shares directly: the elements of an array, the values of a map, the list of a
     /// paged one, or the one value of a shared node. Other forms have none.
-    #[inline]
+    #[inline(always)]
     pub(super) fn words(self) -> &'a [Writ] {
         let block = self.target();
         // SAFETY: the form says what the block is. A record is one `Ref`, then as many values as its form counts.

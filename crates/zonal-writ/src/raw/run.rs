@@ -111,6 +111,29 @@ impl<'a> Run<'a> {
             .then(|| unsafe { value_at(self.first + index * usize::from(self.stride), self.code) })
     }
 
+    /// The loop is a function of its own, so that a recursive walk saves registers only for its containers.
+    #[inline(always)]
+    pub(crate) fn fold<B>(self, all: B, add: impl FnMut(B, &'a Value) -> B) -> B {
+        /// Takes the parts of a run one by one, which keeps them in registers.
+        #[inline(never)]
+        unsafe fn apart<'a, B>(
+            first: usize,
+            len: usize,
+            code: u32,
+            stride: usize,
+            all: B,
+            mut add: impl FnMut(B, &'a Value) -> B,
+        ) -> B {
+            // SAFETY: each index is below `len`, so what the code says lies there.
+            (0..len).fold(all, |all, index| add(all, unsafe { value_at(first + index * stride, code) }))
+        }
+        if self.len == 0 {
+            return all;
+        }
+        // SAFETY: these are the parts of a run that lives for `'a`.
+        unsafe { apart(self.first, self.len, self.code, self.stride.into(), all, add) }
+    }
+
     #[inline]
     pub(crate) fn without_first(self, count: usize) -> Run<'a> {
         let count = count.min(self.len);
