@@ -112,7 +112,7 @@ pub(crate) fn write_numbers<T: Number>(numbers: &[T], to: &mut [u8]) {
 /// A `u64` holds any number of this many digits.
 pub(crate) const U64_DIGITS: usize = 19;
 
-pub(crate) const POWERS_OF_TEN: [u64; U64_DIGITS + 1] = {
+pub(crate) static POWERS_OF_TEN: [u64; U64_DIGITS + 1] = {
     let (mut powers, mut exponent) = ([1; U64_DIGITS + 1], 1);
     while exponent <= U64_DIGITS {
         powers[exponent] = 10 * powers[exponent - 1];
@@ -138,7 +138,8 @@ fn has_no_fraction(float: f64) -> bool {
 }
 
 impl Element {
-    fn is_integer(self) -> bool {
+    #[inline]
+    pub(crate) fn is_integer(self) -> bool {
         (self as u8) < Element::F32 as u8
     }
 
@@ -183,16 +184,15 @@ impl Element {
         }
     }
 
-    /// Writes numbers of this type one after another.
+    /// Writes the [bits](Self::bits) of numbers one after another.
     #[inline]
-    pub(crate) fn encode(self, numbers: impl Iterator<Item = Scalar>, to: &mut [u8]) {
+    pub(crate) fn encode(self, bits: impl Iterator<Item = u64>, to: &mut [u8]) {
         #[inline]
         fn each<const N: usize>(bits: impl Iterator<Item = u64>, to: &mut [u8]) {
             for (to, bits) in to.as_chunks_mut::<N>().0.iter_mut().zip(bits) {
                 to.copy_from_slice(&bits.to_le_bytes()[..N]);
             }
         }
-        let bits = numbers.map(|number| self.bits(number));
         match self.size() {
             1 => each::<1>(bits, to),
             2 => each::<2>(bits, to),
@@ -216,6 +216,12 @@ pub(crate) struct Spread {
 impl Spread {
     pub(crate) const NONE: Spread =
         Spread { least: i64::MAX, most: i64::MIN, floats: false, whole_floats: false, doubles: false };
+
+    /// Of integers that need no more bits than `magnitude`, apart from their sign.
+    #[inline]
+    pub(crate) fn of_integers(magnitude: i64, has_negatives: bool) -> Spread {
+        Spread { least: if has_negatives { !magnitude } else { 0 }, most: magnitude, ..Spread::NONE }
+    }
 
     #[inline]
     pub(crate) fn with(self, number: Scalar) -> Option<Spread> {
@@ -246,6 +252,48 @@ impl Spread {
             (false, _) => Some(if self.doubles { Element::F64 } else { Element::F32 }),
         }
     }
+}
+
+/// Eight bytes less `'0'`, and the high bit of each that is no digit. Bits after the first of those may be wrong.
+#[inline(always)]
+pub(crate) fn digit_values(bytes: &[u8; 8]) -> (u64, u64) {
+    const EACH: u64 = u64::from_le_bytes([1; 8]);
+    let values = u64::from_le_bytes(*bytes) ^ (EACH * u64::from(b'0'));
+    (values, (values | values.wrapping_add(EACH * (0x80 - 10))) & (EACH * 0x80))
+}
+
+/// The number that the first `count` of eight digits make, found without a branch.
+#[inline(always)]
+pub(crate) fn joined(values: u64, count: u32) -> u64 {
+    // Shifted up, the digits have zeros before them. Neighbours are then joined three times.
+    let digits = values.unbounded_shl(64 - 8 * count);
+    let pairs = (digits.wrapping_mul(10 << 8 | 1) >> 8) & 0x00ff_00ff_00ff_00ff;
+    let quads = (pairs.wrapping_mul(100 << 16 | 1) >> 16) & 0x0000_ffff_0000_ffff;
+    quads.wrapping_mul(10_000 << 32 | 1) >> 32
+}
+
+/// The value and the count of the digits that `bytes` starts with.
+#[inline(always)]
+pub(crate) fn leading_digits(bytes: &[u8; 8]) -> (u64, usize) {
+    let (values, others) = digit_values(bytes);
+    let count = others.trailing_zeros() / 8;
+    (joined(values, count), count as usize)
+}
+
+/// The text of an integer of up to seven digits as a little-endian number, and its length, found without a branch.
+#[inline(always)]
+pub(crate) fn short_integer(int: i64) -> Option<(u64, usize)> {
+    let (magnitude, negative) = (Some(int.unsigned_abs()).filter(|&it| it < 10_000_000)?, int < 0);
+    // The reverse of `joined`: each part is split in two, three times. A product and a shift divide all parts at once.
+    let quads = (magnitude / 10_000) | (magnitude % 10_000) << 32;
+    let hundreds = ((quads * 5243) >> 19) & 0x0000_007f_0000_007f;
+    let pairs = hundreds | (quads - 100 * hundreds) << 16;
+    let tens = ((pairs * 103) >> 10) & 0x000f_000f_000f_000f;
+    let digits = tens | (pairs - 10 * tens) << 8;
+    // A negative number keeps one of its leading zeros, which becomes the sign.
+    let skipped = (digits | 1 << 56).trailing_zeros() / 8 - u32::from(negative);
+    let text = (digits | u64::from_le_bytes([b'0'; 8])) >> (8 * skipped);
+    Some((text - u64::from(negative) * u64::from(b'0' - b'-'), 8 - skipped as usize))
 }
 
 /// The length of the JSON number at the start of `text`.

@@ -16,6 +16,10 @@ fuzz_target!(|bytes: &[u8]| {
         assert!(again == *document && format!("{again:#}") == printed);
     }
     let Some(text) = str::from_utf8(bytes).ok().filter(|text| !text.starts_with('\u{feff}')) else { return };
+    // The parser guesses only in a long text, and only maps like earlier ones.
+    let repeated = format!("[{text},{text},{text},{text}]");
+    let image = |text: &str| Document::from_text(text).ok().map(|document| document.to_bytes());
+    assert!(image(&repeated) == image(&(repeated.clone() + &" ".repeat(4200))));
     match (Document::from_json(text), serde_json::from_str::<Json>(text)) {
         (Ok(ours), Ok(theirs)) => {
             assert_eq!(serde_json::from_str::<Json>(&ours.to_json().unwrap()).unwrap(), theirs);

@@ -7,26 +7,23 @@
 
 use zonal::PlaceError;
 
-use crate::number::{Element, Spread};
+use crate::number::Element;
 use crate::raw::{Constant, FLAT, Stack, WIDEST_ROW};
 
 /// An open array's values up to `end` are the numbers of rows this wide. It has no rows if `width` is 0.
 #[derive(Clone, Copy)]
-pub(super) struct Rows {
-    width: u8,
+pub(crate) struct Rows {
+    width: usize,
     end: usize,
 }
 
 /// The narrowest type for the values from `start` on, if they can be packed.
 #[inline(always)]
 fn element_for(stack: &Stack<'_, '_>, start: usize) -> Option<Element> {
-    stack
-        .scalars(start..stack.len())
-        .try_fold(Spread::NONE, |spread, number| spread.with(number?))?
-        .narrowest()
+    stack.spread(start)?.narrowest()
 }
 
-#[inline(always)]
+#[inline(never)]
 fn fold_flat(stack: &mut Stack<'_, '_>, start: usize) -> Result<(), PlaceError> {
     if start == stack.len() {
         return stack.push_constant(Constant::EmptyArray);
@@ -38,41 +35,62 @@ fn fold_flat(stack: &mut Stack<'_, '_>, start: usize) -> Result<(), PlaceError> 
 }
 
 impl Rows {
+    /// Those of a container that is no array, and so takes none.
+    pub(crate) const NEVER: Rows = Rows { width: 0, end: usize::MAX };
+
     #[inline]
-    pub(super) fn none_at(start: usize) -> Rows {
+    pub(crate) fn none_at(start: usize) -> Rows {
         Rows { width: 0, end: start }
     }
 
-    /// Ends the array that has these rows and the values from `start` on. `outer` belongs to the array around it.
+    #[inline]
+    pub(crate) fn width(self) -> usize {
+        self.width
+    }
+
+    #[inline]
+    pub(crate) fn end(self) -> usize {
+        self.end
+    }
+
+    /// These rows, and one more whose numbers have been pushed.
+    #[inline]
+    pub(crate) fn with_another(self) -> Rows {
+        Rows { end: self.end + self.width, ..self }
+    }
+
+    /// Ends the array that has these rows and the values from `start` on. `outer` belongs to the container around it.
+    /// Tells whether the array has become a row of that.
     #[inline(always)]
-    pub(super) fn end_array(
+    pub(crate) fn end_array(
         self,
         stack: &mut Stack<'_, '_>,
         start: usize,
-        outer: Option<&mut Rows>,
-    ) -> Result<(), PlaceError> {
+        outer: &mut Rows,
+    ) -> Result<bool, PlaceError> {
         let (end, len) = (stack.len(), stack.len() - start);
         if self.width != 0 {
-            self.fold(stack, start)
-        } else if let Some(outer) = outer
-            && outer.end == start
+            self.fold(stack, start).map(|()| false)
+        } else if stack.scalars(start..end).next().is_some_and(|first| first.is_none()) {
+            stack.fold_array(start).map(|()| false)
+        } else if outer.end == start
             && (1..=WIDEST_ROW).contains(&len)
-            && (outer.width == 0 || usize::from(outer.width) == len)
+            && (outer.width == 0 || outer.width == len)
             && stack.scalars(start..end).all(|number| number.is_some())
         {
-            *outer = Rows { width: len as u8, end };
-            Ok(())
+            *outer = Rows { width: len, end };
+            Ok(true)
         } else {
-            fold_flat(stack, start)
+            fold_flat(stack, start).map(|()| false)
         }
     }
 
     fn fold(self, stack: &mut Stack<'_, '_>, start: usize) -> Result<(), PlaceError> {
-        let (top, width) = (stack.len(), usize::from(self.width));
+        let (top, width) = (stack.len(), self.width);
         if self.end == top
             && let Some(element) = element_for(stack, start)
         {
-            return stack.fold_packed(start, element, self.width);
+            return stack.fold_packed(start, element, width as u8);
         }
         // Each row in turn moves to the top of the stack, is folded there, and goes to its final position.
         let count = (self.end - start) / width;

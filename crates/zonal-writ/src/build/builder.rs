@@ -1,12 +1,12 @@
-//! The builder keeps track of the open containers. Their finished parts wait on a [`Stack`].
+//! The builder keeps track of the open containers. What they hold so far waits among its [`Parts`].
 
 use zonal::{Filled, PlaceError, Scope, Slot};
 
 use super::arrays::Rows;
-use super::shapes::Shapes;
+use super::parts::Parts;
 use crate::error::{Error, ErrorKind};
 use crate::number::{Element, Number, Scalar, is_json_number};
-use crate::raw::{Constant, Item, KeyStack, Stack, Writ, make_room};
+use crate::raw::{Constant, Item, Stack, TextSink, Writ, make_room};
 
 /// Makes one value from calls in the order of its text. It packs arrays of numbers, and gives maps with the same
 /// keys one list of them. It does not recurse, so it has no limit of depth. Once an allocation has failed it ignores
@@ -30,14 +30,11 @@ use crate::raw::{Constant, Item, KeyStack, Stack, Writ, make_room};
 ///
 /// If the calls do not make exactly one value: an end without its beginning, or a key without its value.
 pub struct Builder<'a, 'z> {
-    stack: Stack<'a, 'z>,
-    /// The keys of the open maps.
-    keys: KeyStack,
-    /// The open containers, innermost last. There are none after a failure, which is what stops a parser.
+    parts: Parts<'a, 'z>,
+    /// The open containers, innermost last. There are none after a failure.
     frames: Vec<Frame>,
     /// The labels of the open shared nodes, innermost last.
     open_labels: Vec<usize>,
-    shapes: Shapes<'z>,
     failure: Option<PlaceError>,
 }
 
@@ -62,7 +59,7 @@ pub struct Builder<'a, 'z> {
 pub struct Label(usize);
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Open {
+enum Open {
     Array,
     Map,
     Shared,
@@ -84,18 +81,12 @@ impl<'a, 'z> Builder<'a, 'z> {
         scope: &'a Scope<'z>,
         events: impl FnOnce(&mut Builder<'a, 'z>) -> Result<(), Error>,
     ) -> Result<Item<'z>, Error> {
-        let mut builder = Builder {
-            stack: Stack::new(scope),
-            keys: KeyStack::default(),
-            frames: Vec::new(),
-            open_labels: Vec::new(),
-            shapes: Shapes::default(),
-            failure: None,
-        };
+        let mut builder =
+            Builder { parts: Parts::new(scope), frames: Vec::new(), open_labels: Vec::new(), failure: None };
         let outcome = events(&mut builder);
         builder.check().and(outcome)?;
         assert!(builder.frames.is_empty(), "a builder makes exactly one value");
-        Ok(builder.stack.finish())
+        Ok(builder.parts.stack.finish())
     }
 
     /// The values that `events` describes for each of `sources`. Their maps share key lists, as if they were the
@@ -114,7 +105,7 @@ impl<'a, 'z> Builder<'a, 'z> {
                 builder.check()?;
                 assert!(builder.depth() == 1, "a builder makes exactly one value");
                 make_room(&mut items, 1)?;
-                items.push(std::mem::replace(&mut builder.stack, Stack::new(scope)).finish());
+                items.push(std::mem::replace(&mut builder.parts.stack, Stack::new(scope)).finish());
             }
             builder.end_map();
             Ok(())
@@ -164,9 +155,21 @@ impl<'a, 'z> Builder<'a, 'z> {
         }
     }
 
+    /// Lets a parser add whole values. It gets the rows of the innermost open container, if there is one.
+    pub(crate) fn lend(
+        &mut self,
+        add: impl FnOnce(&mut Parts<'a, 'z>, Option<&mut Rows>) -> Result<(), Error>,
+    ) -> Result<(), Error> {
+        self.check()?;
+        add(&mut self.parts, self.frames.last_mut().map(|frame| &mut frame.rows)).inspect_err(|error| {
+            if let ErrorKind::Zone(zonal::ErrorKind::Place(failure)) = error.kind() {
+                self.attempt(|_| Err(failure));
+            }
+        })
+    }
+
     /// The innermost open container.
-    #[inline]
-    pub(crate) fn open(&self) -> Option<Open> {
+    fn open(&self) -> Option<Open> {
         self.frames.last().map(|frame| frame.open)
     }
 
@@ -178,8 +181,9 @@ impl<'a, 'z> Builder<'a, 'z> {
     #[inline(always)]
     fn begin(&mut self, open: Open) -> Result<(), PlaceError> {
         make_room(&mut self.frames, 1)?;
-        let start = self.stack.len();
-        self.frames.push(Frame { open, start, first_key: self.keys.mark(), rows: Rows::none_at(start) });
+        let start = self.parts.stack.len();
+        let rows = if open == Open::Array { Rows::none_at(start) } else { Rows::NEVER };
+        self.frames.push(Frame { open, start, first_key: self.parts.keys.mark(), rows });
         Ok(())
     }
 
@@ -187,13 +191,13 @@ impl<'a, 'z> Builder<'a, 'z> {
     fn end(&mut self, open: Open) -> Frame {
         let frame = self.frames.pop().filter(|frame| frame.open == open);
         let frame = frame.expect("this is not the container that was begun last");
-        assert!(open == Open::Map || frame.first_key == self.keys.mark(), "only a map has keys");
+        assert!(open == Open::Map || frame.first_key == self.parts.keys.mark(), "only a map has keys");
         frame
     }
 
     #[inline(always)]
     pub(crate) fn constant(&mut self, constant: Constant) {
-        self.attempt(|builder| builder.stack.push_constant(constant));
+        self.attempt(|builder| builder.parts.stack.push_constant(constant));
     }
 
     /// Adds null.
@@ -212,7 +216,7 @@ impl<'a, 'z> Builder<'a, 'z> {
     pub(crate) fn number(&mut self, number: Scalar) {
         self.attempt(
             #[inline(always)]
-            |builder| builder.stack.push_number(number),
+            |builder| builder.parts.stack.push_number(number),
         );
     }
 
@@ -251,7 +255,7 @@ impl<'a, 'z> Builder<'a, 'z> {
         if !is_json_number(digits) {
             return Err(Error::new(ErrorKind::Syntax, format_args!("{digits:?} is not a decimal number")));
         }
-        self.attempt(|builder| builder.stack.push_decimal(digits));
+        self.attempt(|builder| builder.parts.stack.push_decimal(digits));
         Ok(())
     }
 
@@ -260,13 +264,13 @@ impl<'a, 'z> Builder<'a, 'z> {
     pub fn str(&mut self, text: &str) {
         self.attempt(
             #[inline(always)]
-            |builder| builder.stack.push_str(text),
+            |builder| builder.parts.stack.push_str(text),
         );
     }
 
     /// Adds bytes.
     pub fn bytes(&mut self, bytes: &[u8]) {
-        self.attempt(|builder| builder.stack.push_bytes(bytes));
+        self.attempt(|builder| builder.parts.stack.push_bytes(bytes));
     }
 
     /// Adds a typed array, which keeps the type `T`.
@@ -279,11 +283,11 @@ impl<'a, 'z> Builder<'a, 'z> {
     /// # Ok::<(), Box<dyn std::error::Error>>(())
     /// ```
     pub fn numbers<T: Number>(&mut self, numbers: &[T]) {
-        self.attempt(|builder| builder.stack.push_typed(numbers));
+        self.attempt(|builder| builder.parts.stack.push_typed(numbers));
     }
 
     pub(crate) fn packed(&mut self, element: Element, detail: u8, bytes: &[u8]) {
-        self.attempt(|builder| builder.stack.push_packed(element, detail, bytes));
+        self.attempt(|builder| builder.parts.stack.push_packed(element, detail, bytes));
     }
 
     /// Begins an array, whose elements come next.
@@ -302,8 +306,9 @@ impl<'a, 'z> Builder<'a, 'z> {
             #[inline(always)]
             |builder| {
                 let Frame { start, rows, .. } = builder.end(Open::Array);
-                let outer = builder.frames.last_mut().filter(|outer| outer.open == Open::Array);
-                rows.end_array(&mut builder.stack, start, outer.map(|outer| &mut outer.rows))
+                let mut outermost = Rows::NEVER;
+                let outer = builder.frames.last_mut().map_or(&mut outermost, |outer| &mut outer.rows);
+                rows.end_array(&mut builder.parts.stack, start, outer).map(drop)
             },
         );
     }
@@ -338,7 +343,7 @@ impl<'a, 'z> Builder<'a, 'z> {
     pub fn key(&mut self, key: &str) {
         self.attempt(
             #[inline(always)]
-            |builder| builder.keys.push(key),
+            |builder| builder.parts.keys.push_str(key),
         );
     }
 
@@ -349,12 +354,7 @@ impl<'a, 'z> Builder<'a, 'z> {
             #[inline(always)]
             |builder| {
                 let Frame { start, first_key, .. } = builder.end(Open::Map);
-                let Builder { stack, keys, shapes, frames, .. } = builder;
-                keys.pop_to(
-                    first_key,
-                    #[inline(always)]
-                    |keys| shapes.fold_map(stack, start, keys, !frames.is_empty()),
-                )
+                builder.parts.end_map(start, first_key, !builder.frames.is_empty()).map(drop)
             },
         );
     }
@@ -368,7 +368,7 @@ impl<'a, 'z> Builder<'a, 'z> {
             // A node never holds a bare node, so labels in a row name the same one.
             let outer = builder.open_labels.last().copied().filter(|_| builder.open() == Some(Open::Shared));
             make_room(&mut builder.open_labels, 1)?;
-            builder.open_labels.push(builder.stack.add_label(outer)?);
+            builder.open_labels.push(builder.parts.stack.add_label(outer)?);
             builder.begin(Open::Shared)
         });
         Label(self.open_labels.last().copied().unwrap_or_default())
@@ -378,13 +378,13 @@ impl<'a, 'z> Builder<'a, 'z> {
     pub fn end_shared(&mut self) {
         self.attempt(|builder| {
             let frame = builder.end(Open::Shared);
-            assert!(builder.stack.len() == frame.start + 1, "a shared node holds exactly one value");
-            builder.stack.fold_node(builder.open_labels.pop().expect("each shared frame has its label"))
+            assert!(builder.parts.stack.len() == frame.start + 1, "a shared node holds exactly one value");
+            builder.parts.stack.fold_node(builder.open_labels.pop().expect("each shared frame has its label"))
         });
     }
 
     /// Adds the shared node of `label` again.
     pub fn reference(&mut self, label: Label) {
-        self.attempt(|builder| builder.stack.push_label(label.0));
+        self.attempt(|builder| builder.parts.stack.push_label(label.0));
     }
 }

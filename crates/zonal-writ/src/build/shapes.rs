@@ -9,7 +9,7 @@ use hashbrown::{HashMap, HashTable};
 use zonal::PlaceError;
 use zonal::raw::same_bytes;
 
-use crate::raw::{Constant, KeyStack, Keys, Signature, Stack, make_room};
+use crate::raw::{Constant, KeyStack, Keys, Signature, Stack, TextSink, make_room};
 
 /// A map with more keys is taken to be the only one with those keys.
 const MOST_SHARED_KEYS: usize = 4096;
@@ -32,7 +32,8 @@ struct Shape<'z> {
 }
 
 impl<'z> Shapes<'z> {
-    /// Folds the values from `start` on into a map. Its shape is remembered only if more maps `may_follow`.
+    /// Folds the values from `start` on into a map, and returns its keys if the shape was known. A new one is
+    /// remembered only if more maps `may_follow`.
     #[inline(always)]
     pub(super) fn fold_map(
         &mut self,
@@ -40,13 +41,16 @@ impl<'z> Shapes<'z> {
         start: usize,
         signature: Signature<'_>,
         may_follow: bool,
-    ) -> Result<(), PlaceError> {
+    ) -> Result<Option<Keys<'z>>, PlaceError> {
+        if stack.len() - start > MOST_SHARED_KEYS {
+            return self.fold_new_shape(stack, start, signature, None).map(|()| None);
+        }
         let hash = self.hasher.hash_one(signature.bytes());
         let is_same =
             |shape: &Shape<'z>| same_bytes(&self.signatures[shape.signature.clone()], signature.bytes());
         match self.table.find(hash, is_same) {
-            Some(shape) => stack.fold_map(start, shape.keys),
-            None => self.fold_new_shape(stack, start, signature, may_follow.then_some(hash)),
+            Some(shape) => stack.fold_map(start, shape.keys).map(|()| Some(shape.keys)),
+            None => self.fold_new_shape(stack, start, signature, may_follow.then_some(hash)).map(|()| None),
         }
     }
 
@@ -71,7 +75,7 @@ impl<'z> Shapes<'z> {
             return stack.fold_map(start, list);
         }
         without_repeats(stack, start, &keys)?
-            .pop_to(0, |distinct| self.fold_map(stack, start, distinct, true))
+            .pop_to(0, |distinct| self.fold_map(stack, start, distinct, true).map(drop))
     }
 
     fn remember(&mut self, hash: u64, signature: Signature<'_>, keys: Keys<'z>) -> Result<(), PlaceError> {
@@ -100,7 +104,7 @@ fn without_repeats(stack: &mut Stack<'_, '_>, start: usize, keys: &[&str]) -> Re
         let next = positions.len();
         let position = *positions.entry(key).or_insert(next);
         if position == next {
-            distinct.push(key)?;
+            distinct.push_str(key)?;
         }
         stack.swap(start + position, start + index);
     }

@@ -1,7 +1,10 @@
 //! Buffers for many short pieces of text, where a call to `memcpy` would cost more than the copy.
 
 use zonal::PlaceError;
-use zonal::raw::{copy_bytes, little_endian};
+use zonal::raw::copy_bytes;
+
+use super::kernel::{WINDOW, Window};
+use super::snippet::{Snippet, TextSink};
 
 /// Makes room for `more` elements, and fails rather than aborts if there is no memory.
 #[inline]
@@ -37,10 +40,37 @@ pub(crate) fn append(to: &mut String, before: &str, text: &str, after: &str) {
     unsafe { append_within_capacity(to.as_mut_vec(), before.as_bytes(), text.as_bytes(), after.as_bytes()) }
 }
 
+#[inline(always)]
+pub(crate) fn append_snippet(to: &mut String, snippet: Snippet<'_>) {
+    to.reserve(WINDOW);
+    // SAFETY: the whole window goes into spare room. Only the snippet's text is counted, which keeps a string UTF-8.
+    unsafe {
+        let (len, to) = (to.len(), to.as_mut_vec());
+        to.as_mut_ptr().add(len).cast::<Window>().write(*snippet.window());
+        to.set_len(len + snippet.len());
+    }
+}
+
+/// Appends the first `len` bytes of a little-endian number, without their high bits.
+#[inline(always)]
+pub(crate) fn append_ascii(to: &mut String, bytes: u64, len: usize) {
+    to.reserve(size_of_val(&bytes));
+    // SAFETY: all eight bytes go into spare room, and those that are counted are ASCII.
+    unsafe {
+        let (before, to) = (to.len(), to.as_mut_vec());
+        to.as_mut_ptr().add(before).cast::<[u8; 8]>().write((bytes & 0x7f7f_7f7f_7f7f_7f7f).to_le_bytes());
+        to.set_len(before + len.min(8));
+    }
+}
+
 /// No UTF-8 has this byte.
 const KEY_END: u8 = 0xff;
 
-/// A stack of keys, each followed by [`KEY_END`], so that the keys of a map are hashed and compared as one slice.
+/// Stands for this length and all greater ones, so that no length looks like an end.
+const LONG_KEY: u8 = KEY_END - 1;
+
+/// A stack of keys, so that those of a map are hashed and compared as one slice. Each is a byte for its length, its
+/// text, and [`KEY_END`].
 #[derive(Default)]
 pub(crate) struct KeyStack(Vec<u8>);
 
@@ -48,15 +78,38 @@ pub(crate) struct KeyStack(Vec<u8>);
 #[derive(Clone, Copy)]
 pub(crate) struct Signature<'a>(&'a [u8]);
 
-impl KeyStack {
+impl TextSink for KeyStack {
     #[inline(always)]
-    pub(crate) fn push(&mut self, key: &str) -> Result<(), PlaceError> {
-        make_room(&mut self.0, key.len() + 1)?;
-        // SAFETY: there is room now for the key and its end.
-        unsafe { append_within_capacity(&mut self.0, &[], key.as_bytes(), &[KEY_END]) };
+    fn push_str(&mut self, key: &str) -> Result<(), PlaceError> {
+        make_room(&mut self.0, key.len() + 2)?;
+        // SAFETY: there is room now for all three parts.
+        unsafe {
+            append_within_capacity(
+                &mut self.0,
+                &[key.len().min(LONG_KEY.into()) as u8],
+                key.as_bytes(),
+                &[KEY_END],
+            )
+        };
         Ok(())
     }
 
+    #[inline(always)]
+    fn push_snippet(&mut self, key: Snippet<'_>) -> Result<(), PlaceError> {
+        make_room(&mut self.0, 1 + WINDOW)?;
+        // SAFETY: there is room now for the length and a window, which is longer than the key.
+        unsafe {
+            let (len, end) = (self.0.len(), self.0.as_mut_ptr().add(self.0.len()));
+            end.write(key.len() as u8);
+            end.add(1).cast::<Window>().write(*key.window());
+            end.add(1 + key.len()).write(KEY_END);
+            self.0.set_len(len + key.len() + 2);
+        }
+        Ok(())
+    }
+}
+
+impl KeyStack {
     /// The height of the stack, as a mark to come back to.
     #[inline]
     pub(crate) fn mark(&self) -> usize {
@@ -81,18 +134,16 @@ impl<'a> Signature<'a> {
 
     /// The keys, of which there should be `expected`.
     pub(crate) fn keys(self, expected: usize) -> Result<Vec<&'a str>, PlaceError> {
-        let (mut keys, mut start) = (Vec::new(), 0);
+        let (mut keys, mut rest) = (Vec::new(), self.0);
         keys.try_reserve_exact(expected)?;
-        for (index, chunk) in self.0.chunks(8).enumerate() {
-            // Of all bytes here, only the end of a key has its five high bits set.
-            let word = little_endian(chunk);
-            let mut ends = (1..5).fold(word & 0x8080_8080_8080_8080, |ends, bit| ends & word << bit);
-            while ends != 0 {
-                let end = 8 * index + ends.trailing_zeros() as usize / 8;
-                // SAFETY: between two ends lies one whole key, which was pushed as a `str`.
-                keys.push(unsafe { str::from_utf8_unchecked(&self.0[start..end]) });
-                (start, ends) = (end + 1, ends & (ends - 1));
-            }
+        while let [len, after @ ..] = rest {
+            let len = match *len {
+                LONG_KEY => memchr::memchr(KEY_END, after).unwrap_or_default(),
+                short => short.into(),
+            };
+            // SAFETY: between a length and its end lies one whole key, which was pushed as a `str`.
+            keys.push(unsafe { str::from_utf8_unchecked(&after[..len]) });
+            rest = &after[len + 1..];
         }
         Ok(keys)
     }

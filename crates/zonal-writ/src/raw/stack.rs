@@ -9,20 +9,23 @@
 //! So each block is allocated once, at its final size. Every write here goes to a block that nothing else can reach,
 //! since no word leaves the stack before [`Stack::finish`] consumes it.
 
+use std::hint::cold_path;
 use std::marker::PhantomData;
 use std::ops::Range;
 use std::ptr::NonNull;
 use std::slice;
 
-use zonal::raw::{List, SHARED_HEADER, Spot, little_endian, pointer, text_block, try_push};
-use zonal::{Handle, Items, Place, PlaceError, Relocatable, Scope, String, Zoned};
+use zonal::raw::{List, SHARED_HEADER, SHORT_HEADER, Spot, little_endian, pointer, text_block, try_push};
+use zonal::{Handle, Items, Own, Place, PlaceError, Placed, Relocatable, Scope, Slot, String, Zoned};
 
 use super::buffer::make_room;
 use super::item::{Brand, Item, in_reach, pointing, stored_at};
+use super::kernel::WINDOW;
 use super::nodes::{Dictionary, KeyIndex, NewDictionary, NewTable, Table};
+use super::snippet::{Snippet, TextSink};
 use super::value::Writ;
 use super::word::*;
-use crate::number::{Element, Number, Scalar, write_numbers};
+use crate::number::{Element, Number, Scalar, Spread, write_numbers};
 
 pub(crate) struct Stack<'a, 'z> {
     scope: &'a Scope<'z>,
@@ -61,6 +64,26 @@ impl<'a, 'z> Stack<'a, 'z> {
         self.words[range].iter().map(|&word| to_scalar(word))
     }
 
+    /// What the values from `start` on need of a type, if their words all hold numbers.
+    #[inline]
+    pub(crate) fn spread(&self, start: usize) -> Option<Spread> {
+        let words = &self.words[start..];
+        // Integers are told apart from the rest in a loop with no branch, which compiles to vector instructions.
+        if words.first().is_some_and(|&word| form(word) == SMALL_INT) {
+            let (mut others, mut signs, mut magnitudes) = (0, 0, 0);
+            for &word in words {
+                let shifted = word << 8;
+                others |= word ^ bare(SMALL_INT);
+                signs |= shifted;
+                magnitudes |= shifted ^ (shifted >> 63).wrapping_neg();
+            }
+            if form(others) == 0 {
+                return Some(Spread::of_integers((magnitudes >> 8) as i64, signs >> 63 == 1));
+            }
+        }
+        words.iter().try_fold(Spread::NONE, |spread, &word| spread.with(to_scalar(word)?))
+    }
+
     pub(crate) fn swap(&mut self, a: usize, b: usize) {
         self.words.swap(a, b);
     }
@@ -74,7 +97,11 @@ impl<'a, 'z> Stack<'a, 'z> {
     /// `loose` keeps the invariant of `words`, once those from `start` on are gone.
     #[inline(always)]
     unsafe fn replace_from(&mut self, start: usize, loose: u64) -> Result<(), PlaceError> {
-        self.words.truncate(start);
+        if let Some(first) = self.words.get_mut(start) {
+            *first = loose;
+            self.words.truncate(start + 1);
+            return Ok(());
+        }
         make_room(&mut self.words, 1).map(|()| self.words.push(loose))
     }
 
@@ -86,24 +113,26 @@ impl<'a, 'z> Stack<'a, 'z> {
 
     #[inline(always)]
     pub(crate) fn push_number(&mut self, number: Scalar) -> Result<(), PlaceError> {
-        let (inline, form, bits) = match number {
-            Scalar::Int(int) => (from_int(int), INT, int as u64),
-            Scalar::Uint(uint) => (None, UINT, uint),
-            Scalar::Float(float) => (from_float(float), FLOAT, float.to_bits()),
-        };
-        let word = inline.map_or_else(|| pointing(form, 0, self.boxed::<u64>(bits)?), Ok)?;
-        // SAFETY: the word holds the number, or points at a new block of 8 bytes, as each of these forms does.
-        unsafe { self.replace_from(self.len(), word) }
+        if self.push_inline(number)? { Ok(()) } else { self.push_boxed(number) }
     }
 
-    #[inline(always)]
-    pub(crate) fn push_str(&mut self, text: &str) -> Result<(), PlaceError> {
-        let word = match text.len() {
-            len @ ..8 => bare(SHORT_TEXT + len as u8) | little_endian(text.as_bytes()),
-            _ => pointing(TEXT, 0, self.text(text)?)?,
+    #[inline(never)]
+    fn push_boxed(&mut self, number: Scalar) -> Result<(), PlaceError> {
+        let (form, bits) = match number {
+            Scalar::Int(int) => (INT, int as u64),
+            Scalar::Uint(uint) => (UINT, uint),
+            Scalar::Float(float) => (FLOAT, float.to_bits()),
         };
-        // SAFETY: the word holds a whole `str`, or points at a new string's block.
-        unsafe { self.replace_from(self.len(), word) }
+        // SAFETY: the word points at a new block of 8 bytes, as each of these forms does.
+        unsafe { self.replace_from(self.len(), pointing(form, 0, self.boxed::<u64>(bits)?)?) }
+    }
+
+    /// Pushes `number` if its word holds it itself, and tells whether it has.
+    #[inline(always)]
+    pub(crate) fn push_inline(&mut self, number: Scalar) -> Result<bool, PlaceError> {
+        let Some(word) = from_scalar(number) else { return Ok(false) };
+        // SAFETY: the word holds the number.
+        unsafe { self.replace_from(self.len(), word) }.map(|()| true)
     }
 
     pub(crate) fn push_decimal(&mut self, digits: &str) -> Result<(), PlaceError> {
@@ -144,8 +173,15 @@ impl<'a, 'z> Stack<'a, 'z> {
         element: Element,
         width: u8,
     ) -> Result<(), PlaceError> {
-        let numbers = self.scalars(start..self.len()).map(|number| number.unwrap_or(Scalar::Int(0)));
-        let block = self.numbers(element, self.len() - start, |to| element.encode(numbers, to))?;
+        let words = self.words[start..].iter();
+        let block = self.numbers(element, words.len(), |to| {
+            if element.is_integer() {
+                element.encode(words.map(|&word| to_int(word) as u64), to);
+            } else {
+                element
+                    .encode(words.map(|&word| to_scalar(word).map_or(0, |number| element.bits(number))), to);
+            }
+        })?;
         // SAFETY: the form is that of the new list's element, and every detail is valid.
         unsafe { self.replace_from(start, pointing(PACKED + element as u8, width, block)?) }
     }
@@ -184,7 +220,7 @@ impl<'a, 'z> Stack<'a, 'z> {
         // their header, and then the values. The new block takes the values' place as the owner of their blocks.
         unsafe {
             let word = if keys.len > LARGEST_RECORD {
-                let (keys, values) = (Handle::<KeyIndex>::from_raw(keys.object), items(values));
+                let (keys, values) = (Handle::<KeyIndex>::from_raw(keys.object), Words::new(values));
                 pointing(TABLE, 0, self.boxed::<Table>(NewTable { keys, values })?)?
             } else {
                 let block = self.scope.alloc((1 + keys.len) * size_of::<Writ>())?.as_ptr();
@@ -198,14 +234,14 @@ impl<'a, 'z> Stack<'a, 'z> {
 
     /// Folds into a map that owns its keys. If one is repeated, it changes nothing and returns `false`.
     pub(crate) fn fold_dictionary(&mut self, start: usize, keys: &[&str]) -> Result<bool, PlaceError> {
-        let mut keys = self.scope.try_own::<KeyIndex>(Items(keys.iter().map(|&key| (key, ()))))?;
-        if keys.try_open(self.scope)?.len() != self.len() - start {
+        let mut keys = index_of(self.scope, keys)?;
+        if start == self.len() || keys.try_open(self.scope)?.len() != self.len() - start {
             return Ok(false);
         }
         // SAFETY: the block is of the form's type, and takes the values' place as the owner of their blocks.
         unsafe {
             let block =
-                self.boxed::<Dictionary>(NewDictionary { keys, values: items(&self.words[start..]) })?;
+                self.boxed::<Dictionary>(NewDictionary { keys, values: Words::new(&self.words[start..]) })?;
             self.replace_from(start, pointing(DICTIONARY, 0, block)?).map(|()| true)
         }
     }
@@ -241,6 +277,7 @@ impl<'a, 'z> Stack<'a, 'z> {
     }
 
     /// A new block that holds a `T`.
+    #[inline(always)]
     fn boxed<T: Zoned<Relocatable>>(&self, place: impl Place<'z, T>) -> Result<*mut u8, PlaceError> {
         let block = self.scope.alloc(size_of::<T>())?.as_ptr();
         // SAFETY: the block is new, and has room for a `T`.
@@ -251,7 +288,13 @@ impl<'a, 'z> Stack<'a, 'z> {
     #[inline(always)]
     fn text(&self, text: &str) -> Result<*mut u8, PlaceError> {
         // SAFETY: `alloc` gives an unused, aligned block of the size asked for.
-        unsafe { text_block(text, |size| Ok(self.scope.alloc(size)?.as_ptr())) }
+        unsafe {
+            text_block(
+                text,
+                #[inline(always)]
+                |size| Ok(self.scope.alloc(size)?.as_ptr()),
+            )
+        }
     }
 
     /// The new block of a list of `len` numbers, whose bytes `fill` writes.
@@ -278,15 +321,71 @@ impl<'a, 'z> Stack<'a, 'z> {
     }
 }
 
-/// The place of a vector of these words.
-///
-/// # Safety
-///
-/// As for [`Item::new`], for each.
-#[inline]
-unsafe fn items<'z>(words: &[u64]) -> Items<impl Iterator<Item = Item<'z>>> {
-    // SAFETY: the caller gives up each word, which is valid in the zone.
-    Items(words.iter().map(|&word| unsafe { Item::new(word) }))
+impl TextSink for Stack<'_, '_> {
+    #[inline(always)]
+    fn push_str(&mut self, text: &str) -> Result<(), PlaceError> {
+        let word = match text.len() {
+            len @ ..8 => bare(SHORT_TEXT + len as u8) | little_endian(text.as_bytes()),
+            _ => pointing(TEXT, 0, self.text(text)?)?,
+        };
+        // SAFETY: the word holds a whole `str`, or points at a new string's block.
+        unsafe { self.replace_from(self.len(), word) }
+    }
+
+    /// No processor can guess whether the next word of a dictionary fits in seven bytes. So this takes the same steps
+    /// for both forms, as its recipe says. Text that is inline gets a block of no bytes.
+    #[inline(always)]
+    fn push_snippet(&mut self, snippet: Snippet<'_>) -> Result<(), PlaceError> {
+        let (recipe, window) = (snippet.recipe(), snippet.window());
+        // SAFETY: a recipe's size is 0 or that of a block, and at most a window.
+        let Some(block) = (unsafe { self.scope.alloc_within(recipe.size.into(), 2 * WINDOW) }) else {
+            cold_path();
+            return self.push_str(snippet.as_str());
+        };
+        let start = u64::from_le_bytes(window.as_chunks().0[0]);
+        let word = recipe.head | start & recipe.inline_bits | in_reach(block.addr())? & recipe.pointer_bits;
+        // SAFETY: there is room for two windows, and the text ends within the first. Only zeros are left after it. So
+        // the word holds a whole `str`, or points at a new string's block.
+        unsafe {
+            block.cast::<[u8; SHORT_HEADER]>().write(recipe.header);
+            block.add(SHORT_HEADER).copy_from_nonoverlapping(window.as_ptr(), WINDOW);
+            block.add(recipe.text_end.into()).write_bytes(0, WINDOW);
+            self.replace_from(self.len(), word)
+        }
+    }
+}
+
+/// An index of the distinct ones among `keys`.
+fn index_of<'z>(scope: &Scope<'z>, keys: &[&str]) -> Result<Own<'z, KeyIndex>, PlaceError> {
+    let entries = keys.iter().map(|&key| (key, ()));
+    KeyIndex::try_own_distinct(scope, keys)?.map_or_else(|| scope.try_own(Items(entries)), Ok)
+}
+
+/// The place of a vector of loose words. Invariant: as for an [`Item`], for each.
+struct Words<'a, 'z>(&'a [u64], Brand<'z>);
+
+impl<'a, 'z> Words<'a, 'z> {
+    /// # Safety
+    ///
+    /// As for [`Item::new`], for each. There is at least one.
+    #[inline]
+    unsafe fn new(words: &'a [u64]) -> Words<'a, 'z> {
+        Words(words, PhantomData)
+    }
+}
+
+impl<'z> Place<'z, zonal::Vec<Writ>> for Words<'_, 'z> {
+    #[inline(always)]
+    fn place<'s>(self, slot: Slot<'s, 'z, zonal::Vec<Writ>>) -> Placed<'s> {
+        let list = List::<Writ>::allocate(slot.scope(), self.0.len())?;
+        // SAFETY: the new list has room for the words, which are of the slot's zone. A vector is the word that points
+        // at its list.
+        unsafe {
+            store_all(self.0, list.element(0))?;
+            slot.spot().point_at::<Relocatable>(list.block());
+            Ok(slot.assume_filled())
+        }
+    }
 }
 
 /// Stores loose words side by side.
@@ -319,7 +418,7 @@ impl<'z> Keys<'z> {
     pub(crate) fn new(scope: &Scope<'z>, keys: &[&str]) -> Result<Option<Keys<'z>>, PlaceError> {
         let len = keys.len();
         let (object, distinct) = if len > LARGEST_RECORD {
-            let index = scope.try_add::<KeyIndex>(Items(keys.iter().map(|&key| (key, ()))))?;
+            let index = scope.try_add::<KeyIndex>(index_of(scope, keys)?)?;
             (index.as_raw(), scope[index].len() == len)
         } else {
             // The tail's length would take the first word, so this is room for `len` words.

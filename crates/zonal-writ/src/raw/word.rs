@@ -136,6 +136,16 @@ pub(super) fn to_single(word: u64) -> f64 {
     f32::from_bits(word as u32).into()
 }
 
+/// The word that holds `number` itself, if one can.
+#[inline]
+pub(super) fn from_scalar(number: Scalar) -> Option<u64> {
+    match number {
+        Scalar::Int(int) => from_int(int),
+        Scalar::Uint(_) => None,
+        Scalar::Float(float) => from_float(float),
+    }
+}
+
 /// The number in a word that holds one itself.
 #[inline]
 pub(super) fn to_scalar(word: u64) -> Option<Scalar> {

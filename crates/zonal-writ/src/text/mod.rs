@@ -1,5 +1,8 @@
 //! JSON and Writ text, in and out. One parser and one printer serve both.
 
+mod arrays;
+mod gaps;
+mod maps;
 mod numbers;
 mod parse;
 mod print;

@@ -8,14 +8,16 @@
 //! | `0.10000000000000001` | the same | the float, rounded to 17 digits |
 //! | `90071992547409.93` | 90071992547409.9375 | a decimal, since that would round to `.94` |
 
-use std::hint::select_unpredictable;
+use std::hint::{cold_path, select_unpredictable};
 use std::io::Write;
 use std::iter::repeat;
 
 use super::parse::Parser;
-use crate::build::Builder;
 use crate::error::Error;
-use crate::number::{POWERS_OF_TEN, Scalar, U64_DIGITS, json_number_len};
+use crate::number::{
+    POWERS_OF_TEN, Scalar, U64_DIGITS, digit_values, joined, json_number_len, leading_digits,
+};
+use crate::raw::{Kernel, Stack};
 
 /// A number of up to this many significant digits is a correct rounding of its nearest `f64`, if that is normal.
 const SURE_DIGITS: usize = f64::DIGITS as usize;
@@ -55,105 +57,163 @@ fn stands_for(float: f64, number: &str) -> bool {
     significant(number).eq(significant(rounded).chain(repeat(b'0')).take(count))
 }
 
-/// A quick form of [`stands_for`], for the number `digits` / 10^`places`, of 16 digits or more, and the positive
-/// `float` nearest to it. It may say `false` where the answer is `true`.
+/// The `f64` nearest to `digits` / 10^`places`, a number of 16 digits or more, if that [stands for](stands_for) the
+/// number. It may give `None` where that is so.
 ///
-/// The float is *m* / 2^*s*, and it rounds to the number if |*m* × 10^`places` − `digits` × 2^*s*| < 2^*s* / 2. Since
-/// the two are near, that difference fits in 64 bits, though the products do not.
-#[inline]
-fn rounds_to(float: f64, digits: u64, places: usize) -> bool {
+/// A product with the power's reciprocal gives a candidate, *m* / 2^*s*, which is nearly always right. It differs from
+/// the number by *m* × 10^`places` − `digits` × 2^*s*, in a unit of which the next float is 10^`places` away and the
+/// next such number 2^*s*. Since the two are near, that difference fits in 64 bits, though the products do not. It
+/// tells exactly whether float and number are each the nearest to the other.
+#[inline(always)]
+fn long_fraction(digits: u64, places: usize) -> Option<f64> {
     const FRACTION_BITS: u32 = f64::MANTISSA_DIGITS - 1;
-    let mantissa = float.to_bits() & ((1 << FRACTION_BITS) - 1) | 1 << FRACTION_BITS;
-    let shift = (1023 + FRACTION_BITS).wrapping_sub((float.to_bits() >> FRACTION_BITS) as u32);
-    let difference =
-        mantissa.wrapping_mul(POWERS_OF_TEN[places]).wrapping_sub(digits.wrapping_shl(shift)) as i64;
-    (1..64).contains(&shift) && difference.unsigned_abs() < 1 << (shift - 1)
-}
-
-/// The value and the count of the digits that `bytes` starts with, found without a branch.
-#[inline(always)]
-fn leading_digits(bytes: [u8; 8]) -> (u64, usize) {
-    const EACH: u64 = u64::from_le_bytes([1; 8]);
-    let values = u64::from_le_bytes(bytes) ^ (EACH * u64::from(b'0'));
-    let count = ((values | values.wrapping_add(EACH * (0x80 - 10))) & (EACH * 0x80)).trailing_zeros() / 8;
-    // Shifted up, the digits have zeros before them. Neighbours are then joined three times.
-    let digits = values.unbounded_shl(64 - 8 * count);
-    let pairs = (digits.wrapping_mul(10 << 8 | 1) >> 8) & 0x00ff_00ff_00ff_00ff;
-    let quads = (pairs.wrapping_mul(100 << 16 | 1) >> 16) & 0x0000_ffff_0000_ffff;
-    (quads.wrapping_mul(10_000 << 32 | 1) >> 32, count as usize)
-}
-
-/// The `f64` nearest to a fraction whose denominator is a power of ten.
-#[inline(always)]
-fn quotient(numerator: u64, denominator: u64) -> f64 {
-    if numerator < 1 << f64::MANTISSA_DIGITS {
-        // Both are exact, as every power of ten up to 10²² is, so only the division rounds.
-        return numerator as f64 / denominator as f64;
-    }
-    // The integer quotient has 62 or 63 bits. With its lowest set for a remainder, converting it rounds rightly.
-    let (up, down) = (numerator.leading_zeros(), denominator.leading_zeros());
-    let (numerator, denominator) = (u128::from(numerator << up) << 62, u128::from(denominator << down));
-    let bits = (numerator / denominator) as i64;
-    let scale = f64::from_bits(u64::from(1023 + down - up - 62) << 52);
-    (bits | i64::from(bits as u128 * denominator != numerator)) as f64 * scale
-}
-
-impl<const WRIT: bool> Parser<'_, WRIT> {
-    /// `value` with the digits from `at` on appended, wrapping, and their end. `None` near the end of the text.
-    #[inline(always)]
-    fn digits(&self, mut at: usize, mut value: u64) -> Option<(u64, usize)> {
-        loop {
-            let (more, count) = leading_digits(*self.text.as_bytes().get(at..)?.first_chunk()?);
-            value = value.wrapping_mul(POWERS_OF_TEN[count]).wrapping_add(more);
-            if count < 8 {
-                return Some((value, at + count));
-            }
-            at += 8;
+    const ONE: u64 = 1 << FRACTION_BITS;
+    /// The first 63 bits of the reciprocal of each power of ten but 1.
+    static RECIPROCALS: [u64; U64_DIGITS] = {
+        let (mut reciprocals, mut places) = ([0; U64_DIGITS], 1);
+        while places < U64_DIGITS {
+            let power = POWERS_OF_TEN[places];
+            reciprocals[places] = ((1 << 126) / (power << power.leading_zeros()) as u128) as u64;
+            places += 1;
         }
+        reciprocals
+    };
+    let (power, up) = (POWERS_OF_TEN[places], digits.leading_zeros());
+    let product = ((u128::from(digits << up) * u128::from(RECIPROCALS[places])) >> 64) as i64;
+    let bits = (product as f64).to_bits() - u64::from(62 + up - power.leading_zeros()) * ONE;
+    let (fraction, shift) = (bits % ONE, (1023 + FRACTION_BITS).wrapping_sub((bits / ONE) as u32));
+    let difference = (ONE + fraction).wrapping_mul(power).wrapping_sub(digits.wrapping_shl(shift)) as i64;
+    // Below a power of two the floats are closer together.
+    let is_sure = fraction != 0 && (1..64).contains(&shift);
+    (is_sure && difference.unsigned_abs() < (power / 2).min(1 << (shift - 1))).then(|| f64::from_bits(bits))
+}
+
+/// One range, so that no branch depends on a number's sign. It includes `.` and `/`, which are faults.
+#[inline(always)]
+pub(super) fn starts_number(byte: u8) -> bool {
+    (b'-'..=b'9').contains(&byte)
+}
+
+/// For each count of digits, the least number that has no needless zero. No digits, or too many, make no number.
+static LEAST: [u64; 32] = {
+    let (mut least, mut count) = ([u64::MAX; 32], 2);
+    least[1] = 0;
+    while count < U64_DIGITS {
+        least[count] = POWERS_OF_TEN[count - 1];
+        count += 1;
+    }
+    least
+};
+
+impl<const WRIT: bool> Parser<'_, '_, WRIT> {
+    /// `value` with up to 24 digits from `at` on appended, wrapping, and their end. `None` near the end of the text.
+    #[inline(always)]
+    fn digits(&self, kernel: impl Kernel, at: usize, value: u64) -> Option<(u64, usize)> {
+        let append = |value: u64, (more, count): (u64, usize)| {
+            value.wrapping_mul(POWERS_OF_TEN[count]).wrapping_add(more)
+        };
+        let (bytes, rest) = self.text.as_bytes()[at..].split_first_chunk()?;
+        let first = kernel.digits(bytes);
+        if first.1 < bytes.len() {
+            return Some((append(value, first), at + first.1));
+        }
+        // If all of these are digits too, the number is not short whatever follows.
+        let second = leading_digits(rest.first_chunk()?);
+        Some((append(append(value, first), second), at + first.1 + second.1))
     }
 
-    /// The number at `start` and its end, if it is short, has no exponent and is no decimal, as nearly all are.
+    /// The number at `start` and its end, if it is short, has no exponent and is no decimal, as nearly all are. Its
+    /// first byte [starts a number](starts_number).
     #[inline(always)]
-    fn plain_number(&self, start: usize) -> Option<(Scalar, usize)> {
-        let negative = self.byte(start) == b'-';
-        let first = start + usize::from(negative);
-        let (whole, point) = self.digits(first, 0)?;
-        let (len, next) = (point - first, self.byte(point));
-        if !(1..U64_DIGITS).contains(&len) | (self.byte(first) == b'0') & (len > 1) {
+    pub(super) fn plain_number(&self, kernel: impl Kernel, start: usize) -> Option<(Scalar, usize)> {
+        let (values, others) = digit_values(self.text.as_bytes()[start..].first_chunk()?);
+        let negative = values as u8 == b'-' ^ b'0';
+        // The end is sought from the second byte on, so that it does not wait for the sign, which counts as a zero.
+        let values = select_unpredictable(negative, values & !0xff, values);
+        let (whole, point) = if others >> 8 != 0 {
+            let count = (others & !0xff).trailing_zeros() / 8;
+            (joined(values, count), start + count as usize)
+        } else {
+            self.digits(kernel, start + 8, joined(values, 8))
+                .filter(|&(_, end)| end - start < U64_DIGITS + usize::from(negative))?
+        };
+        let goes_on = |next: u8| next | 0x20 == b'e' || WRIT && next == b'd';
+        let (len, next) = (point - start - usize::from(negative), self.byte(point));
+        if values as u8 > 9 || whole < LEAST[len % LEAST.len()] {
             return None;
         }
         if next != b'.' {
             let int = select_unpredictable(negative, -(whole as i64), whole as i64);
-            return (!(next.is_ascii_alphabetic() | negative & (whole == 0)))
-                .then_some((Scalar::Int(int), point));
+            return (!goes_on(next) && whole >= u64::from(negative)).then_some((Scalar::Int(int), point));
         }
-        let (all, end) = self.digits(point + 1, whole)?;
+        let (all, end) = self.digits(kernel, point + 1, whole)?;
         let places = end - point - 1;
-        if !(1..=U64_DIGITS - len).contains(&places) || self.byte(end).is_ascii_alphabetic() {
+        if !(1..=U64_DIGITS - len).contains(&places) || goes_on(self.byte(end)) {
             return None;
         }
-        let float = quotient(all, POWERS_OF_TEN[places]);
-        let signed = f64::from_bits(float.to_bits() | u64::from(negative) << 63);
-        (all < POWERS_OF_TEN[SURE_DIGITS] || rounds_to(float, all, places))
-            .then_some((Scalar::Float(signed), end))
+        let float = if all < POWERS_OF_TEN[SURE_DIGITS] {
+            // Both are exact, as every power of ten up to 10²² is, so only the division rounds.
+            all as i64 as f64 / POWERS_OF_TEN[places] as i64 as f64
+        } else {
+            long_fraction(all, places)?
+        };
+        Some((Scalar::Float(f64::from_bits(float.to_bits() | u64::from(negative) << 63)), end))
+    }
+
+    /// Like [`number`](Self::number), for a value of a map. The numbers of one key tend to be short and of one length.
+    /// The processor then foresees where a loop over the digits ends, and need not wait for them.
+    #[inline(always)]
+    pub(super) fn number_in_map(
+        &self,
+        kernel: impl Kernel,
+        start: usize,
+        stack: &mut Stack<'_, '_>,
+    ) -> Result<usize, Error> {
+        if let Some([first @ b'0'..=b'9', rest @ ..]) = self.text.as_bytes()[start..].first_chunk::<16>() {
+            let mut value = u64::from(first - b'0');
+            for (index, &byte) in rest.iter().enumerate() {
+                let digit = u64::from(byte).wrapping_sub(b'0'.into());
+                if digit < 10 && value != 0 {
+                    value = 10 * value + digit;
+                } else if matches!(byte, b',' | b'}' | b'\n') {
+                    stack.push_number(Scalar::Int((value % (1 << 55)) as i64))?;
+                    return Ok(start + 1 + index);
+                } else {
+                    break;
+                }
+            }
+        }
+        cold_path();
+        kernel.apart(
+            #[inline(always)]
+            move || self.number(kernel, start, stack),
+        )
     }
 
     /// Parses the number at `start`, and returns its end.
     #[inline(always)]
-    pub(super) fn number(&self, start: usize, builder: &mut Builder<'_, '_>) -> Result<usize, Error> {
-        let Some((number, end)) = self.plain_number(start) else { return self.any_number(start, builder) };
-        builder.number(number);
+    pub(super) fn number(
+        &self,
+        kernel: impl Kernel,
+        start: usize,
+        stack: &mut Stack<'_, '_>,
+    ) -> Result<usize, Error> {
+        let Some((number, end)) = self.plain_number(kernel, start) else {
+            cold_path();
+            return self.any_number(start, stack);
+        };
+        stack.push_number(number)?;
         Ok(end)
     }
 
     /// Every other number, and every fault.
     #[inline(never)]
-    fn any_number(&self, start: usize, builder: &mut Builder<'_, '_>) -> Result<usize, Error> {
+    fn any_number(&self, start: usize, stack: &mut Stack<'_, '_>) -> Result<usize, Error> {
         let rest = &self.text[start..];
-        let Some(len) = json_number_len(rest.as_bytes()) else { return self.no_number(start, builder) };
+        let Some(len) = json_number_len(rest.as_bytes()) else { return self.no_number(start, stack) };
         let (number, end) = (&rest[..len], start + len);
         if WRIT && self.byte(end) == b'd' {
-            return builder.decimal(number).map(|()| end + 1);
+            return Ok(stack.push_decimal(number).map(|()| end + 1)?);
         }
         let scalar = if number == "-0" || number.bytes().any(|byte| matches!(byte, b'.' | b'e' | b'E')) {
             number.parse().ok().filter(|&float| stands_for(float, number)).map(Scalar::Float)
@@ -161,18 +221,18 @@ impl<const WRIT: bool> Parser<'_, WRIT> {
             number.parse().map(Scalar::Int).or_else(|_| number.parse().map(Scalar::Uint)).ok()
         };
         match scalar {
-            Some(scalar) => builder.number(scalar),
-            None => builder.decimal(number)?,
+            Some(scalar) => stack.push_number(scalar)?,
+            None => stack.push_decimal(number)?,
         }
         Ok(end)
     }
 
     #[cold]
-    fn no_number(&self, start: usize, builder: &mut Builder<'_, '_>) -> Result<usize, Error> {
+    fn no_number(&self, start: usize, stack: &mut Stack<'_, '_>) -> Result<usize, Error> {
         match self.text[start..].trim_start_matches('-').as_bytes() {
             _ if self.byte(start) == b'/' => Err(self.unexpected(start, "a value")),
             [b'.', ..] => Err(self.fault(start, "a number needs a digit before its point")),
-            [b'i' | b'I', ..] if WRIT => self.writ_value(start, builder),
+            [b'i' | b'I', ..] if WRIT => self.writ_value(start, stack),
             [b'I', ..] => Err(self.unexpected(start + 1, "a digit")),
             [b'0', b'0'..=b'9', ..] => Err(self.fault(start, "a number cannot start with a needless 0")),
             _ => Err(self.fault(start, "this number lacks a digit after its sign, point or exponent")),

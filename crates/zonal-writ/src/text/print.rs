@@ -10,8 +10,8 @@ use crate::depth::deeper;
 use crate::document::Document;
 use crate::error::{Error, ErrorKind};
 use crate::graph::Expansion;
-use crate::number::Element;
-use crate::raw::{Array, Kind, Map, Value, Writ, append};
+use crate::number::{Element, short_integer};
+use crate::raw::{Array, Kind, Map, Portable, Run, Value, Writ, append, append_ascii};
 
 /// How a value is written.
 ///
@@ -124,7 +124,7 @@ impl<'a, const WRIT: bool, const INDENTED: bool> Printer<'a, WRIT, INDENTED> {
         }
         match value.kind() {
             Kind::Str(text) => self.string(text, "\""),
-            Kind::Int(int) => self.put(itoa::Buffer::new().format(int)),
+            Kind::Int(int) => self.integer(int),
             Kind::Float(float) if float.is_finite() => self.put(zmij::Buffer::new().format_finite(float)),
             Kind::Null => self.put("null"),
             Kind::Bool(true) => self.put("true"),
@@ -134,6 +134,14 @@ impl<'a, const WRIT: bool, const INDENTED: bool> Printer<'a, WRIT, INDENTED> {
             _ => self.rare(value)?,
         }
         Ok(())
+    }
+
+    #[inline(always)]
+    fn integer(&mut self, int: i64) {
+        match short_integer(int) {
+            Some((text, len)) => append_ascii(&mut self.out, text, len),
+            None => self.put(itoa::Buffer::new().format(int)),
+        }
     }
 
     /// Writes the label of a shared node, and tells whether that is all.
@@ -187,7 +195,7 @@ impl<'a, const WRIT: bool, const INDENTED: bool> Printer<'a, WRIT, INDENTED> {
     fn escaped(&mut self, mut text: &str) {
         self.out.push('"');
         loop {
-            let (plain, rest) = text.split_at(next_special(text.as_bytes(), 0));
+            let (plain, rest) = text.split_at(next_special(Portable, text.as_bytes(), 0));
             self.put(plain);
             let Some(&special) = rest.as_bytes().first() else { return };
             match b"\"\\\n\r\t\x08\x0c".iter().position(|&named| named == special) {
@@ -221,6 +229,9 @@ impl<'a, const WRIT: bool, const INDENTED: bool> Printer<'a, WRIT, INDENTED> {
     #[inline(never)]
     fn array(&mut self, value: &Value, depth: usize) -> Result<(), Error> {
         let Kind::Array(array) = value.kind() else { return Ok(()) };
+        if !WRIT && !INDENTED && array.run.width() != 0 {
+            return self.matrix(array);
+        }
         let typed = array.element().filter(|_| WRIT && array.is_typed());
         if let Some(element) = typed {
             append(&mut self.out, "<", element.name(), ">");
@@ -238,6 +249,30 @@ impl<'a, const WRIT: bool, const INDENTED: bool> Printer<'a, WRIT, INDENTED> {
         }
         if lines {
             self.new_line(depth - 1);
+        }
+        self.out.push(']');
+        Ok(())
+    }
+
+    /// Writes a matrix as compact JSON. Its rows are too short to be worth a call each.
+    #[inline(never)]
+    fn matrix(&mut self, rows: Array<'_>) -> Result<(), Error> {
+        self.out.push('[');
+        for (index, row) in rows.iter().enumerate() {
+            self.separate(index, false, 0)?;
+            let (numbers, mut column) = (row.as_run().unwrap_or(Run::EMPTY), 0);
+            while let Some(number) = numbers.get(column) {
+                self.out.push(if column == 0 { '[' } else { ',' });
+                match number.kind() {
+                    Kind::Int(int) => self.integer(int),
+                    Kind::Float(float) if float.is_finite() => {
+                        self.put(zmij::Buffer::new().format_finite(float))
+                    }
+                    _ => self.rare(number)?,
+                }
+                column += 1;
+            }
+            self.out.push(']');
         }
         self.out.push(']');
         Ok(())

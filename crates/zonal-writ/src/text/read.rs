@@ -125,18 +125,19 @@ impl Builder<'_, '_> {
         progress: &mut dyn FnMut(f64),
     ) -> Result<(), Error> {
         match syntax {
-            Syntax::Json => Parser::<false>::new(text, progress).whole(self),
+            Syntax::Json => self.lend(|parts, rows| Parser::<false>::new(text, progress).whole(parts, rows)),
             Syntax::JsonLines => {
                 self.begin_array();
-                Parser::<false>::new(text, progress).lines(self).map(|()| self.end_array())
+                self.lend(|parts, rows| Parser::<false>::new(text, progress).lines(parts, rows))
+                    .map(|()| self.end_array())
             }
-            Syntax::Writ => Parser::<true>::new(text, progress).whole(self),
+            Syntax::Writ => self.lend(|parts, rows| Parser::<true>::new(text, progress).whole(parts, rows)),
         }
     }
 
     /// Adds the values of JSON Lines to the open array.
     pub(crate) fn parse_lines(&mut self, text: &str) -> Result<(), Error> {
-        Parser::<false>::new(text, &mut |_| {}).lines(self)
+        self.lend(|parts, rows| Parser::<false>::new(text, &mut |_| {}).lines(parts, rows))
     }
 }
 

@@ -1,6 +1,8 @@
-//! Searches through text, 16 bytes at a time.
+//! Searches through text, many bytes at a time.
 
 use wide::u8x16;
+
+use crate::raw::{Kernel, WINDOW};
 
 /// A bit for each quote, backslash or control character.
 #[inline(always)]
@@ -12,13 +14,13 @@ fn specials(chunk: [u8; 16]) -> u32 {
 
 /// The first position from `at` on of a byte that a JSON string must escape, or else the end.
 #[inline(always)]
-pub(super) fn next_special(bytes: &[u8], mut at: usize) -> usize {
-    while let Some(&chunk) = bytes[at..].first_chunk() {
-        let found = specials(chunk);
+pub(super) fn next_special(kernel: impl Kernel, bytes: &[u8], mut at: usize) -> usize {
+    while let Some(window) = bytes[at..].first_chunk() {
+        let found = kernel.controls_or(window, [b'"', b'\\']);
         if found != 0 {
             return at + found.trailing_zeros() as usize;
         }
-        at += 16;
+        at += WINDOW;
     }
     at + bytes[at..].iter().take_while(|byte| !matches!(byte, ..0x20 | b'"' | b'\\')).count()
 }
@@ -43,14 +45,13 @@ pub(super) fn is_space(byte: u8) -> bool {
 
 /// The first position from `at` on that is not white space, or else the end.
 #[inline(always)]
-pub(super) fn skip_space(bytes: &[u8], mut at: usize) -> usize {
-    while let Some(&chunk) = bytes[at..].first_chunk::<16>() {
-        let is = |space: u8| u8x16::from(chunk).simd_eq(u8x16::splat(space));
-        let run = (is(b' ') | is(b'\n') | is(b'\r') | is(b'\t')).to_bitmask().trailing_ones() as usize;
-        if run < 16 {
-            return at + run;
+pub(super) fn skip_space(kernel: impl Kernel, bytes: &[u8], mut at: usize) -> usize {
+    while let Some(window) = bytes[at..].first_chunk() {
+        let others = !kernel.among(window, *b" \n\r\t");
+        if others != 0 {
+            return at + others.trailing_zeros() as usize;
         }
-        at += 16;
+        at += WINDOW;
     }
     at + bytes[at..].iter().take_while(|&&byte| is_space(byte)).count()
 }

@@ -5,10 +5,9 @@ use zonal::raw::try_push;
 
 use super::parse::Parser;
 use super::scan::skip_space;
-use crate::build::Builder;
 use crate::error::Error;
 use crate::number::{Element, Scalar, json_number_len};
-use crate::raw::{TYPED, make_room};
+use crate::raw::{Portable, Stack, TYPED, TextSink, make_room};
 
 const SPECIAL_FLOATS: [(&str, f64); 6] = [
     ("inf", f64::INFINITY),
@@ -36,7 +35,7 @@ pub(super) fn is_bare(key: &str) -> bool {
         && key.starts_with(|first: char| !first.is_ascii_digit() && first != '-')
 }
 
-impl<const WRIT: bool> Parser<'_, WRIT> {
+impl<const WRIT: bool> Parser<'_, '_, WRIT> {
     /// Skips the comments and white space from a slash on.
     pub(super) fn skip_comments(&self, mut at: usize) -> Result<usize, Error> {
         loop {
@@ -48,30 +47,30 @@ impl<const WRIT: bool> Parser<'_, WRIT> {
             } else {
                 return Ok(at);
             };
-            at = skip_space(self.text.as_bytes(), at + len);
+            at = skip_space(Portable, self.text.as_bytes(), at + len);
         }
     }
 
-    pub(super) fn bare_key(&self, at: usize, builder: &mut Builder<'_, '_>) -> Result<usize, Error> {
+    pub(super) fn bare_key(&self, at: usize, keys: &mut impl TextSink) -> Result<usize, Error> {
         let key = word(&self.text[at..]);
         if key.is_empty() {
             return Err(self.unexpected(at, "a key"));
         }
-        builder.key(key);
+        keys.push_str(key)?;
         Ok(at + key.len())
     }
 
-    /// Parses `&name`, which begins a shared node.
-    pub(super) fn label(&mut self, at: usize, builder: &mut Builder<'_, '_>) -> Result<usize, Error> {
+    /// Parses `&name`, which begins the shared node of `label`.
+    pub(super) fn label(&mut self, at: usize, label: usize) -> Result<usize, Error> {
         let name = word(&self.text[at + 1..]);
         if name.is_empty() {
             return Err(self.unexpected(at + 1, "the name of a label"));
         }
         self.labels.try_reserve(1).map_err(|_| PlaceError::OutOfMemory)?;
-        if self.labels.insert(name, builder.begin_shared()).is_some() {
+        if self.labels.insert(name, label).is_some() {
             return Err(self.fault(at, format_args!("the label `{name}` is already taken")));
         }
-        match self.token(at + 1 + name.len())? {
+        match self.token(Portable, at + 1 + name.len())? {
             (b'&' | b'*', next) => {
                 Err(self.fault(next, "a label stands before a value, not before another label"))
             }
@@ -80,33 +79,33 @@ impl<const WRIT: bool> Parser<'_, WRIT> {
     }
 
     /// Parses a value that JSON does not have.
-    pub(super) fn writ_value(&self, at: usize, builder: &mut Builder<'_, '_>) -> Result<usize, Error> {
+    pub(super) fn writ_value(&self, at: usize, stack: &mut Stack<'_, '_>) -> Result<usize, Error> {
         let rest = &self.text[at..];
         if let Some(name) = rest.strip_prefix('*').map(word) {
             let unknown = || self.fault(at, format_args!("no label `&{name}` stands before this"));
-            builder.reference(*self.labels.get(name).ok_or_else(unknown)?);
+            stack.push_label(*self.labels.get(name).ok_or_else(unknown)?)?;
             Ok(at + 1 + name.len())
         } else if rest.starts_with("x\"") {
-            self.bytes(at + 2, builder)
+            self.bytes(at + 2, stack)
         } else if rest.starts_with('<') {
-            self.typed_array(at + 1, builder)
+            self.typed_array(at + 1, stack)
         } else if let Some((float, len)) = special_float(rest) {
-            builder.float(float);
+            stack.push_number(Scalar::Float(float))?;
             Ok(at + len)
         } else {
             Err(self.unexpected(at, "a value"))
         }
     }
 
-    fn bytes(&self, mut at: usize, builder: &mut Builder<'_, '_>) -> Result<usize, Error> {
+    fn bytes(&self, mut at: usize, stack: &mut Stack<'_, '_>) -> Result<usize, Error> {
         let digit = |at: usize| {
             char::from(self.byte(at)).to_digit(16).ok_or_else(|| self.unexpected(at, "a hex digit"))
         };
         let mut bytes = Vec::new();
         loop {
-            at = skip_space(self.text.as_bytes(), at);
+            at = skip_space(Portable, self.text.as_bytes(), at);
             if self.byte(at) == b'"' {
-                builder.bytes(&bytes);
+                stack.push_bytes(&bytes)?;
                 return Ok(at + 1);
             }
             try_push(&mut bytes, (digit(at)? << 4 | digit(at + 1)?) as u8)?;
@@ -115,7 +114,7 @@ impl<const WRIT: bool> Parser<'_, WRIT> {
     }
 
     fn expect(&self, at: usize, wanted: u8) -> Result<usize, Error> {
-        let (byte, at) = self.token(at)?;
+        let (byte, at) = self.token(Portable, at)?;
         if byte == wanted {
             Ok(at + 1)
         } else {
@@ -123,24 +122,25 @@ impl<const WRIT: bool> Parser<'_, WRIT> {
         }
     }
 
-    fn typed_array(&self, at: usize, builder: &mut Builder<'_, '_>) -> Result<usize, Error> {
+    fn typed_array(&self, at: usize, stack: &mut Stack<'_, '_>) -> Result<usize, Error> {
         let name = word(&self.text[at..]);
         let Some(element) = Element::ALL.into_iter().find(|element| element.name() == name) else {
             return Err(self.fault(at, "expected one of u8, i8, u16, i16, u32, i32, u64, i64, f32 and f64"));
         };
-        let (mut byte, mut at) = self.token(self.expect(self.expect(at + name.len(), b'>')?, b'[')?)?;
+        let (mut byte, mut at) =
+            self.token(Portable, self.expect(self.expect(at + name.len(), b'>')?, b'[')?)?;
         let mut bytes = Vec::new();
         while byte != b']' {
             let (number, end) = self.typed_number(at, element)?;
             make_room(&mut bytes, element.size())?;
             bytes.extend_from_slice(&element.bits(number).to_le_bytes()[..element.size()]);
-            (byte, at) = match self.token(end)? {
-                (b',', comma) => self.token(comma + 1)?,
+            (byte, at) = match self.token(Portable, end)? {
+                (b',', comma) => self.token(Portable, comma + 1)?,
                 (b']', end) => (b']', end),
                 (_, at) => return Err(self.unexpected(at, "`,` or `]`")),
             };
         }
-        builder.packed(element, TYPED, &bytes);
+        stack.push_packed(element, TYPED, &bytes)?;
         Ok(at + 1)
     }
 

@@ -2,6 +2,7 @@
 
 mod edits;
 mod graphs;
+mod guesses;
 mod images;
 mod json;
 mod large;

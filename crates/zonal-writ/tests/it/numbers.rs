@@ -8,7 +8,7 @@ use crate::{json, reopened, text};
 /// The float that `number` is parsed to, or `None` if it keeps its digits. Near the end of a text the parser takes
 /// another path, which must agree.
 fn parsed(number: &str) -> Option<f64> {
-    let (doc, at_end) = (json(&format!("{number}        ")), json(number));
+    let (doc, at_end) = (json(&format!("{number}{:32}", "")), json(number));
     assert!(
         doc == at_end && text(&doc.to_string()) == doc && json(&doc.to_json().unwrap()) == doc,
         "{number}"
@@ -46,7 +46,7 @@ fn numbers_that_a_float_would_change_come_back_exactly() {
         "100000000000000000000",
     ];
     for number in exact {
-        let doc = reopened(&json(&format!("{number}        ")));
+        let doc = reopened(&json(&format!("{number}{:32}", "")));
         assert_eq!((doc.as_decimal(), &*doc.to_json().unwrap()), (Some(number), number));
     }
     assert!(matches!(json("18446744073709551615").kind(), Kind::Uint(u64::MAX)));

@@ -25,7 +25,8 @@ pub const TAIL_HEADER: usize = 8;
 /// region numbers objects itself.
 pub const SHARED_HEADER: usize = 8;
 
-pub(crate) const SHORT_HEADER: usize = 2;
+/// The bytes before the text in the block of a short string.
+pub const SHORT_HEADER: usize = 2;
 pub(crate) const LONG_HEADER: usize = 8;
 const LONGEST_SHORT: usize = 127 * 8 - SHORT_HEADER;
 

@@ -12,7 +12,7 @@ mod model;
 mod walks;
 mod zones;
 
-pub use crate::format::codec::{LIST_HEADER, SHARED_HEADER, block_size};
+pub use crate::format::codec::{LIST_HEADER, SHARED_HEADER, SHORT_HEADER, block_size};
 pub use blocks::bytes::{copy_bytes, little_endian, same_bytes};
 pub use blocks::list::List;
 pub use blocks::text::{text_block, text_in};

@@ -1,5 +1,6 @@
 //! A hash map, and the types that its methods return.
 
+mod distinct;
 mod edit;
 mod entry;
 mod reindex;

@@ -22,6 +22,9 @@ const SLOTS: usize = 8;
 /// The slots of a group that may be in use, on average.
 const LOAD: usize = 6;
 
+/// Chance explains a run of this many full groups in an index of any size.
+const LONGEST_CHANCE_RUN: usize = 32;
+
 /// The size of the smallest index.
 pub(super) const SMALLEST: usize = HEAD + GROUP;
 
@@ -264,7 +267,7 @@ impl<B: Deref<Target = [u8]>> Table<B> {
         let is_full = |group: &&Group| empty_slots(group) == 0;
         let run = after.iter().chain(before).take_while(is_full).count()
             + before.iter().rev().chain(after.iter().rev()).take_while(is_full).count();
-        run > 32 && run > 32 + groups.len().isqrt()
+        run > LONGEST_CHANCE_RUN && run > LONGEST_CHANCE_RUN + groups.len().isqrt()
     }
 
     /// Whether the index has the form above, with one slot in use for each of `len` entries, and positions that add
@@ -347,6 +350,45 @@ impl Table<&mut [u8]> {
         self.0[SEED].copy_from_slice(&seed.to_le_bytes());
         self.set_room(self.capacity());
         self.set_reseed_floor(reseed_floor);
+    }
+
+    /// Makes zeros an index of these hashes, under the seed 0, given that it is [large enough](size_for). It gives up
+    /// with `false` if the keys at two positions `are_equal`, or if the index may be crowded.
+    #[inline]
+    pub(super) fn fill_distinct(&mut self, hashes: &[u64], are_equal: impl Fn(usize, usize) -> bool) -> bool {
+        self.set_room(self.capacity() - hashes.len());
+        let groups: &mut [Group] = self.0[HEAD..].as_chunks_mut().0;
+        for (new, &hash) in hashes.iter().enumerate() {
+            let (mut index, mut probes) = (home_among(groups.len(), hash), 0);
+            loop {
+                let group = &mut groups[index];
+                let mut candidates = candidates(group, hash);
+                while candidates != 0 {
+                    let old = position(group, candidates.trailing_zeros() as usize / 8);
+                    if hashes[old] == hash && are_equal(old, new) {
+                        return false;
+                    }
+                    candidates &= candidates - 1;
+                }
+                let empty = !controls(group) & HIGH_BITS;
+                if empty != 0 {
+                    // The control bytes are written as they are read, all at once, so that the next read need not wait.
+                    let slot = empty.trailing_zeros() as usize / 8;
+                    let controls = controls(group) | u64::from(control_for(hash)) << (8 * slot);
+                    group.as_chunks_mut().0[0] = controls.to_le_bytes();
+                    group.as_chunks_mut().0[2 + slot] = (new as u32).to_le_bytes();
+                    break;
+                } else if probes == LONGEST_CHANCE_RUN {
+                    return false;
+                }
+                (index, probes) = (if index + 1 == groups.len() { 0 } else { index + 1 }, probes + 1);
+            }
+        }
+        let grown = |run: usize, group: &Group| (run + 1) * usize::from(empty_slots(group) == 0);
+        groups
+            .iter()
+            .try_fold(0, |run, group| (run <= LONGEST_CHANCE_RUN).then(|| grown(run, group)))
+            .is_some()
     }
 
     /// Erases the positions that are gone, and closes the gaps between the others, with no key hashed. Tells whether

@@ -216,6 +216,17 @@ impl Arena {
         Ok(unsafe { NonNull::new_unchecked(pointer(block)) })
     }
 
+    /// Takes `size` bytes, which is at most `room`, if the last segment has that room.
+    #[inline(always)]
+    pub(super) fn alloc_within(&mut self, size: usize, room: usize) -> Option<*mut u8> {
+        let block = self.cursor;
+        (room <= self.end - block).then(|| {
+            self.cursor += size;
+            unpoison(block, room);
+            pointer(block)
+        })
+    }
+
     /// # Safety
     ///
     /// As for [`Discipline::resize`](crate::Discipline::resize).

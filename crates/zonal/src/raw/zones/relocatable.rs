@@ -5,7 +5,7 @@ use core::ptr::NonNull;
 
 use crate::PlaceError;
 use crate::error::or_panic;
-use crate::raw::{Arena, Discipline, Memory, Place, Region, Root, Viewable, Zone};
+use crate::raw::{Arena, Discipline, Memory, Place, Region, Root, Scope, Viewable, Zone};
 
 /// The default discipline: 64-bit self-relative pointers in an [`Arena`]. Objects have no
 /// destructors; the zone is freed in one shot, and its bytes mean the same at any address.
@@ -158,5 +158,30 @@ impl<T: Root<Discipline = Relocatable>> Zone<T> {
     #[track_caller]
     pub fn reset(self, root: impl for<'z> Place<'z, T, Relocatable>) -> Zone<T> {
         or_panic(Zone::try_build_in(self.into_arena(), |slot| slot.put(root)))
+    }
+}
+
+impl Scope<'_, Relocatable> {
+    /// An uninitialized block of `size` bytes, if `room` bytes from its start on are free without asking the system.
+    /// Until the next allocation the caller may write to the rest of those, if it leaves zeros there. It can so fill
+    /// blocks of any small size with the same few instructions.
+    ///
+    /// ```
+    /// use zonal::{InScope, Zone};
+    ///
+    /// Zone::<u64>::new(7).edit(|root| {
+    ///     // SAFETY: both sizes are multiples of 8, and within the room.
+    ///     let (empty, next) = unsafe { (root.scope().alloc_within(0, 32), root.scope().alloc_within(8, 32)) };
+    ///     assert!(empty.is_some() && empty == next);
+    /// });
+    /// ```
+    ///
+    /// # Safety
+    ///
+    /// `size` is a multiple of 8, or 0, and at most `room`.
+    #[inline(always)]
+    pub unsafe fn alloc_within(&self, size: usize, room: usize) -> Option<*mut u8> {
+        // SAFETY: nothing else borrows the context.
+        unsafe { (*self.context()).alloc_within(size, room) }
     }
 }
