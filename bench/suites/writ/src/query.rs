@@ -12,9 +12,10 @@ use zonal_writ::Document;
 const METRICS: [&str; 2] = ["query-one", "query-group"];
 
 /// For each metric, a filter on browser-compat. Its records are the web's features, which lie at any depth.
+/// Some have no status, and jaq 2 refuses a key of null.
 const ON_COMPAT: [&str; 2] = [
     ".css.properties.color.__compat.mdn_url",
-    "[.. | objects | .__compat // empty | select(.status.deprecated | not)]
+    "[.. | objects | .__compat // empty | select((.status // {}).deprecated | not)]
      | group_by(.source_file) | map({file: .[0].source_file, features: length})",
 ];
 

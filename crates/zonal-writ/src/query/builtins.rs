@@ -1,8 +1,11 @@
 //! The builtins that jaq leaves to a type of value, and those of jq's that it lacks or defines otherwise.
 
+use std::collections::BTreeMap;
+
+use jaq_core::box_iter::box_once;
 use jaq_core::load::parse::Def;
 use jaq_core::native::{Filter, Fun, bome, run, unary, v};
-use jaq_core::{Cv, RunPtr, ValT, ValXs};
+use jaq_core::{Bind, Cv, Native, RunPtr, ValT, ValX, ValXs};
 
 use super::host::Types;
 use super::patterns::{Listing, Search};
@@ -11,7 +14,7 @@ use crate::document::Document;
 
 /// All builtins: those that are written in jq's language, and those that are written in Rust.
 pub(super) fn all() -> (Vec<Def<&'static str>>, Vec<Fun<Types>>) {
-    let ours = natives();
+    let ours: Vec<_> = natives().into_iter().map(run::<Types>).chain([empty()]).collect();
     let is_ours =
         |name: &str, arity: usize| ours.iter().any(|native| native.0 == name && native.1.len() == arity);
     let mut definitions: Vec<_> =
@@ -21,18 +24,37 @@ pub(super) fn all() -> (Vec<Def<&'static str>>, Vec<Fun<Types>>) {
     definitions.extend(later.expect("the builtins are well formed"));
     let theirs = jaq_core::funs().chain(jaq_std::funs()).filter(|native| !is_ours(native.0, native.1.len()));
     let mut natives: Vec<_> = theirs.collect();
-    natives.extend(ours.into_iter().map(run::<Types>));
+    natives.extend(ours);
     (definitions, natives)
+}
+
+/// `select` ends in this, so it also stands in paths, where it names none, and in updates, where it changes nothing.
+fn empty() -> Fun<Types> {
+    let native = Native::<Types>::new(|_| nothing())
+        .with_paths(|_| Box::new(std::iter::empty()))
+        .with_update(|(_, input), _| box_once(Ok(input)));
+    ("empty", v(0), native)
 }
 
 fn natives() -> Vec<Filter<RunPtr<Types>>> {
     vec![
+        // jaq derives these, and `empty`, from values that it makes at each use: its `null` is `[][0]`.
+        ("null", v(0), |_| bome(Ok(Val::Null))),
+        ("true", v(0), |_| bome(Ok(true.into()))),
+        ("false", v(0), |_| bome(Ok(false.into()))),
+        ("not", v(0), |(_, input)| bome(Ok((!input.as_bool()).into()))),
+        ("isboolean", v(0), |(_, input)| bome(Ok(matches!(input, Val::Bool(_)).into()))),
+        ("isnumber", v(0), |(_, input)| bome(Ok(matches!(input, Val::Number(_)).into()))),
+        ("isstring", v(0), |(_, input)| bome(Ok(matches!(input, Val::Text(_)).into()))),
+        ("isarray", v(0), |(_, input)| bome(Ok(matches!(input, Val::Array(_)).into()))),
+        ("isobject", v(0), |(_, input)| bome(Ok(matches!(input, Val::Object(_)).into()))),
         ("type", v(0), |(_, input)| bome(Ok(input.type_name().into()))),
         ("length", v(0), |(_, input)| bome(input.length())),
         ("has", v(1), |call| unary(call, |input, step| input.has(&step).map(Val::from))),
         ("contains", v(1), |call| unary(call, contains)),
         ("indices", v(1), |call| unary(call, |input, wanted| input.indices(&wanted))),
         ("delpaths", v(1), |call| unary(call, |input, paths| input.without(&paths))),
+        ("group_by", [Bind::Fun(())].into(), |call| box_once(group_by(call))),
         ("nan", v(0), |_| bome(Ok(f64::NAN.into()))),
         ("infinite", v(0), |_| bome(Ok(f64::INFINITY.into()))),
         ("isnan", v(0), |(_, input)| bome(Ok(input.is_nan().into()))),
@@ -66,6 +88,18 @@ fn natives() -> Vec<Filter<RunPtr<Types>>> {
             nothing()
         }),
     ]
+}
+
+/// jaq's own sorts all the elements with their keys. This keeps only one key for each group, and sorts only those.
+fn group_by((mut context, input): Cv<'_, Types>) -> ValX<'_, Val> {
+    let (key_of, context) = context.pop_fun();
+    let Val::Array(elements) = input else { return Err(Failure::typ(input, "array").into()) };
+    let mut groups: BTreeMap<Vec<Val>, Vec<Val>> = BTreeMap::new();
+    for element in elements.iter() {
+        let key = key_of.run((context.clone(), element.clone())).collect::<Result<_, _>>()?;
+        groups.entry(key).or_insert_with(|| Vec::with_capacity(1)).push(element);
+    }
+    Ok(groups.into_values().map(Val::from).collect())
 }
 
 fn search((mut context, input): Cv<'_, Types>) -> Result<Search, Failure> {

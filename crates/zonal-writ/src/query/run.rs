@@ -71,8 +71,16 @@ pub enum Event<'a> {
 }
 
 impl Query {
-    /// Compiles a filter. It fails if the filter breaks jq's syntax, names something that is not defined, or is longer
-    /// than 256 KiB. The type has an example.
+    /// Compiles a filter.
+    ///
+    /// ```
+    /// let error = zonal_writ::Query::new(".users | lenght").unwrap_err();
+    /// assert_eq!(error.line_and_column(), Some((1, 10)));
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// If the filter breaks jq's syntax, names something that is not defined, or is longer than 256 KiB.
     pub fn new(filter: &str) -> Result<Query, Error> {
         Query::with_variables(filter, [])
     }
@@ -86,6 +94,10 @@ impl Query {
     /// assert_eq!(above.run(&writ!([1, 2, 3]))?, [writ!([2, 3])]);
     /// # Ok::<(), zonal_writ::Error>(())
     /// ```
+    ///
+    /// # Errors
+    ///
+    /// As for [`new`](Self::new).
     pub fn with_variables<'n>(
         filter: &str,
         variables: impl IntoIterator<Item = (&'n str, Document)>,
@@ -96,8 +108,19 @@ impl Query {
         Ok(Query { text: filter.into(), filter: compile(filter, &names)?, variables })
     }
 
-    /// All the results for one input. It fails if the input cannot be read, at the first error that the filter does
-    /// not catch, and if the filter halts with a status other than 0. The type has an example.
+    /// All the results for one input.
+    ///
+    /// ```
+    /// use zonal_writ::{Query, writ};
+    ///
+    /// assert_eq!(Query::new(".[] * 2")?.run(&writ!([1, 2]))?, [2, 4]);
+    /// # Ok::<(), zonal_writ::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// If the input cannot be read, at the first error that the filter does not catch, and if the filter halts with a
+    /// status other than 0.
     pub fn run(&self, input: impl Into<Input>) -> Result<Vec<Document>, Error> {
         let mut outputs = Vec::new();
         self.stream(Start::EachInput, [Ok(input.into())], |event| match event {
@@ -114,8 +137,7 @@ impl Query {
         Ok(outputs)
     }
 
-    /// Runs the filter as jq does on a stream of inputs, and passes on each result as soon as it is known. It stops
-    /// and fails at the first error of `inputs` or of `listen`, at damage in an image, and at endless recursion.
+    /// Runs the filter as jq does on a stream of inputs, and passes on each result as soon as it is known.
     ///
     /// ```
     /// use zonal_writ::{Event, Query, Start, writ};
@@ -128,6 +150,10 @@ impl Query {
     /// assert_eq!(seen, [Some(2), None, Some(4)]);
     /// # Ok::<(), zonal_writ::Error>(())
     /// ```
+    ///
+    /// # Errors
+    ///
+    /// It stops at the first error of `inputs` or of `listen`, at damage in an image, and at endless recursion.
     pub fn stream(
         &self,
         start: Start,
