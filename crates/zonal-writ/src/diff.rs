@@ -20,8 +20,6 @@ impl Value {
     /// [`Document::patch`]. Arrays are aligned as the lines of a text are, so an element that was inserted or removed
     /// is one operation. A shared node that differs is replaced whole, since an edit within it would show elsewhere.
     ///
-    /// It fails if memory runs out, or if `other` is absent.
-    ///
     /// ```
     /// use zonal_writ::writ;
     ///
@@ -32,6 +30,10 @@ impl Value {
     /// assert_eq!(old, new);
     /// # Ok::<(), zonal_writ::Error>(())
     /// ```
+    ///
+    /// # Errors
+    ///
+    /// If memory runs out, or if `other` is absent.
     pub fn diff(&self, other: &Value) -> Result<Document, Error> {
         Document::build(|builder| {
             builder.begin_array();

@@ -468,7 +468,7 @@ impl Document {
     }
 
     /// Like [`set`](Self::set), but makes the parents that are missing or null. Each is a map, or an array if the step
-    /// into it is `-`. It fails if a parent is a value of another kind, or an index is past its array's end.
+    /// into it is `-`.
     ///
     /// ```
     /// let mut doc = zonal_writ::writ!({});
@@ -476,6 +476,10 @@ impl Document {
     /// assert_eq!(doc.to_json()?, r#"{"years":{"2024":{"tags":["leap"]}}}"#);
     /// # Ok::<(), zonal_writ::Error>(())
     /// ```
+    ///
+    /// # Errors
+    ///
+    /// If a parent is a value of another kind, or an index is past its array's end.
     pub fn set_with_parents(&mut self, path: impl Path, value: impl ToWrit) -> Result<(), Error> {
         self.edit(|root| root.set_with_parents_at(path, value))
     }
@@ -525,6 +529,10 @@ impl Document {
     /// assert_eq!(doc.to_json()?, r#"{"sizes":[1,2,3]}"#);
     /// # Ok::<(), zonal_writ::Error>(())
     /// ```
+    ///
+    /// # Errors
+    ///
+    /// If there is no array at `path`, and as for [`push`](Self::push).
     pub fn extend(&mut self, path: impl Path, values: impl IntoIterator<Item: ToWrit>) -> Result<(), Error> {
         self.transact(|root| root.extend_at(path, values))
     }
@@ -566,8 +574,8 @@ impl Document {
         self.edit(|root| root.merge_at(path, patch))
     }
 
-    /// Applies a JSON Patch (RFC 6902): all of its operations, or after an error none. It fails if the patch is
-    /// malformed, a path leads nowhere or a `test` does not hold. A `test` compares numbers by value, so 1 is 1.0.
+    /// Applies a JSON Patch (RFC 6902): all of its operations, or after an error none. A `test` compares numbers by
+    /// value, so 1 is 1.0.
     ///
     /// ```
     /// use zonal_writ::writ;
@@ -582,6 +590,10 @@ impl Document {
     /// assert!(doc.patch(&publish).is_err());
     /// # Ok::<(), zonal_writ::Error>(())
     /// ```
+    ///
+    /// # Errors
+    ///
+    /// If the patch is malformed, a path is missing or a `test` fails. The error names the operation.
     pub fn patch(&mut self, patch: &Value) -> Result<(), Error> {
         self.transact(|root| root.apply_patch(patch))
     }

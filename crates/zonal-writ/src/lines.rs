@@ -35,13 +35,23 @@ pub struct JsonLines<R> {
     skips: bool,
     skipped: u64,
     first_skipped: Option<Error>,
+    /// The fault that ended the last batch, for the next call to give.
+    fault: Option<Error>,
 }
 
 impl<R: Read> JsonLines<R> {
     /// Reads from `source`, which needs no buffer of its own. The type has an example.
     pub fn new(source: R) -> JsonLines<R> {
         let source = Utf8 { source, bytes: Vec::new(), form: Form::Unknown, has_ended: false };
-        JsonLines { source, text: Vec::new(), lines_before: 0, skips: false, skipped: 0, first_skipped: None }
+        JsonLines {
+            source,
+            text: Vec::new(),
+            lines_before: 0,
+            skips: false,
+            skipped: 0,
+            first_skipped: None,
+            fault: None,
+        }
     }
 
     /// Leaves out each line that is not one JSON value by itself, such as a log's last one if it was cut short.
@@ -63,19 +73,30 @@ impl<R: Read> JsonLines<R> {
         self.first_skipped.as_ref().map(|first| (self.skipped, first))
     }
 
-    /// An array of all the remaining values. It fails if reading does, if memory runs out, or at a bad line, which
-    /// the error names. The type has an example.
+    /// An array of all the remaining values.
+    ///
+    /// ```
+    /// let all = zonal_writ::JsonLines::new(&b"1\r\n\r\n[2,\r\n3]"[..]).read_all()?;
+    /// assert_eq!(all.to_json()?, "[1,[2,3]]");
+    /// # Ok::<(), zonal_writ::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// If reading fails, if memory runs out, and at a bad line, which the error names.
     pub fn read_all(&mut self) -> Result<Document, Error> {
-        Document::build(|builder| {
-            builder.begin_array();
-            while self.add_batch(builder)? {}
-            builder.end_array();
+        array_of(|builder| {
+            while let end @ 1.. = self.read_whole_values()? {
+                let added = self.add_batch(end, builder);
+                self.pass_over(end);
+                added?;
+            }
             Ok(())
         })
     }
 
     /// An array of the next values, which are those that have arrived, or `None` at the end of the text. It may be
-    /// empty. It fails as [`read_all`](Self::read_all) does, and then the rest of that batch is passed over.
+    /// empty.
     ///
     /// ```
     /// let (mut lines, mut sum) = (zonal_writ::JsonLines::new(&b"1\n2\n3"[..]), 0);
@@ -85,48 +106,50 @@ impl<R: Read> JsonLines<R> {
     /// assert_eq!(sum, 6);
     /// # Ok::<(), zonal_writ::Error>(())
     /// ```
+    ///
+    /// # Errors
+    ///
+    /// As for [`read_all`](Self::read_all). All the values before a bad line are given first, and some of those after
+    /// it may be passed over.
     pub fn read_batch(&mut self) -> Result<Option<Document>, Error> {
-        let mut has_batch = false;
-        let batch = Document::build(|builder| {
-            builder.begin_array();
-            has_batch = self.add_batch(builder)?;
-            builder.end_array();
-            Ok(())
-        })?;
-        Ok(has_batch.then_some(batch))
+        let end @ 1.. = self.read_whole_values()? else { return Ok(None) };
+        let batch = array_of(|builder| self.add_batch(end, builder)).or_else(|fault| {
+            let good = values_before_fault(&self.text[..end])?;
+            self.fault = Some(fault);
+            Ok(good)
+        });
+        self.pass_over(end);
+        batch.map(Some)
     }
 
-    /// Adds the next values to an open array, and tells whether there was any text left.
-    fn add_batch(&mut self, builder: &mut Builder<'_, '_>) -> Result<bool, Error> {
-        let end = self.read_whole_values()?;
+    /// Adds the values in the text up to `end` to an open array.
+    fn add_batch(&mut self, end: usize, builder: &mut Builder<'_, '_>) -> Result<(), Error> {
         let batch = &self.text[..end];
-        let mut outcome = Ok(());
         // A builder cannot take back half a value, so what may be skipped is tried on its own first.
         if !self.skips || parsed_alone(batch).is_ok() && is_one_value_a_line(batch) {
-            outcome = add(batch, builder).map_err(|error| error.after_lines(self.lines_before));
-        } else {
-            for (index, line) in lines_of(batch).enumerate() {
-                match parsed_alone(line) {
-                    Ok(_) => outcome = add(line, builder),
-                    Err(error) if matches!(error.kind(), ErrorKind::Zone(_)) => outcome = Err(error),
-                    Err(error) => {
-                        self.skipped += 1;
-                        self.first_skipped
-                            .get_or_insert_with(|| error.after_lines(self.lines_before + index));
-                    }
-                }
-                if outcome.is_err() {
-                    break;
+            return add(batch, builder).map_err(|error| error.after_lines(self.lines_before));
+        }
+        for (index, line) in lines_of(batch).enumerate() {
+            match parsed_alone(line) {
+                Ok(_) => add(line, builder)?,
+                Err(error) if matches!(error.kind(), ErrorKind::Zone(_)) => return Err(error),
+                Err(error) => {
+                    self.skipped += 1;
+                    self.first_skipped.get_or_insert_with(|| error.after_lines(self.lines_before + index));
                 }
             }
         }
-        self.lines_before += lines_of(batch).count();
+        Ok(())
+    }
+
+    fn pass_over(&mut self, end: usize) {
+        self.lines_before += lines_of(&self.text[..end]).count();
         self.text.drain(..end);
-        outcome.map(|()| end != 0)
     }
 
     /// Reads until the text starts with whole values, and returns their end. That is 0 only when nothing is left.
     fn read_whole_values(&mut self) -> Result<usize, Error> {
+        self.fault.take().map_or(Ok(()), Err)?;
         loop {
             let seen = self.text.len();
             if !self.source.read_onto(&mut self.text)? {
@@ -146,6 +169,33 @@ impl<R: Read> JsonLines<R> {
             }
         }
     }
+}
+
+fn array_of(elements: impl FnOnce(&mut Builder<'_, '_>) -> Result<(), Error>) -> Result<Document, Error> {
+    Document::build(|builder| {
+        builder.begin_array();
+        elements(builder).map(|()| builder.end_array())
+    })
+}
+
+/// An array of the values that end before the line of the first fault. A value that was cut short may show only as a
+/// fault in the line after it, so the text is cut back until it parses.
+fn values_before_fault(mut text: &[u8]) -> Result<Document, Error> {
+    loop {
+        let outcome = parsed_alone(text);
+        let Some((line, _)) = outcome.as_ref().err().and_then(Error::line_and_column) else { return outcome };
+        let fault: usize = lines_of(text).take(line - 1).map(<[u8]>::len).sum();
+        let mut starts = (1..text.len().min(fault + 1)).rev().filter(|&at| starts_line(text, at));
+        // The bad line itself may start with anything.
+        let is_cut =
+            |&at: &usize| if at == fault { !continues(&text[..at]) } else { is_between_values(text, at) };
+        text = &text[..starts.find(is_cut).unwrap_or(0)];
+    }
+}
+
+/// Whether the text ends with a separator or an opening bracket.
+fn continues(text: &[u8]) -> bool {
+    text.trim_ascii_end().last().is_some_and(|last| b"[{,:".contains(last))
 }
 
 fn parsed_alone(text: &[u8]) -> Result<Document, Error> {
@@ -183,16 +233,14 @@ fn lines_of(mut text: &[u8]) -> impl Iterator<Item = &[u8]> {
 fn is_between_values(text: &[u8], at: usize) -> bool {
     let (before, after) = text.split_at(at);
     let first = after.iter().find(|byte| !matches!(byte, b' ' | b'\t'));
-    first.is_some_and(|first| !b"]},:\r\n".contains(first))
-        && before.trim_ascii_end().last().is_none_or(|last| !b"[{,:".contains(last))
+    first.is_some_and(|first| !b"]},:\r\n".contains(first)) && !continues(before)
 }
 
 /// Whether no value of this valid text takes several lines.
 fn is_one_value_a_line(text: &[u8]) -> bool {
-    lines_of(text).map(<[u8]>::trim_ascii).all(|line| {
-        line.first().is_none_or(|first| !b"]},:".contains(first))
-            && line.last().is_none_or(|last| !b"[{,:".contains(last))
-    })
+    lines_of(text)
+        .map(<[u8]>::trim_ascii)
+        .all(|line| line.first().is_none_or(|first| !b"]},:".contains(first)) && !continues(line))
 }
 
 /// A stream of text, which gives it as UTF-8.

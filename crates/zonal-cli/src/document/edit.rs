@@ -95,6 +95,9 @@ impl Patch {
             (true, _) => {
                 "a merge patch that is no map would replace the whole document. For a JSON Patch, leave out `--merge`"
             }
+            (false, Kind::Map(map)) if map.contains_key("op") && map.contains_key("path") => {
+                "a JSON Patch is an array of operations, so put this one in brackets"
+            }
             (false, _) => "a JSON Patch is an array of operations. For a merge patch, add `--merge`",
         };
         Err(about(&self.patch)(Error::new(ErrorKind::Patch, confusion)))

@@ -104,29 +104,47 @@ impl Opened {
     pub fn parse_lines(self, skips: bool) -> Result<Document, Error> {
         let Opened { path, source, head } = self;
         let Progress(bar) = Progress::of_text("parsing", size_of_file(&path).unwrap_or(0));
-        let lines = JsonLines::new(bar.wrap_read(source));
-        let mut lines = if skips { lines.skipping_bad_lines() } else { lines };
+        let mut lines = lines_of(bar.wrap_read(source), skips);
         let document = lines.read_all().map_err(|error| explained(error, &head, &path))?;
         bar.finish_and_clear();
-        if let Some((count, first)) = lines.skipped() {
-            // Among the lines of a compressed file, a few are JSON by chance.
-            if first.line_and_column().is_some_and(|(line, _)| line == 1) {
-                refuse_foreign(&head).map_err(about(&path))?;
-            }
-            let lines =
-                if count == 1 { "1 bad line, at".into() } else { format!("{count} bad lines, the first at") };
-            super::say(format_args!("warning: {}: skipped {lines} {first}\n", files::name(&path).display()));
-        }
+        refuse_skipped_signature(&lines, &head, &path)?;
+        warn_of_skipped(&lines, &path);
         Ok(document)
     }
 
-    /// The lines in batches, each an array, as they arrive.
-    pub fn batches(self) -> impl Iterator<Item = Result<Document, Error>> {
+    /// The lines in batches, each an array, as they arrive. If it `skips` bad ones, it warns of them at the end.
+    pub fn batches(self, skips: bool) -> impl Iterator<Item = Result<Document, Error>> {
         let Opened { path, source, head } = self;
-        let mut lines = JsonLines::new(source);
-        std::iter::from_fn(move || {
-            lines.read_batch().map_err(|error| explained(error, &head, &path)).transpose()
-        })
+        let mut lines = lines_of(source, skips);
+        let mut next = move || {
+            let batch = lines.read_batch().map_err(|error| explained(error, &head, &path))?;
+            refuse_skipped_signature(&lines, &head, &path)?;
+            if batch.is_none() {
+                warn_of_skipped(&lines, &path);
+            }
+            Ok(batch)
+        };
+        std::iter::from_fn(move || next().transpose()).fuse()
+    }
+}
+
+fn lines_of<R: Read>(source: R, skips: bool) -> JsonLines<R> {
+    if skips { JsonLines::new(source).skipping_bad_lines() } else { JsonLines::new(source) }
+}
+
+/// Among the lines of a compressed file, a few are JSON by chance.
+fn refuse_skipped_signature(lines: &JsonLines<impl Read>, head: &[u8], path: &Path) -> Result<(), Error> {
+    match lines.skipped().and_then(|(_, first)| first.line_and_column()) {
+        Some((1, _)) => refuse_foreign(head).map_err(about(path)),
+        _ => Ok(()),
+    }
+}
+
+fn warn_of_skipped(lines: &JsonLines<impl Read>, path: &Path) {
+    if let Some((count, first)) = lines.skipped() {
+        let lines =
+            if count == 1 { "1 bad line, at".into() } else { format!("{count} bad lines, the first at") };
+        super::say(format_args!("warning: {}: skipped {lines} {first}\n", files::name(path).display()));
     }
 }
 

@@ -59,6 +59,12 @@ pub struct Query {
     /// The syntax of text [default: by its extension, otherwise any number of JSON values]
     #[arg(long, value_enum, ignore_case = true, value_name = "SYNTAX")]
     from: Option<SyntaxName>,
+    /// Leave out the lines of JSON Lines that are not JSON, and say how many there were
+    #[arg(long)]
+    skip_bad_lines: bool,
+    /// Scripts for jq ask for no colours, and there are none
+    #[arg(short = 'M', long = "monochrome-output", hide = true)]
+    _monochrome: bool,
     /// Start from the export with this number, and not from the root
     #[arg(long, value_name = "NUMBER")]
     export: Option<u64>,
@@ -164,7 +170,7 @@ impl Query {
             Some(SyntaxName::Json) if self.from.is_some() => one(Ok((&file.parse(SyntaxName::Json)?).into())),
             // As for jq, a file named `.json` may hold several values too.
             _ => {
-                let mut batches = file.batches();
+                let mut batches = file.batches(self.skip_bad_lines);
                 let batches = iter::from_fn(move || flush().err().map(Err).or_else(|| batches.next()));
                 Box::new(batches.flat_map(|batch| or_one_error(batch.and_then(elements))))
             }
@@ -191,7 +197,8 @@ fn read_filter(path: &Path) -> Result<String, Error> {
     let mut bytes = Vec::new();
     open(path)?.read_to_end(&mut bytes)?;
     match encoding_rs::UTF_8.decode(&bytes) {
-        (text, _, false) => Ok(text.into()),
+        // For jaq, only a line feed ends a comment.
+        (text, _, false) => Ok(text.replace("\r\n", "\n").replace('\r', "\n")),
         _ => Err(Error::new(
             ErrorKind::NotText,
             "it is not text: save it as UTF-8, or as UTF-16 with a byte-order mark",

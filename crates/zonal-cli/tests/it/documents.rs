@@ -230,6 +230,7 @@ fn short_of_memory_a_command_ends_with_an_error() {
     let folder = Folder::new();
     folder.write("wide.json", format!("[\"{}\"]", "x".repeat(2 << 20)));
     folder.write("deep.json", "[".repeat(20_000) + &"]".repeat(20_000));
+    folder.write("copy.json", r#"[{"op":"copy","from":"/0","path":"/-"}]"#);
     folder.write("deep.scm", format!("(display {}0{})", "(- ".repeat(500), ")".repeat(500)));
     let run = |line: &str, megabytes: usize| {
         let script = format!("ulimit -v {}; exec \"$0\" {line} >/dev/null", megabytes << 10);
@@ -238,10 +239,21 @@ fn short_of_memory_a_command_ends_with_an_error() {
     };
     // Under the least limits the system cannot load the program.
     let least = (1..).find(|&megabytes| run("--version", megabytes).status.code() == Some(1)).unwrap();
-    let documents =
-        ["pack wide.json -o wide", "pack deep.json -o deep", "dump wide", "dump deep", "info deep"];
-    for line in documents.into_iter().chain(["set wide /- 1", "check deep", "scheme run --heap 1M deep.scm"])
-    {
+    for line in [
+        "pack wide.json -o wide",
+        "pack deep.json -o deep",
+        "pack wide.json --from jsonl --append -o log",
+        "dump wide",
+        "dump deep",
+        "get wide /0",
+        "query wide .[0]",
+        "diff wide deep",
+        "info deep",
+        "set wide /- 1",
+        "patch wide copy.json",
+        "check deep",
+        "scheme run --heap 1M deep.scm",
+    ] {
         let succeeds = |megabytes: usize| {
             let output = run(line, megabytes);
             let says_so = String::from_utf8_lossy(&output.stderr).contains("memory");

@@ -55,6 +55,20 @@ fn a_fault_is_placed_by_the_lines_of_all_batches() {
 }
 
 #[test]
+fn the_values_before_a_bad_line_are_given_wherever_the_reads_end() {
+    for bad in [&b"oops\n"[..], b"]\n", b"{\"a\":1\n", b"[\n1,\n2\n3]\n", b"\"\xe9\"\n", b"[1 2]\n\xff\n"] {
+        let text = [b"1\n[\n2\n]\n\n", bad, b"{}\n"].concat();
+        for step in [1, 4, 1000] {
+            let (mut lines, mut given) = (JsonLines::new(Trickle(&text, step)), json("[]"));
+            while let Ok(batch) = lines.read_batch() {
+                given.extend("", batch.expect("the fault comes first").as_array().unwrap()).unwrap();
+            }
+            assert_eq!(given, json("[1,[2]]"), "{} {step}", bad.escape_ascii());
+        }
+    }
+}
+
+#[test]
 fn bad_lines_are_skipped_and_counted_and_take_no_good_one_along() {
     let text = b"{\"a\":1}\r\n\n{\"a\":\n{\"a\":2}\n\"\xe9\"\n[\n3]\n4 5\n[6]\n{\"a\":\"cu";
     for step in [1, 3, 9, 1000] {

@@ -135,3 +135,9 @@ fn extending_shares_key_lists_and_is_all_or_nothing() {
     assert!(typed.extend("/bytes", [2, 300]).is_err() && typed.extend("", [0; 0]).is_err());
     assert_eq!(typed.to_string(), "{bytes: <u8>[1]}");
 }
+
+#[test]
+fn a_test_does_not_take_a_missing_key_for_null() {
+    let patch = crate::json(r#"[{"op": "test", "path": "", "value": {"b": null}}]"#);
+    assert_eq!(crate::json(r#"{"a": null}"#).patch(&patch).unwrap_err().kind(), ErrorKind::Mismatch);
+}

@@ -41,6 +41,8 @@ fn a_patch_is_one_edit_of_an_image_or_a_live_file() {
     );
     folder.write("good.json", r#"[{"op":"move","from":"/users/0","path":"/first"}]"#);
     folder.write("merge.json", r#"{"exact":null,"first":{"born":1}}"#);
+    folder.write("bare.json", r#"{"op":"remove","path":"/exact"}"#);
+    folder.fails("patch doc bare.json", 1, "in brackets");
     for file in ["doc", "live"] {
         folder.fails(&format!("patch {file} bad.json"), 1, "at /users/0/born: the value is not");
         folder.fails(&format!("patch {file} merge.json"), 1, "add `--merge`");

@@ -21,6 +21,7 @@ fn the_options_are_those_of_jq() {
     let folder = Folder::new();
     folder.write("log.jsonl", "{\"n\":1}\n{\n\"n\":2\n}\n");
     folder.write("filter.jq", "\u{feff}# The year\r\n.users[0]\r\n| .born\r\n");
+    folder.write("returns.jq", ".users # how many\r| length\r");
     for (line, output) in [
         ("doc .users[0].name -r", "Ада"),
         ("doc .users[0][] -j", "Ада1815"),
@@ -29,6 +30,7 @@ fn the_options_are_those_of_jq() {
         ("doc [$a,$b,$c] --arg a -1 --argjson b -1 --argjson c {}", r#"["-1",-1,{}]"#),
         ("doc $log[1].n,$doc[0].users[0].born --slurpfile log log.jsonl --slurpfile doc doc", "2\n1815"),
         ("doc -f filter.jq", "1815"),
+        ("doc -M -f returns.jq", "1"),
         ("doc -n .,(input|length)", "null\n2"),
         ("doc nan --to writ", "nan"),
         ("log.jsonl .n", "1\n2"),
@@ -58,6 +60,18 @@ fn the_exit_statuses_are_those_of_jq() {
     folder.fails("query doc \"\\u001b[2J\"|halt_error(9)", 9, "\\u001b[2J");
     let output = folder.run("query - 4/.", b"1\n0\n2\n");
     assert_eq!((output.status.code(), &output.stdout[..]), (Some(5), &b"4\n2\n"[..]));
+}
+
+#[test]
+fn a_bad_line_ends_the_run_after_those_before_it_unless_it_is_skipped() {
+    let folder = Folder::new();
+    for (option, status, results, message) in
+        [("", 2, "1\n2\n", "input:3:"), (" --skip-bad-lines", 0, "1\n2\n3\n", "skipped 2 bad lines")]
+    {
+        let output = folder.run(&format!("query - .{option}"), b"1\n2\noops\n3\n[4,");
+        assert_eq!((output.status.code(), &output.stdout[..]), (Some(status), results.as_bytes()));
+        assert!(String::from_utf8_lossy(&output.stderr).contains(message), "{output:?}");
+    }
 }
 
 #[test]
