@@ -30,10 +30,8 @@ impl Diff {
         }
         let old = Opened::new(&self.old)?.read_whole(self.from)?;
         let new = Opened::new(&self.new)?.read_whole(self.from)?;
-        let mut printer = Printer::new(self.style);
-        printer
-            .print(&*old.diff(&new)?)
-            .map_err(|error| unless_of_output(error, |error| error.in_file("the patch")))?;
+        let (patch, mut printer) = (old.diff(&new)?, Printer::new(self.style));
+        printer.print(&patch).map_err(|error| unless_of_output(error, |error| error.in_file("the patch")))?;
         printer.flush()
     }
 }

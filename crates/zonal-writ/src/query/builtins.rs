@@ -94,6 +94,7 @@ fn natives() -> Vec<Filter<RunPtr<Types>>> {
 fn group_by((mut context, input): Cv<'_, Types>) -> ValX<'_, Val> {
     let (key_of, context) = context.pop_fun();
     let Val::Array(elements) = input else { return Err(Failure::typ(input, "array").into()) };
+    #[expect(clippy::mutable_key_type, reason = "a reader's cache is no part of a value's order")]
     let mut groups: BTreeMap<Vec<Val>, Vec<Val>> = BTreeMap::new();
     for element in elements.iter() {
         let key = key_of.run((context.clone(), element.clone())).collect::<Result<_, _>>()?;

@@ -65,7 +65,7 @@ impl Val {
             shown.push_str(&text[..text.floor_char_boundary(SHOWN + 4)]);
             (shown.len() <= SHOWN).then_some(())
         };
-        let (entries, [open, close]): (Box<dyn Iterator<Item = (Option<Val>, Val)>>, _) = match self {
+        let (entries, [open, close]): (Box<dyn Iterator<Item = _>>, _) = match self {
             Val::Array(array) => (Box::new(array.iter().map(|element| (None, element))), ["[", "]"]),
             Val::Object(object) => {
                 (Box::new(object.iter().map(|(key, value)| (Some(Val::Text(key)), value))), ["{", "}"])

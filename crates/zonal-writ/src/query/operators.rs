@@ -45,6 +45,7 @@ impl Sub for Val {
         match (&self, &other) {
             (Val::Number(a), Val::Number(b)) => Ok(Val::Number(a.combine(b, i128::checked_sub, f64::sub))),
             (Val::Array(a), Val::Array(b)) => {
+                #[expect(clippy::mutable_key_type, reason = "a reader's cache is no part of a value's order")]
                 let unwanted: BTreeSet<Val> = b.iter().collect();
                 Ok(a.iter().filter(|element| !unwanted.contains(element)).collect())
             }
@@ -121,7 +122,10 @@ impl Rem for Val {
             (Val::Number(_), Val::Number(b)) if b.to_f64().trunc() == 0.0 => {
                 Err(cannot(&self, &other, "divided (remainder) because the divisor is zero"))
             }
-            // Adding zero turns a negative zero into the one that an integer has.
+            #[expect(
+                clippy::suspicious_arithmetic_impl,
+                reason = "adding zero makes a negative zero positive"
+            )]
             (Val::Number(a), Val::Number(b)) => {
                 Ok(Val::Number(Number::combine(a, b, i128::checked_rem, |a, b| a.trunc() % b.trunc() + 0.0)))
             }

@@ -59,6 +59,7 @@ pub enum Start {
 
 /// What a running filter gives. [`Query::stream`] has an example.
 #[derive(Debug)]
+#[expect(clippy::large_enum_variant, reason = "nearly every event is the large one")]
 pub enum Event<'a> {
     /// A result.
     Output(Document),
