@@ -46,7 +46,7 @@ pub(crate) fn convert_all<I: Zoned<D>, N: Zoned<D> + ?Sized, D: Region>(
     Ok(worksheet.unchecked_image()?)
 }
 
-/// Like [`convert_all`], one row at a time.
+/// Fills in a worksheet, one row at a time.
 pub fn convert_each<I: Zoned<D>, N: Zoned<D> + ?Sized, D: Region>(
     image: Image,
     convert: impl for<'z> Fn(&I, &Scope<'z, D>) -> Result<Result<Output<'z, N, D>, PlaceError>, String>,
