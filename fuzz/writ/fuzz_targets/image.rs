@@ -1,4 +1,5 @@
-//! A damaged image with a good checksum is refused, or can be read, edited and saved like any other.
+//! A damaged image with a good checksum is refused, or can be read, edited and saved like any other. The reader
+//! by position gets it too, and must give the same values wherever the whole is valid.
 
 #![no_main]
 
@@ -7,7 +8,7 @@ use std::sync::LazyLock;
 
 use libfuzzer_sys::fuzz_target;
 use zonal::Image;
-use zonal_writ::{Document, Edit};
+use zonal_writ::{Document, Edit, Reader};
 
 const TEXT: &str = r#"{
   a: [null, "é", "more than a word", 1.10d, x"00", 1e300, 18446744073709551615, <f32>[1]], b: [[1, 2], [3, 4]],
@@ -51,7 +52,18 @@ fuzz_target!(|input: (u8, Vec<(u16, u8)>, Vec<(u8, u8)>)| {
         image[at] = byte;
     }
     zonal::image::seal(&mut image);
+    let root = Reader::from_image(image.clone()).and_then(|reader| reader.root());
+    let paths = edits.iter().take(3).map(|&(_, path)| PATHS[usize::from(path) % PATHS.len()]);
+    let read = |path: &str| {
+        let part = root.as_ref().ok()?.find(path).ok()?;
+        let _ = (part.outline(), part.children().map(|children| children.take(4).count()));
+        part.to_document().ok()
+    };
+    let parts: Vec<_> = paths.map(|path| (path, read(path))).collect();
     let Ok(mut document) = Document::from_image(image) else { return };
+    for (path, part) in parts {
+        assert_eq!(part.map(|part| part.to_string()), document.pointer(path).map(|value| value.to_string()));
+    }
     for (edit, path) in edits.into_iter().take(8) {
         let [path, other] = [path, edit / 6].map(|index| PATHS[usize::from(index) % PATHS.len()]);
         let _ = match edit % 6 {

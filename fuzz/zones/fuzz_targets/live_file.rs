@@ -11,6 +11,7 @@ use std::fs;
 use std::path::Path;
 
 use libfuzzer_sys::arbitrary::{self, Arbitrary};
+use zonal::reflect::Reader;
 use zonal::{Error, Relocatable as D, Zone, ZoneFile, ZoneId};
 
 use crate::forgery::Layout;
@@ -74,6 +75,8 @@ fn run(input: &Input) {
         Err(error) => assert!(faults > 0, "{error}"),
     };
     check(Zone::<Root>::from_bytes(&bytes).as_ref().map(|zone| format!("{:?}", **zone)));
+    let by_position = Reader::open(&path).and_then(|reader| reader.root().to_zone::<Root>());
+    check(by_position.as_ref().map(|zone| format!("{:?}", **zone)));
     let opened = ZoneFile::<Root>::open(&path);
     check(opened.as_ref().map(|file| format!("{:?}", **file)));
 
