@@ -20,6 +20,7 @@ mod panics;
 #[cfg(feature = "postgres")]
 mod server;
 mod version_1;
+mod version_2;
 mod zones;
 
 use std::path::PathBuf;
