@@ -1,5 +1,5 @@
 //! A damaged image with a good checksum is refused, or can be read, edited and saved like any other. The reader
-//! by position gets it too, and must give the same values wherever the whole is valid.
+//! by position gets it too, and its copy of a valid one must be the same.
 
 #![no_main]
 
@@ -52,18 +52,21 @@ fuzz_target!(|input: (u8, Vec<(u16, u8)>, Vec<(u8, u8)>)| {
         image[at] = byte;
     }
     zonal::image::seal(&mut image);
-    let root = Reader::from_image(image.clone()).and_then(|reader| reader.root());
-    let paths = edits.iter().take(3).map(|&(_, path)| PATHS[usize::from(path) % PATHS.len()]);
-    let read = |path: &str| {
-        let part = root.as_ref().ok()?.find(path).ok()?;
-        let _ = (part.outline(), part.children().map(|children| children.take(4).count()));
-        part.to_document().ok()
-    };
-    let parts: Vec<_> = paths.map(|path| (path, read(path))).collect();
+    let copy = Reader::from_image(image.clone()).and_then(|reader| reader.root()).and_then(|root| {
+        // A forged key or index can hide an entry from one kind of lookup and not from the other, so these are not compared.
+        for part in
+            edits.iter().take(3).flat_map(|&(_, path)| root.find(PATHS[usize::from(path) % PATHS.len()]))
+        {
+            let _ = (
+                part.outline(),
+                part.children().map(|children| children.take(4).count()),
+                part.to_document(),
+            );
+        }
+        root.to_document()
+    });
     let Ok(mut document) = Document::from_image(image) else { return };
-    for (path, part) in parts {
-        assert_eq!(part.map(|part| part.to_string()), document.pointer(path).map(|value| value.to_string()));
-    }
+    assert_eq!(copy.unwrap().to_string(), document.to_string());
     for (edit, path) in edits.into_iter().take(8) {
         let [path, other] = [path, edit / 6].map(|index| PATHS[usize::from(index) % PATHS.len()]);
         let _ = match edit % 6 {
