@@ -1,5 +1,7 @@
 //! Version 2, with its table of checksums, its live files and the types that mirror std's.
 
+#![allow(clippy::type_complexity, reason = "one struct holds every small type")]
+
 use std::collections::{BTreeMap, BTreeSet};
 use std::marker::PhantomData;
 use std::net::{IpAddr, SocketAddr};
