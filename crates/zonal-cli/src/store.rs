@@ -146,13 +146,17 @@ fn expect_existing(store: &Path) -> Result<(), Error> {
 }
 
 fn open_existing(store: &Path) -> Result<Store, Error> {
+    #[cfg(feature = "postgres")]
+    if let Some(url) = as_url(store) {
+        return Store::connect_existing(url).map_err(failed);
+    }
     expect_existing(store).and_then(|()| open(store))
 }
 
 /// Also tells what is wrong with the file, if it does not pass as a whole.
 fn open_in_any_state(store: &Path) -> Result<(Store, Option<zonal_store::Error>), Error> {
     if as_url(store).is_some() {
-        return Ok((open(store)?, None));
+        return Ok((open_existing(store)?, None));
     }
     expect_existing(store)?;
     match Store::open_checked(store) {

@@ -109,6 +109,9 @@ fn from_a_damaged_store_it_copies_what_is_whole_and_names_the_rest() {
 #[ignore = "it needs a server"]
 fn it_copies_to_postgresql_and_back() {
     let (folder, url) = (library(), std::env::var("ZONAL_TEST_POSTGRES").unwrap());
+    for line in [format!("list {url}"), format!("check {url}"), format!("copy {url} back")] {
+        assert!(zonal(&folder, &line).unwrap_err().contains("the database has no zonal store"));
+    }
     assert_eq!(zonal(&folder, &format!("copy library {url}")).unwrap(), "4 zones copied\n");
     assert_eq!(zonal(&folder, &format!("get {url} book/1 /title")).unwrap(), "\"Emma\"\n");
     assert_eq!(zonal(&folder, &format!("check {url}")).unwrap(), "4 zones whole\n");

@@ -33,7 +33,7 @@ pub enum ErrorKind {
     NeedsRecovery,
     /// The URL is invalid, or the server could not be reached or refused a request.
     Server,
-    /// The file is something else, or a store in a format that this build does not read.
+    /// The file is something else, or a store in a format that this build does not read. Or the database has no store.
     NotAStore,
     /// The file has been cut short or changed since it was written.
     Damaged,

@@ -58,9 +58,10 @@ fn keys_of(packages: &[debian::Package<'_>], copies: usize) -> Vec<String> {
 }
 
 pub fn run(report: &mut Report, packages: &[debian::Package<'_>]) {
-    let wanted = report.options.only.as_ref().and_then(|text| text.split(' ').next().map(String::from));
-    let wants =
-        |metrics: &[&str]| metrics.iter().any(|metric| metric.contains(wanted.as_deref().unwrap_or("")));
+    // A part takes long to set up, so it is skipped unless `--only` starts as one of its metrics does.
+    let only = report.options.only.clone().unwrap_or_default();
+    let wanted = only.split(' ').next().unwrap_or_default();
+    let wants = |metrics: &[&str]| metrics.iter().any(|metric| metric.starts_with(wanted));
     let (edges, keys) = (debian::edges(packages), keys_of(packages, MOST_COPIES));
     let list = |copies: usize| List { packages, edges: &edges, keys: &keys[..copies * packages.len()] };
     let mut part = |metrics: &[&str], measure: &dyn Fn(&mut Report, &Path)| {

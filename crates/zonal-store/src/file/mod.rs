@@ -53,7 +53,7 @@ impl Store {
     }
 
     /// Like [`open`](Self::open), but first checks every page that holds a zone or a key: for a file that was copied
-    /// or downloaded. An empty file is an error.
+    /// or downloaded. An empty file is an error, but where there is no file it makes a store too.
     ///
     /// ```
     /// # use zonal_store::{ErrorKind, Store};

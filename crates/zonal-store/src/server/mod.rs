@@ -10,11 +10,11 @@ mod snapshot;
 mod writer;
 
 use self::address::Address;
-use self::connection::Pool;
+use self::connection::{Connection, Pool};
 use self::snapshot::ServerSnapshot;
 use self::writer::ServerWriter;
 use crate::backend::{Backend, Limits, Snapshot, Writer};
-use crate::{Error, Store, new_id, turn};
+use crate::{Error, ErrorKind, Store, new_id, turn};
 
 /// The lock keeps apart two clients that make the table at once, which `IF NOT EXISTS` alone does not.
 const CREATE: &str = "SELECT pg_advisory_xact_lock(x'7a6f6e616c'::bigint);
@@ -39,17 +39,28 @@ impl Store {
     ///
     /// # Errors
     ///
-    /// [`Server`](crate::ErrorKind::Server) if the URL is invalid, the server cannot be reached or trusted, or it refuses
+    /// [`Server`](ErrorKind::Server) if the URL is invalid, the server cannot be reached or trusted, or it refuses
     /// the login or the table.
     pub fn connect(url: &str) -> Result<Store, Error> {
-        let pool = Pool::new(Address::parse(url)?);
-        let mut connection = pool.take("")?;
-        // A role that may only read is refused even a CREATE that would do nothing.
-        if connection.query("SELECT WHERE to_regclass('zonal_store_2') IS NULL", &[])?.len() == 1 {
-            connection.execute(CREATE)?;
-        }
-        drop(connection);
-        Ok(Store::on(ServerBackend { pool, name: new_id().get() }))
+        ServerBackend::connect(url, |connection| connection.execute(CREATE))
+    }
+
+    /// Like [`connect`](Self::connect), but makes no table, so a wrong database is left as it is.
+    ///
+    /// ```
+    /// use zonal_store::{ErrorKind, Store};
+    ///
+    /// let error = Store::connect_existing("books.store").unwrap_err();
+    /// assert_eq!(error.kind(), ErrorKind::Server);
+    /// assert!(error.to_string().ends_with("it must start with postgres://"));
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// As for `connect`, and [`NotAStore`](ErrorKind::NotAStore) if there is no table.
+    pub fn connect_existing(url: &str) -> Result<Store, Error> {
+        let message = "the database has no zonal store: its search path has no table zonal_store_2";
+        ServerBackend::connect(url, |_| Err(Error::new(ErrorKind::NotAStore, message)))
     }
 }
 
@@ -57,6 +68,22 @@ struct ServerBackend {
     pool: Pool,
     /// Its own, since writers through two stores need not wait for each other.
     name: u64,
+}
+
+impl ServerBackend {
+    fn connect(
+        url: &str,
+        without_table: impl FnOnce(&mut Connection<'_>) -> Result<(), Error>,
+    ) -> Result<Store, Error> {
+        let pool = Pool::new(Address::parse(url)?);
+        let mut connection = pool.take("")?;
+        // A role that may only read is refused even a CREATE that would do nothing.
+        if connection.query("SELECT WHERE to_regclass('zonal_store_2') IS NULL", &[])?.len() == 1 {
+            without_table(&mut connection)?;
+        }
+        drop(connection);
+        Ok(Store::on(ServerBackend { pool, name: new_id().get() }))
+    }
 }
 
 impl Backend for ServerBackend {
