@@ -247,7 +247,8 @@ impl<'a> Reader<'a> {
     /// type Names = zonal::Vec<zonal::Ref<zonal::String>>;
     ///
     /// store.put("names", &Zone::<Names>::new(zonal::Empty))?;
-    /// let ada = store.edit::<Names, _, Error>("names", |z| Ok(z.export(z.add("Ada"))?))?;
+    /// let ada: zonal::Link<zonal::String> =
+    ///     store.edit::<Names, _, Error>("names", |z| Ok(z.export(z.add("Ada"))?))?;
     /// assert_eq!(*store.read()?.resolve::<Names, _>(ada)?, "Ada");
     /// # Ok::<(), zonal_store::Error>(())
     /// ```

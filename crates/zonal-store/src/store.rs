@@ -180,7 +180,8 @@ impl Store {
     /// type Names = zonal::Vec<zonal::Ref<zonal::String>>;
     ///
     /// store.put("names", &Zone::<Names>::new(zonal::Empty))?;
-    /// let ada = store.edit::<Names, _, Error>("names", |z| Ok(z.export(z.add("Ada"))?))?;
+    /// let ada: zonal::Link<zonal::String> =
+    ///     store.edit::<Names, _, Error>("names", |z| Ok(z.export(z.add("Ada"))?))?;
     /// assert_eq!(*store.resolve::<Names, _>(ada)?, "Ada");
     /// # Ok::<(), zonal_store::Error>(())
     /// ```

@@ -74,7 +74,8 @@ impl<'a> Transaction<'a> {
     /// # Errors
     ///
     /// [`AlreadyStored`](ErrorKind::AlreadyStored) in that case, [`TooLarge`](ErrorKind::TooLarge) for a key or an image
-    /// past the store's limits, and [`Zone`](ErrorKind::Zone) if a `validate` hook objects. The file or the server may also fail.
+    /// past the store's limits, and [`Zone`](ErrorKind::Zone) if a `validate` hook objects.
+    /// The file or the server may also fail.
     pub fn put<T: Root<Discipline: Region>>(&mut self, key: &str, zone: &Zone<T>) -> Result<ZoneId, Error> {
         let mut image = self.image_of(key, zone)?;
         let id = match zone.id() {

@@ -14,7 +14,7 @@ use crate::peers::{self, PEER};
 use crate::server;
 use crate::zoned::{self, Group};
 
-/// The largest input, in copies of the list. They make 2.5 million zones, and need 4 GB of disk.
+/// The largest input, in copies of the list. They make 2.5 million zones, and need 5 GB of disk.
 const MOST_COPIES: usize = 40;
 
 /// The package list, one or more times over. A position counts through all the copies.

@@ -252,7 +252,7 @@ fn a_bulk_load_finds_each_zone_that_it_replaces() {
     changes.commit().unwrap();
 
     let mut changes = store.write().unwrap();
-    let is_replaced = |number: u32| number % 2 == 1 || number % 20 == 0;
+    let is_replaced = |number: u32| number % 2 == 1 || number.is_multiple_of(20);
     (0..1200).filter(|&number| is_replaced(number)).for_each(|number| _ = put(&mut changes, number, 1));
     changes.commit().unwrap();
 
