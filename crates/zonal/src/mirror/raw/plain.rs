@@ -8,7 +8,15 @@ use crate::raw::copy_varied;
 
 /// Proof that `T` and `Z` have one size and alignment and no padding, and that the bytes of each value of one are a
 /// value of the other, which owns nothing.
-pub struct Plain<T: ?Sized, Z>(PhantomData<fn(*mut T, *mut Z) -> (*mut T, *mut Z)>);
+pub struct Plain<T: ?Sized, Z>(PhantomData<fn(*mut T, *mut Z)>);
+
+impl<T: ?Sized, Z> Clone for Plain<T, Z> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<T: ?Sized, Z> Copy for Plain<T, Z> {}
 
 /// The size of a field, if it is plain and lies at the same offset in the record and in its mirror.
 pub struct PlainField(Option<usize>);
