@@ -91,7 +91,7 @@ pub use mirror::{
     write_into,
 };
 #[cfg(feature = "std")]
-pub use mirror::{load, load_partial, migrate, save};
+pub use mirror::{load, load_partial, migrate, save, update};
 pub use raw::public::*;
 pub use small::{Duration, I128, Timestamp, U128, net};
 /// Gives an ordinary struct or enum a zoned form, and the conversions between the two.

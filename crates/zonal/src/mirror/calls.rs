@@ -81,7 +81,8 @@ pub fn from_bytes<T: for<'a> Restore<'a>>(image: &[u8]) -> Result<T, Error> {
     Ok(super::migrate_bytes(image)?.value)
 }
 
-/// Writes the image of `value` to a file, atomically and durably, as [`Zone::save`] does.
+/// Writes the image of `value` to a file, atomically and durably, as [`Zone::save`] does. It replaces whatever
+/// the file holds, so use [`update`] to change a file that has other writers.
 ///
 /// ```
 /// # let folder = tempfile::tempdir()?;
@@ -116,4 +117,36 @@ pub fn save<T: Mirror + ?Sized>(path: impl AsRef<Path>, value: &T) -> Result<(),
 #[cfg(feature = "std")]
 pub fn load<T: for<'a> Restore<'a>>(path: impl AsRef<Path>) -> Result<T, Error> {
     Ok(super::migrate(path)?.value)
+}
+
+/// Waits for the file's other writers, then [loads](load) the value, changes it and [saves](save) it, so that no update
+/// is lost. If the closure returns `Err` or panics, the file stays as it was. Readers never wait.
+///
+/// ```
+/// # let folder = tempfile::tempdir()?;
+/// # let path = folder.path().join("primes.zone");
+/// zonal::save(&path, &vec![2_u32, 3])?;
+/// let count = zonal::update(&path, |primes: &mut Vec<u32>| {
+///     primes.push(5);
+///     Ok::<_, zonal::Error>(primes.len())
+/// })?;
+/// assert_eq!((count, zonal::load::<Vec<u32>>(&path)?), (3, vec![2, 3, 5]));
+/// # Ok::<(), zonal::Error>(())
+/// ```
+///
+/// # Errors
+///
+/// The closure's own, and those of [`load`] and [`save`]. The file must exist: create it with
+/// `zonal::to_zone(&value)?.save_if_absent(path)`.
+#[cfg(feature = "std")]
+pub fn update<T: for<'a> Restore<'a>, R, E: From<Error>>(
+    path: impl AsRef<Path>,
+    change: impl FnOnce(&mut T) -> Result<R, E>,
+) -> Result<R, E> {
+    let path = path.as_ref();
+    let turn = crate::image::Update::begin(path)?;
+    let mut value = load::<T>(path)?;
+    let result = change(&mut value)?;
+    turn.save(&to_zone(&value).map_err(|error| error.in_file(path))?)?;
+    Ok(result)
 }

@@ -22,7 +22,7 @@ use core::fmt::Debug;
 pub use adapters::{Adapter, AsStr, Content};
 pub use calls::{from_bytes, to_bytes, to_zone, write_into};
 #[cfg(feature = "std")]
-pub use calls::{load, save};
+pub use calls::{load, save, update};
 pub use migration::{Migrated, from_bytes_partial, migrate_bytes};
 #[cfg(feature = "std")]
 pub use migration::{load_partial, migrate};

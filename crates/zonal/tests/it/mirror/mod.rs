@@ -315,3 +315,24 @@ fn a_mirror_lives_in_a_zone_file() {
     file.transact(|z| z.try_push(&package()).map_err(zonal::Error::from)).unwrap();
     assert_eq!(zonal::load::<Vec<Package>>(&path).unwrap(), [package()]);
 }
+
+#[test]
+fn updates_take_turns_and_a_failed_one_changes_nothing() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("count.zone");
+    zonal::save(&path, &0_u8).unwrap();
+    let add = |outcome: std::io::Result<()>| {
+        zonal::update(&path, |count: &mut usize| {
+            *count += 1;
+            std::thread::yield_now();
+            outcome
+        })
+    };
+    std::thread::scope(|scope| {
+        for _ in 0..4 {
+            scope.spawn(|| (0..5).for_each(|_| add(Ok(())).unwrap()));
+        }
+    });
+    assert_eq!(add(Err(std::io::Error::other("no"))).unwrap_err().to_string(), "no");
+    assert_eq!(zonal::load::<usize>(&path).unwrap(), 20);
+}
