@@ -143,7 +143,7 @@ impl ShortText {
     }
 
     #[inline(always)]
-    pub(crate) fn header(self) -> [u8; SHORT_HEADER] {
+    pub(crate) const fn header(self) -> [u8; SHORT_HEADER] {
         [(self.size / 8) as u8, self.slack as u8]
     }
 
@@ -152,16 +152,16 @@ impl ShortText {
         self.size.wrapping_sub(self.slack)
     }
 
-    /// Whether the header is short, ASCII, and not larger than it needs to be.
+    /// How many more words a block has whose header starts with `byte`, if that header is short and ASCII.
     #[inline(always)]
-    pub(crate) fn has_valid_size(self) -> bool {
-        (self.size / 8) as i8 > 0
+    pub(crate) fn words_after_first(byte: u8) -> Option<usize> {
+        Some(usize::from(byte).wrapping_sub(1)).filter(|&words| words < 127)
     }
 
-    /// Whether the block, whose last word is `last`, has only zeros after its text. A block of one word that claims
-    /// 7 of them fails too, on its own header.
+    /// Whether a block with this `slack`, whose last word is `last`, has only zeros after its text. A block of one word that
+    /// claims 7 of them fails too, on its own header.
     #[inline(always)]
-    pub(crate) fn is_padded(self, last: u64) -> bool {
+    pub(crate) fn is_padded(slack: u8, last: u64) -> bool {
         /// For each slack, the bits that must be clear. An impossible one has the lowest, which is never padding.
         static PADDING: [u64; 256] = {
             let (mut bits, mut zeros) = ([1; 256], 0);
@@ -171,7 +171,7 @@ impl ShortText {
             }
             bits
         };
-        PADDING.get(self.slack).is_some_and(|padding| (last | 1) & padding == 0)
+        (last | 1) & PADDING[usize::from(slack)] == 0
     }
 }
 

@@ -248,8 +248,8 @@ impl<'a, Ty: Copy + Ord> Claims<'a, Ty> {
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn exact_list(&self, block: usize, element: usize) -> Option<(usize, usize)> {
         let Filling { len, class } = Filling::of_list(self.word(block)?);
-        let words = len.checked_mul(element)?.checked_add(LIST_HEADER + 7)? / 8;
-        (class == 0 && block.rotate_right(3) + words <= self.words.len()).then(|| (len, block + words * 8))
+        let end = block.rotate_right(3) + len.checked_mul(element)?.checked_add(LIST_HEADER + 7)? / 8;
+        (class == 0 && end <= self.words.len()).then(|| (len, end * 8))
     }
 
     #[cold]

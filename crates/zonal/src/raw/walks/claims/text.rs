@@ -52,24 +52,27 @@ impl<Ty: Copy + Ord> Claims<'_, Ty> {
     pub(crate) fn text(&mut self, block: usize, slot: usize) -> Claimed {
         // The block is read before it is compared with the cursor. Otherwise the compiler reads it through the
         // cursor, and each string waits for the length of the one before.
-        match self.short_text_size(block) {
-            Some(size) if block == self.cursor => {
-                self.cursor = block + size;
+        match self.short_text_end(block) {
+            Some(end) if block == self.cursor => {
+                self.cursor = end;
                 Ok(())
             }
             _ => self.unusual_text(block, slot),
         }
     }
 
-    /// The size of the block, if it is a well-formed short one.
+    /// Where the block ends, if it is a well-formed short one.
     #[cfg_attr(not(debug_assertions), inline(always))]
-    fn short_text_size(&self, block: usize) -> Option<usize> {
-        let short = ShortText::of((self.word(block)? as u16).to_le_bytes());
-        if !short.has_valid_size() {
+    fn short_text_end(&self, block: usize) -> Option<usize> {
+        let first = block.rotate_right(3);
+        let header = self.words.get(first)?;
+        let last = first + ShortText::words_after_first(header[0])?;
+        if !ShortText::is_padded(header[1], u64::from_le_bytes(*self.words.get(last)?)) {
+            // Without this the compiler merges the test with the caller's, which takes more steps.
+            core::hint::cold_path();
             return None;
         }
-        let last = self.words.get(block.rotate_right(3) + short.size / 8 - 1)?;
-        short.is_padded(u64::from_le_bytes(*last)).then_some(short.size)
+        Some(last * 8 + 8)
     }
 
     /// One call for all that is not a short block at the cursor keeps each type's walk small.
@@ -78,12 +81,13 @@ impl<Ty: Copy + Ord> Claims<'_, Ty> {
     fn unusual_text(&mut self, block: usize, slot: usize) -> Claimed {
         self.ensure(block < self.bytes().len(), slot, "a pointer that leads outside")?;
         let header = self.seek(block, slot)?;
-        if let Some(size) = self.short_text_size(block) {
-            self.cursor += size;
+        if let Some(end) = self.short_text_end(block) {
+            self.cursor = end;
             return Ok(());
         }
         let short = ShortText::of((header as u16).to_le_bytes());
-        let fits = short.has_valid_size() && short.size <= self.bytes().len() - block;
+        let fits =
+            ShortText::words_after_first(header as u8).is_some() && short.size <= self.bytes().len() - block;
         self.ensure(!fits, slot, "text that is not padded with zeros")?;
         self.ensure(short.size == 0, block, "text with an impossible length")?;
         let filling = Filling::of_long_text(header);
