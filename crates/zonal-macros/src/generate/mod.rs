@@ -112,3 +112,7 @@ fn offset_after(before: impl Iterator<Item = TokenStream>, next: &syn::Type) -> 
     let layouts = before.map(|ty| quote!((::core::mem::size_of::<#ty>(), ::core::mem::align_of::<#ty>())));
     quote!(__raw::end_of(&[#(#layouts,)* (0, ::core::mem::align_of::<#next>())]))
 }
+
+fn inlining(model: &Model) -> TokenStream {
+    crate::tokens::inline(model.tag.is_none(), model.fields().filter(|field| !field.is_plain).count())
+}

@@ -4,7 +4,7 @@ use proc_macro2::TokenStream;
 use quote::{format_ident, quote};
 use syn::{Ident, Visibility, parse_quote};
 
-use super::{start_fields, tried, write_tag};
+use super::{inlining, start_fields, tried, write_tag};
 use crate::model::{Field, Model, Variant};
 
 /// The place of one variant.
@@ -116,11 +116,12 @@ fn place(model: &Model, index: usize, variant: &Variant) -> TokenStream {
         None => quote!(__raw::Fields::finish::<#ty, #home>(&__fields, __slot)),
     };
     let (start, tag) = (start_fields(model, quote!(::zonal::Slot::spot(&__slot))), write_tag(model, index));
+    let inline = inlining(model);
     quote! {
         #header {
             #tail_len
 
-            #[inline]
+            #inline
             fn place<'__s>(self, __slot: ::zonal::Slot<'__s, '__z, #ty, #home>) -> ::zonal::Placed<'__s> {
                 #start
                 unsafe {

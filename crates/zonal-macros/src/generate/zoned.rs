@@ -4,10 +4,9 @@ use proc_macro2::TokenStream;
 use quote::{ToTokens, quote};
 use syn::ext::IdentExt;
 
-use super::{layout, offset_after, start_fields, tag_pointer, tried, view};
+use super::{inlining, layout, offset_after, start_fields, tag_pointer, tried, view};
 use crate::generics::Home;
 use crate::model::{Model, Variant};
-use crate::tokens::inline;
 
 pub fn impls(model: &Model) -> syn::Result<TokenStream> {
     let (ty, home) = (&model.ty, &model.home);
@@ -16,7 +15,7 @@ pub fn impls(model: &Model) -> syn::Result<TokenStream> {
         (constants(model), view::items_of_zoned(model), walk(model), describe(model));
     let (hints, root, extent) = (hints(model)?, root(model), extent(model));
     let no_drop = layout::no_drop(model);
-    let inline = inline(model.tag.is_none(), model.fields().filter(|field| !field.is_plain).count());
+    let inline = inlining(model);
     Ok(quote! {
         unsafe #header {
             #constants

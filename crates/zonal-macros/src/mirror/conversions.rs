@@ -47,6 +47,7 @@ pub fn impls(source: &Source, bounds: &Bounds) -> TokenStream {
     });
     let (restore, place) =
         ((!source.options.is_write_only).then(|| restore(source, bounds)), place(source, bounds));
+    let inline = inlining(source);
     quote! {
         #mirror {
             type Zoned = #zoned #arguments;
@@ -54,7 +55,7 @@ pub fn impls(source: &Source, bounds: &Bounds) -> TokenStream {
             #plain
             #list
 
-            #[inline]
+            #inline
             fn write<'__s, '__z>(
                 &self,
                 __slot: ::zonal::Slot<'__s, '__z, Self::Zoned>,
@@ -67,6 +68,10 @@ pub fn impls(source: &Source, bounds: &Bounds) -> TokenStream {
         #restore
         #place
     }
+}
+
+fn inlining(source: &Source) -> TokenStream {
+    inline(!source.is_enum(), source.stored().filter(|field| !field.is_plain()).count())
 }
 
 fn write(source: &Source, variant: &Variant) -> TokenStream {
@@ -148,7 +153,9 @@ fn restore(source: &Source, bounds: &Bounds) -> TokenStream {
     let header = quote!(::zonal::Restore<'__d> for #ty);
     let header = implement(source.item, Some(parse_quote!('__d)), header, &[&bounds.write, &bounds.restore]);
     let arms = source.variants.iter().map(|variant| {
-        let stored = variant.stored.iter().map(|field| {
+        // Numbers are read last. Otherwise each is saved on the stack while the other fields allocate.
+        let (numbers, others): (Vec<_>, Vec<_>) = variant.stored.iter().partition(|field| field.is_plain());
+        let stored = others.into_iter().chain(numbers).map(|field| {
             let (member, binding, way, step, ty) =
                 (&field.member, &field.binding, field.way(), &field.step, field.gated_type());
             if field.is_plain() {
@@ -181,7 +188,7 @@ fn restore(source: &Source, bounds: &Bounds) -> TokenStream {
     let list = list.map(|arms| {
         quote!(#[inline] fn list_to_restore(__zoned: &'__d Self::Zoned, __blocks: &mut __mirror::ToRestore<'__d>) { match __zoned { #arms } })
     });
-    let inline = inline(!source.is_enum(), source.stored().filter(|field| !field.is_plain()).count());
+    let inline = inlining(source);
     quote! {
         #header {
             #list

@@ -170,8 +170,12 @@ fn a_bad_bool_is_found_anywhere_in_a_list_and_padding_is_ignored() {
 
 #[test]
 fn an_ordinary_value_is_written_in_place_and_read_at_any_alignment() {
-    type Row = (String, Option<u8>, Vec<u16>);
-    let row = |len: usize| ("é".repeat(len / 2) + &"x".repeat(len % 2), Some(1), (0..len as u16).collect());
+    type Row = (String, Vec<u8>, Vec<u16>);
+    let row = |len: usize| {
+        let text =
+            (0..len).map(|at| char::from(b'!' + (at % 90) as u8)).collect::<String>().replace("#$", "é");
+        (text.clone(), text.into_bytes(), (0..len as u16).collect())
+    };
     let rows: Vec<Row> = (0..140).chain([1014, 1015]).map(row).collect();
     let expected = zonal::to_bytes(&rows).unwrap();
     let mut image = dirty(expected.len());
@@ -186,4 +190,20 @@ fn an_ordinary_value_is_written_in_place_and_read_at_any_alignment() {
     }
     image[expected.len() / 2] ^= 1;
     assert_eq!(zonal::from_bytes::<Vec<Row>>(&image).unwrap_err().kind(), ErrorKind::Checksum);
+}
+
+#[test]
+fn a_short_text_passes_only_with_a_header_that_fits_its_block() {
+    // The block has two bytes of header, eleven of text and three zeros, which the text may take in.
+    let whole = Zone::<zonal::String>::new("abcdefghijk").to_bytes();
+    let passing = |at: usize| {
+        let passes = |&byte: &u8| {
+            let mut image = whole.clone();
+            image[whole.len() - 16 + at] = byte;
+            seal(&mut image);
+            Zone::<zonal::String>::view(&image).is_ok()
+        };
+        (0..=u8::MAX).filter(passes).collect::<Vec<_>>()
+    };
+    assert_eq!((passing(0), passing(1)), (vec![2], vec![2, 3, 4, 5]));
 }

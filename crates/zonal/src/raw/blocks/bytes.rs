@@ -55,6 +55,9 @@ unsafe fn copy_quarters<const N: usize>(from: *const u8, to: *mut u8, len: usize
     }
 }
 
+/// [`copy_varied`] makes no call for fewer bytes than this.
+pub(crate) const VARIED: usize = 128;
+
 /// Like [`copy_bytes`], for lengths that differ from one call to the next. It moves more, and tells fewer cases apart,
 /// since a branch that the processor guesses wrong costs as much as dozens of moves.
 ///
@@ -67,8 +70,10 @@ pub(crate) unsafe fn copy_varied(from: *const u8, to: *mut u8, len: usize) {
     unsafe {
         match len {
             8..32 => copy_quarters::<8>(from, to, len),
-            32..128 => copy_quarters::<32>(from, to, len),
+            32..=64 => copy_ends::<32>(from, to, len),
+            65..VARIED => copy_ends::<64>(from, to, len),
             2..8 => copy_quarters::<2>(from, to, len),
+            1 => to.copy_from_nonoverlapping(from, 1),
             0 => {}
             _ => to.copy_from_nonoverlapping(from, len),
         }
@@ -78,16 +83,17 @@ pub(crate) unsafe fn copy_varied(from: *const u8, to: *mut u8, len: usize) {
 /// Like [`little_endian`], for up to 7 bytes whose number differs from one call to the next.
 #[inline(always)]
 pub(crate) fn little_endian_varied(bytes: &[u8]) -> u64 {
-    static ZEROS: [u8; 8] = [0; 8];
+    /// For each length: which bytes of `few` count, and the factor that moves the last four to their place.
+    static PARTS: [[u64; 2]; 8] =
+        [[0, 0], [0xff, 0], [0xffff, 0], [0xff_ffff, 0], [0, 1], [0, 1 << 8], [0, 1 << 16], [0, 1 << 24]];
     let (len, Some(&last)) = (bytes.len(), bytes.last()) else { return 0 };
-    // Of up to 3 bytes, these are all. Of more, they are right too, and the two halves give the rest.
-    let few =
-        u64::from(bytes[0]) | u64::from(bytes[len / 2]) << (len / 2 * 8) | u64::from(last) << ((len - 1) * 8);
-    let long = select_unpredictable(len >= 4, bytes.as_ptr(), ZEROS.as_ptr().wrapping_add(4));
-    // SAFETY: these are the first and last 4 bytes of the slice, or else lie within the zeros.
+    let [kept, factor] = PARTS[len];
+    let few = u64::from(bytes[0]) | u64::from(bytes[len / 2]) << 8 | u64::from(last) << 16;
+    let long = select_unpredictable(len >= 4, bytes.as_ptr(), PARTS.as_ptr().cast::<u8>().wrapping_add(4));
+    // SAFETY: these are the first and last 4 bytes of the slice, or else lie within the zeros that start the table.
     let [low, high] = [long, long.wrapping_add(len).wrapping_sub(4)]
         .map(|half| unsafe { u64::from(u32::from_le_bytes(half.cast::<[u8; 4]>().read())) });
-    few | low | high << ((len * 8).wrapping_sub(32) % 64)
+    (few & kept) | low | (high * factor)
 }
 
 /// Up to 8 bytes as a little-endian number.

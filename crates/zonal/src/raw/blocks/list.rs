@@ -8,6 +8,7 @@ use core::marker::PhantomData;
 use core::ptr::{self, NonNull};
 use core::slice;
 
+use super::bytes::VARIED;
 use super::list_room::{NOTED, read_note};
 use super::owning_word;
 use crate::PlaceError;
@@ -277,6 +278,35 @@ impl<T, D: Discipline> Drop for Begun<T, D> {
     }
 }
 
+/// The block of a new list, with a copy of each element.
+///
+/// # Safety
+///
+/// `source` is not empty, and stays borrowed until the copier has finished.
+#[inline(always)]
+unsafe fn copied_block<'z, T: Zoned<D> + CopyFrom<'z, S, D>, S, D: Discipline>(
+    source: &[S],
+    copier: &mut Copier<'_, 'z, D>,
+) -> Result<*mut u8, PlaceError> {
+    let list = List::<T>::allocate(copier.ordered_scope(), source.len())?;
+    // SAFETY: the new list has room for every element.
+    unsafe { copier.fill_list::<T, S>(source, list.element(0)) }.map(|()| list.block)
+}
+
+/// With this apart, a short list of numbers is copied with no call, no loop and no test for overflow.
+///
+/// # Safety
+///
+/// `source` is not empty, and its elements are copied [bitwise](CopyFrom::BITWISE).
+#[inline(never)]
+unsafe fn large_bitwise_block<'z, T: Zoned<D> + CopyFrom<'z, S, D>, S, D: Discipline>(
+    source: &[S],
+    scope: &Scope<'z, D>,
+) -> Result<*mut u8, PlaceError> {
+    // SAFETY: a bitwise copy leaves nothing for the copier to finish.
+    unsafe { copied_block::<T, S, D>(source, &mut Copier::new(scope, None)) }
+}
+
 /// Everything that can be seen as a slice is copied as one.
 macro_rules! copy_from_slices {
     ($([$($generics:tt)*] $source:ty, converts: $converts:literal;)*) => {$(
@@ -290,14 +320,16 @@ macro_rules! copy_from_slices {
             #[inline(always)]
             unsafe fn copy_from(source: &$source, to: Spot, copier: &mut Copier<'_, 'z, D>) -> Result<(), PlaceError> {
                 let source: &[S] = source;
-                let mut list = List::<T>::NONE;
-                // SAFETY: the new list has room for every element, and `to` is a word of the copier's zone.
+                // SAFETY: `to` is a word of the copier's zone, from which the block comes.
                 unsafe {
-                    if !source.is_empty() {
-                        list = List::allocate(copier.ordered_scope(), source.len())?;
-                        copier.fill_list::<T, S>(source, list.element(0))?;
+                    if source.is_empty() {
+                        to.write_word::<D>(EMPTY);
+                    } else if <T as CopyFrom<'z, S, D>>::BITWISE && source.len() > (VARIED - 1) / element_size::<T>() {
+                        core::hint::cold_path();
+                        to.point_at::<D>(large_bitwise_block::<T, S, D>(source, copier.ordered_scope())?);
+                    } else {
+                        to.point_at::<D>(copied_block::<T, S, D>(source, copier)?);
                     }
-                    list.link::<D>(to);
                 }
                 Ok(())
             }

@@ -8,7 +8,7 @@ use alloc::vec::Vec as StdVec;
 use core::ptr;
 use core::{slice, str};
 
-use super::bytes::{copy_bytes, copy_varied, little_endian_varied};
+use super::bytes::{VARIED, copy_bytes, copy_varied, little_endian_varied};
 use super::owning_word;
 use crate::PlaceError;
 use crate::format::codec::{Filling, LONG_HEADER, SHORT_HEADER, ShortText, inline_len, inline_text};
@@ -115,6 +115,16 @@ unsafe fn fill_block(
     Ok(block)
 }
 
+/// The header for each of the usual lengths. Reading one takes fewer steps than computing it.
+static USUAL_HEADERS: [[u8; SHORT_HEADER]; VARIED] = {
+    let (mut headers, mut len) = ([[0; SHORT_HEADER]; VARIED], 0);
+    while len < VARIED {
+        headers[len] = ShortText::for_len(len).expect("the usual lengths are short").header();
+        len += 1;
+    }
+    headers
+};
+
 /// Writes a string at `to`, in the smallest form.
 ///
 /// # Safety
@@ -128,12 +138,12 @@ unsafe fn write_text<D: Discipline>(text: &str, to: Spot, scope: &Scope<'_, D>) 
     unsafe {
         if len <= longest_inline::<D>() {
             to.write_word::<D>(inline_text(little_endian_varied(text.as_bytes()), len));
-        } else if len < 128 {
+        } else if len < VARIED {
             let size = (SHORT_HEADER + len + 7) & !7;
             let block = D::alloc(&mut *scope.context(), size)?.as_ptr();
             to.point_at::<D>(block);
             block.add(size - 8).cast::<u64>().write(0);
-            write_short_header(block, len);
+            block.cast::<[u8; SHORT_HEADER]>().write(USUAL_HEADERS[len]);
             copy_varied(text.as_ptr(), block.add(SHORT_HEADER), len);
         } else {
             core::hint::cold_path();

@@ -90,13 +90,17 @@ pub struct Copier<'a, 'z, D: Discipline> {
 #[expect(clippy::missing_safety_doc, reason = "stated once, on the type")]
 impl<'a, 'z, D: Discipline> Copier<'a, 'z, D> {
     #[inline(always)]
+    pub(crate) fn new(scope: &'a Scope<'z, D>, imported: Option<&'a mut Imported>) -> Self {
+        Copier { scope, descent: Descent::new(), imported, mirrored: None }
+    }
+
+    #[inline(always)]
     fn run<'s, T: Zoned<D> + CopyFrom<'z, S, D> + ?Sized, S: ?Sized>(
         source: &S,
         slot: Slot<'s, 'z, T, D>,
         imported: Option<&mut Imported>,
     ) -> Placed<'s> {
-        let copier =
-            Copier { scope: slot.ordered_scope(), descent: Descent::new(), imported, mirrored: None };
+        let copier = Copier::new(slot.ordered_scope(), imported);
         // SAFETY: the source is borrowed throughout, and every block is filled before the slot counts as filled.
         unsafe {
             if const { <T as CopyFrom<'z, S, D>>::DEFERS } {
