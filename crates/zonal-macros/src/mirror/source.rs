@@ -186,7 +186,9 @@ impl Field<'_> {
 
     /// Its type in the mirror, which has no lifetimes.
     pub fn zoned_type(&self) -> TokenStream {
-        let (ty, way, span) = (without_lifetimes(&self.gated_type()), self.way(), self.ty.span());
+        let (ty, way) = (without_lifetimes(&self.gated_type()), self.way());
+        // Errors point at the field, and lints do not blame the user for how long this type is.
+        let span = self.ty.span().resolved_at(proc_macro2::Span::call_site());
         match bare(&self.ty) {
             _ if self.adapter.is_some() => {
                 quote_spanned!(span=> <#way as ::zonal::mirror::__derived::Via<#ty>>::Zoned)
