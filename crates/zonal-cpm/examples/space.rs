@@ -1,4 +1,4 @@
-//! Measures the samples on `64k` and on the Z80, and prints the tables of docs/scheme-space.md.
+//! Measures the samples on `64k` and on the Z80, and prints the tables of docs/internals/scheme-space.md.
 
 use std::fs;
 use std::io::Cursor;

@@ -117,3 +117,13 @@ pub type String = zonal::String<Slab>;
 /// assert_eq!(*zone, [1, 2, 3]);
 /// ```
 pub type Vec<T> = zonal::Vec<T, Slab>;
+
+/// The manual of the [slab zone](manual::slab) and of the [packed heap](manual::packed_heap).
+// The crate zonal-manual runs the pages' examples.
+#[cfg(all(doc, not(doctest)))]
+pub mod manual {
+    zonal::__shared::manual! {
+        "docs/reference/slab.md",
+        "docs/internals/packed-heap.md",
+    }
+}

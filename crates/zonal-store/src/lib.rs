@@ -1,4 +1,4 @@
-//! Many linked zones in one file or in PostgreSQL, with transactions. `docs/store.md` is the guide.
+//! Many linked zones in one file or in PostgreSQL, with transactions. The [manual](manual::store) is the guide.
 //!
 //! ```
 //! use zonal::Zone;
@@ -44,3 +44,12 @@ pub use store::{Store, new_id};
 pub use survey::Survey;
 pub use transaction::Transaction;
 pub use views::Views;
+
+/// The manual of the [store](manual::store).
+// The crate zonal-manual runs the pages' examples.
+#[cfg(all(doc, not(doctest)))]
+pub mod manual {
+    zonal::__shared::manual! {
+        "docs/reference/store.md",
+    }
+}

@@ -28,7 +28,7 @@
 //! | print it | [`Value::to_json`], [`Value::write`], `Display` for Writ text |
 //! | keep one in a `#[zoned]` struct | [`Writ`], [`Edit`] |
 //!
-//! `docs/writ.md` is the guide.
+//! The [manual](manual::writ) is the guide.
 
 #![deny(unsafe_code)]
 
@@ -82,4 +82,16 @@ pub use value::Step;
 #[doc(hidden)]
 pub mod __literal {
     pub use crate::literal::{Capture, Part, ViaSerde, ViaWrit, document};
+}
+
+/// The manual of [Writ](manual::writ), its [queries](manual::query) and the [command](manual::command).
+// The crate zonal-manual runs the pages' examples.
+#[cfg(all(doc, not(doctest)))]
+pub mod manual {
+    zonal::__shared::manual! {
+        "docs/reference/writ.md",
+        "docs/reference/query.md",
+        "docs/reference/command.md",
+        "docs/internals/writ-format.md",
+    }
 }

@@ -27,6 +27,9 @@
 //! ```
 //!
 //! - **Derive** [`Mirror`](derive@Mirror) on the types that you have, for [`to_bytes`], [`from_bytes`] and all that follows.
+//! The [tutorial](manual::tutorial) takes a program from its own types to a shared file, and the [manual] has the rest.
+//!
+//! - **Derive** [`Mirror`](derive@Mirror) on the types that you have, to [`save`] and [`load`] them or read them in place.
 //! - **Declare** types with [`#[zoned]`](zoned), from [`String`], [`Vec`], [`HashMap`], [`HashSet`], [`BTreeMap`],
 //!   [`BTreeSet`], [`Box`], [`Option`] and [`Ref`].
 //! - **Build** them from [places](Place): `NewStation { .. }`, std's values and iterators, or a reference to copy.
@@ -255,4 +258,29 @@ pub mod __shared {
     pub use zonal_macros::manual;
 
     pub use crate::compare::UnionFind;
+}
+
+/// The manual. Start with the [tutorial](manual::tutorial), and look words up in the [glossary](manual::glossary).
+// The crate zonal-manual runs the pages' examples.
+#[cfg(all(doc, not(doctest)))]
+pub mod manual {
+    zonal_macros::manual! {
+        "docs/learn/tutorial.md",
+        "docs/learn/mirror.md",
+        "docs/learn/guide.md",
+        "docs/learn/zone-file.md",
+        "docs/learn/migration.md",
+        "docs/learn/from-serde.md",
+        "docs/learn/questions.md",
+        "docs/learn/glossary.md",
+        "docs/learn/comparison.md",
+        "docs/reference/images.md",
+        "docs/reference/maps.md",
+        "docs/reference/memory.md",
+        "docs/reference/links.md",
+        "docs/reference/reflection.md",
+        "docs/reference/custom-zones.md",
+        "docs/internals/design.md",
+        "docs/internals/format.md",
+    }
 }

@@ -1,4 +1,4 @@
-//! Finds the parts of a live file and recomputes its checksums, as someone who had read `docs/format.md` could.
+//! Finds the parts of a live file and recomputes its checksums, as someone who had read `docs/internals/format.md` could.
 
 use std::ops::Range;
 

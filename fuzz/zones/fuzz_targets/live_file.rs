@@ -48,7 +48,7 @@ fn write(path: &Path, commits: &[Vec<[u8; 2]>]) -> String {
 fn damage(bytes: &mut Vec<u8>, input: &Input) {
     let (layout, before) = (Layout::of(bytes), bytes.clone());
     layout.forge(bytes);
-    assert!(*bytes == before, "the checksums are not those that docs/format.md describes");
+    assert!(*bytes == before, "the checksums are not those that docs/internals/format.md describes");
     let parts = layout.parts();
     for &(part, offset, bits) in input.damage.iter().take(6) {
         let part = &parts[usize::from(part) % parts.len()];

@@ -144,11 +144,13 @@ impl Query {
         }
         for [name, path] in self.slurpfile.as_chunks().0 {
             let file = Opened::new(path.as_ref())?;
-            let is_one = file.is_image() || file.syntax(None) == Some(SyntaxName::Writ);
-            variables.push((
-                name,
-                if is_one { Document::new([file.read_whole(None)?])? } else { file.parse_lines(false)? },
-            ));
+            let values = match file.syntax(None) {
+                // It is read by position, since a mapped file that is cut short would give a signal.
+                _ if file.is_image() => Document::new([file.into_reader()?.root()?])?,
+                Some(SyntaxName::Writ) => Document::new([file.parse(SyntaxName::Writ)?])?,
+                _ => file.parse_lines(false)?,
+            };
+            variables.push((name, values));
         }
         zonal_writ::Query::with_variables(&text, variables).map_err(about(name))
     }

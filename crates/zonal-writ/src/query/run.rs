@@ -16,7 +16,7 @@ use crate::error::{Error, ErrorKind};
 use crate::raw::Value;
 use crate::reader::{Part, Reader};
 
-/// A filter in jq's language. It needs the feature `query`, and `docs/query.md` lists how it differs from jq.
+/// A filter in jq's language. It needs the feature `query`, and `docs/reference/query.md` lists how it differs from jq.
 ///
 /// A filter is a program: it can loop for ever, use up memory and read the environment's variables, so run only those
 /// that you trust. In a program that is built with `panic = "abort"`, a damaged image, a cycle and endless recursion

@@ -2,7 +2,7 @@
 //!
 //! The key that is sought is encoded once, as the core would store it. Turning down a stored key then takes one
 //! comparison of words: of the word itself if the key is short enough to be inline, and otherwise of the first word
-//! of its block, which holds its length and its first 6 bytes. `docs/format.md` specifies both forms.
+//! of its block, which holds its length and its first 6 bytes. `docs/internals/format.md` specifies both forms.
 
 use std::ptr;
 

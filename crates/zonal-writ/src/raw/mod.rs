@@ -1,4 +1,4 @@
-//! The stored form of a value, behind an interface that safe code cannot misuse. `docs/writ-format.md` specifies
+//! The stored form of a value, behind an interface that safe code cannot misuse. `docs/internals/writ-format.md` specifies
 //! the bytes.
 //!
 //! A word is *valid* if it holds a value itself, or points at a whole block of the type that its form names, whose

@@ -141,7 +141,8 @@ fn an_edit_that_fills_the_zone_at_any_point_changes_nothing() {
 
 #[test]
 fn the_bytes_are_those_of_the_specification() {
-    let rows = include_str!("../../../../docs/writ-format.md").split_once("## Example").unwrap().1.lines();
+    let rows =
+        include_str!("../../../../docs/internals/writ-format.md").split_once("## Example").unwrap().1.lines();
     let words = rows.filter(|row| row.starts_with('|')).filter_map(|row| row.split('`').nth(1));
     let body: Vec<u8> = words
         .flat_map(|word| u64::from_str_radix(&word.replace(' ', ""), 16).unwrap().to_le_bytes())

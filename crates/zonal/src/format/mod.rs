@@ -1,7 +1,7 @@
 //! What an image is, with no Rust type in sight: its header, its schema and the encoding of its blocks.
 //!
 //! This is the lowest layer. It is safe code on integers and bytes, and everything that reads or writes an image
-//! shares it. `docs/format.md` says the same in prose.
+//! shares it. `docs/internals/format.md` says the same in prose.
 
 pub(crate) mod checksums;
 pub(crate) mod codec;

@@ -1,4 +1,4 @@
-//! Images: a header, a schema, then the zone's bytes as they are in memory. `docs/format.md` specifies them.
+//! Images: a header, a schema, then the zone's bytes as they are in memory. `docs/internals/format.md` specifies them.
 
 #[cfg(feature = "std")]
 pub(crate) mod file;

@@ -1,4 +1,4 @@
-//! The bytes of a live file. `docs/format.md` specifies them.
+//! The bytes of a live file. `docs/internals/format.md` specifies them.
 //!
 //! ```text
 //! | preamble | mark | mark | schema | packed zone | commit 0 | commit 1 | commit 2 | zeros

@@ -1,4 +1,4 @@
-//! Rewrites an image of older types as an image of the present ones. `docs/migration.md` is the guide.
+//! Rewrites an image of older types as an image of the present ones. `docs/learn/migration.md` is the guide.
 //!
 //! The two schemas are compiled to a [plan](plan), which a [converter](convert) runs from one image to the other.
 //! The user's own conversions run [beside it](calls). All of it is safe code: the result is opened like any other image, so it is validated, hooks included.

@@ -1,4 +1,4 @@
-//! Reads any image from its schema alone, in safe code. `docs/reflection.md` is the guide.
+//! Reads any image from its schema alone, in safe code. `docs/reference/reflection.md` is the guide.
 //!
 //! [`Reflection`] checks a whole image in memory. `Reader` reads parts of a file, and checks only those.
 //!

@@ -1,4 +1,4 @@
-//! Serializes zoned values, and deserializes straight into a zone. `docs/from-serde.md` is the guide.
+//! Serializes zoned values, and deserializes straight into a zone. `docs/learn/from-serde.md` is the guide.
 //!
 //! Write serde's derives and attributes below `#[zoned]`, and use a [`Zone`] as any other serde type.
 //!

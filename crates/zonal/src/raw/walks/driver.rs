@@ -19,7 +19,7 @@
 //! | the list | the tag | block 3 | never: text has no pointers |
 //! | the node | its name | block 4 | never |
 //!
-//! Stored images depend on every detail of this, so `docs/format.md` specifies it.
+//! Stored images depend on every detail of this, so `docs/internals/format.md` specifies it.
 
 use crate::PlaceError;
 use crate::raw::Descent;

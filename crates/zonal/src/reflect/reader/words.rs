@@ -51,7 +51,7 @@ struct OpenZone {
     order: BlockOrder,
 }
 
-/// The zone that a [`Part`](super::Part) lies in, as the words and blocks that `docs/format.md` describes. It is for a crate
+/// The zone that a [`Part`](super::Part) lies in, as the words and blocks that `docs/internals/format.md` describes. It is for a crate
 /// that interprets a [tagged word](crate::schema::Shape::Custom), as Writ does.
 ///
 /// Offsets count from the start of the zone's body, and a word's *slot* is its offset. Any offset and any word are safe to
