@@ -1,26 +1,27 @@
 //! Decides when a slab zone collects, and how much at a time. A mistake here costs time or memory, and never data.
 //!
 //! Between the starts of two cycles the program may allocate in proportion to what the last one found alive, which
-//! keeps the total work linear. After marking a million small blocks it may allocate 20 MB; after marking a thousand,
+//! keeps the total work linear. After marking a million small blocks it may allocate 16 MB; after marking a thousand,
 //! the least, which is 8 MiB.
 //!
 //! Within a cycle, allocation earns the collector work to do, at two rates. At the *eager* rate it takes steps of one
 //! size, at most one for each edit, so that the cycle is soon over. If edits allocate too much for that, steps grow
-//! just enough to keep up the *least* rate, at which the cycle ends within about half of the headroom. Say the headroom
-//! is 20 MB. Edits of 1 KB then bring a step at every 16th. Edits of 1 MB bring one each, at first of the same size, and
-//! once they have used up a grace of 2.5 MB, of 16 times that size.
+//! just enough to keep up the *least* rate, at which a cycle like the last ends within a third of the headroom. Say that
+//! took 5 million units and the headroom is 15 MB, so the least rate is 1. Edits of 1 KiB then bring a step at every 8th,
+//! and edits of 1 MiB bring one each, of 32 times that size. The largest edit of a cycle is left out of the least rate,
+//! so that loading one big texture is not followed by a long step.
 //!
 //! Work is counted and not timed, so the same program frees the same objects at the same edits in every run. A unit
 //! is about what it takes to mark through one element of a vector of `Ref`s.
 
 const LEAST_HEADROOM: usize = 8 << 20;
 /// Bytes that may be allocated for each block that the last cycle marked.
-const HEADROOM_PER_BLOCK: usize = 20;
+const HEADROOM_PER_BLOCK: usize = 16;
 /// The units of work in a step, unless the collector has fallen behind.
 const STEP: usize = 32 << 10;
 /// Units of work for each byte allocated.
-const EAGER_RATE: f64 = 2.0;
-const LEAST_RATE: f64 = 0.5;
+const EAGER_RATE: f64 = 4.0;
+const LEAST_RATE: f64 = 0.25;
 /// During a cycle an edit counts as this many bytes, so that the cycle also ends in a program that stops allocating.
 const BYTES_PER_EDIT: usize = 16;
 
@@ -73,6 +74,9 @@ pub(crate) struct Pacing {
     /// The bytes allocated since the latest cycle began, and between its start and that of the one before.
     allocated: usize,
     allocated_before: usize,
+    /// What `allocated` was when the latest edit began, and the most that one edit of the running cycle has added.
+    allocated_before_edit: usize,
+    largest_edit: usize,
     /// The work of the running cycle so far, if there is one, and all the work of the last.
     work_done: Option<usize>,
     last_work: usize,
@@ -92,6 +96,8 @@ impl Pacing {
             affordable: 0,
             allocated: 0,
             allocated_before: 0,
+            allocated_before_edit: 0,
+            largest_edit: 0,
             work_done: None,
             last_work: 0,
             next_step: 0,
@@ -154,7 +160,9 @@ impl Pacing {
         let Some(done) = self.work_done else {
             return Some(if self.takes_steps() { Duty::Step(STEP) } else { Duty::Cycle });
         };
+        self.largest_edit = self.largest_edit.max(self.allocated.saturating_sub(self.allocated_before_edit));
         self.allocated = self.allocated.saturating_add(BYTES_PER_EDIT);
+        self.allocated_before_edit = self.allocated;
         (self.allocated >= self.next_step).then(|| self.duty_in_cycle(done))
     }
 
@@ -166,18 +174,18 @@ impl Pacing {
         if !self.takes_steps() {
             return Duty::Cycle;
         }
-        // The grace lets one large allocation pass without a long step.
-        let needed = self.allocated.saturating_sub(self.headroom() / 8) as f64 * self.least_rate();
+        let needed = self.allocated.saturating_sub(self.largest_edit) as f64 * self.least_rate();
         Duty::Step((needed as usize).saturating_sub(done).max(STEP))
     }
 
-    /// It rises if a limit or the user leaves little headroom for the work.
+    /// It is higher for a heap of many small blocks, and if a limit or the user leaves little headroom.
     fn least_rate(&self) -> f64 {
-        LEAST_RATE.max(2.0 * self.last_work as f64 / self.headroom().max(1) as f64)
+        LEAST_RATE.max(3.0 * self.last_work as f64 / self.headroom().max(1) as f64)
     }
 
     pub(crate) fn begin_cycle(&mut self) {
         self.allocated_before = std::mem::take(&mut self.allocated);
+        (self.allocated_before_edit, self.largest_edit) = (0, 0);
         (self.work_done, self.due) = (Some(0), true);
     }
 

@@ -76,8 +76,10 @@ impl Usage {
     /// The size of the pages.
     ///
     /// ```
-    /// let census = zonal_slab::Zone::<u64>::new(7).census();
-    /// assert_eq!((census.used.live, census.used.total()), (8, 16 << 10));
+    /// use zonal_slab::{Collected, Vec, Zone};
+    ///
+    /// let used = Zone::<Vec<u64>>::new(zonal::Empty).census().used;
+    /// assert_eq!((used.live, used.total()), (4, 16 << 10));
     /// ```
     pub fn total(&self) -> usize {
         self.live + self.rounding + self.tails + self.free_slots

@@ -68,6 +68,22 @@ fn a_pointer_may_move_behind_the_marker() {
 }
 
 #[test]
+fn verify_notices_a_move_that_the_barrier_missed() {
+    let complaint = |(steps, from): (usize, usize)| {
+        let mut zone = sides();
+        (0..steps).for_each(|_| _ = zone.collect_by(1));
+        zone.edit(|z| {
+            let [from, to] = [from, 1 - from].map(|side| z.raw_part::<Side>(Ref::addr(&z.as_value()[side])));
+            // SAFETY: these are two live objects. They are not announced, so the zone is never collected again.
+            unsafe { (*to).strong_mut().set((*from).strong_mut().take()) };
+        });
+        zone.verify().err().map(|error| error.to_string())
+    };
+    let found = (1..10).flat_map(|steps| [(steps, 0), (steps, 1)]).find_map(complaint);
+    assert!(found.is_some_and(|text| text.contains("would free a reachable block")));
+}
+
+#[test]
 fn a_weak_reference_may_move_or_be_upgraded() {
     at_each_point(|z, [from, to]| {
         let weak = z[from].boxed_mut().take().unwrap().unbox();
@@ -198,6 +214,19 @@ fn edits_collect_in_steps_unless_told_to_stop_the_world() {
         assert_eq!(in_cycle > 0, is_incremental);
         assert!(zone.collections().count >= 3 && zone.census().heap_bytes < 20 << 20);
     }
+}
+
+#[test]
+fn steps_grow_for_many_large_edits_but_not_for_one() {
+    let mut zone = Zone::<Vec<String>>::new(vec![""; 150_000]);
+    assert!(!zone.collect_by(1));
+    let mut allocate = |bytes: usize| {
+        zone.edit(|z| z.own::<Vec<u8>>(Empty).open(z).reserve(bytes));
+        zone.edit(|_| ());
+        zone.is_collecting()
+    };
+    assert!(allocate(50 << 20));
+    assert!(!allocate(20 << 20));
 }
 
 #[test]

@@ -225,6 +225,14 @@ fn small_zones_share_their_mappings() {
 }
 
 #[test]
+#[ignore = "takes a gigabyte"]
+fn a_hundred_thousand_small_zones_fit_in_a_process() {
+    let heap = || SlabHeap::with_limit(1 << 20).unwrap();
+    let zones: Vec<_> = (0..100_000).map(|n| Zone::<zonal_slab::Vec<u32>>::new_in(heap(), [n])).collect();
+    assert!(zones.iter().map(|zone| zone[0]).eq(0..100_000));
+}
+
+#[test]
 fn a_large_object_takes_the_lowest_run_that_fits() {
     let pages = |count: usize| vec![1; count * PAGE - 8];
     let mut zone = Zone::<Blobs>::new([1, 1, 2, 1, 20, 1, 17, 1].map(pages));

@@ -13,7 +13,7 @@ use zonal::raw::try_collect;
 use super::marks::Marks;
 
 /// The fuel that dropping a value is taken to use.
-const WORK_PER_DROP: isize = 128;
+const WORK_PER_DROP: isize = 100;
 /// What every host value adds to its stated cost, in bytes. It earns the collector more work than the drop takes.
 const LEAST_COST: usize = 512;
 
