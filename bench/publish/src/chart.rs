@@ -55,7 +55,7 @@ fn x_of(ratio: f64) -> f64 {
     394.0 + 60.0 * ratio.clamp(GRID[0], GRID[GRID.len() - 1]).log2()
 }
 
-fn label(text: impl Into<String>, x: f64, y: f64, anchor: &str) -> Text {
+pub fn label(text: impl Into<String>, x: f64, y: f64, anchor: &str) -> Text {
     Text::new(text).set("x", x.round()).set("y", y).set("text-anchor", anchor)
 }
 

@@ -1,9 +1,11 @@
 //! Publishes the suites' figures: `bench-publish FOLDER`, where the folder holds `--json` output as `SUITE.jsonl`.
 //!
-//! It rewrites the marked tables of the README and of `docs/benchmarks`, and draws the README's chart. A table
-//! whose suite has no file stays as it is, and so does the chart unless all of its suites have one.
+//! It rewrites the marked tables of the README and of `docs/benchmarks`, and draws the README's chart and that of
+//! the slab zone's frame times. A table whose suite has no file stays as it is, and so does a chart unless all of its
+//! suites have one.
 
 mod chart;
+mod frames;
 mod tables;
 
 use std::collections::BTreeMap;
@@ -28,6 +30,9 @@ fn main() -> Result<()> {
     for page in pages {
         let text = tables::refresh(&fs::read_to_string(&page)?, &suites);
         fs::write(&page, text.map_err(|error| format!("{}: {error}", page.display()))?)?;
+    }
+    if let Some(slab) = suites.get("slab") {
+        svg::save(repository.join("docs/images/frames.svg"), &frames::draw(slab)?)?;
     }
     match chart::suites().find(|suite| !suites.contains_key(*suite)) {
         Some(suite) => eprintln!("the chart was not redrawn: there is no {suite}.jsonl"),

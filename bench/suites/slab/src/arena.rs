@@ -1,5 +1,6 @@
 //! gc-arena on mimalloc.
 
+use std::cell::Cell;
 use std::hint::black_box;
 use std::time::{Duration, Instant};
 
@@ -9,7 +10,8 @@ use gc_arena::metrics::Pacing;
 use gc_arena::{Arena, Collect, Gc, Mutation, Rootable};
 
 use crate::workloads::{
-    ARRAY_LENGTH, BinaryTrees, Churn, GcBench, Graph, array_element, digest, mix, neighbours,
+    ARRAY_LENGTH, BinaryTrees, Churn, Frame, Game, GcBench, Graph, NAME, WEIGHTS, array_element, digest, mix,
+    moved, neighbours,
 };
 
 /// The suite tries each of these on each workload, and keeps the best for each metric.
@@ -18,6 +20,27 @@ pub const PACINGS: [Pacing; 4] = [
     Pacing { sleep_factor: 0.5, ..Pacing::STOP_THE_WORLD },
     Pacing { sleep_factor: 2.0, ..Pacing::STOP_THE_WORLD },
     Pacing { sleep_factor: 4.0, ..Pacing::STOP_THE_WORLD },
+];
+
+/// For short pauses: the collector goes as slowly as gc-arena allows, with factors that add up to nearly 1 both for an
+/// object that lives and for one that dies.
+pub const SLOW_PACINGS: [Pacing; 2] = [
+    Pacing {
+        mark_factor: 0.3,
+        trace_factor: 0.45,
+        keep_factor: 0.2,
+        drop_factor: 0.4,
+        free_factor: 0.55,
+        ..Pacing::DEFAULT
+    },
+    Pacing {
+        mark_factor: 0.15,
+        trace_factor: 0.55,
+        keep_factor: 0.1,
+        drop_factor: 0.35,
+        free_factor: 0.45,
+        ..Pacing::DEFAULT
+    },
 ];
 
 type Link<'gc, T> = Lock<Option<Gc<'gc, T>>>;
@@ -45,6 +68,22 @@ struct Node<'gc> {
     peer: Link<'gc, Node<'gc>>,
 }
 
+#[derive(Collect)]
+#[collect(no_drop)]
+struct Item<'gc> {
+    weight: u32,
+    next: Link<'gc, Item<'gc>>,
+}
+
+#[derive(Collect)]
+#[collect(no_drop)]
+struct Entity<'gc> {
+    position: Cell<u64>,
+    name: Box<str>,
+    items: Link<'gc, Item<'gc>>,
+    target: Link<'gc, Entity<'gc>>,
+}
+
 #[derive(Collect, Default)]
 #[collect(no_drop)]
 struct Root<'gc> {
@@ -54,6 +93,7 @@ struct Root<'gc> {
     nodes: Vec<Gc<'gc, Node<'gc>>>,
     /// The table owns its strings, as it does in the slab zone, so they need no `Gc`.
     table: Vec<Box<[u8]>>,
+    entities: Vec<Gc<'gc, Entity<'gc>>>,
 }
 
 pub struct Side {
@@ -79,6 +119,13 @@ impl Side {
     ) -> T {
         self.pay_debt();
         self.arena.mutate_root(operation)
+    }
+
+    /// Builds a workload's data in one operation. A program that wanted short pauses would use many, so the debt for
+    /// this one counts as time but not as a pause.
+    fn set_up(&mut self, operation: impl for<'gc> FnOnce(&'gc Mutation<'gc>, &'gc mut Root<'gc>)) {
+        self.arena.mutate_root(operation);
+        self.arena.collect_debt();
     }
 
     fn pay_debt(&mut self) {
@@ -168,7 +215,7 @@ fn link<'gc>(mc: &Mutation<'gc>, node: Gc<'gc, Node<'gc>>, [next, previous, peer
 
 impl Graph for Side {
     fn build(&mut self, nodes: usize) {
-        self.run_mut(|mc, root| {
+        self.set_up(|mc, root| {
             root.nodes =
                 (0..nodes as u64).map(|value| Gc::new(mc, Node { value, ..Node::default() })).collect();
             for (index, &node) in root.nodes.iter().enumerate() {
@@ -203,6 +250,52 @@ impl Churn for Side {
                 digest(&std::mem::replace(&mut root.table[index], bytes.into()))
             };
             entries.iter().map(replace).sum()
+        })
+    }
+}
+
+fn spawn<'gc>(
+    mc: &Mutation<'gc>,
+    index: usize,
+    target: Option<Gc<'gc, Entity<'gc>>>,
+) -> Gc<'gc, Entity<'gc>> {
+    let items = WEIGHTS
+        .into_iter()
+        .fold(None, |next, weight| Some(Gc::new(mc, Item { weight, next: Lock::new(next) })));
+    let (items, target) = (Lock::new(items), Lock::new(target));
+    Gc::new(mc, Entity { position: Cell::new(index as u64), name: NAME.into(), items, target })
+}
+
+impl Game for Side {
+    fn populate(&mut self, entities: usize) {
+        self.set_up(|mc, root| {
+            root.entities.reserve(entities);
+            for index in 0..entities {
+                root.entities.push(spawn(mc, index, root.entities.get(index / 2).copied()));
+            }
+        });
+    }
+
+    fn frame(&mut self, frame: &Frame) -> u64 {
+        self.run_mut(|mc, Root { entities, .. }| {
+            for [index, target] in frame.spawns {
+                let new = spawn(mc, index, Some(entities[target]));
+                unlock!(Gc::write(mc, entities[index]), Entity, target).set(None);
+                entities[index] = new;
+            }
+            for pair in frame.trades {
+                let [giver, taker] = pair.map(|index| entities[index]);
+                let Some(item) = giver.items.get() else { continue };
+                unlock!(Gc::write(mc, giver), Entity, items).set(item.next.get());
+                unlock!(Gc::write(mc, item), Item, next).set(taker.items.get());
+                unlock!(Gc::write(mc, taker), Entity, items).set(Some(item));
+            }
+            entities[frame.moves.clone()].iter().fold(0, |sum: u64, mover| {
+                let target = mover.target.get().map_or(0, |target| target.position.get());
+                let weight = mover.items.get().map_or(0, |item| item.weight);
+                mover.position.update(|position| moved(position, target, weight, mover.name.len()));
+                sum.wrapping_add(mover.position.get())
+            })
         })
     }
 }

@@ -11,7 +11,8 @@ use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
 use crate::workloads::{
-    ARRAY_LENGTH, BinaryTrees, Churn, GcBench, Graph, array_element, digest, mix, neighbours,
+    ARRAY_LENGTH, BinaryTrees, Churn, Frame, Game, GcBench, Graph, NAME, WEIGHTS, array_element, digest, mix,
+    moved, neighbours,
 };
 
 const EVENT_START: c_int = 0;
@@ -53,16 +54,29 @@ struct Node {
     peer: *mut Node,
 }
 
-/// A run uses one workload, and so one size of node and one of these tables.
+struct Item {
+    weight: u32,
+    next: *mut Item,
+}
+
+struct Entity {
+    position: u64,
+    name: *mut u32,
+    items: *mut Item,
+    target: *mut Entity,
+}
+
+/// A run uses one workload, and so one of these tables.
 pub struct Side {
-    /// Free nodes, chained through their first words.
-    batch: *mut c_void,
+    /// Free nodes of 16 and of 32 bytes, chained through their first words.
+    batches: [*mut c_void; 2],
     tree: *mut Tree<()>,
     wide_tree: *mut Tree<[i32; 2]>,
     array: *mut f64,
     nodes: *mut *mut Node,
     /// Each entry is a 32-bit length and then the bytes.
     table: *mut *mut u32,
+    entities: *mut *mut Entity,
     /// Whether a replaced string is freed at once, as it is on the other sides, or left to the collector.
     frees: bool,
 }
@@ -72,8 +86,17 @@ impl Side {
         GC_set_all_interior_pointers(0);
         GC_init();
         GC_set_on_collection_event(time_collection);
-        let (batch, tree, wide_tree) = (null_mut(), null_mut(), null_mut());
-        Self { batch, tree, wide_tree, array: null_mut(), nodes: null_mut(), table: null_mut(), frees }
+        let (batches, tree, wide_tree, entities) = ([null_mut(); 2], null_mut(), null_mut(), null_mut());
+        Self {
+            batches,
+            tree,
+            wide_tree,
+            entities,
+            array: null_mut(),
+            nodes: null_mut(),
+            table: null_mut(),
+            frees,
+        }
     }
 
     pub fn longest_pause(&self) -> Duration {
@@ -82,14 +105,15 @@ impl Side {
 
     #[inline(always)]
     fn node<T>(&mut self, value: T) -> *mut T {
-        if self.batch.is_null() {
-            self.batch = GC_malloc_many(size_of::<T>());
-            assert!(!self.batch.is_null());
+        let batch = &mut self.batches[size_of::<T>().div_ceil(16) - 1];
+        if batch.is_null() {
+            *batch = GC_malloc_many(size_of::<T>());
+            assert!(!batch.is_null());
         }
-        let node = self.batch;
-        // SAFETY: the batch holds free objects of this run's one node size.
+        let node = *batch;
+        // SAFETY: the batch holds free objects of this size, which the collector rounds up to a multiple of 16.
         unsafe {
-            self.batch = *node.cast();
+            *batch = *node.cast();
             node.cast::<T>().write(value);
         }
         node.cast()
@@ -227,5 +251,49 @@ impl Churn for Side {
             digest
         };
         entries.iter().map(replace).sum()
+    }
+}
+
+impl Side {
+    fn spawn(&mut self, index: usize, target: *mut Entity) -> *mut Entity {
+        let items = WEIGHTS.into_iter().fold(null_mut(), |next, weight| self.node(Item { weight, next }));
+        self.node(Entity { position: index as u64, name: byte_string(NAME.as_bytes()), items, target })
+    }
+}
+
+impl Game for Side {
+    fn populate(&mut self, entities: usize) {
+        self.entities = GC_malloc(entities * size_of::<*mut Entity>()).cast();
+        for index in 0..entities {
+            // SAFETY: the table has just been allocated with this length, and cleared.
+            unsafe { *self.entities.add(index) = self.spawn(index, *self.entities.add(index / 2)) };
+        }
+    }
+
+    fn frame(&mut self, frame: &Frame) -> u64 {
+        let table = self.entities;
+        // SAFETY: the indices are inside the table, and a name came from `byte_string`; and see the module's comment.
+        unsafe {
+            for [index, target] in frame.spawns {
+                let old = table.add(index).replace(self.spawn(index, *table.add(target)));
+                (*old).target = null_mut();
+            }
+            for pair in frame.trades {
+                let [giver, taker] = pair.map(|index| *table.add(index));
+                let item = (*giver).items;
+                if !item.is_null() {
+                    (*giver).items = (*item).next;
+                    (*item).next = (*taker).items;
+                    (*taker).items = item;
+                }
+            }
+            frame.moves.clone().fold(0, |sum: u64, index| {
+                let mover = *table.add(index);
+                let target = (*mover).target.as_ref().map_or(0, |target| target.position);
+                let weight = (*mover).items.as_ref().map_or(0, |item| item.weight);
+                (*mover).position = moved((*mover).position, target, weight, *(*mover).name as usize);
+                sum.wrapping_add((*mover).position)
+            })
+        }
     }
 }

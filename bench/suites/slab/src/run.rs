@@ -4,18 +4,38 @@ use std::process::Command;
 use std::time::{Duration, Instant};
 use std::{env, fs};
 
-use crate::workloads::{self, BinaryTrees, Churn, GcBench, Graph};
+use serde::{Deserialize, Serialize};
+use zonal_slab::Collected;
+
+use crate::workloads::{self, BinaryTrees, Churn, Game, GcBench, Graph};
 use crate::{arena, boehm, boxed, slab};
 
-/// Set in a child to "SIDE/SETTING/INPUT".
+/// Set in a child to its side, its setting and its workload, as JSON.
 const JOB: &str = "BENCH_SLAB_JOB";
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Serialize, Deserialize)]
 pub enum Workload {
     BinaryTrees { depth: u32 },
     GcBench,
     Graph { nodes: usize, replacements: usize },
     Churn { entries: usize, replacements: usize },
+    Game { entities: usize },
+}
+
+impl Workload {
+    /// The same work on a tenth of the live data, for those whose operations keep their size.
+    pub fn tenth(self) -> Option<Workload> {
+        match self {
+            Workload::Graph { nodes, replacements } => {
+                Some(Workload::Graph { nodes: nodes / 10, replacements })
+            }
+            Workload::Churn { entries, replacements } => {
+                Some(Workload::Churn { entries: entries / 10, replacements })
+            }
+            Workload::Game { entities } => Some(Workload::Game { entities: entities / 10 }),
+            Workload::BinaryTrees { .. } | Workload::GcBench => None,
+        }
+    }
 }
 
 pub struct Input {
@@ -23,72 +43,95 @@ pub struct Input {
     pub workload: Workload,
 }
 
-pub const INPUTS: [Input; 6] = [
+pub const INPUTS: [Input; 8] = [
     Input { name: "binary-trees 18", workload: Workload::BinaryTrees { depth: 18 } },
     Input { name: "GCBench", workload: Workload::GcBench },
     Input { name: "cyclic graph", workload: Workload::Graph { nodes: 1_000_000, replacements: 5_000_000 } },
     Input { name: "churn", workload: Workload::Churn { entries: 50_000, replacements: 5_000_000 } },
+    Input { name: "game", workload: Workload::Game { entities: 100_000 } },
     Input { name: "large graph", workload: Workload::Graph { nodes: 5_000_000, replacements: 10_000_000 } },
     Input { name: "large table", workload: Workload::Churn { entries: 500_000, replacements: 3_000_000 } },
+    Input { name: "large game", workload: Workload::Game { entities: 1_000_000 } },
 ];
 
-#[derive(Clone, Copy)]
+/// The shares of a game's frames, in percent, for which the longest time is reported.
+pub const PERCENTILES: [f64; 9] = [50.0, 75.0, 90.0, 97.0, 99.0, 99.7, 99.9, 99.97, 100.0];
+
+#[derive(Serialize, Deserialize)]
 pub struct Measurement {
     pub checksum: u64,
     pub seconds: f64,
     pub longest_pause: f64,
     pub peak_bytes: f64,
+    /// For a game, the seconds that a frame takes at each of the `PERCENTILES`.
+    pub frames: Option<[f64; PERCENTILES.len()]>,
 }
 
-/// Runs `side` ("zonal", "boehm", "gc-arena" or "Box") in a child, with the setting of that number.
-pub fn measure(side: &str, setting: usize, input: &Input) -> Measurement {
+/// Runs the side of this name in a child, with the setting of that number.
+pub fn measure(side: &str, setting: usize, workload: Workload) -> Measurement {
     let mut command = Command::new(env::current_exe().unwrap());
-    if matches!(side, "zonal" | "boehm") {
+    if matches!(side, "zonal" | "stop-the-world" | "boehm") {
         // These keep only a few tables in mimalloc, which would round them up to 4 to 8 MiB of huge pages.
         command.env("MIMALLOC_ARENA_EAGER_COMMIT", "0");
     }
-    let output = command.env(JOB, format!("{side}/{setting}/{}", input.name)).output().unwrap();
+    let output =
+        command.env(JOB, serde_json::to_string(&(side, setting, workload)).unwrap()).output().unwrap();
     assert!(output.status.success(), "{side} failed: {}", String::from_utf8_lossy(&output.stderr));
-    let text = String::from_utf8(output.stdout).unwrap();
-    let numbers: Vec<u64> = text.split_whitespace().map(|number| number.parse().unwrap()).collect();
-    let [seconds, longest_pause] = [numbers[1], numbers[2]].map(|micros| micros as f64 / 1e6);
-    Measurement { checksum: numbers[0], seconds, longest_pause, peak_bytes: numbers[3] as f64 * 1024.0 }
+    serde_json::from_slice(&output.stdout).unwrap()
 }
 
 /// If this process is a child, does its job and returns true.
 pub fn serve() -> bool {
     let Ok(job) = env::var(JOB) else { return false };
-    let [side, setting, name] = job.split('/').collect::<Vec<_>>().try_into().unwrap();
-    let setting: usize = setting.parse().unwrap();
-    let workload = INPUTS.iter().find(|input| input.name == name).unwrap().workload;
+    let (name, setting, workload): (&str, usize, Workload) = serde_json::from_str(&job).unwrap();
     let start = Instant::now();
     // The clock stops before a side is dropped: Boehm's heap never is.
-    let report = |checksum: u64, pause: Duration| {
-        println!("{checksum} {} {} {}", start.elapsed().as_micros(), pause.as_micros(), peak_kib());
+    let report = |(checksum, frames): (u64, Vec<Duration>), pause: Duration| {
+        let (seconds, longest_pause) = (start.elapsed().as_secs_f64(), pause.as_secs_f64());
+        let (peak_bytes, frames) = (peak_kib() as f64 * 1024.0, percentiles(frames));
+        let measurement = Measurement { checksum, seconds, longest_pause, peak_bytes, frames };
+        println!("{}", serde_json::to_string(&measurement).unwrap());
     };
-    match side {
-        "zonal" => {
+    match name {
+        "zonal" | "stop-the-world" => {
             let mut side = slab::Side::new();
+            if name == "stop-the-world" {
+                side.0.set_incremental(false);
+            }
             report(run_any(&mut side, workload), side.longest_pause());
         }
         "boehm" => {
             let mut side = boehm::Side::new(setting == 1);
             report(run_any(&mut side, workload), side.longest_pause());
         }
-        "Box" => report(run_acyclic(&mut boxed::Side::default(), workload), Duration::ZERO),
+        "Box" => report((run_acyclic(&mut boxed::Side::default(), workload), Vec::new()), Duration::ZERO),
         _ => {
-            let mut side = arena::Side::new(arena::PACINGS[setting]);
+            let pacings: &[_] = if name == "gc-arena" { &arena::PACINGS } else { &arena::SLOW_PACINGS };
+            let mut side = arena::Side::new(pacings[setting]);
             report(run_any(&mut side, workload), side.longest_pause);
         }
     }
     true
 }
 
-fn run_any(side: &mut (impl BinaryTrees + GcBench + Churn + Graph), workload: Workload) -> u64 {
-    match workload {
+fn percentiles(mut times: Vec<Duration>) -> Option<[f64; PERCENTILES.len()]> {
+    times.sort();
+    let last = times.len().checked_sub(1)? as f64;
+    Some(PERCENTILES.map(|percent| times[(last * percent / 100.0) as usize].as_secs_f64()))
+}
+
+/// Returns the checksum, and the time of each frame if there are frames.
+fn run_any(
+    side: &mut (impl BinaryTrees + GcBench + Churn + Graph + Game),
+    workload: Workload,
+) -> (u64, Vec<Duration>) {
+    let mut frames = Vec::new();
+    let checksum = match workload {
         Workload::Graph { nodes, replacements } => workloads::graph(side, nodes, replacements),
+        Workload::Game { entities } => workloads::game(side, entities, &mut frames),
         _ => run_acyclic(side, workload),
-    }
+    };
+    (checksum, frames)
 }
 
 fn run_acyclic(side: &mut (impl BinaryTrees + GcBench + Churn), workload: Workload) -> u64 {
@@ -96,7 +139,7 @@ fn run_acyclic(side: &mut (impl BinaryTrees + GcBench + Churn), workload: Worklo
         Workload::BinaryTrees { depth } => workloads::binary_trees(side, depth),
         Workload::GcBench => workloads::gcbench(side),
         Workload::Churn { entries, replacements } => workloads::churn(side, entries, replacements),
-        Workload::Graph { .. } => panic!("this side cannot hold a cycle"),
+        Workload::Graph { .. } | Workload::Game { .. } => panic!("this side cannot hold a cycle"),
     }
 }
 

@@ -4,10 +4,11 @@ use std::hint::black_box;
 use std::time::Duration;
 
 use zonal::{Editor, Empty, InScope, Scope, zoned};
-use zonal_slab::{Collected, Handle, Ref, Slab, Vec, Zone};
+use zonal_slab::{Collected, Handle, Ref, Slab, String, Vec, Zone};
 
 use crate::workloads::{
-    ARRAY_LENGTH, BinaryTrees, Churn, GcBench, Graph, array_element, digest, mix, neighbours,
+    ARRAY_LENGTH, BinaryTrees, Churn, Frame, Game, GcBench, Graph, NAME, WEIGHTS, array_element, digest, mix,
+    moved, neighbours,
 };
 
 #[zoned(in Slab)]
@@ -32,19 +33,41 @@ struct Node {
 }
 
 #[zoned(in Slab)]
+struct Item {
+    weight: u32,
+    next: Option<Ref<Item>>,
+}
+
+#[zoned(in Slab)]
+struct Entity {
+    position: u64,
+    name: String,
+    items: Option<Ref<Item>>,
+    target: Option<Ref<Entity>>,
+}
+
+#[zoned(in Slab)]
 pub struct Root {
     tree: Option<Ref<Tree>>,
     wide_tree: Option<Ref<WideTree>>,
     array: Vec<f64>,
     nodes: Vec<Ref<Node>>,
     table: Vec<Vec<u8>>,
+    entities: Vec<Ref<Entity>>,
 }
 
 pub struct Side(pub Zone<Root>);
 
 impl Side {
     pub fn new() -> Self {
-        Self(Zone::new(NewRoot { tree: Empty, wide_tree: Empty, array: Empty, nodes: Empty, table: Empty }))
+        Self(Zone::new(NewRoot {
+            tree: Empty,
+            wide_tree: Empty,
+            array: Empty,
+            nodes: Empty,
+            table: Empty,
+            entities: Empty,
+        }))
     }
 
     pub fn longest_pause(&self) -> Duration {
@@ -186,6 +209,56 @@ impl Churn for Side {
                 old
             };
             entries.iter().map(replace).sum()
+        })
+    }
+}
+
+fn spawn<'z>(z: &Editor<'z, Root>, index: usize, target: Option<Handle<'z, Entity>>) -> Handle<'z, Entity> {
+    let items = WEIGHTS.into_iter().fold(None, |next, weight| Some(z.add(NewItem { weight, next })));
+    z.add(NewEntity { position: index as u64, name: NAME, items, target })
+}
+
+#[inline(always)]
+fn entity<'z>(z: &Editor<'z, Root>, index: usize) -> Handle<'z, Entity> {
+    z.handle(&z.entities[index])
+}
+
+impl Game for Side {
+    fn populate(&mut self, entities: usize) {
+        self.0.edit(|z| {
+            z.entities_mut().reserve(entities);
+            for index in 0..entities {
+                let new = spawn(z, index, (index > 0).then(|| entity(z, index / 2)));
+                z.entities_mut().push(new);
+            }
+        });
+    }
+
+    fn frame(&mut self, frame: &Frame) -> u64 {
+        self.0.edit(|z| {
+            for [index, target] in frame.spawns {
+                let (old, new) = (entity(z, index), spawn(z, index, Some(entity(z, target))));
+                z[old].target_mut().set(Empty);
+                z.entities_mut()[index].set(new);
+            }
+            for pair in frame.trades {
+                let [giver, taker] = pair.map(|index| entity(z, index));
+                let Some(item) = z[giver].items.as_ref().map(|item| z.handle(item)) else { continue };
+                let rest = z[item].next.as_ref().map(|rest| z.handle(rest));
+                z[giver].items_mut().set(rest);
+                let owned = z[taker].items.as_ref().map(|owned| z.handle(owned));
+                z[item].next_mut().set(owned);
+                z[taker].items_mut().set(Some(item));
+            }
+            frame.moves.clone().fold(0, |sum: u64, index| {
+                let mover = entity(z, index);
+                let Entity { position, name, items, target } = z[mover].as_value();
+                let (target, weight) =
+                    (target.as_ref().map(|it| it.position), items.as_ref().map(|it| it.weight));
+                let position = moved(*position, target.unwrap_or(0), weight.unwrap_or(0), name.len());
+                z[mover].position = position;
+                sum.wrapping_add(position)
+            })
         })
     }
 }

@@ -3,6 +3,7 @@
 //! A side that can collect only between operations gets the chance after each one.
 
 use std::ops::Range;
+use std::time::{Duration, Instant};
 
 use fastrand::Rng;
 
@@ -45,6 +46,33 @@ pub trait Churn {
     fn build(&mut self, entries: usize);
     /// Stores a copy of the bytes at each index. Returns the sum of `digest` of what was there.
     fn replace(&mut self, entries: &[(usize, &[u8])]) -> u64;
+}
+
+/// A table of entities. Each has a position, a name, a list of items and another entity as its target.
+pub trait Game {
+    /// Entity `i` is made as `Frame::spawns` describes, with the entity `i / 2` as its target. The first has none.
+    fn populate(&mut self, entities: usize);
+    /// Does what the frame says, in the order of its fields. Returns the wrapping sum of the new positions.
+    fn frame(&mut self, frame: &Frame) -> u64;
+}
+
+/// One operation of the game. Entities are given by their indices.
+pub struct Frame {
+    /// A new entity takes the place of the first of each pair, whose target is cleared. Its position is its index, its
+    /// name is `NAME`, its items have the `WEIGHTS` from last to first, and its target is the second of the pair.
+    pub spawns: [[usize; 2]; 500],
+    /// The first of each pair gives its first item, if it has one, to the second.
+    pub trades: [[usize; 2]; 200],
+    /// Each of these entities moves to the position that `moved` gives.
+    pub moves: Range<usize>,
+}
+
+pub const NAME: &str = "a goblin of the northern caves";
+pub const WEIGHTS: [u32; 3] = [3, 5, 7];
+
+/// An entity's next position. A target or an item that it lacks counts as 0.
+pub fn moved(position: u64, target_position: u64, first_weight: u32, name_length: usize) -> u64 {
+    (position + target_position) / 2 + u64::from(first_weight) + name_length as u64
 }
 
 pub fn array_element(index: usize) -> f64 {
@@ -110,4 +138,24 @@ pub fn churn(side: &mut impl Churn, entries: usize, replacements: usize) -> u64 
         )
     };
     (0..replacements / BATCH).map(batch).sum()
+}
+
+/// Also adds the time that each frame took, collection included, to `times`. `entities` is a multiple of 1,000.
+pub fn game(side: &mut impl Game, entities: usize, times: &mut Vec<Duration>) -> u64 {
+    const FRAMES: usize = 10_000;
+    const MOVES: usize = 1_000;
+
+    let mut rng = Rng::with_seed(4);
+    side.populate(entities);
+    let play = |number: usize| {
+        let mut pair = |_| [rng.usize(..entities), rng.usize(..entities)];
+        let (spawns, trades) = (std::array::from_fn(&mut pair), std::array::from_fn(&mut pair));
+        let first = number * MOVES % entities;
+        let frame = Frame { spawns, trades, moves: first..first + MOVES };
+        let start = Instant::now();
+        let sum = side.frame(&frame);
+        times.push(start.elapsed());
+        sum
+    };
+    (0..FRAMES).map(play).fold(0, u64::wrapping_add)
 }
