@@ -26,10 +26,9 @@
 //! # Ok::<(), zonal::Error>(())
 //! ```
 //!
-//! - **Derive** [`Mirror`](derive@Mirror) on the types that you have, for [`to_bytes`], [`from_bytes`] and all that follows.
 //! The [tutorial](manual::tutorial) takes a program from its own types to a shared file, and the [manual] has the rest.
 //!
-//! - **Derive** [`Mirror`](derive@Mirror) on the types that you have, to [`save`] and [`load`] them or read them in place.
+//! - **Derive** [`Mirror`](derive@Mirror) on the types that you have, for [`to_bytes`], [`from_bytes`] and all that follows.
 //! - **Declare** types with [`#[zoned]`](zoned), from [`String`], [`Vec`], [`HashMap`], [`HashSet`], [`BTreeMap`],
 //!   [`BTreeSet`], [`Box`], [`Option`] and [`Ref`].
 //! - **Build** them from [places](Place): `NewStation { .. }`, std's values and iterators, or a reference to copy.

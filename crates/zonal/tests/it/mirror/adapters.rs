@@ -33,7 +33,7 @@ fn adapters_reach_into_containers() {
     assert!(zone.banned[0].iter().eq(["192.0.2.10", "192.0.2.9"]));
 
     let mut zone = zone;
-    zone.edit(|z| drop(z.names_mut().insert("nowhere", "")));
+    zone.edit(|z| _ = z.names_mut().insert("nowhere", ""));
     assert_eq!(
         Hosts::from_zoned(&zone).unwrap_err().to_string(),
         "the value at /names/nowhere cannot be restored: invalid IPv4 address syntax"
