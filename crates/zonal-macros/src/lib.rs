@@ -1,9 +1,9 @@
 //! The `#[zoned]` attribute and `#[derive(Mirror)]`. Use them through the `zonal` crate, which documents them.
 //!
-//! [`model`] reads a definition, and [`generate`] writes it out with its impls. Those are `unsafe`, and all that a macro
+//! `model` reads a definition, and `generate` writes it out with its impls. Those are `unsafe`, and all that a macro
 //! knows is how things are spelled, so two rules keep them sound:
 //!
-//! - The user's tokens mean the same wherever they are pasted. See [`once`].
+//! - The user's tokens mean the same wherever they are pasted. See `once.rs`.
 //! - The compiler checks all that is assumed of the finished type, which an attribute below `#[zoned]` may still change.
 //!   See `generate/layout.rs`.
 

@@ -100,7 +100,7 @@ pub trait Collected: sealed::Sealed {
     /// ```
     fn set_incremental(&mut self, is_incremental: bool);
 
-    /// Keeps the heap's pages within `bytes`, which cannot raise [`SlabHeap::with_limit`] or pass 8 GiB. Past
+    /// Keeps the heap's pages within `bytes`, which cannot raise [`SlabHeap::with_limit`](crate::SlabHeap::with_limit) or pass 8 GiB. Past
     /// that, `try_` calls give [`PlaceError::Full`](zonal::PlaceError::Full), and the next edit starts with a whole
     /// collection. So does the first edit after this call.
     ///
