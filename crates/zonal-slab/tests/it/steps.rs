@@ -186,7 +186,7 @@ fn churn(zone: &mut Zone<Vec<Ref<[u8; 400]>>>, edits: usize, per_edit: usize) ->
     let mut edit = |_: &usize| {
         zone.edit(|z| {
             for _ in 0..per_edit {
-                let (bytes, index) = (z.add(&[7; 400]), next % z.len());
+                let (bytes, index) = (z.add([7; 400]), next % z.len());
                 z[index].set(bytes);
                 next += 7;
             }
@@ -199,7 +199,7 @@ fn churn(zone: &mut Zone<Vec<Ref<[u8; 400]>>>, edits: usize, per_edit: usize) ->
 fn table(heap: SlabHeap, len: usize) -> Zone<Vec<Ref<[u8; 400]>>> {
     let mut zone = Zone::<Vec<Ref<[u8; 400]>>>::new_in(heap, Empty);
     zone.edit(|z| {
-        let objects: std::vec::Vec<_> = (0..len).map(|_| z.add(&[7; 400])).collect();
+        let objects: std::vec::Vec<_> = (0..len).map(|_| z.add([7; 400])).collect();
         z.extend(objects);
     });
     zone
