@@ -135,7 +135,7 @@ impl Value {
     #[inline(always)]
     pub fn kind(&self) -> Kind<'_> {
         let (mut address, code) = self.address_and_code();
-        if let Some(stored) = self.stored() {
+        if let Some(stored) = self.stored().map(Stored::resolved) {
             match kind_of_word(stored) {
                 Ok(kind) => return kind,
                 Err(slot) => address = slot,
@@ -177,29 +177,21 @@ impl Value {
 /// The kind of a word, or the address of the dense block that it points at. The commonest forms are tested one by
 /// one, which is faster than a jump through a table.
 #[inline(always)]
-fn kind_of_word(mut stored: Stored<'_>) -> Result<Kind<'_>, usize> {
-    loop {
-        // SAFETY: the word is valid, so its form says what it holds or points at, and its text is UTF-8.
-        unsafe {
-            if stored.form() == TEXT {
-                return Ok(Kind::Str(text_in(pointer(stored.target()))));
-            } else if stored.form() == SMALL_INT {
-                return Ok(Kind::Int(to_int(stored.word())));
-            } else if let len @ 0..8 = stored.form().wrapping_sub(SHORT_TEXT) {
-                return Ok(Kind::Str(str::from_utf8_unchecked(slice_at(stored.address(), len.into()))));
-            } else if stored.form() < SMALL_INT {
-                return Ok(Kind::from_constant(stored.form()));
-            } else if stored.form() != SHARED {
-                break;
-            }
-        }
-        stored = stored.resolved();
-        // Only a hook refuses a node that holds a node, and another hook may read this one before that.
-        if stored.form() == SHARED {
-            return Ok(Kind::Absent);
+fn kind_of_word(stored: Stored<'_>) -> Result<Kind<'_>, usize> {
+    let (word, form) = (stored.word(), stored.form());
+    // SAFETY: the word is valid, so its form says what it holds or points at, and its text is UTF-8.
+    unsafe {
+        if form == TEXT {
+            return Ok(Kind::Str(text_in(pointer(stored.target()))));
+        } else if form == SMALL_INT {
+            return Ok(Kind::Int(to_int(word)));
+        } else if let len @ 0..8 = form.wrapping_sub(SHORT_TEXT) {
+            return Ok(Kind::Str(str::from_utf8_unchecked(slice_at(stored.address(), len.into()))));
+        } else if form < SMALL_INT {
+            return Ok(Kind::from_constant(form));
         }
     }
-    let (word, form, block) = (stored.word(), stored.form(), stored.target());
+    let block = stored.target();
     // SAFETY: the word is valid, so its form says what it holds or points at, and its text is UTF-8.
     Ok(unsafe {
         if let Some(record) = Map::of_record(stored) {
