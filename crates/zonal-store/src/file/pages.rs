@@ -2,7 +2,7 @@
 //!
 //! Redb stores the checksum of every page beside the pointer to it, but looks at them only when it checks a whole
 //! file. Otherwise it trusts what it reads: a flipped pointer can lead it to a freed page with an older value, a
-//! flipped key hides a zone, and a flipped length makes it panic. The layouts here are those of its `docs/internals/design.md`.
+//! flipped key hides a zone, and a flipped length makes it panic. The layouts here are those of its `docs/design.md`.
 //!
 //! Redb reaches a page only through its parent, and the root through the header. So when a page passes, the checksums
 //! of its children are noted, and they are at hand when one of those is read. Invariant: the note for a page that
