@@ -46,7 +46,7 @@ pub enum Command {
         /// A file, or a postgres:// URL
         store: PathBuf,
     },
-    /// Copy every zone that is whole, keeping ids and links, and name the rest
+    /// Copy every intact zone to another store, keeping ids and links, and list the damaged ones
     #[command(after_help = "Examples:
   zonal store copy library.store backup.store
   zonal store copy library.store postgres://ada@localhost/library")]

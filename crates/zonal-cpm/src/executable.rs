@@ -30,7 +30,7 @@ const MOST_LITERAL_BYTES: usize = 1 << 20;
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum BuildError {
-    /// The source is wrong, or asks for what the Z80 cannot have.
+    /// The source has an error, or uses a feature that the Z80 target lacks.
     #[error(transparent)]
     Source(#[from] zonal_scheme::Error),
     /// The program could not start on any CP/M system.
@@ -48,7 +48,7 @@ pub enum BuildError {
 /// How to build a program. See [`Executable::build_with`].
 #[derive(Clone, Copy, Debug, Default)]
 pub struct BuildOptions {
-    /// Gives it floats and 32-bit integers even if it shows no need of them.
+    /// Include floats and 32-bit integers, even if the source does not appear to need them.
     pub wide: bool,
     /// Makes an uncaught error print the procedure and the line where it happened.
     pub trace: bool,
@@ -135,7 +135,8 @@ impl Executable {
         Ok(executable)
     }
 
-    /// The undefined names and wrong numbers of arguments in the source, in order; at most 100.
+    /// Warnings of undefined names and of calls with the wrong number of arguments, in source order. There are at
+    /// most 100.
     ///
     /// ```
     /// let executable = zonal_cpm::Executable::build(&zonal_scheme::Source::new("typo.scm", "(dispaly 1)"))?;
@@ -162,7 +163,7 @@ impl Executable {
         &self.assembly.bytes
     }
 
-    /// The whole program as commented assembly source, from which pasmo makes the same bytes.
+    /// The whole program as commented assembly source, from which the assembler pasmo makes the same bytes.
     pub fn listing(&self) -> &str {
         &self.assembly.listing
     }
@@ -188,7 +189,7 @@ impl Executable {
         self.assembly.symbols["least_top"] as u16
     }
 
-    /// The `memory_top` that leaves the heap and the stack this many bytes, or else the sizes that they can have.
+    /// The value of `memory_top` that leaves this many bytes for the heap and the stack together.
     ///
     /// ```
     /// use zonal_cpm::{Executable, System};
@@ -200,6 +201,10 @@ impl Executable {
     /// assert!(executable.memory_top_for(1 << 20).is_err());
     /// # Ok::<(), Box<dyn std::error::Error>>(())
     /// ```
+    ///
+    /// # Errors
+    ///
+    /// If no `memory_top` does. The error is the range of sizes that are possible.
     pub fn memory_top_for(&self, bytes: usize) -> Result<u16, RangeInclusive<u16>> {
         let room = self.least_memory_top() - self.heap_start()..=HIGHEST_MEMORY_TOP - self.heap_start();
         let bytes = u16::try_from(bytes).ok().filter(|bytes| room.contains(bytes));

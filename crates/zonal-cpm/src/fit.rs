@@ -25,7 +25,7 @@ impl Read for Recorder<'_> {
 type Behaviour = (i32, Vec<u8>, Vec<u8>);
 
 impl Executable {
-    /// The fewest bytes, for heap and stack together, in which the program does what it does on `system`.
+    /// Finds the fewest bytes, for heap and stack together, with which the program behaves as it does on `system`.
     ///
     /// It runs many times on the same input. Its output is dropped, and no file is written or deleted.
     ///

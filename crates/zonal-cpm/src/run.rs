@@ -12,7 +12,8 @@ use crate::{Emulator, Executable, RunError, Streams, System};
 /// The calls that a backtrace names.
 const CALLS_SHOWN: usize = 5;
 
-/// What to do besides running. None of it takes T-states, but `collect_always` makes the program take more.
+/// Checks and measurements to make while a program runs. They take no emulated time, except that `collect_always`
+/// makes the program itself do more work.
 ///
 /// ```
 /// use zonal_cpm::{Executable, Streams, System, Watch};
@@ -29,7 +30,7 @@ const CALLS_SHOWN: usize = 5;
 pub struct Watch {
     /// Verify the heap and take a census after each collection, and whenever the heap takes a page.
     pub heap: bool,
-    /// Make every allocation collect first, which shows up a missing root.
+    /// Make every allocation collect first, which exposes any root that the collector misses.
     pub collect_always: bool,
 }
 
@@ -51,13 +52,13 @@ pub struct Watch {
 pub struct Outcome {
     /// 0, or what the program gave to `exit`, or 1 after an uncaught error.
     pub status: i32,
-    /// The program's T-states. The BDOS takes none.
+    /// The T-states (Z80 clock cycles) that the program took. Calls to the BDOS count as none.
     pub t_states: u64,
     /// After an uncaught error, the innermost few of the user's calls that were under way, innermost first.
     pub backtrace: Vec<Location>,
     /// The collections, with their pauses at 4 MHz.
     pub collections: Collections,
-    /// Under [`Watch::heap`], where the space went, unless the program had no room to start.
+    /// Where the heap's space went, if [`Watch::heap`] was set and the program had room to start.
     pub report: Option<Report>,
 }
 
@@ -80,7 +81,13 @@ enum Event {
 }
 
 impl Executable {
-    /// Runs the program to its end. An error in the program is not a `RunError`: the program prints it.
+    /// Runs the program to its end on the emulator. The [crate's front page](crate) has an example.
+    ///
+    /// # Errors
+    ///
+    /// As for [`Emulator::load`] and [`Emulator::run`],
+    /// and if a heap that is being watched breaks an invariant. A Scheme error is not a `RunError`: the program
+    /// prints it.
     pub fn run(&self, system: &System, streams: Streams, watch: Watch) -> Result<Outcome, RunError> {
         let wanted = [
             ("cons", Event::Allocation, watch.collect_always),

@@ -100,7 +100,7 @@ pub struct Frame {
     pub procedure: String,
     /// Where it was.
     pub location: Location,
-    /// How many calls in a row waited at this same place.
+    /// How many consecutive calls were waiting at this same place, as in a recursion.
     pub times: usize,
 }
 
@@ -109,7 +109,7 @@ impl Error {
         Error(Box::new(Details { kind, message: message.into(), location: None, backtrace: Vec::new() }))
     }
 
-    /// A back end's refusal of what stands at a site.
+    /// Makes the error with which a back end refuses the expression at a site.
     pub fn at(program: &Program, site: SiteId, message: impl Into<String>) -> Error {
         Error::new(ErrorKind::Syntax, message).located(program.locate(site))
     }

@@ -19,9 +19,10 @@ use crate::Machine;
 /// ```
 #[derive(Clone, Debug, Default)]
 pub struct Options {
-    /// `host` or `64k`.
+    /// The machine to run on: `host` or `64k`.
     pub machine: Machine,
-    /// Off `host`, gives the program floats and 32-bit integers even if it shows no need of them.
+    /// On a machine other than `host`, include floats and 32-bit integers even if the source does not appear to
+    /// need them.
     pub wide: bool,
     /// The most bytes of heap, rounded down to whole pages. By default 4 GiB on `host`, taken only as needed, and
     /// on `64k` all that the stack leaves.
@@ -34,13 +35,14 @@ pub struct Options {
     pub access: Access,
     /// What `(command-line)` gives, the program's name first.
     pub arguments: Vec<String>,
-    /// Watch for the moment when most is alive, for [`Report::peak`](crate::Report::peak). It is much slower.
+    /// Watch for the moment when the live data is largest, for [`Report::peak`](crate::Report::peak). It is much
+    /// slower.
     pub find_peak: bool,
     /// Collect before every allocation, to test the collector.
     pub collect_always: bool,
-    /// Other size classes than the heap's own.
+    /// Size classes for the heap, in place of its default ones.
     pub classes: Option<Vec<usize>>,
-    /// Another [pace](zonal_slab::packed::Config::pace) of collection than the machine's own.
+    /// A [pace](zonal_slab::packed::Config::pace) of collection, in place of the machine's default one.
     pub pace: Option<usize>,
 }
 
@@ -55,10 +57,10 @@ pub struct Options {
 /// ```
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Access {
-    /// All that the process may.
+    /// Everything that the process is allowed to do.
     #[default]
     Full,
-    /// Read files, while those that it writes or deletes change only in memory.
+    /// It may read files. Writing and deleting them is only simulated, in memory.
     Rehearsal,
     /// No files, no `include` and no environment variables.
     None,

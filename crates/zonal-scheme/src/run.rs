@@ -24,7 +24,7 @@ use crate::{Access, Console, Error, ErrorKind, Machine, Options, Source};
 pub struct Outcome {
     /// Its exit status, or the error that stopped it.
     pub status: Result<i32, Error>,
-    /// Under [`Options::find_peak`], if it got as far as running.
+    /// Where the heap's space went, if [`Options::find_peak`] was set and the program started running.
     pub report: Option<Report>,
 }
 
@@ -33,9 +33,9 @@ pub struct Outcome {
 /// [`Scheme::report`](crate::Scheme::report) has an example.
 #[derive(Clone, Debug)]
 pub struct Report {
-    /// When most was alive.
+    /// The heap when the live data was largest.
     pub peak: Census,
-    /// At the end.
+    /// The heap at the end.
     pub end: Census,
 }
 
@@ -79,7 +79,8 @@ fn execute(compiler: &mut Compiler, options: &Options, console: Console, purpose
     Outcome { status, report: options.find_peak.then(|| engine.report()) }
 }
 
-/// Compiles and runs a whole program. Knowing all of it makes this faster than [`Scheme::load`](crate::Scheme::load).
+/// Compiles and runs a whole program. The compiler sees all of the program, so this is faster than
+/// [`Scheme::load`](crate::Scheme::load).
 ///
 /// ```
 /// use zonal_scheme::{Console, Options, Source, run};

@@ -5,7 +5,8 @@ use crate::ir::Fault;
 use crate::vm::{self, Callee, Engine, Purpose, Then};
 use crate::{Console, Error, ErrorKind, Options, Report, Source, Value};
 
-/// A Scheme to embed. Definitions last from one evaluation to the next, and it stays usable after any error.
+/// A Scheme interpreter to embed in a Rust program. Definitions last from one evaluation to the next, and it stays
+/// usable after any error.
 ///
 /// ```
 /// use zonal_scheme::{Options, Scheme, Value};
@@ -23,7 +24,7 @@ pub struct Scheme {
 }
 
 impl Scheme {
-    /// A Scheme on the process's own console.
+    /// Makes an interpreter that uses the process's own console.
     ///
     /// # Errors
     ///
@@ -32,7 +33,7 @@ impl Scheme {
         Scheme::with_console(options, Console::default())
     }
 
-    /// A Scheme on another console.
+    /// Makes an interpreter that uses the given console.
     ///
     /// [`Console`] has an example.
     ///
@@ -123,7 +124,7 @@ impl Scheme {
         self.run(callee, arguments, Then::Export)
     }
 
-    /// Calls a procedure that Scheme gave out.
+    /// Calls a procedure that an earlier evaluation returned.
     ///
     /// ```
     /// use zonal_scheme::{Options, Scheme, Value};
@@ -136,7 +137,7 @@ impl Scheme {
     ///
     /// # Errors
     ///
-    /// If the value is no procedure of this Scheme, and as for [`eval`](Self::eval).
+    /// If the value is not a procedure of this Scheme, and as for [`eval`](Self::eval).
     pub fn apply(&mut self, procedure: &Value, arguments: &[Value]) -> Result<Value, Error> {
         self.run(Callee::Value(procedure), arguments, Then::Export)
     }
@@ -170,6 +171,10 @@ impl Scheme {
     /// assert_eq!(scheme.eval("(count 'a 'b)")?, Value::Integer(2));
     /// # Ok::<(), Box<dyn std::error::Error>>(())
     /// ```
+    ///
+    /// # Errors
+    ///
+    /// As for [`define`](Self::define).
     pub fn register(
         &mut self,
         name: &str,

@@ -29,8 +29,8 @@ pub struct Source {
 }
 
 impl Source {
-    /// Takes text as any editor saved it: a byte-order mark goes, the first Ctrl-Z ends it, and lines end in LF.
-    /// `include` looks for files beside `name`.
+    /// Makes a source from text as any editor saved it. It drops a byte-order mark, ends the text at the first
+    /// Ctrl-Z, and converts line ends to LF. `include` looks for files beside `name`.
     pub fn new(name: &str, text: &str) -> Source {
         let text = text.trim_start_matches('\u{feff}');
         let text = text.split_once('\x1a').map_or(text, |(before, _)| before);
@@ -85,7 +85,8 @@ impl Source {
         &self.text
     }
 
-    /// Checks that the text reads as whole forms. A REPL asks for more on [`ErrorKind::Incomplete`].
+    /// Checks that the text parses as complete forms. A REPL should ask for more input on
+    /// [`ErrorKind::Incomplete`].
     ///
     /// ```
     /// use zonal_scheme::{ErrorKind, Source};

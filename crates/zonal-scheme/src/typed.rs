@@ -3,7 +3,8 @@
 use crate::front::skim;
 use crate::{Error, ErrorKind, Source};
 
-/// What has been typed at a REPL since its last evaluation. A form of many lines is not read again for each.
+/// What has been typed at a REPL since its last evaluation. It avoids parsing a long form again after each of its
+/// lines.
 ///
 /// ```
 /// let mut typed = zonal_scheme::Typed::default();
@@ -20,7 +21,8 @@ pub struct Typed {
 }
 
 impl Typed {
-    /// Adds a line, without its end. Once more could not complete the text, it is taken as a source of this name.
+    /// Adds a line, without its line end. Once the text is complete, or has an error that more lines cannot mend,
+    /// this returns it as a source with the given name.
     pub fn add_line(&mut self, line: &str, name: &str) -> Option<Source> {
         self.text.extend([line, "\n"]);
         match skim(&Source::new(name, &self.text[self.skimmed..]), self.open) {
@@ -44,7 +46,11 @@ impl Typed {
         self.text.is_empty()
     }
 
-    /// At the end of the input: an error if a form is unfinished.
+    /// Call this at the end of the input.
+    ///
+    /// # Errors
+    ///
+    /// If a form is unfinished.
     pub fn finish(self, name: &str) -> Result<(), Error> {
         Source::new(name, &self.text).check()
     }

@@ -26,7 +26,7 @@ pub enum Value {
     Boolean(bool),
     /// An exact integer.
     Integer(i64),
-    /// An exact number that is no `i64`.
+    /// An exact number that is not an `i64`.
     Big(BigNumber),
     /// An inexact number.
     Float(f64),

@@ -19,10 +19,10 @@ use zonal::{LinkError, PlaceError};
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum ErrorKind {
-    /// Something else keeps the store to itself, such as a program built with an earlier version of this crate.
+    /// Something else has exclusive use of the store, such as a program built with an earlier version of this
+    /// crate.
     InUse,
-    /// The thread tried to write through the store while it had a transaction open, and would have waited for
-    /// itself.
+    /// The thread tried to write through the store while it had a transaction open, which would have deadlocked.
     NestedWrite,
     /// Another writer changed what this transaction had read or written. Nothing was committed, and running the
     /// transaction again may succeed. A store in a file never gives it.
@@ -33,16 +33,17 @@ pub enum ErrorKind {
     NeedsRecovery,
     /// The URL is invalid, or the server could not be reached or refused a request.
     Server,
-    /// The file is something else, or a store in a format that this build does not read. Or the database has no store.
+    /// The file is not a store, or is in a format that this build does not read. On a server, the database has no
+    /// store.
     NotAStore,
     /// The file has been cut short or changed since it was written.
     Damaged,
     /// There is no zone to change under that key.
     NoSuchKey,
-    /// There is already a zone under the key that another was to be renamed to, or in the store that was to
-    /// take a copy.
+    /// The new key of a rename is already in use, or the target of a copy is not empty.
     KeyTaken,
-    /// A zone with exports was put a second time.
+    /// A zone that has exported objects was stored a second time. Its id cannot change, and two zones cannot share
+    /// one.
     AlreadyStored,
     /// The zone's image or key is larger than a store can hold.
     TooLarge,
@@ -92,7 +93,7 @@ impl Error {
         Error::new(ErrorKind::OutcomeUnknown, format_args!("the outcome of the commit is unknown: {self}"))
     }
 
-    /// The cause.
+    /// The kind of error, to match on.
     ///
     /// ```
     /// # let folder = tempfile::tempdir().unwrap();

@@ -61,8 +61,8 @@ pub(crate) fn after(key: &[u8]) -> Vec<u8> {
     [key, &[0]].concat()
 }
 
-/// Some neighbouring keys: a [prefix](Self::prefix), or a range such as `"a".."b"` or `..`. Keys are ordered by
-/// their bytes.
+/// A range of keys: a [prefix](Self::prefix), or a range such as `"a".."b"` or `..`. Keys are ordered by their
+/// bytes.
 ///
 /// ```
 /// # use zonal::Zone;

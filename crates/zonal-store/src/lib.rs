@@ -1,4 +1,8 @@
-//! Many linked zones in one file or in PostgreSQL, with transactions. The [manual](manual::store) is the guide.
+//! A database of many zones, each under a text key, in one file or in PostgreSQL. It has transactions, and its
+//! zones can link to each other.
+//!
+//! Start with [`Store`]. The [manual](manual::store) is the guide, and says
+//! [when to choose the store](manual::store#an-image-a-zonefile-or-the-store) over a single file.
 //!
 //! ```
 //! use zonal::Zone;

@@ -45,7 +45,7 @@ impl<T: Root<Discipline: Region>> Target<T> {
     }
 }
 
-/// The store as it was at one commit, whatever is committed later. A [`Transaction`](crate::Transaction)
+/// A snapshot of the store at one commit. Later commits do not affect it. A [`Transaction`](crate::Transaction)
 /// dereferences to one that also sees its writes.
 ///
 /// ```
@@ -79,7 +79,7 @@ impl<'a> Reader<'a> {
         changes
     }
 
-    /// The zone under `key`, validated. It is a copy, which lasts as long as you like.
+    /// The zone under `key`, validated. It is a copy, so it can outlive the reader.
     ///
     /// ```
     /// # use zonal::Zone;
@@ -185,7 +185,7 @@ impl<'a> Reader<'a> {
     ///
     /// # Errors
     ///
-    /// If the file or the server fails, or is damaged.
+    /// If reading the file or asking the server fails, or the store is damaged.
     pub fn image(&self, key: &str) -> Result<Option<Image>, Error> {
         let mut image = self.unsealed_image(key, Lookup::Get)?;
         image.iter_mut().for_each(|image| zonal::image::seal(image));
@@ -212,7 +212,7 @@ impl<'a> Reader<'a> {
     ///
     /// # Errors
     ///
-    /// If the file or the server fails, or is damaged.
+    /// If reading the file or asking the server fails, or the store is damaged.
     pub fn contains(&self, key: &str) -> Result<bool, Error> {
         self.entries.contains(&keys::of_zone(key))
     }
@@ -230,7 +230,7 @@ impl<'a> Reader<'a> {
     ///
     /// # Errors
     ///
-    /// If the file or the server fails, or is damaged.
+    /// If reading the file or asking the server fails, or the store is damaged.
     pub fn key_of(&self, id: ZoneId) -> Result<Option<String>, Error> {
         let name = |key: &[u8]| (!key.is_empty()).then(|| keys::name_in(key).map(String::from)).transpose();
         Ok(self.entries.content(&keys::of_id(id), Lookup::Get, name)?.flatten())
@@ -255,8 +255,8 @@ impl<'a> Reader<'a> {
     ///
     /// # Errors
     ///
-    /// [`Link`](crate::ErrorKind::Link) if the zone is gone, or the object was withdrawn or is no `U`. Otherwise as for
-    /// [`get`](Self::get).
+    /// [`Link`](crate::ErrorKind::Link) if the zone is gone, or the object was withdrawn or is not a `U`. Otherwise
+    /// as for [`get`](Self::get).
     pub fn resolve<T: Root<Discipline: Region>, U: Extent + ?Sized + 'static>(
         &self,
         link: Link<U>,
@@ -313,7 +313,8 @@ impl<'a> Reader<'a> {
     ///
     /// # Errors
     ///
-    /// An item is an error if its key is damaged. If a page is, or the file or the server fails, that is the last item.
+    /// An item is an error if its key is damaged. If a page is damaged, or the file or the server fails, that is
+    /// the last item.
     pub fn keys(&self, range: impl Into<KeyRange>) -> impl Iterator<Item = Result<String, Error>> {
         self.map_entries(range.into(), Fetch::Checks, |(key, value)| match keys::name_in(key)? {
             name if checks::key_is_whole(key, value) => Ok(name.to_string()),
@@ -321,7 +322,7 @@ impl<'a> Reader<'a> {
         })
     }
 
-    /// The zones in `range` with their keys, in order. One of another type gives an error, and the scan goes on.
+    /// The zones in `range` with their keys, in order. A zone of another type gives an error, and the scan goes on.
     ///
     /// ```
     /// # use zonal::Zone;

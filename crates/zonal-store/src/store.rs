@@ -49,6 +49,9 @@ pub fn new_id() -> ZoneId {
 /// assert_eq!(store.read()?.keys(..).count(), 2);
 /// # Ok::<(), zonal_store::Error>(())
 /// ```
+///
+/// [The manual](crate::manual::store) explains [transactions](crate::manual::store#transactions),
+/// [links](crate::manual::store#links) and [what to do about damage](crate::manual::store#damage).
 pub struct Store {
     backend: Box<dyn Backend>,
     schemas: Schemas,
@@ -59,7 +62,7 @@ impl Store {
         Store { backend: Box::new(backend), schemas: Schemas::default() }
     }
 
-    /// A snapshot of the last commit. It neither waits for a writer nor holds one up.
+    /// A snapshot of the last commit. It neither waits for a writer nor blocks one.
     ///
     /// ```
     /// # use zonal::Zone;
@@ -74,12 +77,12 @@ impl Store {
     ///
     /// # Errors
     ///
-    /// If the file or the server fails, or is damaged.
+    /// If reading the file or asking the server fails, or the store is damaged.
     pub fn read(&self) -> Result<Reader<'_>, Error> {
         Ok(Reader::new(Entries::Reading(self.backend.read()?), &self.schemas))
     }
 
-    /// Begins a transaction. In a file it waits until no other is open, in any process.
+    /// Begins a transaction. In a file it waits until no other transaction is open, in any process.
     ///
     /// ```
     /// # use zonal::Zone;
@@ -149,7 +152,8 @@ impl Store {
         Reader::new(Entries::Reading(self.backend.read_latest()?), &self.schemas).get(key)
     }
 
-    /// [`Reader::get_many`] on the last commit. On a server it takes one round trip, where a snapshot adds two.
+    /// [`Reader::get_many`] on the last commit. On a server it takes one round trip, and taking a snapshot first
+    /// would add two more.
     ///
     /// ```
     /// # let folder = tempfile::tempdir().unwrap();

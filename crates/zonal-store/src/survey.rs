@@ -27,9 +27,9 @@ use crate::{Error, ErrorKind, KeyRange, Reader, Store, checks, keys};
 #[derive(Debug, Default)]
 #[non_exhaustive]
 pub struct Survey {
-    /// The number of zones that are whole.
+    /// The number of zones that are intact.
     pub whole: usize,
-    /// An error for each zone that is not, which names its key, and for any other damage.
+    /// An error for each damaged zone, which names its key, and one for any other damage.
     pub damage: Vec<Error>,
 }
 
@@ -56,7 +56,7 @@ impl Reader<'_> {
     ///
     /// # Errors
     ///
-    /// If the file or the server fails. Damage is no error here: the survey lists it.
+    /// If the file or the server fails. Damage is not an error here: the survey lists it.
     pub fn check(&self) -> Result<Survey, Error> {
         let mut invalid = Vec::new();
         let mut survey = self.survey(|found| {
@@ -71,8 +71,8 @@ impl Reader<'_> {
         Ok(survey)
     }
 
-    /// Copies every zone that is whole into `target`, which must be empty, in one transaction. Zones keep their ids,
-    /// so links hold. To read past damaged pages of a file, open it with [`Store::open_damaged`].
+    /// Copies every intact zone into `target`, which must be empty, in one transaction. Zones keep their ids, so
+    /// links stay valid. To read past damaged pages of a file, open it with [`Store::open_damaged`].
     ///
     /// ```
     /// # use zonal_store::Store;
@@ -87,8 +87,8 @@ impl Reader<'_> {
     ///
     /// # Errors
     ///
-    /// [`KeyTaken`](ErrorKind::KeyTaken) if `target` has a zone, [`TooLarge`](ErrorKind::TooLarge) if one is past its
-    /// limits, or a failure of either store. Damage is no error here: the survey lists it.
+    /// [`KeyTaken`](ErrorKind::KeyTaken) if `target` has a zone, [`TooLarge`](ErrorKind::TooLarge) if a zone
+    /// exceeds the target's limits, or a failure of either store. Damage is not an error here: the survey lists it.
     pub fn copy_to(&self, target: &Store) -> Result<Survey, Error> {
         target.transact(|copy| {
             if copy.keys(..).next().transpose()?.is_some() {

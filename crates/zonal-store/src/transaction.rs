@@ -19,8 +19,8 @@ use crate::record::{self, Record};
 use crate::turn::Turn;
 use crate::{Error, ErrorKind, KeyRange, Reader, checks, keys, new_id};
 
-/// Changes to any number of zones, which [`commit`](Self::commit) makes whole or not at all. Dropping it
-/// discards them. It dereferences to a [`Reader`] that sees them.
+/// Changes to any number of zones, which [`commit`](Self::commit) applies atomically. Dropping it discards them. It
+/// dereferences to a [`Reader`] that sees them.
 ///
 /// ```
 /// # use zonal::Zone;
@@ -33,6 +33,8 @@ use crate::{Error, ErrorKind, KeyRange, Reader, checks, keys, new_id};
 /// assert!(!store.read()?.contains("a")?);
 /// # Ok::<(), zonal_store::Error>(())
 /// ```
+///
+/// See [Transactions](crate::manual::store#transactions) in the manual.
 #[derive(Debug)]
 #[must_use = "nothing changes until it is committed"]
 pub struct Transaction<'a> {
@@ -56,8 +58,8 @@ impl<'a> Transaction<'a> {
     /// Stores a new zone under `key`, and returns its id. Links into a zone that it replaces give
     /// [`MissingZone`](zonal::LinkError::MissingZone) from then on; to keep them, use [`edit`](Self::edit).
     ///
-    /// The zone keeps an id that is new to the store, and otherwise gets a fresh one. If it has had exports it
-    /// cannot change its id, so putting it a second time is an error.
+    /// If the zone has an id that the store has not seen, it keeps that id. Otherwise it gets a fresh one. If it
+    /// has had exports it cannot change its id, so putting it a second time is an error.
     ///
     /// ```
     /// # use zonal::Zone;
@@ -73,9 +75,9 @@ impl<'a> Transaction<'a> {
     ///
     /// # Errors
     ///
-    /// [`AlreadyStored`](ErrorKind::AlreadyStored) in that case, [`TooLarge`](ErrorKind::TooLarge) for a key or an image
-    /// past the store's limits, and [`Zone`](ErrorKind::Zone) if a `validate` hook objects.
-    /// The file or the server may also fail.
+    /// [`AlreadyStored`](ErrorKind::AlreadyStored) in that case, [`TooLarge`](ErrorKind::TooLarge) for a key or an
+    /// image past the store's limits, and [`Zone`](ErrorKind::Zone) if a `validate` hook refuses a value. The file
+    /// or the server may also fail.
     pub fn put<T: Root<Discipline: Region>>(&mut self, key: &str, zone: &Zone<T>) -> Result<ZoneId, Error> {
         let mut image = self.image_of(key, zone)?;
         let id = match zone.id() {
@@ -102,7 +104,7 @@ impl<'a> Transaction<'a> {
     }
 
     /// Edits the zone under `key`, which keeps its id and its links, and returns what the closure returns. If the
-    /// closure fails or panics, or a `validate` hook objects to the result, the zone stays as it was.
+    /// closure fails or panics, or a `validate` hook refuses the result, the zone stays as it was.
     ///
     /// ```
     /// use zonal_store::Error;
@@ -160,8 +162,8 @@ impl<'a> Transaction<'a> {
         Ok(result)
     }
 
-    /// Rewrites as a `T` each zone in `range` that has older types, as for [`Zone::migrate`], and counts them.
-    /// Links into them hold. It stops at the first zone that cannot be converted.
+    /// Rewrites as a `T` each zone in `range` that has older types, as for [`Zone::migrate`], and returns how many
+    /// it rewrote. Links into them stay valid. It stops at the first zone that cannot be converted.
     ///
     /// ```
     /// # use zonal::Zone;
@@ -196,7 +198,7 @@ impl<'a> Transaction<'a> {
         Ok(count)
     }
 
-    /// Moves a zone to a key that is free. Links into it hold.
+    /// Moves a zone to a key that is free. Links into it stay valid.
     ///
     /// ```
     /// # use zonal::Zone;
@@ -224,7 +226,7 @@ impl<'a> Transaction<'a> {
         Ok(())
     }
 
-    /// Removes the zone under `key`, and tells whether there was one.
+    /// Removes the zone under `key`, and returns whether there was one.
     ///
     /// ```
     /// # use zonal::Zone;
@@ -263,8 +265,9 @@ impl<'a> Transaction<'a> {
     ///
     /// # Errors
     ///
-    /// [`Conflict`](ErrorKind::Conflict) if another writer in PostgreSQL was first, or a failure of the file or the server.
-    /// Then nothing has changed, unless the kind is [`OutcomeUnknown`](ErrorKind::OutcomeUnknown).
+    /// [`Conflict`](ErrorKind::Conflict) if another writer in PostgreSQL committed a conflicting change first, or a
+    /// failure of the file or the server. Then nothing has changed, unless the kind is
+    /// [`OutcomeUnknown`](ErrorKind::OutcomeUnknown).
     pub fn commit(self) -> Result<(), Error> {
         let Entries::Writing(changes) = self.reader.entries else { unreachable!("a transaction writes") };
         changes.commit()

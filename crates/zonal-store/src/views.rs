@@ -47,7 +47,7 @@ impl Reader<'_> {
         root.map(Some).map_err(at_key(key))
     }
 
-    /// Like [`scan`](Self::scan), but each root is lent from one buffer, as by [`view`](Self::view).
+    /// Like [`scan`](Self::scan), but each root is borrowed from one reused buffer, as by [`view`](Self::view).
     ///
     /// ```
     /// # let folder = tempfile::tempdir().unwrap();

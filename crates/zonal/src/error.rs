@@ -4,7 +4,7 @@ use alloc::boxed::Box;
 use alloc::string::{String, ToString};
 use core::fmt;
 
-/// Why a value could not be placed in a zone. The zone is still valid afterwards.
+/// Why a value could not be stored in a zone. The zone is still valid afterwards.
 ///
 /// Each call that allocates has a twin whose name starts with `try_`. The twin returns this error where the plain call
 /// panics.
@@ -25,11 +25,12 @@ pub enum PlaceError {
     Full,
     /// A deep copy met a [`Ref`](crate::Ref) into another zone.
     ForeignRef,
-    /// A zone that was to be [nested](crate::Nested) holds a value that its type's `validate` hook refuses.
+    /// A zone that was to be [nested](crate::Nested) holds a value that fails its type's `validate` hook.
     InvalidChild,
-    /// An ordinary value has no [mirror](crate::mirror), as a path that is not UTF-8 has none.
+    /// An ordinary value cannot be converted to its [mirror](crate::mirror), for example a path that is not UTF-8.
     NoMirror,
-    /// A host value of a slab zone, such as an open file, was to be saved, nested or copied into another zone.
+    /// A slab zone's host value (a Rust value that it keeps on the heap, such as an open file) cannot be saved,
+    /// nested or copied into another zone.
     HostValue,
 }
 
@@ -84,7 +85,7 @@ pub(crate) fn or_panic<T>(result: Result<T, PlaceError>) -> T {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum ErrorKind {
-    /// The bytes do not start as an image does.
+    /// The bytes do not start with the signature of a zonal image.
     NotAnImage,
     /// The image is in a format version that this build does not read.
     Version,
@@ -96,7 +97,7 @@ pub enum ErrorKind {
     Checksum,
     /// The image holds another type.
     WrongType,
-    /// Migrating it would lose or reinterpret data.
+    /// Migrating the image to the program's types would lose or reinterpret data.
     Migration,
     /// The checksum matches, but the content breaks the format or a type's `validate` hook.
     Malformed,
@@ -105,7 +106,7 @@ pub enum ErrorKind {
     Invalid,
     /// Bytes to be read in place do not start at a multiple of 8.
     Misaligned,
-    /// The zone could not take the data.
+    /// The data could not be stored in the zone, for example because memory ran out.
     Place(PlaceError),
     /// Reading or writing failed.
     #[cfg(feature = "std")]
@@ -132,7 +133,7 @@ pub enum ErrorKind {
 pub struct Error(Box<(ErrorKind, String, Option<usize>)>);
 
 impl Error {
-    /// An error with this cause and message.
+    /// Makes an error of this kind, with this message.
     ///
     /// ```
     /// use zonal::ErrorKind;
@@ -156,7 +157,14 @@ impl Error {
         self.0.2
     }
 
-    /// The cause.
+    /// The kind of error, to match on.
+    ///
+    /// ```
+    /// use zonal::{ErrorKind, Zone};
+    ///
+    /// let image = Zone::<u8>::new(7).to_bytes();
+    /// assert_eq!(Zone::<u64>::from_bytes(&image).unwrap_err().kind(), ErrorKind::WrongType);
+    /// ```
     pub fn kind(&self) -> ErrorKind {
         self.0.0
     }
@@ -226,17 +234,17 @@ impl From<Error> for std::io::Error {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum LinkError {
-    /// The zone with this id is not at hand.
+    /// The link leads to the zone with this id, which is not among those that were searched.
     MissingZone(u64),
-    /// The zone has no such export.
+    /// The zone has no such export: it was withdrawn, or never made.
     Withdrawn,
     /// The export is of another type.
     WrongType,
     /// A zone without an id cannot export.
     NoId,
-    /// No `Ref` to the object's type occurs in the root's type.
+    /// The object's type cannot be exported, because the root's type contains no `Ref` to it.
     UnknownType,
-    /// The zone could not take the export.
+    /// The zone had no room to record the export.
     Place(PlaceError),
 }
 

@@ -1,5 +1,6 @@
-//! Ordinary growable data in *zones*: regions of memory with their own rules of placement and addressing. A
-//! relocatable zone is its own file, so there is nothing to serialize and nothing to parse.
+//! Store and edit ordinary growable data in *zones*. A zone is a region of memory that holds one value and
+//! everything that the value points at. By default its pointers are offsets, so its bytes can be saved and used
+//! again as they are, with nothing to serialize and nothing to parse.
 //!
 //! ```
 //! use zonal::{Empty, Ref, Zone, zoned};
@@ -26,19 +27,24 @@
 //! # Ok::<(), zonal::Error>(())
 //! ```
 //!
-//! The [tutorial](manual::tutorial) takes a program from its own types to a shared file, and the [manual] has the rest.
+//! The [tutorial](manual::tutorial) takes a program from its own types to a shared file, and the [manual] has the
+//! rest. The [glossary](manual::glossary) defines the words that these pages use, such as *place*, *image* and
+//! *discipline*.
 //!
-//! - **Derive** [`Mirror`](derive@Mirror) on the types that you have, for [`to_bytes`], [`from_bytes`] and all that follows.
-//! - **Declare** types with [`#[zoned]`](zoned), from [`String`], [`Vec`], [`HashMap`], [`HashSet`], [`BTreeMap`],
-//!   [`BTreeSet`], [`Box`], [`Option`] and [`Ref`].
-//! - **Build** them from [places](Place): `NewStation { .. }`, std's values and iterators, or a reference to copy.
+//! - **Derive** [`Mirror`](derive@Mirror) on the types that you have, to use them with [`to_bytes`], [`from_bytes`]
+//!   and everything below. See [Storing the types that you have](manual::mirror).
+//! - **Declare** types that live only in zones with [`#[zoned]`](zoned), from [`String`], [`Vec`], [`HashMap`],
+//!   [`HashSet`], [`BTreeMap`], [`BTreeSet`], [`Box`], [`Option`] and [`Ref`]. See [the guide](manual::guide).
+//! - **Build** them from [places](Place), which are descriptions of values: `NewStation { .. }`, std's values and
+//!   iterators, or a reference to copy.
 //! - **Read** a [`Zone`] through plain references.
 //! - **Edit** it in [`Zone::edit`]. The editing methods of every container are on [`Mut`], and those that add
 //!   shared objects on [`Scope`].
 //! - **Store** it with [`Zone::save`] or [`Zone::to_bytes`], and get it back with [`Zone::open`],
 //!   [`Zone::from_bytes`], [`Zone::view`] or [`Zone::map`].
-//! - **Keep** it in a [`ZoneFile`], which commits only what changed and is shared between processes.
-//! - **Combine** zones with [`Link`] and [`Nested`].
+//! - **Keep** it in a [`ZoneFile`], which commits only what changed and is shared between processes. See
+//!   [its page](manual::zone_file).
+//! - **Combine** zones with [`Link`] and [`Nested`]. See [Zones together](manual::links).
 //!
 //! The compiler checks that no pointer leads from one zone into another or back to the heap, that no reference
 //! outlives its zone, and that nothing in a zone has a destructor.
@@ -96,7 +102,8 @@ pub use mirror::{
 pub use mirror::{load, load_partial, migrate, save, update};
 pub use raw::public::*;
 pub use small::{Duration, I128, Timestamp, U128, net};
-/// Gives an ordinary struct or enum a zoned form, and the conversions between the two.
+/// Makes an ordinary struct or enum storable, by generating a zoned type with the same fields and the conversions
+/// between the two.
 ///
 /// ```
 /// use zonal::{Mirror, Mirrored, Zone};
@@ -128,19 +135,25 @@ pub use small::{Duration, I128, Timestamp, U128, net};
 ///
 /// | On the type | Meaning |
 /// |---|---|
-/// | `as_str`, `with = A` | the whole type is stored so, and gets no `ZonedT` |
+/// | `as_str`, `with = A` | the whole type is stored in that way, and gets no `ZonedT` |
 /// | `derive(..)` | more derives for `ZonedT`, which always has `Debug` |
-/// | `bound(..)` | what the type parameters need, in place of what the derive infers |
+/// | `bound(..)` | the bounds on the type parameters, in place of those that the derive infers |
 /// | `owned` | its lifetimes are only those of `Cow`s in other types, so it borrows nothing when it is restored |
 /// | `write_only` | it does not implement [`Restore`] |
 ///
-/// On either, `from(Old => f)` and `try_from(Old => f)` convert what an older image holds. `Old` is an ordinary type that
-/// borrows nothing, `f` takes it by value, and without `=> f` the conversion is `From` or `TryFrom`.
+/// On a field or a type, `from(Old => f)` and `try_from(Old => f)` convert what an older image holds. `Old` is an
+/// ordinary type that borrows nothing, `f` takes it by value, and without `=> f` the conversion is `From` or
+/// `TryFrom`.
 ///
 /// Any other option, such as `alias`, `removed` or `validate`, is passed on to `#[zoned]`.
+///
+/// [Storing the types that you have](crate::manual::mirror) is the guide, and
+/// [Changing your types](crate::manual::migration) covers older files.
 pub use zonal_macros::Mirror;
-/// Makes a struct or enum live in zones. Put it above any `#[derive]`, and below any attribute macro that changes the
-/// definition: the compiler refuses a type whose fields or layout were changed afterwards.
+/// Lets a struct or enum be stored in a zone and used there in place.
+///
+/// Put it above any `#[derive]`, and below any attribute macro that changes the definition: the compiler refuses a
+/// type whose fields or layout were changed afterwards.
 ///
 /// ```
 /// use zonal::{Zone, zoned};
@@ -158,20 +171,24 @@ pub use zonal_macros::Mirror;
 /// assert_eq!(format!("{zone:?}"), r#"Resize { width: 160, title: "main*" }"#);
 /// ```
 ///
-/// For a type `T` it fixes the layout and makes, each as visible as the type and its fields:
+/// For a type `T` it fixes the layout and generates these items, each as visible as the type and its fields:
 ///
 /// - `NewT`, a [`Place`] with a place for each field; for an enum, `NewT::Variant`.
-/// - `TMut<'z>`, which a [`Mut`] of `T` dereferences to. Numbers and arrays of them are its fields; any other field
-///   `name` has a method `name_mut`, and a variant `Name` has `name_mut` too. Mutating methods go in
-///   `impl TMut<'_>`. A `Copy` type needs no view, and is edited as a plain `&mut T`.
-/// - `PartialEq`, `PartialOrd`, `Ord` and `Hash` that give what std's derives give but do not recurse on data, if they
-///   are derived; and with `Hash`, [`Key`]. To use another crate's derive of such a name, write its path.
-/// - With `#[derive(Default)]` on a struct that holds pointers, [`Empty`] as the place of that default.
+/// - `TMut<'z>`, the *view* that a [`Mut`] of `T` dereferences to. Fields that are numbers or arrays of numbers are
+///   assigned directly. Any other field `name` is edited through a method `name_mut`, and so is a variant `Name`.
+///   Your own mutating methods go in `impl TMut<'_>`. A `Copy` type needs no view, and is edited as a plain
+///   `&mut T`.
+/// - If you derive `PartialEq`, `PartialOrd`, `Ord` or `Hash`, an impl that gives the same results as std's derive
+///   but cannot overflow the stack on deep data. `Hash` also implements [`Key`]. To use another crate's derive of
+///   such a name, write its path.
+/// - If you derive `Default` on a struct that holds pointers, an impl that makes [`Empty`] a place for the default
+///   value.
 ///
-/// A struct may end in a field of `str` or `[T]`, which is stored inline; it then lives behind a [`Box`] or [`Ref`].
+/// A struct may end in a field of `str` or `[T]`, its *tail*, which is stored inline. Such a struct must be behind
+/// a [`Box`] or [`Ref`].
 ///
-/// A type with pointers is [`Relocatable`], unless it has a parameter bound by [`Discipline`] or [`Region`], or says
-/// otherwise. A type without pointers fits every discipline.
+/// A type with pointers is [`Relocatable`], unless it has a parameter bound by [`Discipline`] or [`Region`], or has
+/// the option `in D`. A type without pointers fits every discipline.
 ///
 /// | Option | Meaning |
 /// |---|---|
@@ -191,6 +208,9 @@ pub use zonal_macros::Mirror;
 /// | `#[zoned(from(Old => f))]`, `try_from(..)` | as on a type; `from(a: A, b: B => f)` reads the old fields `a` and `b` |
 ///
 /// With the `serde` feature, serde's derives and attributes work below `#[zoned]`.
+///
+/// [The guide](crate::manual::guide#types) explains these types, and
+/// [Changing your types](crate::manual::migration#annotations) the annotations.
 pub use zonal_macros::zoned;
 
 /// Keeps the code that `#[zoned]` generates for `#[derive(Deserialize)]`, which needs the `serde` feature.

@@ -20,7 +20,7 @@ impl<T: ?Sized> Query<Link<T>> for Link<T> {
 }
 
 impl<T: Root<Discipline: Region>> Zone<T> {
-    /// The object of this zone that `link` names.
+    /// The object that `link` leads to, which must be in this zone.
     ///
     /// ```
     /// use zonal::{Empty, Ref, Zone, ZoneId};
@@ -41,7 +41,7 @@ impl<T: Root<Discipline: Region>> Zone<T> {
     }
 }
 
-/// Some zones of any types, in which to resolve links.
+/// A set of borrowed zones, of any types, in which to resolve links.
 ///
 /// ```
 /// use zonal::{Empty, LinkError, Ref, Zone, ZoneId, Zones};
@@ -58,16 +58,16 @@ impl<T: Root<Discipline: Region>> Zone<T> {
 pub struct Zones<'a>(BTreeMap<ZoneId, &'a dyn Exporter>);
 
 impl<'a> Zones<'a> {
-    /// No zones.
+    /// An empty set of zones.
     pub fn new() -> Zones<'a> {
         Zones::default()
     }
 
-    /// These and `zone`.
+    /// Adds `zone` to the set. [`Zones`] has an example.
     ///
     /// # Panics
     ///
-    /// If the zone has no id, or one that is already here.
+    /// If the zone has no id, or the set already has a zone with that id.
     #[track_caller]
     pub fn with<T: Root<Discipline: Region>>(mut self, zone: &'a Zone<T>) -> Zones<'a> {
         let id = zone.id().expect("a zone needs an id for links to find it: call `set_id`");

@@ -7,7 +7,7 @@ use crate::raw::{Context, Export};
 use crate::{Discipline, Image, Place, PlaceError, Placed, Region, Root, Slot, Zone};
 
 impl<T: Root> Zone<T> {
-    /// A zone whose root is made from a [`Place`].
+    /// Makes a zone whose root is built from a [`Place`], which is a description of the value.
     ///
     /// ```
     /// use zonal::Zone;
@@ -21,7 +21,7 @@ impl<T: Root> Zone<T> {
         or_panic(Zone::try_new(root))
     }
 
-    /// Like [`new`](Self::new), but a failure is an error.
+    /// Like [`new`](Self::new), but returns an error instead of panicking.
     ///
     /// It fails if memory runs out, or if the place copies a [`Ref`](crate::Ref) that belongs to another zone.
     ///
@@ -55,7 +55,7 @@ impl<T: Root> Zone<T> {
         or_panic(Zone::try_new_in(context, root))
     }
 
-    /// Like [`new_in`](Self::new_in), but a failure is an error.
+    /// Like [`new_in`](Self::new_in), but returns an error instead of panicking.
     ///
     /// ```
     /// use zonal::{Arena, PlaceError, Zone};
@@ -71,7 +71,7 @@ impl<T: Root> Zone<T> {
         Zone::try_build_in(context, |slot| slot.put(root))
     }
 
-    /// A zone whose root is made by a closure, which can add shared objects first.
+    /// Makes a zone whose root is built by a closure, which can add shared objects first.
     ///
     /// ```
     /// use zonal::{Ref, Zone};
@@ -90,7 +90,7 @@ impl<T: Root> Zone<T> {
 }
 
 impl<T: Root<Discipline: Region>> Zone<T> {
-    /// The bytes that the zone has handed out, including what edits have since left unreachable.
+    /// The number of bytes that the zone has allocated, including garbage that edits have left behind.
     ///
     /// ```
     /// use zonal::Zone;
@@ -103,7 +103,8 @@ impl<T: Root<Discipline: Region>> Zone<T> {
         T::Discipline::used(self.context())
     }
 
-    /// The bytes that the root and the exports reach, as an image holds them. It costs as much as compacting.
+    /// The number of bytes that the root and the exports still reach, as an image would hold them. Counting them
+    /// costs as much as compacting.
     ///
     /// ```
     /// use zonal::Zone;
@@ -119,7 +120,8 @@ impl<T: Root<Discipline: Region>> Zone<T> {
         body.len() - counts.exports * size_of::<Export>()
     }
 
-    /// Copies all that the root reaches into one fresh segment, keeping sharing and cycles, and frees the rest.
+    /// Frees the garbage that edits have left behind. It copies all that the root reaches into one new allocation,
+    /// keeping sharing and cycles, and frees the rest.
     ///
     /// ```
     /// use zonal::Zone;
@@ -130,6 +132,8 @@ impl<T: Root<Discipline: Region>> Zone<T> {
     /// zone.compact();
     /// assert_eq!(zone.used_bytes(), zone.live_bytes());
     /// ```
+    ///
+    /// See [Freeing and limiting memory](crate::manual::memory#freeing-and-limiting-memory) in the manual.
     #[track_caller]
     pub fn compact(&mut self) {
         or_panic(self.try_compact());

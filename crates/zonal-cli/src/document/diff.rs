@@ -14,9 +14,9 @@ use super::output::{Printer, Style, unless_of_output};
 pub struct Diff {
     /// An image or a file of text, or - for standard input
     old: PathBuf,
-    /// Another
+    /// The image or file of text to compare it with
     new: PathBuf,
-    /// The syntax of text [default: by its extension, otherwise json]
+    /// The syntax of text files [default: by its extension, otherwise json]
     #[arg(long, value_enum, ignore_case = true, value_name = "SYNTAX")]
     from: Option<SyntaxName>,
     #[command(flatten)]

@@ -21,10 +21,10 @@ pub struct Set {
     /// JSON or Writ text, or - to read that from standard input
     #[arg(allow_hyphen_values = true)]
     value: String,
-    /// Take VALUE as a string, just as it is
+    /// Take VALUE as a literal string, without parsing it
     #[arg(short, long)]
     string: bool,
-    /// Make the parents that are missing or null: maps, or before a - an array
+    /// Create parents that are missing or null. Each becomes a map, or an array if the next step is -
     #[arg(short, long)]
     parents: bool,
 }

@@ -25,14 +25,14 @@ use crate::terminal::Inert;
 
 #[derive(Subcommand)]
 pub enum Command {
-    /// Make an image of JSON, JSON Lines or Writ text
+    /// Convert JSON, JSON Lines or Writ text to an image, zonal's binary file
     #[command(after_help = "Examples:
   zonal pack data.json -o data.zone
   zonal pack state.json --live -o state.zone
   gunzip -c events.jsonl.gz | zonal pack - --from jsonl -o events.zone
   zonal pack today.jsonl --append --skip-bad-lines -o log.zone")]
     Pack(pack::Pack),
-    /// Print values of an image, by their pointers
+    /// Print the values at some JSON Pointers in an image
     #[command(after_help = "Examples:
   zonal get data.zone /users/0
   zonal get data.zone /users/0/name /users/1/name --raw")]

@@ -12,10 +12,10 @@ pub struct Style {
     /// The syntax to print
     #[arg(long, value_enum, ignore_case = true, value_name = "SYNTAX", default_value = "json")]
     pub to: OutputSyntax,
-    /// Indent, as is the default on a terminal
+    /// Indent the output (the default on a terminal)
     #[arg(long, overrides_with = "compact")]
     indent: bool,
-    /// Print on one line, as is the default elsewhere
+    /// Print on one line (the default in a pipe or a file)
     #[arg(short, long, alias = "compact-output")]
     compact: bool,
     /// Print a string without quotes or escapes

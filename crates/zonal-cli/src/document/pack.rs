@@ -29,10 +29,10 @@ pub struct Pack {
     /// Make a live file, to which `set` and `remove` write only what changes
     #[arg(long)]
     live: bool,
-    /// Add the lines of JSON Lines to the array in OUT, as one commit. If there is no OUT, make a live file
+    /// Append JSON Lines to the array in OUT, as one commit. If OUT does not exist, create it as a live file
     #[arg(short, long, conflicts_with = "force")]
     append: bool,
-    /// Leave out the lines of JSON Lines that are not JSON, and say how many there were
+    /// In JSON Lines, skip lines that are not valid JSON, and report how many there were
     #[arg(long)]
     skip_bad_lines: bool,
     /// Replace OUT even if it is not an image, or if the input is empty

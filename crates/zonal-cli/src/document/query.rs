@@ -56,13 +56,13 @@ pub struct Query {
     /// Print each object's keys in sorted order
     #[arg(short = 'S', long)]
     sort_keys: bool,
-    /// The syntax of text [default: by its extension, otherwise any number of JSON values]
+    /// The syntax of FILE, if it is text [default: by its extension, otherwise any number of JSON values]
     #[arg(long, value_enum, ignore_case = true, value_name = "SYNTAX")]
     from: Option<SyntaxName>,
-    /// Leave out the lines of JSON Lines that are not JSON, and say how many there were
+    /// In JSON Lines, skip lines that are not valid JSON, and report how many there were
     #[arg(long)]
     skip_bad_lines: bool,
-    /// Scripts for jq ask for no colours, and there are none
+    /// Accepted for compatibility with jq. The output is never coloured
     #[arg(short = 'M', long = "monochrome-output", hide = true)]
     _monochrome: bool,
     /// Start from the export with this number, and not from the root

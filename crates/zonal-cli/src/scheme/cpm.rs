@@ -25,7 +25,7 @@ pub struct Build {
     /// Print what takes up the space
     #[arg(long, conflicts_with = "listing")]
     sizes: bool,
-    /// Have floats and 32-bit integers even if the program shows no need of them
+    /// Include floats and 32-bit integers even if the program does not appear to need them
     #[arg(long)]
     wide: bool,
     /// Make an uncaught error print the procedure and the line where it happened

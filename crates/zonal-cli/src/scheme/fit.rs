@@ -14,7 +14,7 @@ pub struct Fit {
     /// The machine to run on
     #[arg(long, value_enum, ignore_case = true, default_value = "64k")]
     machine: MachineName,
-    /// On 64k and cpm, have floats and 32-bit integers even if the program shows no need of them
+    /// On 64k and cpm, include floats and 32-bit integers even if the program does not appear to need them
     #[arg(long)]
     wide: bool,
     /// Also print where the space goes at the peak, in the smallest heap

@@ -109,7 +109,7 @@ struct MachineOptions {
     /// The most heap to use, such as 20000, 24K or 1.5G (K is 1024)
     #[arg(long, value_name = "SIZE", value_parser = parse_size)]
     heap: Option<usize>,
-    /// On 64k and cpm, have floats and 32-bit integers even if the program shows no need of them
+    /// On 64k and cpm, include floats and 32-bit integers even if the program does not appear to need them
     #[arg(long)]
     wide: bool,
 }

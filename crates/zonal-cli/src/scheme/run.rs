@@ -14,19 +14,19 @@ pub struct RunCommand {
     invocation: Invocation,
     #[command(flatten)]
     machine: MachineOptions,
-    /// Print where the heap's space goes, at the peak and at the end, to the error output
+    /// Print where the heap's space goes, at the peak and at the end, to standard error
     #[arg(long)]
     report: bool,
     /// Draw the heap's pages at the peak
     #[arg(long, value_name = "FILE.svg", value_parser = svg_path)]
     map: Option<PathBuf>,
-    /// Stop with an error after this many calls and turns of loops
+    /// Stop with an error after this many procedure calls and loop iterations
     #[arg(long, value_name = "COUNT")]
     steps: Option<u64>,
     /// Collect before every allocation, to test the collector
     #[arg(long)]
     collect_always: bool,
-    /// On cpm, print the T-states that the program took, to the error output
+    /// On cpm, print the T-states (Z80 clock cycles) that the program took, to standard error
     #[arg(long)]
     t_states: bool,
     /// On cpm, make an uncaught error print the procedure and the line where it happened

@@ -27,7 +27,7 @@ const JUMP: u8 = 0xc3;
 /// What memory and the registers that a BDOS call may change are filled with, so that no program relies on them.
 const JUNK: u8 = 0xe5;
 
-/// The computer that a program runs on.
+/// The settings of the emulated computer that a program runs on.
 ///
 /// ```
 /// use zonal_cpm::{Executable, Streams, System, Watch};
@@ -43,7 +43,8 @@ const JUNK: u8 = 0xe5;
 /// ```
 #[derive(Clone, Debug)]
 pub struct System {
-    /// The address of the BDOS, where a program's memory ends. The default is that of a 62K CP/M 2.2.
+    /// The address of the BDOS (CP/M's kernel), where a program's memory ends. The default is that of a 62K CP/M
+    /// 2.2.
     pub memory_top: u16,
     /// The folder whose files are drive A. The default is the current one.
     pub folder: PathBuf,
@@ -55,7 +56,7 @@ pub struct System {
     pub arguments: Vec<String>,
     /// Whether the streams are a terminal in raw mode, so that CP/M must echo what is typed and end lines with CR LF.
     pub is_terminal: bool,
-    /// The T-states after which the run is given up.
+    /// The most T-states (Z80 clock cycles) that the program may take before it is stopped.
     pub t_state_limit: u64,
 }
 
@@ -116,7 +117,7 @@ pub enum RunError {
     /// [`System::t_state_limit`] was reached.
     #[error("the program was still running after {0} T-states")]
     Timeout(u64),
-    /// There is no smallest heap, since the program fails in the largest. It printed this.
+    /// There is no smallest heap, since the program fails even in the largest. The text is what it printed.
     #[error("the program fails even with all of memory\n{0}")]
     NeverFits(String),
     /// A heap that was being watched broke one of its invariants.
@@ -216,7 +217,7 @@ impl<'io> Emulator<'io> {
         stop
     }
 
-    /// The T-states so far. The BDOS takes none.
+    /// The T-states (Z80 clock cycles) that the program has taken so far. Calls to the BDOS count as none.
     pub fn t_states(&self) -> u64 {
         self.bus.t_states
     }

@@ -46,11 +46,15 @@ use syntax::{Name, Names, Place, Syntax};
 /// assert!(program.functions.len() < 5 && program.fault_handler.is_none());
 /// # Ok::<(), zonal_scheme::Error>(())
 /// ```
+///
+/// # Errors
+///
+/// If the source has a syntax error, or uses a feature that the machine lacks.
 pub fn compile(source: &Source, machine: Machine) -> Result<Program, Error> {
     compile_with(source, &Options { machine, ..Options::default() })
 }
 
-/// As [`compile`], by the `machine`, `wide` and `access` of some options.
+/// Like [`compile`], but takes the `machine`, `wide` and `access` settings from `options`.
 ///
 /// ```
 /// use zonal_scheme::{Machine, Options, Source, compile_with};
@@ -59,6 +63,10 @@ pub fn compile(source: &Source, machine: Machine) -> Result<Program, Error> {
 /// assert!(compile_with(&Source::new("square.scm", "(square (read))"), &options)?.is_wide);
 /// # Ok::<(), zonal_scheme::Error>(())
 /// ```
+///
+/// # Errors
+///
+/// As for [`compile`].
 pub fn compile_with(source: &Source, options: &Options) -> Result<Program, Error> {
     Ok(Compiler::whole(source, options)?.program)
 }

@@ -4,6 +4,13 @@ macro_rules! faults {
     ($($variant:ident $name:literal $message:literal,)*) => {
         /// An error found at run time. The library signals one with `(%fail name value)`, which links far less
         /// than `error` does.
+        ///
+        /// ```
+        /// use zonal_scheme::ir::Fault;
+        ///
+        /// assert_eq!(Fault::named("not-pair"), Some(Fault::NotPair));
+        /// assert_eq!(Fault::NotPair.message(), "not a pair");
+        /// ```
         #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
         pub enum Fault {
             $(#[doc = concat!("`", $name, "`: ", $message, ".")] $variant,)*

@@ -26,6 +26,10 @@ pub const MAX_NESTING: usize = 10_000;
 const STACK_BYTES: usize = if cfg!(debug_assertions) { 512 << 20 } else { 128 << 20 };
 
 /// Runs a pass that recurses as deep as the source nests.
+///
+/// ```
+/// assert_eq!(zonal_scheme::ir::with_deep_stack(|| 6 * 7), 42);
+/// ```
 pub fn with_deep_stack<T>(pass: impl FnOnce() -> T) -> T {
     stacker::maybe_grow(STACK_BYTES / 2, STACK_BYTES, pass)
 }
@@ -86,7 +90,8 @@ impl Machine {
     }
 }
 
-/// A program. Its tables hold only what [`main`](Program::main) can reach.
+/// A compiled program. [`compile`](crate::compile) has an example. Its tables hold only what
+/// [`main`](Program::main) can reach.
 #[derive(Debug)]
 pub struct Program {
     /// Every function, lifted to the top level.

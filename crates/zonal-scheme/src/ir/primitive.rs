@@ -11,6 +11,13 @@ macro_rules! primitives {
         /// Those from [`AddMultiple`](Primitive::AddMultiple) to [`PortOut`](Primitive::PortOut) belong to the Z80.
         /// Those from [`Modulo`](Primitive::Modulo) on belong to the virtual machine, and never appear in a
         /// program for [`Machine::Cpm`](super::Machine::Cpm).
+        ///
+        /// ```
+        /// use zonal_scheme::ir::Primitive;
+        ///
+        /// assert_eq!(Primitive::named("%eq?"), Some(Primitive::Eq));
+        /// assert!(Primitive::Eq.accepts(2) && !Primitive::Eq.accepts(1));
+        /// ```
         #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
         pub enum Primitive {
             $(#[doc = concat!("`", $name, "`")] $(#[$doc])* $variant,)*

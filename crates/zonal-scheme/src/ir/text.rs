@@ -77,6 +77,10 @@ pub struct EightBitPrinter {
 
 impl EightBitPrinter {
     /// Prints a code, or holds it back until the next shows what it means.
+    ///
+    /// # Errors
+    ///
+    /// If writing fails.
     pub fn print(&mut self, code: u8, output: &mut dyn Write) -> io::Result<()> {
         if !(0x80..=0xbf).contains(&code) {
             self.finish(output)?;
@@ -92,6 +96,10 @@ impl EightBitPrinter {
     }
 
     /// Prints what was held back.
+    ///
+    /// # Errors
+    ///
+    /// If writing fails.
     pub fn finish(&mut self, output: &mut dyn Write) -> io::Result<()> {
         if self.pending.is_empty() {
             return Ok(());

@@ -27,7 +27,7 @@ pub enum Number {
 
 use Number::{Float, Fraction, Integer};
 
-/// An exact number that is no `i64`: a larger integer, or a fraction. It converts to and from text.
+/// An exact number that is not an `i64`: a larger integer, or a fraction. It converts to and from text.
 ///
 /// ```
 /// use zonal_scheme::{BigNumber, Options, Scheme, Value};

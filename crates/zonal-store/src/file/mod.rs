@@ -75,8 +75,8 @@ impl Store {
     }
 
     /// Opens a damaged file for [`check`](crate::Reader::check) and [`copy_to`](crate::Reader::copy_to), which then
-    /// go on past the pages that are lost. It never writes to the file. Other reads give no wrong zone, but may miss
-    /// one.
+    /// go on past the pages that are lost. It never writes to the file. Other reads never return a wrong zone, but
+    /// may miss one.
     ///
     /// ```
     /// # use zonal_store::Store;
@@ -99,7 +99,7 @@ impl Store {
     ///
     /// # Errors
     ///
-    /// If the file is missing or no store, or if the damage leaves no way to its table.
+    /// If the file is missing or is not a store, or if the damage makes its table unreachable.
     pub fn open_damaged(path: impl AsRef<Path>) -> Result<Store, Error> {
         FileBackend::open(path.as_ref(), Access::Salvage)
     }

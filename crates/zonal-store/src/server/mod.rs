@@ -25,9 +25,10 @@ const LIMIT_WAITING: &str = "SET LOCAL lock_timeout = '5s'";
 
 impl Store {
     /// Opens the store in a PostgreSQL database, and makes its table there if there is none. The URL has the form
-    /// `postgres://user:password@host:port/database?sslmode=verify-full`; `docs/reference/store.md` lists its options.
+    /// `postgres://user:password@host:port/database?sslmode=verify-full`;
+    /// [the manual](crate::manual::store#postgresql) lists its options.
     ///
-    /// Calls block, so an asynchronous program makes them on a thread that may.
+    /// Calls block, so an async program must make them on a thread that is allowed to block.
     ///
     /// ```
     /// use zonal_store::{ErrorKind, Store};

@@ -33,7 +33,7 @@ where
 /// The methods of an entry that are written in terms of its `or_try_insert`.
 macro_rules! or_insert_methods {
     () => {
-        /// The value, open for editing, after placing `value` if there was none.
+        /// The value, open for editing, after inserting `value` if there was none.
         #[inline]
         #[track_caller]
         pub fn or_insert(self, value: impl Place<'z, V, D>) -> &'a mut Edit<'z, V, D> {

@@ -18,9 +18,11 @@ use crate::{Box, Discipline, String, Vec, Zoned};
 /// How many boxes and slices deep a digest recurses before it defers a part. The hash of a deeper key depends on it.
 const MOST_NESTED: u32 = 32;
 
-/// A value with a portable hash. `#[zoned]` implements it for a type that derives `Hash`.
+/// A type that can be the key of a hash map or set. Its hash is the same on every platform, since it is stored in
+/// files. `#[zoned]` implements this trait for a type that derives `Hash`.
 ///
-/// Equal keys must feed the same parts. If they do not, a map may miss them, but stays safe.
+/// Equal keys must [feed](Self::feed) the same data to the hasher. Otherwise lookups may miss them, but there is no
+/// undefined behaviour.
 ///
 /// ```
 /// use zonal::{Zone, zoned};
@@ -37,7 +39,7 @@ const MOST_NESTED: u32 = 32;
     note = "write `#[derive(PartialEq, Eq, Hash)]` below `#[zoned]`; a key holds no float, and no `Ref` but `Ref<str>`, so use an id or the float's bits"
 )]
 pub trait Key {
-    /// Feeds the key's parts to the digest.
+    /// Writes the key's data to the hasher, as std's `Hash::hash` does.
     fn feed<'a, M: Mix>(&'a self, digest: &mut Digest<'a, M>);
 
     /// For `u8` and references to it, the byte. A slice of those is fed as bytes, and any other slice key by key.
@@ -60,9 +62,9 @@ pub trait Key {
 }
 
 /// A value by which a key of type `K` can be looked up: `str` for a [`String`], a slice for a [`Vec`], the same
-/// type under another discipline, or `NewK { .. }` with a query for each field.
+/// type under another discipline, or `NewK { .. }` with a `Query` for each field.
 ///
-/// It must feed the same parts as a key that it matches.
+/// It must [feed](Key::feed) the hasher the same data as the key that it matches.
 ///
 /// ```
 /// use zonal::{Digest, Key, Mix, Query, Zone};
@@ -101,7 +103,7 @@ pub trait Mix {
     /// Mixes in a number.
     fn number(&mut self, number: u64);
 
-    /// Mixes in bytes, and where they end.
+    /// Mixes in some bytes and their length.
     fn bytes(&mut self, bytes: &[u8]);
 }
 
@@ -158,7 +160,7 @@ impl<H: Hasher> Mix for Streamed<H> {
 
 type Part<'a, M> = alloc::boxed::Box<dyn FnOnce(&mut Digest<'a, M>) + 'a>;
 
-/// Takes the parts of a [`Key`].
+/// The hasher to which a [`Key`] writes its data.
 ///
 /// [`Query`] has an example.
 pub struct Digest<'a, M> {
@@ -190,13 +192,13 @@ impl<'a, M: Mix> Digest<'a, M> {
         self.mix
     }
 
-    /// Feeds a number.
+    /// Adds a number to the hash.
     #[inline(always)]
     pub fn number(&mut self, number: u64) {
         self.mix.number(number);
     }
 
-    /// Feeds bytes, and where they end.
+    /// Adds some bytes and their length to the hash.
     #[inline(always)]
     pub fn bytes(&mut self, bytes: &[u8]) {
         self.mix.bytes(bytes);

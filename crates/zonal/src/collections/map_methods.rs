@@ -12,25 +12,25 @@ macro_rules! map_methods {
         use crate::{Edit, Empty, Heap, Items, Mut, Own, Place, Taken, debug};
 
         impl<K: Zoned<D> + $key, V: Zoned<D>, D: Discipline> $map<K, V, D> {
-            /// The value of `key`.
+            /// The value of `key`, if the map has that key.
             #[inline]
             pub fn get<Q: $query<K> + ?Sized>(&self, key: &Q) -> Option<&V> {
                 self.get_key_value(key).map(|(_, value)| value)
             }
 
-            /// Whether `key` is there.
+            /// Whether the map has `key`.
             #[inline]
             pub fn contains_key<Q: $query<K> + ?Sized>(&self, key: &Q) -> bool {
                 self.get_key_value(key).is_some()
             }
 
-            /// The keys.
+            /// An iterator over the keys.
             #[inline]
             pub fn keys(&self) -> impl DoubleEndedIterator<Item = &K> + ExactSizeIterator + Clone {
                 self.iter().map(|(key, _)| key)
             }
 
-            /// The values, in the order of the entries.
+            /// An iterator over the values, in the order of the entries.
             #[inline]
             pub fn values(&self) -> impl DoubleEndedIterator<Item = &V> + ExactSizeIterator + Clone {
                 self.iter().map(|(_, value)| value)
@@ -38,7 +38,8 @@ macro_rules! map_methods {
         }
 
         impl<'z, K: Zoned<D> + $key, V: Zoned<D>, D: Discipline> Mut<'z, $map<K, V, D>, D> {
-            /// Sets the value of `key`, and returns the one that it had. The key is placed only if it is new.
+            /// Sets the value of `key`, and returns its previous value. The key is copied into the zone only if it
+            /// is new.
             #[inline]
             #[track_caller]
             pub fn insert(

@@ -166,8 +166,8 @@ macro_rules! index_by_position {
                 (index < self.len()).then(|| &mut self[index])
             }
 
-            /// Edits each element in turn. There is no `iter_mut`, since two open elements could reach each
-            /// other through a `Ref`.
+            /// Edits each element in turn. There is no `iter_mut`, since two elements that were borrowed mutably at
+            /// once could reach each other through a `Ref`.
             ///
             /// ```
             /// use zonal::Zone;

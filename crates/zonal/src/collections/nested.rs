@@ -11,7 +11,7 @@ use crate::{
 };
 
 impl<C: Root<Discipline: Region>, D: Discipline> Nested<C, D> {
-    /// Like [`to_bytes`](Self::to_bytes), but a failure is an error.
+    /// Like [`to_bytes`](Self::to_bytes), but returns an error instead of panicking.
     pub fn try_to_bytes(&self) -> Result<Image, PlaceError> {
         let header = Header::read(self.unsealed()).expect("a child is a valid image");
         let (mut image, body) = (Image::new(), header.body());
@@ -56,9 +56,9 @@ impl<C: Root<Discipline: Region>, D: Discipline> Nested<C, D> {
 }
 
 impl<C: Root<Discipline: Region>, D: Discipline> Mut<'_, Nested<C, D>, D> {
-    /// Edits the child, and returns what the closure returns. If that is `Err`, or the closure panics, or the parent
-    /// has no room for the result, the child stays as it was. It is copied out and back, so this takes time in
-    /// proportion to its size.
+    /// Edits the child, and returns what the closure returns. If that is `Err`, or the closure panics, or the
+    /// parent has no room for the result, the child stays as it was. The child is copied out and back, so this
+    /// takes time in proportion to its size.
     ///
     /// ```
     /// use zonal::{Nested, Zone};
@@ -73,6 +73,11 @@ impl<C: Root<Discipline: Region>, D: Discipline> Mut<'_, Nested<C, D>, D> {
     /// });
     /// assert!(moved.is_err() && **parent == [10, 0]);
     /// ```
+    ///
+    /// # Errors
+    ///
+    /// The closure's own, or an [`Error`] if memory runs out, the parent is full, or a `validate` hook refuses the
+    /// result.
     pub fn edit<R, E: From<Error>>(
         &mut self,
         edit: impl for<'c> FnOnce(&mut Editor<'c, C>) -> Result<R, E>,

@@ -29,7 +29,7 @@ impl<T> Option<T> {
         self.as_ref().copied()
     }
 
-    /// Whether there is none.
+    /// Whether the option is `None`.
     #[inline]
     pub const fn is_none(&self) -> bool {
         !self.is_some()
@@ -87,13 +87,13 @@ macro_rules! option_edits {
                 self.inner().map(T::Access::edit)
             }
 
-            /// Moves the value out, leaving none.
+            /// Moves the value out, leaving `None`.
             #[inline]
             pub fn take(&mut self) -> StdOption<Taken<'z, T, D>> {
                 self.take_inner().map(T::Access::taken)
             }
 
-            /// Like [`get_or_insert`](Self::get_or_insert), but a failure is an error.
+            /// Like [`get_or_insert`](Self::get_or_insert), but returns an error instead of panicking.
             #[inline]
             pub fn try_get_or_insert(&mut self, value: impl Place<'z, T, D>) -> Result<&mut Edit<'z, T, D>, PlaceError> {
                 if self.is_none() {
@@ -102,7 +102,7 @@ macro_rules! option_edits {
                 Ok(self.as_mut().expect("a value was just placed"))
             }
 
-            /// The value, open for editing, after placing `value` if there was none.
+            /// The value, open for editing, after inserting `value` if there was none.
             ///
             /// ```
             /// use zonal::{Empty, Zone};

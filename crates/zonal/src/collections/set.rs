@@ -6,13 +6,15 @@ use crate::{
     Slot, Zoned, zoned,
 };
 
-/// A hash set, with the order and the hash of a [`HashMap`]. It is edited through its [`Mut`].
+/// A hash set, which orders and hashes its keys as a [`HashMap`] does. The methods that change it are on [`Mut`].
 ///
 /// ```
 /// let mut zone = zonal::Zone::<zonal::HashSet<zonal::String>>::new(["red", "green"]);
 /// assert!(!zone.edit(|colours| colours.insert("red")));
 /// assert!(zone.contains("green"));
 /// ```
+///
+/// See [Maps and sets](crate::manual::maps) in the manual.
 #[zoned(name = "zonal::HashSet")]
 pub struct HashSet<K: Key, D: Discipline = Relocatable> {
     map: HashMap<K, (), D>,
@@ -43,7 +45,7 @@ impl<K: Zoned<D> + Query<K>, D: Discipline> HashSet<K, D> {
 }
 
 impl<'z, K: Zoned<D> + Key, D: Discipline> Mut<'z, HashSet<K, D>, D> {
-    /// Like [`reserve`](Self::reserve), but a failure is an error.
+    /// Like [`reserve`](Self::reserve), but returns an error instead of panicking.
     pub fn try_reserve(&mut self, additional: usize) -> Result<(), PlaceError> {
         self.map_mut().try_reserve(additional)
     }

@@ -10,13 +10,13 @@ macro_rules! set_methods {
                 self.map.len()
             }
 
-            /// Whether there are none.
+            /// Whether it is empty.
             #[inline]
             pub fn is_empty(&self) -> bool {
                 self.map.is_empty()
             }
 
-            /// Whether `key` is there.
+            /// Whether the set has `key`.
             #[inline]
             pub fn contains<Q: $query<K> + ?Sized>(&self, key: &Q) -> bool {
                 self.map.contains_key(key)
@@ -28,7 +28,7 @@ macro_rules! set_methods {
                 self.map.get_key_value(key).map(|(key, ())| key)
             }
 
-            /// The keys, in the order of the set's map.
+            /// An iterator over the keys: sorted in a `BTreeSet`, and in the order of a `HashMap` in a `HashSet`.
             #[inline]
             pub fn iter(&self) -> <&Self as IntoIterator>::IntoIter {
                 self.into_iter()
@@ -36,37 +36,38 @@ macro_rules! set_methods {
         }
 
         impl<K: Zoned<D> + $key $(+ $comparable)?, D: Discipline> $set<K, D> {
-            /// Whether `other` has every key.
+            /// Whether every key of this set is in `other`.
             pub fn is_subset(&self, other: &Self) -> bool {
                 self.difference(other).next().is_none()
             }
 
-            /// Whether it has every key of `other`.
+            /// Whether every key of `other` is in this set.
             pub fn is_superset(&self, other: &Self) -> bool {
                 other.is_subset(self)
             }
 
-            /// Whether `other` has none of the keys.
+            /// Whether the two sets have no key in common.
             pub fn is_disjoint(&self, other: &Self) -> bool {
                 self.intersection(other).next().is_none()
             }
         }
 
         impl<'z, K: Zoned<D> + $key, D: Discipline> Mut<'z, $set<K, D>, D> {
-            /// Like [`insert`](Self::insert), but a failure is an error.
+            /// Like [`insert`](Self::insert), but returns an error instead of panicking.
             #[inline]
             pub fn try_insert(&mut self, key: impl $query<K> + Place<'z, K, D>) -> Result<bool, PlaceError> {
                 Ok(self.map_mut().try_insert(key, ())?.is_none())
             }
 
-            /// Adds `key`, and tells whether it is new.
+            /// Adds `key`, and returns whether it is new.
             #[inline]
             #[track_caller]
             pub fn insert(&mut self, key: impl $query<K> + Place<'z, K, D>) -> bool {
                 $crate::error::or_panic(self.try_insert(key))
             }
 
-            /// Like [`extend`](Self::extend), but a failure is an error. The keys placed before it stay.
+            /// Like [`extend`](Self::extend), but returns an error instead of panicking. The keys added before the
+            /// error stay.
             pub fn try_extend(
                 &mut self,
                 keys: impl IntoIterator<Item: $query<K> + Place<'z, K, D>>,
@@ -80,13 +81,13 @@ macro_rules! set_methods {
                 $crate::error::or_panic(self.try_extend(keys));
             }
 
-            /// Removes `key`, and tells whether it was there.
+            /// Removes `key`, and returns whether it was there.
             #[inline]
             pub fn remove<Q: $query<K> + ?Sized>(&mut self, key: &Q) -> bool {
                 self.map_mut().remove(key).is_some()
             }
 
-            /// Keeps the keys that `keep` accepts.
+            /// Keeps the keys for which `keep` returns `true`.
             pub fn retain(&mut self, mut keep: impl FnMut(&K) -> bool) {
                 self.map_mut().retain(|key, ()| keep(key));
             }

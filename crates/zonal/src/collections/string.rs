@@ -17,7 +17,8 @@ impl<'z, D: Discipline> Mut<'z, String<D>, D> {
         or_panic(self.try_reserve(additional));
     }
 
-    /// Like [`replace_range`](Self::replace_range), but a failure to allocate is an error and changes nothing.
+    /// Like [`replace_range`](Self::replace_range), but returns an error if it cannot allocate, and then changes
+    /// nothing.
     #[inline]
     #[track_caller]
     pub fn try_replace_range(
@@ -32,7 +33,7 @@ impl<'z, D: Discipline> Mut<'z, String<D>, D> {
     ///
     /// # Panics
     ///
-    /// If the range does not lie on character boundaries, as do all methods that take a position.
+    /// If the range does not lie on character boundaries. The same goes for every method that takes a position.
     #[inline]
     #[track_caller]
     pub fn replace_range(&mut self, range: impl RangeBounds<usize>, text: &str) {
@@ -87,7 +88,7 @@ impl<'z, D: Discipline> Mut<'z, String<D>, D> {
         self.truncate(0);
     }
 
-    /// Keeps the characters that `keep` accepts.
+    /// Keeps the characters for which `keep` returns `true`.
     pub fn retain(&mut self, keep: impl FnMut(char) -> bool) {
         let mut kept = StdString::new();
         or_panic(kept.try_reserve_exact(self.len()).map_err(PlaceError::from));

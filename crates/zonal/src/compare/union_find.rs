@@ -21,7 +21,7 @@ impl<K> Default for UnionFind<K> {
 }
 
 impl<K: Copy + Eq + Hash> UnionFind<K> {
-    /// Merges the sets of two keys, and tells whether they were apart. It takes amortized O(log n) time.
+    /// Merges the sets of two keys, and returns whether they were apart. It takes amortized O(log n) time.
     pub fn join(&mut self, a: K, b: K) -> bool {
         let (a, b) = (self.representative(a), self.representative(b));
         if a != b {

@@ -152,7 +152,7 @@ pub(super) fn verify(image: &[u8], header: &Header) -> Result<(), Error> {
     if is_whole && digest == stated && entries.all(|padding| padding == 0) { Ok(()) } else { Err(mismatch()) }
 }
 
-/// Makes the checksums of `image` match its bytes.
+/// Recomputes the checksums of `image` from its bytes, and writes them into it.
 ///
 /// ```
 /// use zonal::Zone;

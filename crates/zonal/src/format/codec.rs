@@ -15,17 +15,17 @@ use core::ops::RangeInclusive;
 
 use crate::PlaceError;
 
-/// The bytes of a list's header.
+/// The size in bytes of the header of a vector's block.
 pub const LIST_HEADER: usize = 8;
 
-/// The bytes of the length that precedes a record with a tail.
+/// The size in bytes of the length that precedes a record with a tail.
 pub const TAIL_HEADER: usize = 8;
 
-/// The bytes of the number that precedes a shared object: always in an image, and in a live zone unless the
-/// region numbers objects itself.
+/// The size in bytes of the number that precedes a shared object. An image always has this number. A zone in memory
+/// has it unless its region numbers objects itself.
 pub const SHARED_HEADER: usize = 8;
 
-/// The bytes before the text in the block of a short string.
+/// The size in bytes of the header of a short string's block.
 pub const SHORT_HEADER: usize = 2;
 pub(crate) const LONG_HEADER: usize = 8;
 const LONGEST_SHORT: usize = 127 * 8 - SHORT_HEADER;
@@ -38,6 +38,10 @@ pub(crate) const SCATTERED_BIT: u64 = 1 << 63;
 pub(crate) const CLASSES: RangeInclusive<u8> = 4..=192;
 
 /// The size of the block for `bytes` bytes of content.
+///
+/// ```
+/// assert_eq!([0, 8, 9].map(zonal::raw::block_size), [8, 8, 16]);
+/// ```
 #[inline(always)]
 pub const fn block_size(bytes: usize) -> usize {
     if bytes == 0 { 8 } else { (bytes + 7) & !7 }

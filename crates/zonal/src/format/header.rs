@@ -13,7 +13,7 @@ const MAGIC: [u8; 8] = *b"\x89ZONAL\r\n";
 /// The version of the format in which this build saves images.
 pub const VERSION: u32 = 2;
 
-/// How the blocks of an image's body lie.
+/// How the blocks (allocations) are arranged in an image's body.
 ///
 /// ```
 /// use zonal::image::{BlockOrder, Header};
@@ -38,11 +38,20 @@ pub(crate) struct Counts {
     pub(crate) exports: usize,
 }
 
-/// The fields of an image's first [`SIZE`](Self::SIZE) bytes.
+/// The header of an image: its first [`SIZE`](Self::SIZE) bytes, decoded.
+///
+/// ```
+/// use zonal::image::{Header, VERSION};
+///
+/// let image = zonal::Zone::<u8>::new(7).to_bytes();
+/// let header = Header::read(&image[..Header::SIZE])?;
+/// assert_eq!((header.version, header.len), (VERSION, image.len() as u64));
+/// # Ok::<(), zonal::Error>(())
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Header {
-    /// The version of the format, 1 or 2. Version 2 has checksums by chunk.
+    /// The version of the format, 1 or 2. Version 2 has a checksum for each chunk of the body.
     pub version: u32,
     /// The order of the body's blocks. In version 1 it is canonical.
     pub order: BlockOrder,
@@ -50,7 +59,7 @@ pub struct Header {
     pub checksum: u32,
     /// The length of the whole image, a multiple of 8; or 0 in a live file.
     pub len: u64,
-    /// The number of shared objects. In scattered order it is a bound above their numbers.
+    /// The number of shared objects. In scattered order it is only an upper bound on their numbers.
     pub shared: u64,
     /// The length of the schema, which follows the header; a multiple of 8.
     pub schema_len: u32,
@@ -63,7 +72,7 @@ pub struct Header {
 }
 
 impl Header {
-    /// The bytes of a header.
+    /// The size of a header in bytes.
     pub const SIZE: usize = 56;
 
     /// The header that this build writes for a schema and a body of these lengths, in canonical order. Its checksum
@@ -95,6 +104,13 @@ impl Header {
     }
 
     /// Reads the header at the start of `bytes`, which may be less or more than the whole image.
+    ///
+    /// [`Header`] has an example.
+    ///
+    /// # Errors
+    ///
+    /// If the bytes are not an image, end within the header, or have a format version that this build does not
+    /// read.
     pub fn read(bytes: &[u8]) -> Result<Header, Error> {
         if bytes.is_empty() {
             return Err(Error::new(ErrorKind::Truncated, "it is empty, so not a zonal image"));
@@ -209,7 +225,8 @@ impl Header {
         table_len_within(self.len.checked_sub(self.head_len()).filter(|_| self.version != 1)?)
     }
 
-    /// The bytes of the table of checksums, which follows the body. Small images have none, nor do those of version 1.
+    /// The size in bytes of the table of checksums, which follows the body. Small images have none, nor do those of
+    /// version 1.
     ///
     /// ```
     /// let image = zonal::Zone::<zonal::Vec<u8>>::new(&[0; 60_000][..]).to_bytes();
@@ -240,9 +257,18 @@ impl Header {
 
     /// Writes the header at the start of `image`.
     ///
+    /// ```
+    /// use zonal::image::Header;
+    ///
+    /// let (header, mut bytes) = (Header::new(16, 8), [0; Header::SIZE]);
+    /// header.write(&mut bytes);
+    /// assert_eq!(Header::read(&bytes)?, header);
+    /// # Ok::<(), zonal::Error>(())
+    /// ```
+    ///
     /// # Panics
     ///
-    /// If that is shorter than a header.
+    /// If `image` is shorter than a header.
     pub fn write(&self, image: &mut [u8]) {
         let halves = |low: u32, high: u32| u64::from(low) | u64::from(high) << 32;
         let words = [

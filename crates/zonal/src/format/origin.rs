@@ -31,10 +31,11 @@ impl Record {
     }
 }
 
-/// The file that a zone was opened from, if any, as it then was. [`Zone::save`](crate::Zone::save) checks it.
+/// Records which file a zone was opened from, if any, and the state of that file at the time.
+/// [`Zone::save`](crate::Zone::save) uses it to notice that another writer has changed the file.
 ///
-/// A program that builds a new zone out of an opened one can save that with the same check. A clone is on its own:
-/// once it has saved, it is another writer.
+/// A program that builds a new zone out of an opened one can give it the same origin, and so get the same check.
+/// Clones are independent: once one has saved, it counts as another writer to the rest.
 ///
 /// ```
 /// use zonal::{ErrorKind, Zone};

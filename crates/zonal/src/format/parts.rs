@@ -8,15 +8,32 @@ use super::header::{BlockOrder, Counts, Header};
 use crate::Error;
 
 /// Whether a call computes the image's checksum.
+///
+/// ```
+/// use zonal::image::{Checksum, Parts};
+///
+/// let mut image = zonal::Zone::<u64>::new(7).to_bytes().to_vec();
+/// *image.last_mut().unwrap() ^= 1;
+/// assert!(Parts::of(&image, Checksum::Verify).is_err());
+/// assert!(Parts::of(&image, Checksum::Skip).is_ok());
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Checksum {
-    /// It does, as every call of [`Zone`](crate::Zone) does that is not `unsafe`.
+    /// Compute the checksum, as every safe method of [`Zone`](crate::Zone) does.
     Verify,
-    /// It does not: for storage that has a checksum of its own.
+    /// Skip the checksum. This is for storage that has a checksum of its own.
     Skip,
 }
 
 /// An image split into its parts, whatever its type. Only the header has been checked.
+///
+/// ```
+/// use zonal::image::{Checksum, Parts};
+///
+/// let image = zonal::Zone::<u64>::new(7).to_bytes();
+/// assert_eq!(Parts::of(&image, Checksum::Verify)?.body, 7_u64.to_le_bytes());
+/// # Ok::<(), zonal::Error>(())
+/// ```
 #[derive(Clone, Copy)]
 #[non_exhaustive]
 pub struct Parts<'a> {
@@ -29,7 +46,12 @@ pub struct Parts<'a> {
 }
 
 impl<'a> Parts<'a> {
-    /// Checks the signature, version, length and checksum of `image`.
+    /// Splits `image` into its parts. [`Parts`] has an example.
+    ///
+    /// # Errors
+    ///
+    /// If its signature, version, length or checksum is wrong, or the parts that its header describes do not fit in
+    /// it.
     pub fn of(image: &'a [u8], checksum: Checksum) -> Result<Parts<'a>, Error> {
         let header = Header::read(image)?;
         header.expect_len(image.len() as u64)?;

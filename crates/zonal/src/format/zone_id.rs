@@ -3,7 +3,7 @@
 use core::fmt;
 use core::num::NonZero;
 
-/// The name of a zone in a [`Link`](crate::Link). It comes from the caller, or from a store.
+/// The number that identifies a zone in a [`Link`](crate::Link). You choose it, or a store assigns it.
 ///
 /// ```
 /// use zonal::ZoneId;
@@ -15,7 +15,12 @@ use core::num::NonZero;
 pub struct ZoneId(NonZero<u64>);
 
 impl ZoneId {
-    /// The id with this number; there is none for 0.
+    /// The id with this number, or `None` if the number is 0.
+    ///
+    /// ```
+    /// assert_eq!(zonal::ZoneId::new(5).map(|id| id.get()), Some(5));
+    /// assert_eq!(zonal::ZoneId::new(0), None);
+    /// ```
     pub const fn new(number: u64) -> Option<ZoneId> {
         match NonZero::new(number) {
             Some(number) => Some(ZoneId(number)),
@@ -23,7 +28,7 @@ impl ZoneId {
         }
     }
 
-    /// Its number.
+    /// The id as a number.
     pub const fn get(self) -> u64 {
         self.0.get()
     }

@@ -1,4 +1,8 @@
-//! Images: a header, a schema, then the zone's bytes as they are in memory. `docs/internals/format.md` specifies them.
+//! Low-level access to *images*. An image is a zone as bytes: a header, a schema, then the zone's bytes as they are
+//! in memory.
+//!
+//! Most programs need only the methods of [`Zone`], which [Images and files](crate::manual::images) explains.
+//! [The image format](crate::manual::format) specifies the bytes.
 
 #[cfg(feature = "std")]
 pub(crate) mod file;
@@ -24,11 +28,20 @@ use crate::{Discipline, Error, Image, Region, Root, Viewable, Zone};
 /// assert_eq!(*image::read::<u32>(bytes, Checksum::Skip)?, 7);
 /// # Ok::<(), zonal::Error>(())
 /// ```
+///
+/// # Errors
+///
+/// As for [`Zone::from_image`].
 pub fn read<T: Root<Discipline: Region>>(image: Image, checksum: Checksum) -> Result<Zone<T>, Error> {
     Zone::from_any_image(image, T::Discipline::context()?, checksum, Hooks::All)
 }
 
-/// Makes `image` the image of `zone`, as [`Zone::write_into`] does, with or without its checksum.
+/// Writes the image of `zone` into `image`, as [`Zone::write_into`] does, with or without its checksum. [`read`]
+/// has an example.
+///
+/// # Errors
+///
+/// As for [`Zone::write_into`].
 pub fn write<T: Root<Discipline: Region>>(
     zone: &Zone<T>,
     image: &mut Image,
@@ -38,9 +51,11 @@ pub fn write<T: Root<Discipline: Region>>(
 }
 
 impl<T: Root<Discipline: Region>> Zone<T> {
-    /// The zone's image as it is, even if a `validate` hook would refuse to open it. The same edits give the same bytes,
-    /// and only what the root reaches is in them. To store an image, use a call that can fail, and so runs the hooks
-    /// first: [`try_to_bytes`](Self::try_to_bytes) or `save`.
+    /// The zone as bytes, which we call its *image*. It does not run your `validate` hooks, so it may give an image
+    /// that they refuse to open.
+    ///
+    /// The same edits give the same bytes, and only what the root reaches is in them. To store an image, use a call
+    /// that can fail, and so runs the hooks first: [`try_to_bytes`](Self::try_to_bytes) or `save`.
     ///
     /// ```
     /// use zonal::Zone;
@@ -58,7 +73,7 @@ impl<T: Root<Discipline: Region>> Zone<T> {
         crate::error::or_panic(self.unchecked_image())
     }
 
-    /// Like [`to_bytes`](Self::to_bytes), but a failure is an error, and so is a value that its `validate` hook refuses.
+    /// Like [`to_bytes`](Self::to_bytes), but runs your `validate` hooks first, and does not panic.
     ///
     /// ```
     /// use zonal::{ErrorKind, Zone, zoned};
@@ -75,6 +90,10 @@ impl<T: Root<Discipline: Region>> Zone<T> {
     /// let error = Zone::<Percent>::new(NewPercent(120)).try_to_bytes().unwrap_err();
     /// assert_eq!(error.kind(), ErrorKind::Invalid);
     /// ```
+    ///
+    /// # Errors
+    ///
+    /// If a hook refuses a value, or memory runs out.
     pub fn try_to_bytes(&self) -> Result<Image, Error> {
         self.run_users_hooks()?;
         Ok(self.unchecked_image()?)
@@ -101,7 +120,7 @@ impl<T: Root<Discipline: Region>> Zone<T> {
         write(self, image, Checksum::Verify)
     }
 
-    /// Copies and validates an image at any alignment.
+    /// Makes a zone from the bytes of an image, by copying and validating them. They need not be aligned.
     ///
     /// ```
     /// use zonal::{ErrorKind, Zone};
@@ -135,7 +154,7 @@ impl<T: Root<Discipline: Region>> Zone<T> {
         Zone::from_image(Image::copy_of(image)?)
     }
 
-    /// Validates an image and takes it over, with no copy.
+    /// Validates an image and uses its buffer as the zone's memory, without copying it.
     ///
     /// ```
     /// use zonal::Zone;
@@ -174,7 +193,7 @@ impl<T: Root<Discipline: Region>> Zone<T> {
 }
 
 impl<T: Root<Discipline: Viewable>> Zone<T> {
-    /// Validates an image and reads it where it lies, which must be at a multiple of 8.
+    /// Validates an image and returns a reference to its root, without copying it. The bytes must be aligned to 8.
     ///
     /// ```
     /// use zonal::Zone;

@@ -28,7 +28,7 @@ std::thread_local! {
     static RECORDER: RefCell<Recorder> = RefCell::default();
 }
 
-/// Records a call, and tells whether it is the one to fail.
+/// Records a call, and returns whether it is the one to fail.
 fn record(call: Call) -> bool {
     RECORDER.with_borrow_mut(|recorder| {
         recorder.calls.push(call);

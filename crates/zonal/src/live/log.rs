@@ -54,7 +54,7 @@ impl<'a, S: Source> Log<'a, S> {
         Log { head, source, window: [0; WINDOW], buffered: 0..0 }
     }
 
-    /// Fills `bytes` from the body at `at`, and tells whether the file has them all.
+    /// Fills `bytes` from the body at `at`, and returns whether the file has them all.
     pub(super) fn read(&mut self, at: u64, bytes: &mut [u8]) -> Result<bool, Error> {
         let (in_file, end) =
             (self.head.body_start().saturating_add(at), at.saturating_add(bytes.len() as u64));

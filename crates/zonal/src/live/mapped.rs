@@ -59,7 +59,7 @@ impl<T: Root<Discipline = Relocatable>> Snapshot<T> {
         Ok(Snapshot { zone, position: Some(position), file })
     }
 
-    /// Replays the commits that others have made, and tells whether that could be done in this mapping.
+    /// Replays the commits that others have made, and returns whether that could be done in this mapping.
     ///
     /// # Safety
     ///
@@ -85,7 +85,8 @@ impl<T: Root<Discipline = Relocatable>> Snapshot<T> {
 }
 
 impl<T: Root<Discipline = Relocatable>> ZoneFile<T> {
-    /// Maps the file and checks everything, as [`open`](Self::open) does. Processes that map one file share its memory.
+    /// Memory-maps the file and checks everything, as [`open`](Self::open) does. Processes that map one file share
+    /// its memory.
     ///
     /// ```
     /// # let folder = tempfile::tempdir()?;
@@ -102,15 +103,16 @@ impl<T: Root<Discipline = Relocatable>> ZoneFile<T> {
     ///
     /// # Safety
     ///
-    /// Only zonal, on this machine, writes to the file or truncates it while this lives. Replacing it by a rename is fine.
+    /// Only zonal, on this machine, writes to the file or truncates it while this `ZoneFile` exists. Replacing it
+    /// by a rename is fine.
     pub unsafe fn map(path: impl AsRef<Path>) -> Result<ZoneFile<T>, Error> {
         // SAFETY: the caller vouches for every file that this handle will find at the path.
         let load = |file| unsafe { Snapshot::map(file, true) };
         ZoneFile::load(path.as_ref(), Loading { load, follow: |_| Ok(false) })
     }
 
-    /// Maps the file and checks only its header and schema. That takes the same time at any size, also after a crash,
-    /// and the file may be larger than memory. A refresh costs only what others have changed.
+    /// Memory-maps the file and checks only its header and schema. That takes the same time at any size, also after
+    /// a crash, and the file may be larger than memory. A refresh costs only what others have changed.
     ///
     /// ```
     /// use zonal::ZoneFile;
@@ -130,8 +132,9 @@ impl<T: Root<Discipline = Relocatable>> ZoneFile<T> {
     ///
     /// # Safety
     ///
-    /// As for [`map`](Self::map). Also, whenever this reads the file at the path, `map` would accept that file if it
-    /// accepts its header and schema: it is neither damaged nor forged.
+    /// As for [`map`](Self::map). Also, the contents are trusted: whenever this `ZoneFile` reads the file at the
+    /// path, that file is neither damaged nor forged. That is, if its header and schema pass their checks, `map`
+    /// would accept all of it.
     pub unsafe fn map_unchecked(path: impl AsRef<Path>) -> Result<ZoneFile<T>, Error> {
         let loading = Loading {
             // SAFETY: the caller vouches for every file that this handle will find at the path.

@@ -46,8 +46,9 @@ fn schema_of<T: Root<Discipline = Relocatable>>() -> &'static [u8] {
     &crate::raw::described::<T>().head[Header::SIZE..]
 }
 
-/// A zone that lives in its file. It dereferences to the root as one commit left it, and
-/// [`transact`](Self::transact) writes only what changed.
+/// A zone that stays in its file, and is updated there by transactions. We call such a file a *live file*.
+///
+/// It dereferences to the root as of one commit, and [`transact`](Self::transact) writes only what changed.
 ///
 /// Any number of processes and threads may each have the file open. They read at the same time and take turns to
 /// write. A reader never waits, and is never waited for.
@@ -71,6 +72,10 @@ fn schema_of<T: Root<Discipline = Relocatable>>() -> &'static [u8] {
 /// assert_eq!(other["/index.html"], 1);
 /// # Ok::<(), zonal::Error>(())
 /// ```
+///
+/// [The manual](crate::manual::zone_file) compares the
+/// [three ways to open it](crate::manual::zone_file#three-ways-to-open-it), and says
+/// [what happens when something fails](crate::manual::zone_file#when-something-fails).
 pub struct ZoneFile<T: Root<Discipline = Relocatable>> {
     snapshot: Snapshot<T>,
     /// It is absolute, so that it outlasts a change of the working folder.
@@ -104,8 +109,8 @@ impl<T: Root<Discipline = Relocatable>> Loading<T> {
 }
 
 impl<T: Root<Discipline = Relocatable>> ZoneFile<T> {
-    /// Reads a live file or an image into memory of its own, and checks everything. It does so again whenever it finds
-    /// that others have committed, so nothing that happens to the file can harm the program.
+    /// Reads a live file or an image into memory, and validates all of it. It does so again whenever it finds that
+    /// others have committed, so nothing that happens to the file can harm the program.
     ///
     /// ```
     /// use zonal::{Zone, ZoneFile};
@@ -119,13 +124,14 @@ impl<T: Root<Discipline = Relocatable>> ZoneFile<T> {
     ///
     /// # Errors
     ///
-    /// If the file cannot be read, is damaged, or holds another type. [`migrate_file`](Self::migrate_file) converts older ones.
+    /// If the file cannot be read, is damaged, or holds another type. [`migrate_file`](Self::migrate_file) converts
+    /// a file of older types.
     pub fn open(path: impl AsRef<Path>) -> Result<ZoneFile<T>, Error> {
         ZoneFile::load(path.as_ref(), Loading { load: Snapshot::read, follow: |_| Ok(false) })
     }
 
-    /// Like [`open`](Self::open), but if there is no file it first makes one with this root. Of several programs that
-    /// do so at once, one makes it and all open that. [`ZoneFile`] has an example.
+    /// Like [`open`](Self::open), but if there is no file it first makes one with this root. If several programs do
+    /// so at once, one creates the file and all of them open it. [`ZoneFile`] has an example.
     ///
     /// # Errors
     ///
@@ -156,12 +162,12 @@ impl<T: Root<Discipline = Relocatable>> ZoneFile<T> {
         load().map_err(|error: Error| error.in_file(path))
     }
 
-    /// Moves on to the latest commit, and tells whether there was a later one. It follows the path, so it also sees a
-    /// file that has been compacted or saved anew. [`ZoneFile`] has an example.
+    /// Moves on to the latest commit, and returns whether there was a later one. It follows the path, so it also
+    /// sees a file that has been compacted or saved anew. [`ZoneFile`] has an example.
     ///
     /// # Errors
     ///
-    /// As for opening. The commit that was in memory then stays there.
+    /// As for [`open`](Self::open). The commit that was in memory then stays there.
     pub fn refresh(&mut self) -> Result<bool, Error> {
         let is_same_file = self.snapshot.file.is_at(&self.path).map_err(Error::from);
         is_same_file
@@ -183,8 +189,9 @@ impl<T: Root<Discipline = Relocatable>> ZoneFile<T> {
         Ok(true)
     }
 
-    /// Waits for other writers, moves on to the latest commit, edits it, and commits durably. If the closure returns
-    /// `Err` or panics, nothing changes. The first commit to an image replaces it by a live file.
+    /// Waits for other writers, moves on to the latest commit, edits it, and commits durably. If the closure
+    /// returns `Err` or panics, nothing changes. If the file is an image, as `Zone::save` writes, the first commit
+    /// converts it to a live file.
     ///
     /// A commit costs time, memory and writes in proportion to what changed, and from time to time one
     /// [compacts](Self::compact) the file. If your types have `validate` hooks, each commit also walks the whole zone to
@@ -208,9 +215,11 @@ impl<T: Root<Discipline = Relocatable>> ZoneFile<T> {
     /// # Ok::<(), zonal::Error>(())
     /// ```
     ///
+    /// See [What a commit costs](crate::manual::zone_file#what-a-commit-costs) in the manual.
+    ///
     /// # Errors
     ///
-    /// The closure's own, a hook's, or one of reading or writing. Nothing has changed then, unless it is
+    /// The closure's own, a hook's, or one of reading or writing. Nothing has changed then, unless the kind is
     /// [`ErrorKind::OutcomeUnknown`]: open the file again to see which commit it has.
     ///
     /// # Panics
@@ -243,7 +252,7 @@ impl<T: Root<Discipline = Relocatable>> ZoneFile<T> {
         self.commit(Request { compact: true, id: None }, |_| Ok(()))
     }
 
-    /// Commits the id by which [links](crate::Link) name this zone, as [`Zone::set_id`] describes it.
+    /// Sets the id by which [links](crate::Link) name this zone, and commits it. See [`Zone::set_id`].
     ///
     /// ```
     /// use zonal::{Empty, Ref, ZoneFile, ZoneId};
@@ -256,6 +265,10 @@ impl<T: Root<Discipline = Relocatable>> ZoneFile<T> {
     /// assert_eq!(file.as_zone().resolve(link), Ok(&42));
     /// # Ok::<(), Box<dyn std::error::Error>>(())
     /// ```
+    ///
+    /// # Errors
+    ///
+    /// As for [`transact`](Self::transact).
     pub fn set_id(&mut self, id: ZoneId) -> Result<(), Error> {
         self.commit(Request { compact: false, id: Some(id) }, |_| Ok(()))
     }

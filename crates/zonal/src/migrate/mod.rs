@@ -151,9 +151,9 @@ fn open_converted<T: Root<Discipline: Region>>(image: Image) -> Result<Zone<T>, 
 
 impl<T: Root<Discipline: Region>> Zone<T> {
     /// Like [`open`](Self::open), but the file may have been written with older types, which are matched by the
-    /// names of their fields and variants, or converted as their annotations say.
-    /// Whatever would lose or reinterpret data is an error. The file is not
-    /// changed, and one that is already current costs no more than `open`.
+    /// names of their fields and variants, or converted as their annotations say. A change that would lose or
+    /// reinterpret data is an error. The file is not changed, and one that is already current costs no more than
+    /// `open`.
     ///
     /// ```
     /// use zonal::{Vec, Zone};
@@ -164,6 +164,8 @@ impl<T: Root<Discipline: Region>> Zone<T> {
     /// assert_eq!(*Zone::<Vec<u64>>::migrate(&path)?, [1, 2]);
     /// # Ok::<(), zonal::Error>(())
     /// ```
+    ///
+    /// [Changing your types](crate::manual::migration) lists the changes that it handles, and the annotations.
     ///
     /// # Errors
     ///
@@ -236,8 +238,8 @@ impl<T: Root<Discipline: Region>> Zone<T> {
         open_converted(converted)
     }
 
-    /// Whether the zone was converted from an image of other types, so that saving it would spare the next run that work.
-    /// Editing, cloning and saving the zone do not change the answer.
+    /// Whether the zone was converted from an image of other types, in which case saving it avoids converting it
+    /// again next time. Editing, cloning and saving the zone do not change the answer.
     ///
     /// ```
     /// use zonal::Zone;
@@ -254,11 +256,12 @@ impl<T: Root<Discipline: Region>> Zone<T> {
 
 #[cfg(feature = "std")]
 impl<T: Root<Discipline = crate::Relocatable>> crate::ZoneFile<T> {
-    /// Rewrites a file of older types as a live file of the present ones, converted as by [`Zone::migrate`], and tells
-    /// whether it did. It waits for other writers, so no commit is lost, and after a crash the file is the old one or the new.
+    /// Rewrites a file of older types as a live file of the present ones, converted as by [`Zone::migrate`], and
+    /// returns whether it did. It waits for other writers, so no commit is lost, and after a crash the file is the
+    /// old one or the new.
     ///
-    /// Of a current file it reads only the header and the schema, and a missing file is no error. So a program can call it
-    /// before every opening.
+    /// If the file already has the present types it reads only the header and the schema, and a missing file is not
+    /// an error. So a program can call it each time before it opens the file.
     ///
     /// ```
     /// use zonal::{Vec, ZoneFile};
@@ -271,6 +274,8 @@ impl<T: Root<Discipline = crate::Relocatable>> crate::ZoneFile<T> {
     /// assert_eq!(*ZoneFile::<Vec<u64>>::open(&path)?, [1, 2]);
     /// # Ok::<(), zonal::Error>(())
     /// ```
+    ///
+    /// See [Migrating a live file](crate::manual::migration#migrating-a-live-file) in the manual.
     ///
     /// # Errors
     ///

@@ -9,8 +9,9 @@ use super::{Mode, Target, open_converted};
 use crate::raw::Extent;
 use crate::{Error, Link, LinkError, Region, Root, Zone};
 
-/// As much of an image as the program's types have a place for. That of a zone dereferences to the root, and that of an
-/// ordinary value has [`read_only`](Self::read_only).
+/// Data that was read from an image of newer types, without the fields that this program does not know.
+///
+/// A `Partial` of a zone dereferences to the root. For an ordinary value, call [`read_only`](Self::read_only).
 ///
 /// It may lack what a newer program stored, so it can be neither edited nor saved, and gives no access to its zone.
 ///
@@ -31,13 +32,15 @@ use crate::{Error, Link, LinkError, Region, Root, Zone};
 /// assert_eq!(package.skipped(), ["Package.stars"]);
 /// # Ok::<(), zonal::Error>(())
 /// ```
+///
+/// See [Reading a newer file](crate::manual::migration#reading-a-newer-file) in the manual.
 pub struct Partial<P> {
     pub(crate) known: P,
     pub(crate) skipped: Vec<String>,
 }
 
 impl<P> Partial<P> {
-    /// What the image's types have and the program's lack, such as `Package.stars`.
+    /// The names of what was skipped because the program's types lack it, such as `Package.stars`.
     ///
     /// ```
     /// let bytes = zonal::to_bytes(&(1_u8, 2_u8, 3_u8))?;
@@ -87,8 +90,8 @@ impl<P: fmt::Debug> fmt::Debug for Partial<P> {
 }
 
 impl<T: Root<Discipline: Region>> Zone<T> {
-    /// Like [`migrate`](Self::migrate), but the file may also have been written with newer types: fields that `T` has no
-    /// place for are skipped. The result can only be read, since saving it would lose them.
+    /// Like [`migrate`](Self::migrate), but the file may also have been written with newer types: fields that `T`
+    /// lacks are skipped. The result can only be read, since saving it would lose them.
     ///
     /// ```
     /// use zonal::{Zone, zoned};
@@ -108,8 +111,8 @@ impl<T: Root<Discipline: Region>> Zone<T> {
     ///
     /// # Errors
     ///
-    /// If the file cannot be read or is damaged, if it lacks a field that has no default, or if a value does not fit `T`, as
-    /// one of a variant that `T` lacks does not.
+    /// If the file cannot be read or is damaged, if it lacks a field that has no default, or if a value does not
+    /// fit `T`, for example because `T` lacks its variant.
     #[cfg(feature = "std")]
     pub fn open_partial(path: impl AsRef<std::path::Path>) -> Result<Partial<Zone<T>>, Error> {
         let path = path.as_ref();

@@ -2,8 +2,13 @@
 //!
 //! All of this crate's `unsafe` code is in the private modules behind these names.
 //!
-//! A zone is made of *blocks*: 8-aligned, a multiple of 8 long, each owned by exactly one word, except shared
-//! objects. [`Zoned::walk`] reports a value's words to a [`Visitor`]; a [`Spot`] is where a value is written.
+//! A zone is made of *blocks*, which are its allocations. Each is aligned to 8, and a multiple of 8 bytes long. A
+//! *word* is a stored pointer, or a small value held inline in its place. Each block is owned by exactly one word,
+//! unless it is a shared object. To *lower* an address is to encode it as a word. [`Zoned::walk`] reports a value's
+//! words to a [`Visitor`]; a [`Spot`] is where a value is written.
+//!
+//! [Your own zone type](crate::manual::custom_zones) is the guide, and [Design](crate::manual::design) explains the
+//! model.
 
 mod blocks;
 pub(crate) mod describe;

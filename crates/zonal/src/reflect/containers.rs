@@ -205,7 +205,8 @@ impl<'a> Value<'a> {
         })
     }
 
-    /// The value as the key of a JSON object: text, an integer, a `bool`, a `char` or a variant without fields.
+    /// The value as the key of a JSON object, if it is text, an integer, a `bool`, a `char` or a variant without
+    /// fields.
     ///
     /// ```
     /// use zonal::reflect::Reflection;

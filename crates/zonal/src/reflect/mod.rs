@@ -1,4 +1,5 @@
-//! Reads any image from its schema alone, in safe code. `docs/reference/reflection.md` is the guide.
+//! Reads any image without its Rust types, using only the schema that it carries, and no `unsafe` code.
+//! [Looking inside an image](crate::manual::reflection) is the guide.
 //!
 //! [`Reflection`] checks a whole image in memory. `Reader` reads parts of a file, and checks only those.
 //!

@@ -42,7 +42,7 @@ fn numbered<'a>(values: impl Iterator<Item = Value<'a>> + 'a) -> Children<'a> {
 }
 
 impl<'a> Kind<'a> {
-    /// What a present option, a box, a `Ref`, a nested zone or a struct of one unnamed field holds.
+    /// The value inside, if this is a `Some`, a box, a `Ref`, a nested zone or a struct of one unnamed field.
     ///
     /// ```
     /// use zonal::reflect::{Kind, Reflection};
@@ -84,8 +84,8 @@ impl<'a> Kind<'a> {
 }
 
 impl<'a> Value<'a> {
-    /// The value inside all that is [wrapped](Kind::wrapped) around it. If `Ref`s lead only to each other, it is
-    /// one of them.
+    /// The value that is left after removing every [wrapper](Kind::wrapped), such as an option or a box. If `Ref`s
+    /// lead only to each other, it is one of those `Ref`s.
     ///
     /// ```
     /// use zonal::reflect::{Kind, Reflection};
@@ -111,8 +111,8 @@ impl<'a> Value<'a> {
         }
     }
 
-    /// A part of the [unwrapped](Self::unwrapped) value: a field, the content of a variant or the value of a key
-    /// by its name, or an element by its index. A map is searched entry by entry.
+    /// Looks up a part of the [unwrapped](Self::unwrapped) value: a field, a variant's content or a map's value by
+    /// name, or an element by index. A map is searched entry by entry.
     ///
     /// ```
     /// use zonal::reflect::{Kind, Reflection};
@@ -132,8 +132,8 @@ impl<'a> Value<'a> {
         }
     }
 
-    /// This value and all that it reaches, in nested zones too, each once. It does not look into a
-    /// [tagged word](Kind::Custom), or yield the elements of a sequence of scalars.
+    /// Iterates over this value and all that it reaches, including nested zones, and yields each value once. It
+    /// does not look into a [tagged word](Kind::Custom), or yield the elements of a sequence of scalars.
     ///
     /// ```
     /// use zonal::reflect::{Kind, Reflection};

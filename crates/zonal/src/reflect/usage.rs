@@ -95,8 +95,9 @@ struct Survey<'a> {
 }
 
 impl Reflection<'_> {
-    /// Where the bytes go, largest type first; types of one name count as one. Each byte counts once, so with the
-    /// header and the schema they add up to the image, less the gaps and the spare room of a live file.
+    /// How many bytes of the image each type takes, largest first. Types with the same name are counted together.
+    /// Each byte counts once, so with the header and the schema they add up to the image, less the gaps and the
+    /// spare room of a live file.
     ///
     /// ```
     /// use zonal::reflect::Reflection;

@@ -34,7 +34,7 @@ pub struct Value<'a> {
     is_tagged: bool,
 }
 
-/// What a [`Value`] is.
+/// The content of a [`Value`], by its kind of type.
 ///
 /// ```
 /// use zonal::reflect::{Kind, Reflection};
@@ -169,7 +169,7 @@ impl<'a> Value<'a> {
         self.ty
     }
 
-    /// What its type is.
+    /// The shape of its type.
     ///
     /// ```
     /// use zonal::reflect::Reflection;
@@ -183,7 +183,7 @@ impl<'a> Value<'a> {
         &self.image.schema.types[self.ty].shape
     }
 
-    /// What it is, with its content.
+    /// Reads the value, as an enum to match on.
     ///
     /// ```
     /// use zonal::reflect::{Kind, Reflection};
@@ -342,7 +342,8 @@ impl<'a> Elements<'a> {
         self.first.image.layouts[self.first.ty].size
     }
 
-    /// If the elements are numbers, `bool`s or `char`s: which, and the little-endian bytes of those that remain.
+    /// If the elements are numbers, `bool`s or `char`s, returns their type and the little-endian bytes of those
+    /// that remain.
     ///
     /// ```
     /// use zonal::reflect::{Kind, Reflection};

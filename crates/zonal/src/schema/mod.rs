@@ -1,4 +1,5 @@
-//! The description of its types that every image carries, and how a Rust type gives its own.
+//! The *schema*: the description of its types that every image carries. This module also has what a hand-written
+//! zoned type needs to describe itself.
 
 pub(crate) mod conversions;
 pub(crate) mod defaults;

@@ -1,4 +1,5 @@
-//! Serializes zoned values, and deserializes straight into a zone. `docs/learn/from-serde.md` is the guide.
+//! Serializes zoned values, and deserializes straight into a zone. The manual has
+//! [a page on serde](crate::manual::from_serde).
 //!
 //! Write serde's derives and attributes below `#[zoned]`, and use a [`Zone`] as any other serde type.
 //!
@@ -98,7 +99,7 @@ pub trait DeserializeIn<D: Discipline = Relocatable>: Zoned<D> {
     ) -> Result<T::Output, F::Error>;
 }
 
-/// Where a deserialized `T` goes.
+/// The destination of a deserialized `T`, such as a slot or the end of a vector.
 ///
 /// ```
 /// use zonal::serde::DeserializeIn;
@@ -115,13 +116,13 @@ pub trait DeserializeIn<D: Discipline = Relocatable>: Zoned<D> {
 /// # Ok::<(), serde_json::Error>(())
 /// ```
 pub trait Target<'z, T: ?Sized, D: Discipline>: Sized {
-    /// What is left of it afterwards.
+    /// What storing the value returns.
     type Output;
 
     /// The zone, in which to build the value's parts.
     fn scope(&self) -> &Scope<'z, D>;
 
-    /// Takes the value.
+    /// Stores the value.
     ///
     /// # Errors
     ///
@@ -188,7 +189,8 @@ impl<'de, 'z, V: DeserializeIn<D> + ?Sized, D: Discipline, T: Target<'z, V, D>> 
     }
 }
 
-/// A seed that deserializes a value into a zone that is being edited, to be placed anywhere in it.
+/// A `DeserializeSeed` that builds a value in a zone that is being edited. The result can then be stored anywhere
+/// in that zone.
 ///
 /// ```
 /// use serde::de::DeserializeSeed;

@@ -22,7 +22,7 @@ macro_rules! addresses {
 
         $(
             impl $name {
-                /// The address as std's.
+                /// Converts it to std's address type.
                 #[inline]
                 pub const fn get(&self) -> net::$name {
                     let $zoned = self;

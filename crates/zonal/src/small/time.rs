@@ -14,7 +14,7 @@ fn check_nanos(nanos: u32) -> Result<(), &'static str> {
     if nanos < NANOS_PER_SECOND { Ok(()) } else { Err("its nanoseconds make a whole second or more") }
 }
 
-/// Std's `Duration` in a zone.
+/// The zoned form of std's `Duration`, whose own layout is unspecified.
 ///
 /// ```
 /// use std::time::Duration;
@@ -31,7 +31,7 @@ pub struct Duration {
 }
 
 impl Duration {
-    /// The duration as std's.
+    /// Converts it to std's `Duration`.
     #[inline]
     pub const fn get(&self) -> core::time::Duration {
         core::time::Duration::new(self.secs, self.nanos)
@@ -52,8 +52,8 @@ impl From<core::time::Duration> for Duration {
 
 stands_for!(Duration => core::time::Duration;);
 
-/// A moment, counted from the start of 1970 in UTC without leap seconds. It is the mirror of std's `SystemTime` and of
-/// jiff's `Timestamp`, and is placed from the first.
+/// A moment, counted from the start of 1970 in UTC without leap seconds. It is the mirror of std's `SystemTime` and
+/// of jiff's `Timestamp`, and you store one by passing a `SystemTime`.
 ///
 /// ```
 /// use std::time::{Duration, UNIX_EPOCH};
@@ -72,7 +72,7 @@ pub struct Timestamp {
 }
 
 impl Timestamp {
-    /// The moment that many nanoseconds after the start of 1970, unless its seconds overflow an `i64`.
+    /// The moment that many nanoseconds after the start of 1970, or `None` if its seconds overflow an `i64`.
     ///
     /// ```
     /// assert_eq!(zonal::Timestamp::from_nanos(-1).unwrap().to_string(), "1969-12-31T23:59:59.999999999Z");
@@ -92,7 +92,7 @@ impl Timestamp {
         self.secs as i128 * NANOS_PER_SECOND as i128 + self.nanos as i128
     }
 
-    /// The moment as std's, if this platform's clock reaches it.
+    /// Converts it to a `SystemTime`, if this platform's can represent it.
     #[cfg(feature = "std")]
     #[inline]
     pub fn get(&self) -> Option<SystemTime> {

@@ -53,7 +53,8 @@ impl<'z, K: Zoned<D> + Ord, V: Zoned<D>, D: Discipline> Mut<'z, BTreeMap<K, V, D
         (K::Access::taken(key), V::Access::taken(value))
     }
 
-    /// Like [`insert`](Self::insert), but a failure is an error and leaves the entries as they were.
+    /// Like [`insert`](Self::insert), but returns an error instead of panicking, and then leaves the entries as
+    /// they were.
     #[inline]
     pub fn try_insert(
         &mut self,
@@ -72,7 +73,8 @@ impl<'z, K: Zoned<D> + Ord, V: Zoned<D>, D: Discipline> Mut<'z, BTreeMap<K, V, D
         Ok(None)
     }
 
-    /// Like [`extend`](Self::extend), but a failure is an error. The entries placed before it stay.
+    /// Like [`extend`](Self::extend), but returns an error instead of panicking. The entries added before the error
+    /// stay.
     #[inline]
     pub fn try_extend<Q: OrdQuery<K> + Place<'z, K, D>, P: Place<'z, V, D>>(
         &mut self,
@@ -137,7 +139,7 @@ impl<'z, K: Zoned<D> + Ord, V: Zoned<D>, D: Discipline> Mut<'z, BTreeMap<K, V, D
 
     /// Edits in turn each value whose key lies in `range`.
     ///
-    /// It stands in for std's `range_mut`.
+    /// Use it in place of std's `range_mut`.
     ///
     /// ```
     /// use zonal::Zone;
@@ -167,7 +169,8 @@ impl<'z, K: Zoned<D> + Ord, V: Zoned<D>, D: Discipline> Mut<'z, BTreeMap<K, V, D
     ///
     /// # Panics
     ///
-    /// If a key holds a [`Ref`](crate::Ref) to other than `str`, through which it could read the value meanwhile.
+    /// If a key holds a [`Ref`](crate::Ref) to anything but `str`, since such a key could reach the value that is
+    /// being edited.
     #[inline]
     pub fn for_each_entry_mut(&mut self, mut edit: impl FnMut(&K, &mut Edit<'z, V, D>)) {
         self.edit_span(Span::ALL, |pair| pair.edit_with_key(&mut edit));
@@ -228,7 +231,7 @@ impl<'z, K: Zoned<D> + Ord, V: Zoned<D>, D: Discipline> Mut<'z, BTreeMap<K, V, D
         Some(self.removed(pair?))
     }
 
-    /// Keeps the entries that `keep` accepts.
+    /// Keeps the entries for which `keep` returns `true`.
     #[track_caller]
     pub fn retain(&mut self, mut keep: impl FnMut(&K, &V) -> bool) {
         let mut kept = scratch(self.len());
@@ -240,7 +243,7 @@ impl<'z, K: Zoned<D> + Ord, V: Zoned<D>, D: Discipline> Mut<'z, BTreeMap<K, V, D
         }
     }
 
-    /// Removes every entry, and gives up the nodes below the root.
+    /// Removes every entry. Only the tree's root node is kept for reuse.
     pub fn clear(&mut self) {
         self.count = 0;
         self.root_mut().pairs_mut().clear();

@@ -7,7 +7,7 @@ use crate::collections::entry::{DefaultPlace, or_insert_methods};
 use crate::raw::Access;
 use crate::{Discipline, Edit, Mut, Place, PlaceError, Zoned};
 
-/// A key that has been looked up in a [`BTreeMap`], and is placed only if a value is inserted for it.
+/// A key that has been looked up in a [`BTreeMap`], and is stored only if a value is inserted for it.
 ///
 /// ```
 /// use zonal::{Empty, Zone};
@@ -56,7 +56,7 @@ impl<'a, 'z, K: Zoned<D> + Ord, V: Zoned<D>, D: Discipline, Q: Place<'z, K, D>> 
         self
     }
 
-    /// Like [`or_insert`](Self::or_insert), but a failure is an error.
+    /// Like [`or_insert`](Self::or_insert), but returns an error instead of panicking.
     #[inline]
     pub fn or_try_insert(self, value: impl Place<'z, V, D>) -> Result<&'a mut Edit<'z, V, D>, PlaceError> {
         let path = self.vacant.map_or(Ok(self.path), |key| self.map.insert_at(self.path, key, value))?;

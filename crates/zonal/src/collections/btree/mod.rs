@@ -32,7 +32,7 @@ mod stored {
     use crate::raw::Node;
     use crate::{Discipline, Relocatable, zoned};
 
-    /// A map in the order of its keys. It is edited through its [`Mut`](crate::Mut).
+    /// A map that is sorted by its keys. The methods that change it are on [`Mut`](crate::Mut).
     ///
     /// ```
     /// let mut zone = zonal::Zone::<zonal::BTreeMap<zonal::String, u32>>::new([("pear", 3), ("fig", 1)]);
@@ -40,19 +40,23 @@ mod stored {
     /// assert_eq!(format!("{zone:?}"), r#"{"fig": 1, "lime": 2, "pear": 3}"#);
     /// assert_eq!(zone.range("g"..).map(|(_, count)| count).sum::<u32>(), 5);
     /// ```
+    ///
+    /// See [Ordered maps and sets](crate::manual::maps#ordered-maps-and-sets) in the manual.
     #[zoned(name = "zonal::BTreeMap", converts = V, invariant = Self::check_tree, hints = super::rekey::hint::<K, D>)]
     pub struct BTreeMap<K: Ord, V, D: Discipline = Relocatable> {
         pub(super) count: u64,
         pub(super) root: Node<K, V, D>,
     }
 
-    /// A set in the order of its keys. It is edited through its [`Mut`](crate::Mut).
+    /// A sorted set. The methods that change it are on [`Mut`](crate::Mut).
     ///
     /// ```
     /// let mut zone = zonal::Zone::<zonal::BTreeSet<u32>>::new([30, 10, 20]);
     /// assert_eq!(zone.edit(|times| times.pop_first()), Some(10));
     /// assert_eq!(zone.range(..25).next_back(), Some(&20));
     /// ```
+    ///
+    /// See [Ordered maps and sets](crate::manual::maps#ordered-maps-and-sets) in the manual.
     #[zoned(name = "zonal::BTreeSet")]
     pub struct BTreeSet<K: Ord, D: Discipline = Relocatable> {
         pub(super) map: BTreeMap<K, (), D>,
@@ -66,7 +70,7 @@ impl<K: Zoned<D> + Ord, V: Zoned<D>, D: Discipline> BTreeMap<K, V, D> {
         self.count as usize
     }
 
-    /// Whether there are none.
+    /// Whether it is empty.
     #[inline]
     pub fn is_empty(&self) -> bool {
         self.count == 0

@@ -11,7 +11,7 @@ use crate::{Discipline, Handle, Place, Placed, Ref, Region, Slot, String, Vec, Z
 /// A value by which a key of type `K` can be found in order: the key's own type or a reference to it, `str` for
 /// a [`String`] or a `Ref<str>`, or a slice for a [`Vec`].
 ///
-/// It must agree with the keys' `Ord`. If it does not, a map may miss them, but stays safe.
+/// It must agree with the keys' `Ord`. Otherwise lookups may miss keys, but there is no undefined behaviour.
 ///
 /// ```
 /// use zonal::Zone;

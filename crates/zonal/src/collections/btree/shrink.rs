@@ -61,7 +61,7 @@ impl<'z, K: Zoned<D>, V: Zoned<D>, D: Discipline> Mut<'z, Node<K, V, D>, D> {
         }
     }
 
-    /// Fills up the child at `index` if there is one and it is sparse, and tells whether that was done.
+    /// Fills up the child at `index` if there is one and it is sparse, and returns whether that was done.
     #[inline]
     fn mend(&mut self, index: usize) -> bool {
         let is_sparse = self.children.get(index).is_some_and(|child| child.pairs.len() < FEWEST);
@@ -143,7 +143,7 @@ impl<'z, K: Zoned<D>, V: Zoned<D>, D: Discipline> Mut<'z, Node<K, V, D>, D> {
         }
     }
 
-    /// Mends each sparse node below this one, and tells whether there was any.
+    /// Mends each sparse node below this one, and returns whether there was any.
     fn mend_all(&mut self) -> bool {
         let mut mended = false;
         self.children_mut().for_each_mut(|child| mended |= child.mend_all());

@@ -19,7 +19,7 @@ impl<'z, K: Zoned<D> + Key, V: Zoned<D>, D: Discipline> Mut<'z, HashMap<K, V, D>
         self.get_full(key).map(|(position, ..)| self.read_pairs().element(position).read_value())
     }
 
-    /// Like [`reserve`](Self::reserve), but a failure is an error.
+    /// Like [`reserve`](Self::reserve), but returns an error instead of panicking.
     pub fn try_reserve(&mut self, additional: usize) -> Result<(), PlaceError> {
         self.len_after(additional)?;
         self.pairs_mut().try_reserve(additional)?;
@@ -54,7 +54,8 @@ impl<'z, K: Zoned<D> + Key, V: Zoned<D>, D: Discipline> Mut<'z, HashMap<K, V, D>
         Ok(())
     }
 
-    /// Like [`insert`](Self::insert), but a failure is an error and leaves the entries as they were.
+    /// Like [`insert`](Self::insert), but returns an error instead of panicking, and then leaves the entries as
+    /// they were.
     #[inline]
     pub fn try_insert(
         &mut self,
@@ -69,7 +70,8 @@ impl<'z, K: Zoned<D> + Key, V: Zoned<D>, D: Discipline> Mut<'z, HashMap<K, V, D>
         }
     }
 
-    /// Like [`extend`](Self::extend), but a failure is an error. The entries placed before it stay.
+    /// Like [`extend`](Self::extend), but returns an error instead of panicking. The entries added before the error
+    /// stay.
     #[inline]
     pub fn try_extend<Q: Query<K> + Place<'z, K, D>, P: Place<'z, V, D>>(
         &mut self,
@@ -83,7 +85,7 @@ impl<'z, K: Zoned<D> + Key, V: Zoned<D>, D: Discipline> Mut<'z, HashMap<K, V, D>
         Ok(())
     }
 
-    /// The value at `position` in the order of iteration, as a fat reference whatever its type.
+    /// The value at `position` in the order of iteration, as a `&mut Mut` even if its type is `Copy`.
     ///
     /// ```
     /// use zonal::Zone;
@@ -119,7 +121,7 @@ impl<'z, K: Zoned<D> + Key, V: Zoned<D>, D: Discipline> Mut<'z, HashMap<K, V, D>
 
     /// Edits each value in turn.
     ///
-    /// It stands in for std's `values_mut`.
+    /// Use it in place of std's `values_mut`.
     ///
     /// ```
     /// use zonal::Zone;
@@ -135,7 +137,7 @@ impl<'z, K: Zoned<D> + Key, V: Zoned<D>, D: Discipline> Mut<'z, HashMap<K, V, D>
 
     /// Edits each value in turn, given its key.
     ///
-    /// It stands in for std's `iter_mut`.
+    /// Use it in place of std's `iter_mut`.
     ///
     /// ```
     /// use zonal::Zone;
@@ -147,7 +149,8 @@ impl<'z, K: Zoned<D> + Key, V: Zoned<D>, D: Discipline> Mut<'z, HashMap<K, V, D>
     ///
     /// # Panics
     ///
-    /// If a key holds a [`Ref`](crate::Ref) to other than `str`, through which it could read the value meanwhile.
+    /// If a key holds a [`Ref`](crate::Ref) to anything but `str`, since such a key could reach the value that is
+    /// being edited.
     #[inline]
     pub fn for_each_entry_mut(&mut self, mut edit: impl FnMut(&K, &mut Edit<'z, V, D>)) {
         self.pairs_mut().each(|pair| pair.edit_with_key(&mut edit));
@@ -192,7 +195,7 @@ impl<'z, K: Zoned<D> + Key, V: Zoned<D>, D: Discipline> Mut<'z, HashMap<K, V, D>
         Some((K::Access::taken(key), V::Access::taken(value)))
     }
 
-    /// Keeps the entries that `keep` accepts, in order.
+    /// Keeps the entries for which `keep` returns `true`, in order.
     ///
     /// Unlike std's, the closure only reads the value.
     ///
@@ -217,7 +220,7 @@ impl<'z, K: Zoned<D> + Key, V: Zoned<D>, D: Discipline> Mut<'z, HashMap<K, V, D>
         self.shrink_sparse_index();
     }
 
-    /// Removes every entry. The room is kept.
+    /// Removes every entry. The capacity is kept.
     pub fn clear(&mut self) {
         self.slots_mut().clear();
         self.pairs_mut().clear();

@@ -5,7 +5,7 @@ use crate::collections::entry::{DefaultPlace, or_insert_methods};
 use crate::raw::Access;
 use crate::{Discipline, Edit, Key, Mut, Place, PlaceError, Query, Zoned};
 
-/// A key that has been looked up in a [`HashMap`], and is placed only if a value is inserted for it.
+/// A key that has been looked up in a [`HashMap`], and is stored only if a value is inserted for it.
 ///
 /// ```
 /// use zonal::{Empty, Zone};
@@ -63,7 +63,7 @@ impl<'a, 'z, K: Zoned<D> + Key, V: Zoned<D>, D: Discipline, Q: Key + Place<'z, K
         self
     }
 
-    /// Like [`or_insert`](Self::or_insert), but a failure is an error.
+    /// Like [`or_insert`](Self::or_insert), but returns an error instead of panicking.
     #[inline]
     pub fn or_try_insert(self, value: impl Place<'z, V, D>) -> Result<&'a mut Edit<'z, V, D>, PlaceError> {
         let position = self.found.unwrap_or(self.map.len());

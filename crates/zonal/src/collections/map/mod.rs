@@ -25,9 +25,9 @@ mod stored {
     use super::{Discipline, Key, Pair, Relocatable, Table, Vec, Zoned};
     use crate::zoned;
 
-    /// A hash map. It iterates in order of insertion, but a removal puts the last entry in the removed one's
-    /// place. Its hash is the same on every platform, and changes by itself if keys collide. It is edited through
-    /// its [`Mut`](crate::Mut), and holds fewer than 2³¹ entries.
+    /// A hash map. It iterates in order of insertion, but a removal puts the last entry in the removed one's place.
+    /// Its hash function is the same on every platform, and the map picks a new seed if too many keys collide. The
+    /// methods that change it are on [`Mut`](crate::Mut). It holds fewer than 2³¹ entries.
     ///
     /// ```
     /// let mut zone = zonal::Zone::<zonal::HashMap<zonal::String, u32>>::new(zonal::Empty);
@@ -39,6 +39,8 @@ mod stored {
     /// assert_eq!(zone["be"], 2);
     /// assert_eq!(format!("{zone:?}"), r#"{"to": 2, "be": 2, "or": 1, "not": 1}"#);
     /// ```
+    ///
+    /// See [Maps and sets](crate::manual::maps) in the manual.
     #[zoned(name = "zonal::HashMap", converts = V, invariant = Self::check_index, hints = super::rekey::hint::<K, D>)]
     pub struct HashMap<K: Key, V, D: Discipline = Relocatable> {
         pub(super) pairs: Vec<Pair<K, V>, D>,
@@ -99,7 +101,7 @@ impl<K: Zoned<D> + Key, V: Zoned<D>, D: Discipline> HashMap<K, V, D> {
         self.pairs.len()
     }
 
-    /// Whether there are none.
+    /// Whether it is empty.
     #[inline]
     pub fn is_empty(&self) -> bool {
         self.pairs.is_empty()

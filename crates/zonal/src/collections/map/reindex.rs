@@ -92,7 +92,7 @@ impl<'z, K: Zoned<D> + Key, V: Zoned<D>, D: Discipline> Mut<'z, HashMap<K, V, D>
         (entries <= usable).then_some(size)
     }
 
-    /// Rewrites the index at its present size, and tells whether it is crowded.
+    /// Rewrites the index at its present size, and returns whether it is crowded.
     fn fill_index(&mut self, Hashes { seed, hashes }: &Hashes) -> bool {
         let mut table = self.whole_table_mut();
         table.reset(*seed, table.reseed_floor());

@@ -41,7 +41,8 @@ impl<'z, T: Zoned<D>, D: Discipline> Mut<'z, Vec<T, D>, D> {
 
     /// Removes the last element.
     ///
-    /// An element that is not `Copy` comes as an [`Own`], which can be placed again but cannot leave the edit.
+    /// An element that is not `Copy` is returned as an [`Own`], which can be stored elsewhere in the zone but
+    /// cannot leave the edit.
     ///
     /// ```
     /// use zonal::Zone;
@@ -55,7 +56,7 @@ impl<'z, T: Zoned<D>, D: Discipline> Mut<'z, Vec<T, D>, D> {
         self.remove_own(self.len().checked_sub(1)?).map(T::Access::taken)
     }
 
-    /// Like [`insert`](Self::insert), but a failure to place the element is an error.
+    /// Like [`insert`](Self::insert), but returns an error if the element cannot be stored.
     #[inline]
     #[track_caller]
     pub fn try_insert(&mut self, index: usize, element: impl Place<'z, T, D>) -> Result<(), PlaceError> {
@@ -63,7 +64,7 @@ impl<'z, T: Zoned<D>, D: Discipline> Mut<'z, Vec<T, D>, D> {
         self.try_push(element).map(|()| self.move_last_to(index))
     }
 
-    /// Inserts an element at `index`, moving up those behind it.
+    /// Inserts an element at `index`, shifting the later elements to the right.
     ///
     /// # Panics
     ///
@@ -74,7 +75,7 @@ impl<'z, T: Zoned<D>, D: Discipline> Mut<'z, Vec<T, D>, D> {
         or_panic(self.try_insert(index, element));
     }
 
-    /// Removes the element at `index`, moving down those behind it.
+    /// Removes the element at `index`, shifting the later elements to the left.
     ///
     /// # Panics
     ///
@@ -144,7 +145,7 @@ impl<'z, T: Zoned<D>, D: Discipline> Mut<'z, Vec<T, D>, D> {
         or_panic(self.try_split_off(index))
     }
 
-    /// Moves to the end all elements of `other`, which comes from [`take`](Self::take) or
+    /// Moves all elements of `other` to the end of this vector. `other` comes from [`take`](Self::take) or
     /// [`split_off`](Self::split_off).
     ///
     /// ```
@@ -162,7 +163,7 @@ impl<'z, T: Zoned<D>, D: Discipline> Mut<'z, Vec<T, D>, D> {
         or_panic(self.try_append(other));
     }
 
-    /// Removes every element. The room is kept.
+    /// Removes every element. The capacity is kept.
     #[inline]
     pub fn clear(&mut self) {
         self.truncate(0);
@@ -192,7 +193,7 @@ impl<'z, T: Zoned<D>, D: Discipline> Mut<'z, Vec<T, D>, D> {
         or_panic(self.try_extend(elements));
     }
 
-    /// Appends a copy of each element; numbers are copied as one run of bytes.
+    /// Appends a copy of each element. Numbers are copied in bulk.
     #[inline]
     #[track_caller]
     pub fn extend_from_slice<S>(&mut self, elements: &[S])
@@ -202,7 +203,7 @@ impl<'z, T: Zoned<D>, D: Discipline> Mut<'z, Vec<T, D>, D> {
         or_panic(self.try_extend_from_slice(elements));
     }
 
-    /// Like [`resize`](Self::resize), but a failure is an error.
+    /// Like [`resize`](Self::resize), but returns an error instead of panicking.
     pub fn try_resize(
         &mut self,
         len: usize,
@@ -212,7 +213,7 @@ impl<'z, T: Zoned<D>, D: Discipline> Mut<'z, Vec<T, D>, D> {
         self.try_extend(repeat_n(element, len - self.len()))
     }
 
-    /// Truncates the vector to `len`, or fills it up to that with `element`.
+    /// Changes the length to `len`, by truncating the vector or by appending copies of `element`.
     #[track_caller]
     pub fn resize(&mut self, len: usize, element: impl Place<'z, T, D> + Clone) {
         or_panic(self.try_resize(len, element));
@@ -230,7 +231,7 @@ impl<'z, T: Zoned<D>, D: Discipline> Mut<'z, Vec<T, D>, D> {
         self.get_mut(self.len().checked_sub(1)?)
     }
 
-    /// `Copy` elements as a plain slice, with all of std's methods.
+    /// The elements as a plain mutable slice, with all of std's methods. They must be `Copy`.
     ///
     /// ```
     /// use zonal::Zone;
@@ -247,14 +248,14 @@ impl<'z, T: Zoned<D>, D: Discipline> Mut<'z, Vec<T, D>, D> {
         self.pointer_free().expect("a `Copy` type holds no pointer")
     }
 
-    /// Keeps the elements that `keep` accepts, in order.
+    /// Keeps the elements for which `keep` returns `true`, in order.
     #[inline]
     pub fn retain(&mut self, keep: impl FnMut(&T) -> bool) {
         let marks = collect_scratch(self.iter().map(keep));
         self.retain_marked(&marks);
     }
 
-    /// Edits each element, and keeps those that `keep` accepts.
+    /// Edits each element, and keeps those for which `keep` returns `true`.
     ///
     /// ```
     /// use zonal::Zone;
@@ -290,7 +291,7 @@ impl<'z, T: Zoned<D>, D: Discipline> Mut<'z, Vec<T, D>, D> {
         self.dedup_by(|a, b| key(a) == key(b));
     }
 
-    /// Removes each element for which `same` holds with the last one kept.
+    /// Removes consecutive duplicates. `same` is given each element and the last one that was kept.
     pub fn dedup_by(&mut self, mut same: impl FnMut(&T, &T) -> bool) {
         let Some((mut last, rest)) = self.split_first() else { return };
         let mut marks = collect_scratch(repeat_n(true, self.len()));

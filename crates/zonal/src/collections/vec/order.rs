@@ -11,7 +11,7 @@ impl<T: Zoned<D>, D: Discipline> Mut<'_, Vec<T, D>, D> {
     ///
     /// # Panics
     ///
-    /// If there are fewer.
+    /// If `count` is greater than the length.
     #[track_caller]
     pub fn rotate_right(&mut self, count: usize) {
         assert!(count <= self.len(), "cannot rotate by {count} a vector of {}", self.len());
@@ -52,7 +52,7 @@ impl<T: Zoned<D>, D: Discipline> Mut<'_, Vec<T, D>, D> {
         }
     }
 
-    /// Sorts the elements, in any order of equal ones.
+    /// Sorts the elements, and may reorder equal ones.
     pub fn sort_unstable(&mut self)
     where
         T: Ord,
@@ -64,7 +64,7 @@ impl<T: Zoned<D>, D: Discipline> Mut<'_, Vec<T, D>, D> {
         }
     }
 
-    /// Sorts the elements by a key, in any order of equal ones.
+    /// Sorts the elements by a key, and may reorder equal ones.
     pub fn sort_unstable_by_key<K: Ord>(&mut self, key: impl FnMut(&T) -> K) {
         match self.pointer_free() {
             Some(elements) => elements.sort_unstable_by_key(key),
@@ -72,7 +72,7 @@ impl<T: Zoned<D>, D: Discipline> Mut<'_, Vec<T, D>, D> {
         }
     }
 
-    /// Sorts the elements with a comparison, in any order of equal ones.
+    /// Sorts the elements with a comparison, and may reorder equal ones.
     pub fn sort_unstable_by(&mut self, mut compare: impl FnMut(&T, &T) -> Ordering) {
         match self.pointer_free() {
             Some(elements) => elements.sort_unstable_by(compare),

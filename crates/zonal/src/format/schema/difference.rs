@@ -13,8 +13,8 @@ use crate::{Error, ErrorKind};
 const MOST_LINES: usize = 10_000;
 
 impl Schema {
-    /// Each way in which the types of an image differ from these, by type and field name. There is none exactly
-    /// if the two schemas are equal.
+    /// Each way in which the types of an image differ from these, by type and field name. There are none if and
+    /// only if the two schemas are equal.
     ///
     /// ```
     /// use zonal::schema::Schema;

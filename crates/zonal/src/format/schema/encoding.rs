@@ -62,7 +62,7 @@ impl Schema {
     ///
     /// # Errors
     ///
-    /// If the bytes are no schema, or it is past those limits.
+    /// If the bytes are not a schema, or it exceeds those limits.
     pub fn decode(bytes: &[u8]) -> Result<Schema, Error> {
         let mut reader = Reader { bytes, highest: 0, fault: "cannot be read" };
         reader.schema().ok_or_else(|| {

@@ -14,7 +14,8 @@ use alloc::vec::Vec;
 pub(crate) use containers::MapType;
 pub(crate) use notation::{Notation, Rfc3339};
 
-/// The discipline and types of an image. It names no module, and depends on no compiler.
+/// A description of the types in an image, and of its discipline. It does not depend on module paths or on the
+/// compiler.
 ///
 /// ```
 /// use zonal::schema::Schema;
@@ -72,9 +73,10 @@ pub type TypeIndex = usize;
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Type {
-    /// Its size; for one that ends in a tail, the bytes before the tail, the 8 of its length included.
+    /// Its size in bytes. For a type that ends in a tail, this counts what precedes the tail, including 8 bytes for
+    /// the tail's length.
     pub size: u64,
-    /// What it is.
+    /// What kind of type it is.
     pub shape: Shape,
 }
 
@@ -164,7 +166,7 @@ impl Shape {
         }
     }
 
-    /// Every type that it names.
+    /// Every type that this one refers to directly.
     ///
     /// ```
     /// #[zonal::zoned]

@@ -31,7 +31,7 @@ pub(crate) fn open_for_reading(path: &Path) -> io::Result<(File, Metadata)> {
     if metadata.is_dir() { Err(io::ErrorKind::IsADirectory.into()) } else { Ok((file, metadata)) }
 }
 
-/// Reads the image in a file, of any type, checking only its signature, version and length. A file that is no
+/// Reads the image in a file, of any type, checking only its signature, version and length. A file that is not an
 /// image is refused after its first bytes. A live file gives its latest commit, as an image in scattered order.
 ///
 /// ```
@@ -47,7 +47,7 @@ pub(crate) fn open_for_reading(path: &Path) -> io::Result<(File, Metadata)> {
 ///
 /// # Errors
 ///
-/// If the file cannot be read, is no image, or is not as long as its header says.
+/// If the file cannot be read, is not an image, or is not as long as its header says.
 pub fn read_file(path: &Path) -> Result<Image, Error> {
     let read = || {
         let (file, metadata) = open_for_reading(path)?;
@@ -74,7 +74,8 @@ pub(crate) fn read_header(file: &File) -> Result<Header, Error> {
     Header::read(&start[..len])
 }
 
-/// Like [`read_file`], from any source, of which it reads nothing after an image; a live file it reads to the end. `available` is the length of the source, if that is known.
+/// Like [`read_file`], but from any reader. It stops at the end of an image, and reads a live file to the end of
+/// the stream. `available` is the length of the source, if that is known.
 ///
 /// ```
 /// use zonal::Zone;
@@ -109,8 +110,8 @@ pub fn read_image(mut source: impl Read, available: Option<u64>) -> Result<Image
     Ok(image)
 }
 
-/// Replaces or creates a file so that after a crash or a full disk it holds the old bytes or the new ones, whole. It
-/// waits for other writers, keeps who may use the file, and writes through a symbolic link.
+/// Replaces or creates a file so that after a crash or a full disk it holds the old bytes or the new ones, whole.
+/// It waits for other writers, preserves the file's access rights, and writes through a symbolic link.
 ///
 /// ```
 /// # let folder = tempfile::tempdir()?;
@@ -128,8 +129,8 @@ pub fn write_file(path: &Path, bytes: &[u8]) -> Result<(), Error> {
     Origin::default().write(path, origin::IfChanged::Overwrite, &|mut file| Ok(file.write_all(bytes)?))
 }
 
-/// Like [`write_file`], for a file that exists and has a lock of its own kind: the caller keeps other writers away.
-/// `fill` is given the empty new file, open for reading and writing.
+/// Like [`write_file`], for a file that exists and is locked in some other way: the caller must keep other writers
+/// out. `fill` is given the empty new file, open for reading and writing.
 ///
 /// ```
 /// use std::io::Write;
@@ -144,13 +145,12 @@ pub fn write_file(path: &Path, bytes: &[u8]) -> Result<(), Error> {
 ///
 /// # Errors
 ///
-/// That of `fill`, or as for [`write_file`].
+/// The error that `fill` returns, or as for [`write_file`].
 pub fn replace_file(path: &Path, fill: impl FnOnce(&File) -> Result<(), Error>) -> Result<(), Error> {
     replace::replace_out_of_turn(path, fill).map_err(|error| error.in_file(path))
 }
 
-/// Like [`replace_file`], for a new file. If there is one at `path` by the time that this one is whole, the error is
-/// a [`Conflict`](crate::ErrorKind::Conflict).
+/// Like [`replace_file`], but creates a new file.
 ///
 /// ```
 /// use std::io::Write;
@@ -162,6 +162,11 @@ pub fn replace_file(path: &Path, fill: impl FnOnce(&File) -> Result<(), Error>) 
 /// assert_eq!(create().unwrap_err().kind(), zonal::ErrorKind::Conflict);
 /// # Ok::<(), zonal::Error>(())
 /// ```
+///
+/// # Errors
+///
+/// [`Conflict`](crate::ErrorKind::Conflict) if a file exists at `path` by the time that the new one is complete.
+/// Otherwise as for [`replace_file`].
 pub fn create_file(path: &Path, fill: impl FnOnce(&File) -> Result<(), Error>) -> Result<(), Error> {
     Turn::create(path, fill).map(drop).map_err(|error| error.in_file(path))
 }

@@ -77,6 +77,10 @@ impl Origin {
     /// assert_eq!(*Zone::<u8>::open(&path)?, 2);
     /// # Ok::<(), zonal::Error>(())
     /// ```
+    ///
+    /// # Errors
+    ///
+    /// As for [`Zone::save`].
     pub fn save<T: Root<Discipline: Region>>(
         &self,
         zone: &Zone<T>,
@@ -99,6 +103,10 @@ impl Origin {
     /// assert_eq!(*Zone::<u8>::open(&path)?, 3);
     /// # Ok::<(), zonal::Error>(())
     /// ```
+    ///
+    /// # Errors
+    ///
+    /// As for [`Zone::overwrite`].
     pub fn overwrite<T: Root<Discipline: Region>>(
         &self,
         zone: &Zone<T>,

@@ -51,7 +51,7 @@ impl<T: Root<Discipline: Region>> Zone<T> {
 }
 
 impl<T: Root<Discipline: Viewable>> Zone<T> {
-    /// Maps a file and validates it. The zone can be edited and grown, which never changes the file.
+    /// Memory-maps a file and validates it. The zone can be edited and grown, which never changes the file.
     ///
     /// ```
     /// use zonal::Zone;
@@ -67,7 +67,7 @@ impl<T: Root<Discipline: Viewable>> Zone<T> {
     ///
     /// # Errors
     ///
-    /// As for [`open`](Self::open), and if the file is live.
+    /// As for [`open`](Self::open), and if it is a [live file](crate::ZoneFile).
     ///
     /// # Safety
     ///
@@ -78,8 +78,8 @@ impl<T: Root<Discipline: Viewable>> Zone<T> {
         open_with(path.as_ref(), |file, _| unsafe { Zone::map_open_file(file, true) })
     }
 
-    /// Maps a file and checks only its header and schema, in a time that does not depend on its size. If the zone
-    /// has shared objects, its first edit walks it once to list them.
+    /// Memory-maps a file and checks only its header and schema, in a time that does not depend on its size. If the
+    /// zone has shared objects, its first edit walks it once to list them.
     ///
     /// ```
     /// use zonal::Zone;
@@ -95,11 +95,12 @@ impl<T: Root<Discipline: Viewable>> Zone<T> {
     ///
     /// # Errors
     ///
-    /// If the file cannot be mapped, is no image, is live, or holds another type.
+    /// If the file cannot be mapped, is not an image, is a live file, or holds another type.
     ///
     /// # Safety
     ///
-    /// As for [`map`](Self::map); and the file is one that `map` would accept, if its header and schema are.
+    /// As for [`map`](Self::map). Also, the contents are trusted: if the header and the schema pass their checks,
+    /// the rest of the file must be such that `map` would accept it.
     pub unsafe fn map_unchecked(path: impl AsRef<Path>) -> Result<Zone<T>, Error> {
         // SAFETY: the caller vouches for the file's body, and keeps the file unchanged while the zone lives.
         open_with(path.as_ref(), |file, _| unsafe { Zone::map_open_file(file, false) })

@@ -22,7 +22,8 @@ impl<T: Root> Zone<T> {
 }
 
 impl<T: Root<Discipline: Region>> Zone<T> {
-    /// Reads and validates an image, or the latest commit of a [live file](crate::ZoneFile). Editing the zone does not change it.
+    /// Reads a file that [`save`](Self::save) wrote, or the latest commit of a [live file](crate::ZoneFile), and
+    /// validates it. Editing the zone does not change the file.
     ///
     /// ```
     /// use zonal::Zone;
@@ -37,6 +38,8 @@ impl<T: Root<Discipline: Region>> Zone<T> {
     /// assert_eq!(*Zone::<zonal::Vec<u32>>::open(&path)?, [2, 3, 5]);
     /// # Ok::<(), Box<dyn std::error::Error>>(())
     /// ```
+    ///
+    /// [Saving and opening](crate::manual::images#saving-and-opening) compares the ways to open an image.
     ///
     /// # Errors
     ///
@@ -68,12 +71,12 @@ impl<T: Root<Discipline: Region>> Zone<T> {
         Zone::from_image(read_image(source, None)?)
     }
 
-    /// Writes the zone's image to a file, atomically and durably: after a crash or a full disk the old file or
-    /// the new one is there, whole. After an error the file is as it was, unless that is
-    /// [`ErrorKind::OutcomeUnknown`].
+    /// Writes the zone to a file, atomically and durably: after a crash or a full disk, either the old file or the
+    /// new one is there, complete.
     ///
-    /// If the zone was opened from this file, and another writer has changed it since, this is an
-    /// [`ErrorKind::Conflict`]. [`update`](Self::update) takes turns instead.
+    /// If the zone was opened from this file, and another writer has changed the file since, it refuses to save.
+    /// [`update`](Self::update) avoids that by making writers take turns. See
+    /// [Files and other writers](crate::manual::images#files-and-other-writers).
     ///
     /// ```
     /// use zonal::{ErrorKind, Zone};
@@ -87,6 +90,12 @@ impl<T: Root<Discipline: Region>> Zone<T> {
     /// assert_eq!(second.save(&path).unwrap_err().kind(), ErrorKind::Conflict);
     /// # Ok::<(), zonal::Error>(())
     /// ```
+    ///
+    /// # Errors
+    ///
+    /// [`ErrorKind::Conflict`] in that case. It also fails if a `validate` hook refuses a value, memory runs out,
+    /// or the file cannot be written. After an error the file is as it was, unless the kind is
+    /// [`ErrorKind::OutcomeUnknown`].
     pub fn save(&self, path: impl AsRef<Path>) -> Result<(), Error> {
         self.origin.save(self, path)
     }
@@ -113,8 +122,8 @@ impl<T: Root<Discipline: Region>> Zone<T> {
         self.origin.overwrite(self, path)
     }
 
-    /// Saves the zone only if there is no file at `path`, and tells whether it did. Of several writers that start a
-    /// file at once, one does, and then all can [`update`](Self::update) it.
+    /// Saves the zone only if there is no file at `path`, and returns whether it did. If several writers try to
+    /// create the file at once, exactly one succeeds, and then all can [`update`](Self::update) it.
     ///
     /// ```
     /// use zonal::Zone;
@@ -129,7 +138,7 @@ impl<T: Root<Discipline: Region>> Zone<T> {
     ///
     /// # Errors
     ///
-    /// As for [`save`](Self::save). A file that is already there is no error.
+    /// As for [`save`](Self::save). A file that is already there is not an error.
     pub fn save_if_absent(&self, path: impl AsRef<Path>) -> Result<bool, Error> {
         let path = path.as_ref();
         if path.exists() {
@@ -193,8 +202,9 @@ impl<T: Root<Discipline: Region>> Zone<T> {
     }
 }
 
-/// A writer's turn at a file, for an update that does more than [`Zone::update`], such as migrating. Other writers
-/// wait until it is saved or dropped. Another write to the file on the same thread is an error.
+/// An exclusive lock on a file, for an update that does more than [`Zone::update`], such as migrating. Other
+/// writers wait until you call [`save`](Self::save) or drop this value. Another write to the file on the same
+/// thread is an error.
 ///
 /// ```
 /// use zonal::Zone;
@@ -231,7 +241,7 @@ impl Update {
         Ok(Update { turn: Turn::take(path).map_err(|error| error.in_file(path))?, path: path.into() })
     }
 
-    /// Saves `zone` to the file, as [`Zone::save`] does, and ends the turn.
+    /// Saves `zone` to the file, as [`Zone::save`] does, and releases the lock.
     ///
     /// # Errors
     ///

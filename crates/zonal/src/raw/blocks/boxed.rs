@@ -14,7 +14,8 @@ use crate::raw::{
     target,
 };
 
-/// One value in a block of its own: for recursive types, and for those that end in a tail.
+/// An owning pointer to one value in a zone, like std's `Box`. Use it for recursive types, and for structs that end
+/// in a `str` or a slice.
 ///
 /// ```
 /// use zonal::{Boxed, Empty, Zone, zoned};
@@ -120,7 +121,7 @@ impl<'z, T: Zoned<D>, D: Discipline> Own<'z, Box<T, D>, D> {
     }
 }
 
-/// The place of a [`Box`] that holds the value of the inner place.
+/// A [place](crate::Place) for a [`Box`]: `Boxed(place)` builds a box around the value that `place` describes.
 ///
 /// ```
 /// use zonal::{Boxed, Zone, zoned};

@@ -14,6 +14,13 @@ unsafe fn copy_ends<const N: usize>(from: *const u8, to: *mut u8, len: usize) {
 
 /// Copies `len` bytes.
 ///
+/// ```
+/// let mut to = [0_u8; 3];
+/// // SAFETY: both have 3 bytes, and they do not overlap.
+/// unsafe { zonal::raw::copy_bytes(b"abc".as_ptr(), to.as_mut_ptr(), 3) };
+/// assert_eq!(&to, b"abc");
+/// ```
+///
 /// # Safety
 ///
 /// As for [`core::ptr::copy_nonoverlapping`].
@@ -96,7 +103,11 @@ pub(crate) fn little_endian_varied(bytes: &[u8]) -> u64 {
     (few & kept) | low | (high * factor)
 }
 
-/// Up to 8 bytes as a little-endian number.
+/// Reads up to 8 bytes as a little-endian number.
+///
+/// ```
+/// assert_eq!(zonal::raw::little_endian(&[0x01, 0x02, 0x03]), 0x03_02_01);
+/// ```
 #[inline(always)]
 pub fn little_endian(bytes: &[u8]) -> u64 {
     let len = bytes.len();
@@ -110,7 +121,12 @@ pub fn little_endian(bytes: &[u8]) -> u64 {
     }
 }
 
-/// Whether `a` and `b` are equal. Up to 32 bytes, two overlapping reads cover each.
+/// Whether `a` and `b` are equal. It is fast for up to 32 bytes, where two overlapping reads cover each slice.
+///
+/// ```
+/// assert!(zonal::raw::same_bytes(b"zone", b"zone"));
+/// assert!(!zonal::raw::same_bytes(b"zone", b"zonal"));
+/// ```
 #[inline(always)]
 pub fn same_bytes(a: &[u8], b: &[u8]) -> bool {
     #[inline(always)]

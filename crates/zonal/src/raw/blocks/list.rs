@@ -21,7 +21,7 @@ use crate::raw::{
     batch_len, block_size, follow, relocate,
 };
 
-/// A growable array. It dereferences to a slice, and is edited through its [`Mut`](crate::Mut).
+/// A growable array. It dereferences to a slice, and the methods that change it are on [`Mut`](crate::Mut).
 ///
 /// ```
 /// let mut zone = zonal::Zone::<zonal::Vec<u32>>::new([3, 1, 2]);
@@ -46,6 +46,17 @@ pub(crate) const fn element_size<T>() -> usize {
 }
 
 /// A vector's block with its header decoded.
+///
+/// ```
+/// use zonal::InScope;
+/// use zonal::raw::{LIST_HEADER, List};
+///
+/// zonal::Zone::<u8>::new(0).edit(|z| {
+///     let list = List::<u32>::allocate(z.scope(), 3).unwrap();
+///     assert_eq!(list.count(), 3);
+///     assert_eq!(list.element(2), list.block().wrapping_add(LIST_HEADER + 8));
+/// });
+/// ```
 pub struct List<T> {
     /// Null if there is no block; the other fields are then 0.
     block: *mut u8,
@@ -79,6 +90,10 @@ impl<T> List<T> {
     }
 
     /// A new block with room for exactly `len` elements, which the caller must write. `len` is not 0.
+    ///
+    /// # Errors
+    ///
+    /// If memory runs out or the zone is full.
     #[inline(always)]
     pub fn allocate<D: Discipline>(scope: &Scope<'_, D>, len: usize) -> Result<List<T>, PlaceError> {
         let bytes = bytes_for(LIST_HEADER, const { element_size::<T>() }, len)?;
@@ -209,8 +224,8 @@ impl<T: Zoned<D>, D: Discipline> Vec<T, D> {
     }
 }
 
-/// The place of a container that holds whatever an iterator gives. Arrays, std's collections and the common
-/// iterators are places without it.
+/// A [place](crate::Place) that fills a container from any iterator. Arrays, std's collections and the common
+/// iterators are places already, and do not need it.
 ///
 /// ```
 /// use zonal::{Items, Zone};

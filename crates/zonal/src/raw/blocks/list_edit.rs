@@ -26,7 +26,7 @@ impl<'z, T: Zoned<D>, D: Discipline> Mut<'z, Vec<T, D>, D> {
         }
     }
 
-    /// Like [`reserve`](Self::reserve), but a failure is an error.
+    /// Like [`reserve`](Self::reserve), but returns an error instead of panicking.
     #[inline]
     pub fn try_reserve(&mut self, additional: usize) -> Result<(), PlaceError> {
         let list = self.list();
@@ -36,7 +36,8 @@ impl<'z, T: Zoned<D>, D: Discipline> Mut<'z, Vec<T, D>, D> {
         Ok(())
     }
 
-    /// Like [`push`](Self::push), but a failure is an error and leaves the elements as they were.
+    /// Like [`push`](Self::push), but returns an error instead of panicking, and then leaves the elements as they
+    /// were.
     ///
     /// ```
     /// use zonal::{Arena, PlaceError, Zone};
@@ -65,7 +66,8 @@ impl<'z, T: Zoned<D>, D: Discipline> Mut<'z, Vec<T, D>, D> {
         Ok(())
     }
 
-    /// Like [`extend`](Self::extend), but a failure is an error. The elements placed before it stay.
+    /// Like [`extend`](Self::extend), but returns an error instead of panicking. The elements added before the
+    /// error stay.
     #[inline]
     pub fn try_extend(
         &mut self,
@@ -97,7 +99,7 @@ impl<'z, T: Zoned<D>, D: Discipline> Mut<'z, Vec<T, D>, D> {
         }
     }
 
-    /// Like [`extend_from_slice`](Self::extend_from_slice), but a failure is an error.
+    /// Like [`extend_from_slice`](Self::extend_from_slice), but returns an error instead of panicking.
     #[inline]
     pub fn try_extend_from_slice<S>(&mut self, elements: &[S]) -> Result<(), PlaceError>
     where
@@ -183,7 +185,7 @@ impl<'z, T: Zoned<D>, D: Discipline> Mut<'z, Vec<T, D>, D> {
         }
     }
 
-    /// Drops the elements from `len` on. The room is kept.
+    /// Shortens the vector to `len` elements, if it is longer. The capacity is kept.
     #[inline]
     pub fn truncate(&mut self, len: usize) {
         let list = self.list();
@@ -221,7 +223,7 @@ impl<'z, T: Zoned<D>, D: Discipline> Mut<'z, Vec<T, D>, D> {
         unsafe { &*self.raw_part(ptr::from_ref(&self.as_value().as_slice()[index]).addr()) }
     }
 
-    /// The element at `index`, as a fat reference whatever its type.
+    /// The element at `index`, as a `&mut Mut` even if its type is `Copy`.
     ///
     /// ```
     /// use zonal::Zone;
@@ -274,8 +276,8 @@ impl<'z, T: Zoned<D>, D: Discipline> Mut<'z, Vec<T, D>, D> {
         Some(unsafe { slice::from_raw_parts_mut(first.cast(), range.len()) })
     }
 
-    /// Some `Copy` elements as a plain slice. In a [transaction](crate::Zone::transact) it costs only those, where
-    /// [`as_mut_slice`](Self::as_mut_slice) costs the whole vector.
+    /// A range of `Copy` elements as a plain mutable slice. A [transaction](crate::Zone::transact) then backs up
+    /// only that range, whereas [`as_mut_slice`](Self::as_mut_slice) makes it back up the whole vector.
     ///
     /// ```
     /// let mut zone = zonal::Zone::<zonal::Vec<u8>>::new([0; 5]);

@@ -76,7 +76,8 @@ impl<'z, T: Zoned<D>, D: Discipline> Mut<'z, Vec<T, D>, D> {
         taken
     }
 
-    /// Like [`split_off`](Self::split_off), but a lack of room is an error and leaves the vector as it was.
+    /// Like [`split_off`](Self::split_off), but returns an error if it cannot allocate, and then leaves the vector
+    /// as it was.
     #[track_caller]
     pub fn try_split_off(&mut self, index: usize) -> Result<Own<'z, Vec<T, D>, D>, PlaceError> {
         assert!(index <= self.len(), "cannot split at {index} a vector of {}", self.len());
@@ -88,7 +89,8 @@ impl<'z, T: Zoned<D>, D: Discipline> Mut<'z, Vec<T, D>, D> {
         Ok(rest)
     }
 
-    /// Like [`append`](Self::append), but a failure is an error and leaves both vectors as they were.
+    /// Like [`append`](Self::append), but returns an error instead of panicking, and then leaves both vectors as
+    /// they were.
     pub fn try_append(&mut self, other: &mut Own<'z, Vec<T, D>, D>) -> Result<(), PlaceError> {
         let source = other.try_open(self)?.list();
         let all = 0..source.len;
@@ -102,7 +104,7 @@ impl<'z, T: Zoned<D>, D: Discipline> Mut<'z, Vec<T, D>, D> {
     ///
     /// # Panics
     ///
-    /// If there are fewer.
+    /// If `count` is greater than the length.
     #[track_caller]
     pub fn rotate_left(&mut self, count: usize) {
         assert!(count <= self.len(), "cannot rotate by {count} a vector of {}", self.len());

@@ -13,8 +13,9 @@ use crate::{Error, ErrorKind, PlaceError};
 
 /// A child zone whose root is `C`, as a value in a zone of the discipline `D`. The two disciplines may differ.
 ///
-/// The child is one position-independent image, so no pointer crosses its border. It is placed from a [`Zone`],
-/// dereferences to its root if its discipline is [`Viewable`](crate::Viewable), and is edited as a whole.
+/// The child is one position-independent image, so no pointer crosses its border. You store one by passing a
+/// [`Zone`]. It dereferences to its root if its discipline is [`Viewable`](crate::Viewable), and is edited as a
+/// whole.
 ///
 /// ```
 /// use zonal::{Nested, Zone};
@@ -26,6 +27,8 @@ use crate::{Error, ErrorKind, PlaceError};
 /// assert_eq!(book[0].to_bytes(), page.to_bytes());
 /// # Ok::<(), zonal::Error>(())
 /// ```
+///
+/// See [Zones inside zones](crate::manual::links#zones-inside-zones) in the manual.
 #[repr(transparent)]
 pub struct Nested<C, D: Discipline = Relocatable>(
     /// A valid image of `C`.

@@ -20,8 +20,8 @@ use crate::raw::{
 ///
 /// `==` compares what two `Ref`s reach, visiting each object once; [`ptr_eq`](Self::ptr_eq) compares identity.
 ///
-/// A `Ref<str>` can be a key, since its text never changes. Text that is placed as one becomes a new shared string, so
-/// a set of them interns text:
+/// A `Ref<str>` can be a key, since its text never changes. Storing a `&str` where a `Ref<str>` is expected makes a
+/// new shared string, so a set of them interns text:
 ///
 /// ```
 /// use zonal::{Empty, HashSet, Ref, Zone, zoned};
@@ -39,6 +39,8 @@ use crate::raw::{
 /// });
 /// assert!(Ref::ptr_eq(&log.visits[0], &log.visits[2]));
 /// ```
+///
+/// See [Sharing, cycles and methods](crate::manual::guide#sharing-cycles-and-methods) in the guide.
 #[repr(transparent)]
 pub struct Ref<T: Zoned<D> + ?Sized, D: Region = Relocatable>(Field<D, Self>, PhantomData<fn() -> *const T>);
 
@@ -77,7 +79,8 @@ impl<T: Zoned<D> + ?Sized, D: Region> Ref<T, D> {
         a.object() == b.object()
     }
 
-    /// A number that identifies the object until the zone is next compacted or opened: a key for a visited set.
+    /// A number that identifies the object until the zone is next compacted or opened. Use it, for example, to
+    /// record which objects a search has visited.
     ///
     /// ```
     /// use zonal::{Ref, Zone};
@@ -165,8 +168,8 @@ where
     }
 }
 
-/// A shared object's address, for the length of one edit. `z[handle]` reads or edits the object, and placing a
-/// handle stores a [`Ref`]. Handles compare by identity.
+/// Identifies a shared object during one edit. `z[handle]` reads or edits the object, and storing a handle in a
+/// field or container makes a [`Ref`]. Handles compare by identity.
 ///
 /// ```
 /// use zonal::{Empty, Handle, Ref, Zone, zoned};
@@ -197,7 +200,7 @@ impl<T: ?Sized, D> Handle<'_, T, D> {
         Handle { object, brand: PhantomData }
     }
 
-    /// Where the object is.
+    /// The object's address.
     #[inline(always)]
     pub fn as_raw(self) -> NonNull<u8> {
         self.object

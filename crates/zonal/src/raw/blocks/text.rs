@@ -18,8 +18,8 @@ use crate::raw::{
     Copier, CopyFrom, Discipline, Relocatable, Scope, Spot, Zoned, block_size, read_word, target,
 };
 
-/// Growable UTF-8 text. It dereferences to `str`, and is edited through its [`Mut`](crate::Mut). Up to 7 bytes
-/// (3 with 32-bit pointers) are held inline.
+/// Growable UTF-8 text. It dereferences to `str`, and the methods that change it are on [`Mut`](crate::Mut). Up to
+/// 7 bytes (3 with 32-bit pointers) are held inline.
 ///
 /// ```
 /// let mut zone = zonal::Zone::<zonal::String>::new("zon");
@@ -76,6 +76,10 @@ pub(super) unsafe fn write_short_header(block: *mut u8, len: usize) {
 }
 
 /// Writes `text` into a new block with no spare room, which it returns. `alloc` gets a multiple of 8.
+///
+/// # Errors
+///
+/// If `alloc` fails, or the text is too long for a block.
 ///
 /// # Safety
 ///

@@ -105,7 +105,7 @@ impl<D: Discipline> Mut<'_, String<D>, D> {
         Ok(self.room())
     }
 
-    /// Like [`reserve`](Self::reserve), but a failure is an error.
+    /// Like [`reserve`](Self::reserve), but returns an error instead of panicking.
     #[inline]
     pub fn try_reserve(&mut self, additional: usize) -> Result<(), PlaceError> {
         let needed = self.len().saturating_add(additional);
@@ -115,7 +115,7 @@ impl<D: Discipline> Mut<'_, String<D>, D> {
         Ok(())
     }
 
-    /// Like [`push_str`](Self::push_str), but a failure is an error and changes nothing.
+    /// Like [`push_str`](Self::push_str), but returns an error instead of panicking, and then changes nothing.
     #[inline]
     pub fn try_push_str(&mut self, text: &str) -> Result<(), PlaceError> {
         let Room { form: Form::Long(block), text: start, capacity } = self.room() else {

@@ -10,7 +10,7 @@ use crate::format::schema::{Schema, TypeIndex};
 use crate::raw::{self, Image, Region, Root, Zone, Zoned};
 use crate::{Error, PlaceError};
 
-/// One annotation of a type, for [`Describer::hint`](super::Describer::hint).
+/// One migration annotation of a type, for [`Describer::hint`](super::Describer::hint).
 ///
 /// ```
 /// #[zonal::zoned]
@@ -26,7 +26,7 @@ use crate::{Error, PlaceError};
 #[derive(Clone, Copy)]
 #[non_exhaustive]
 pub enum Hint {
-    /// The field or variant with the first name was once called by the second.
+    /// The field or variant named by the first string used to have the second as its name.
     Alias(&'static str, &'static str),
     /// The value of the field where an image lacks it, as made by [`default_image`](crate::schema::default_image).
     Added(&'static str, fn() -> Result<Image, Error>),
@@ -34,7 +34,8 @@ pub enum Hint {
     Removed(&'static str),
     /// The field with the first name is a struct, into which the old field with the second name has moved.
     Moved(&'static str, &'static str),
-    /// Where an image has another value in the place of this type, that may become the field of this name.
+    /// If an image has another type where this one is expected, its value may be wrapped as the field with this
+    /// name.
     Wraps(&'static str),
     /// The field of this name, or with `""` the type, has a conversion.
     #[doc(hidden)]

@@ -17,7 +17,7 @@ use crate::raw::{Discipline, Handle, Mut, Own, Place, Ref, Region, Zoned};
 pub type Edit<'z, T, D> = <<T as Zoned<D>>::Access as Access<T, D>>::Edit<'z>;
 
 /// An element taken out of its container: `T` itself for numbers and `Copy` types, a [`Handle`] for a [`Ref`],
-/// otherwise an [`Own`]. Each can be placed again.
+/// otherwise an [`Own`]. Each of these can be stored in the zone again.
 ///
 /// ```
 /// use zonal::Zone;
@@ -34,7 +34,8 @@ pub type Edit<'z, T, D> = <<T as Zoned<D>>::Access as Access<T, D>>::Edit<'z>;
 /// ```
 pub type Taken<'z, T, D> = <<T as Zoned<D>>::Access as Access<T, D>>::Taken<'z>;
 
-/// One way to hand out a `T`.
+/// How containers hand out an element of type `T`: directly if it is `Copy`, and otherwise through a wrapper. A
+/// type chooses one with [`Zoned::Access`].
 pub trait Access<T: Zoned<D>, D: Discipline> {
     /// See [`Edit`].
     type Edit<'z>: ?Sized;

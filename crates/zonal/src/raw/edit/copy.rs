@@ -305,7 +305,7 @@ impl<'z, T: Zoned<D> + CopyFrom<'z, S, D> + ?Sized, S: ?Sized, D: Discipline> Pl
     }
 }
 
-/// The place of a copy of a whole graph from any zone: unlike `&value`, it copies what each
+/// A [place](crate::Place) that copies a whole graph from any zone. Unlike `&value`, it also copies what each
 /// [`Ref`](crate::Ref) points at, keeping sharing and cycles.
 ///
 /// ```

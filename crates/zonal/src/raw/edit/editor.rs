@@ -7,9 +7,11 @@ use super::scope::Brand;
 use crate::PlaceError;
 use crate::raw::{Handle, InScope, Mut, Own, Place, Ref, Region, Root, Scope, Zoned};
 
-/// A zone open for editing. It dereferences to the root's [`Mut`], and `z[handle]` gives a shared object's.
+/// A zone that is being edited: the argument of the closure that you pass to `edit` or `transact`.
 ///
-/// The lifetime `'z` brands this one edit: no [`Handle`] or [`Own`] can leave it or enter another.
+/// It dereferences to the root's [`Mut`], and `z[handle]` gives the `Mut` of a shared object.
+///
+/// The lifetime `'z` is unique to this edit, so no [`Handle`] or [`Own`] can leave it or enter another.
 ///
 /// ```
 /// use zonal::{Editor, Empty, Ref, Zone};
@@ -32,6 +34,8 @@ use crate::raw::{Handle, InScope, Mut, Own, Place, Ref, Region, Root, Scope, Zon
 /// });
 /// assert_eq!(*zone[0], 42);
 /// ```
+///
+/// See [Editing](crate::manual::guide#editing) in the guide.
 pub struct Editor<'z, T: Root> {
     root: *mut Mut<'z, T>,
     brand: Brand<'z, T, ()>,

@@ -23,10 +23,14 @@ use crate::PlaceError;
 use crate::error::or_panic;
 use crate::raw::{Discipline, Extent, InScope, Marker, Own, Place, Root, Scope, Spot, Zoned, pointer};
 
-/// A value in a zone, open for editing. `&mut Mut<'z, T>` reborrows like any `&mut`, and carries the zone's
-/// allocator; it cannot be swapped or assigned, which would break self-relative pointers.
+/// A value in a zone that is being edited. The methods that change zonal's containers are all on this type.
 ///
-/// It dereferences to the view that [`#[zoned]`](crate::zoned) generates, and from there to `T`.
+/// Use `&mut Mut<'z, T>` where you would use `&mut T`. We call it a *fat reference*, because it also carries the
+/// zone's allocator, which lets the value grow. It reborrows like any `&mut`. It cannot be swapped or assigned to,
+/// since moving a value would break its self-relative pointers: call [`set`](Self::set) instead.
+///
+/// It dereferences to the *view* that [`#[zoned]`](crate::zoned) generates, which has a `_mut` method for each
+/// field that needs one, and from there to `T`.
 ///
 /// ```
 /// use zonal::{Mut, Zone};
@@ -39,6 +43,9 @@ use crate::raw::{Discipline, Extent, InScope, Marker, Own, Place, Root, Scope, S
 /// zone.edit(|z| shout(&mut z[1]));
 /// assert_eq!(*zone, ["stop", "go!"]);
 /// ```
+///
+/// See [Editing](crate::manual::guide#editing) in the guide, and [Questions](crate::manual::questions) if the
+/// compiler objects.
 #[repr(C)]
 pub struct Mut<'z, T: ?Sized, D = <T as Root>::Discipline> {
     marker: Marker<'z, T, D>,
@@ -98,7 +105,7 @@ impl<'z, T: Zoned<D> + ?Sized, D: Discipline> Mut<'z, T, D> {
         unsafe { &mut *Mut::from_raw(core::ptr::from_mut(self).addr(), self.scope.len() | DETACHED) }
     }
 
-    /// Where the value is.
+    /// The value's address.
     #[inline(always)]
     pub fn raw_address(&self) -> *mut u8 {
         pointer(ptr::from_ref(self).addr())
@@ -130,7 +137,7 @@ impl<'z, T: Zoned<D> + ?Sized, D: Discipline> Mut<'z, T, D> {
 }
 
 impl<'z, T: Zoned<D>, D: Discipline> Mut<'z, T, D> {
-    /// Like [`replace`](Self::replace), but a failure is an error and leaves the old value.
+    /// Like [`replace`](Self::replace), but returns an error instead of panicking, and then leaves the old value.
     #[inline(always)]
     pub fn try_replace(&mut self, place: impl Place<'z, T, D>) -> Result<Own<'z, T, D>, PlaceError> {
         let at = self.raw_address();
@@ -163,7 +170,7 @@ impl<'z, T: Zoned<D>, D: Discipline> Mut<'z, T, D> {
         or_panic(self.try_replace(place))
     }
 
-    /// Like [`set`](Self::set), but a failure is an error and leaves the old value.
+    /// Like [`set`](Self::set), but returns an error instead of panicking, and then leaves the old value.
     ///
     /// ```
     /// use zonal::{Arena, PlaceError, Zone};
@@ -199,7 +206,7 @@ impl<'z, T: Zoned<D>, D: Discipline> Mut<'z, T, D> {
         or_panic(self.try_set(place));
     }
 
-    /// A `Copy` value holds no pointer, so it can be edited as a plain `&mut T`.
+    /// The value as a plain `&mut T`. This is for `Copy` types, which hold no pointers.
     ///
     /// ```
     /// use zonal::Zone;

@@ -40,7 +40,7 @@ pub(crate) struct Journal {
 }
 
 impl Journal {
-    /// Saves those of the bytes at these addresses that it does not have yet, and tells whether there were any.
+    /// Saves those of the bytes at these addresses that it does not have yet, and returns whether there were any.
     ///
     /// # Safety
     ///

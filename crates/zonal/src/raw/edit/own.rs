@@ -12,10 +12,10 @@ use crate::raw::{
     Discipline, InScope, Mut, Place, Placed, Root, Scope, Slot, Spot, Zoned, pointer, relocate,
 };
 
-/// A value of the zone that is in no container: what `pop`, `remove` and `take` return. Placing it moves it,
-/// copying none of the data behind its pointers.
+/// A value that belongs to the zone but is not in any container, as returned by `pop`, `remove` and `take`.
 ///
-/// It is how one field is read while another is built:
+/// Storing it somewhere moves it, without copying the data behind its pointers. It also lets you read one field
+/// while you build another:
 ///
 /// ```
 /// use zonal::{Empty, Zone, zoned};
@@ -89,7 +89,8 @@ impl<'z, T: Zoned<D>, D: Discipline> Own<'z, T, D> {
     /// Whether the value cannot be used on the stack, from where its pointers might not reach.
     const NEEDS_BLOCK: bool = T::POINTERS && D::REACH != u64::MAX;
 
-    /// Like [`open`](Self::open), but a failure is an error. Only a discipline with short pointers allocates.
+    /// Like [`open`](Self::open), but returns an error instead of panicking. Only a discipline with short pointers
+    /// allocates.
     #[inline]
     pub fn try_open<'a>(
         &'a mut self,
@@ -138,7 +139,7 @@ impl<'z, T: Zoned<D>, D: Discipline> Own<'z, T, D> {
         or_panic(self.try_open(zone))
     }
 
-    /// A `Copy` value holds no pointer, so it can leave the zone.
+    /// Returns the plain value. This is for `Copy` types, which hold no pointers and so can leave the zone.
     ///
     /// ```
     /// use zonal::Zone;

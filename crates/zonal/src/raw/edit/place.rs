@@ -6,9 +6,13 @@ use core::ptr::NonNull;
 use crate::PlaceError;
 use crate::raw::{Discipline, Relocatable, Scope, Spot, Zoned};
 
-/// A value that can be written into a slot of type `T`.
+/// A description of a value, from which zonal builds a `T` inside a zone.
 ///
-/// | Slot | Places |
+/// A zoned value cannot be built on the stack and then moved, because its pointers are relative to its own address.
+/// So calls such as `Zone::new`, `push` and `set` take a place instead. [The guide](crate::manual::guide#building)
+/// shows them in use.
+///
+/// | To build | Pass |
 /// |---|---|
 /// | any `T` | `&T` of any discipline (a deep copy), an [`Own`](crate::Own), [`Import`](crate::Import), [`with`] |
 /// | number, `Copy` type | the value |
@@ -48,7 +52,7 @@ use crate::raw::{Discipline, Relocatable, Scope, Spot, Zoned};
     note = "a `Ref` is placed as the handle that `add` returns, and a number only as its own type"
 )]
 pub trait Place<'z, T: ?Sized, D: Discipline = Relocatable> {
-    /// The length of the tail that it will write, if `T` ends in one.
+    /// If `T` ends in a `str` or a slice, the length that this place will give it.
     #[inline(always)]
     fn tail_len(&self) -> usize {
         0
@@ -58,7 +62,7 @@ pub trait Place<'z, T: ?Sized, D: Discipline = Relocatable> {
     fn place<'s>(self, slot: Slot<'s, 'z, T, D>) -> Placed<'s>;
 }
 
-/// The place of an empty container or option, where `[]` or `None` would need a type annotation.
+/// A [`Place`] for an empty container or option. Unlike `[]` or `None`, it needs no type annotation.
 ///
 /// ```
 /// use zonal::{Empty, Zone, zoned};
@@ -72,7 +76,7 @@ pub trait Place<'z, T: ?Sized, D: Discipline = Relocatable> {
 #[derive(Clone, Copy, Debug)]
 pub struct Empty;
 
-/// Room for one `T`, waiting to be filled. The lifetime `'s` names this one slot.
+/// Room for one `T`, waiting to be filled. The lifetime `'s` is unique to this slot.
 ///
 /// A [`Place`] is given one, and must fill it.
 ///
@@ -238,8 +242,10 @@ impl<'s, 'z, T: Zoned<D> + ?Sized, D: Discipline> Slot<'s, 'z, T, D> {
     }
 }
 
-/// A place that decides late what to write, as the arms of a `match` must when their places differ in type.
-/// Outside an edit, use it under [`Zone::build`](crate::Zone::build).
+/// A place that calls a closure to fill its slot. Use it to choose between places of different types, as in the
+/// arms of a `match`.
+///
+/// Outside an edit, use it inside [`Zone::build`](crate::Zone::build).
 ///
 /// ```
 /// let mut zone = zonal::Zone::<zonal::Vec<zonal::String>>::new(zonal::Empty);

@@ -33,9 +33,10 @@ const MARKING: usize = 4;
 #[repr(C)]
 pub struct Marker<'z, T: ?Sized, D>(Brand<'z, T, D>, UnsafeCell<PhantomPinned>);
 
-/// Proof that nothing reachable in the zone of the edit `'z` is being changed, with the zone's allocator.
+/// Shared access to the zone that is being edited, with which to add shared objects and build values. While it is
+/// borrowed, nothing that the zone reaches is being changed.
 ///
-/// A method on a fat reference gets one from [`InScope::scope`]. It has the calls of an
+/// Code that has only a `&Mut` gets one from [`InScope::scope`]. It has those methods of an
 /// [`Editor`](crate::Editor) that need no exclusive access.
 ///
 /// ```
@@ -151,7 +152,21 @@ impl<'z, D: Discipline> Scope<'z, D> {
         unsafe { &raw mut (*self.state()).context }
     }
 
-    /// An uninitialized block for `bytes` bytes.
+    /// Allocates an uninitialized block of at least `bytes` bytes, aligned to 8.
+    ///
+    /// ```
+    /// use zonal::InScope;
+    ///
+    /// zonal::Zone::<u8>::new(0).edit(|z| {
+    ///     let scope = z.scope();
+    ///     assert_eq!(scope.alloc(20).unwrap().as_ptr().addr() % 8, 0);
+    ///     assert!(scope.alloc(usize::MAX).is_err());
+    /// });
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// If memory runs out or the zone is full.
     #[inline(always)]
     pub fn alloc(&self, bytes: usize) -> Result<NonNull<u8>, PlaceError> {
         let size = block_size(bytes_for(0, 1, bytes)?);
@@ -177,6 +192,10 @@ impl<'z, D: Discipline> Scope<'z, D> {
     }
 
     /// An uninitialized object for a [`Box`](crate::Box), with room for a tail of `tail_len`.
+    ///
+    /// # Errors
+    ///
+    /// As for [`alloc`](Self::alloc).
     #[inline(always)]
     pub fn alloc_object<T: Extent + ?Sized>(&self, tail_len: usize) -> Result<NonNull<u8>, PlaceError> {
         // SAFETY: nothing else borrows the context, and that is a block's size.
@@ -184,6 +203,10 @@ impl<'z, D: Discipline> Scope<'z, D> {
     }
 
     /// An uninitialized object for a [`Ref`], with room for a tail of `tail_len`.
+    ///
+    /// # Errors
+    ///
+    /// As for [`alloc`](Self::alloc).
     #[inline(always)]
     pub fn alloc_shared<T: Extent + ?Sized>(&self, tail_len: usize) -> Result<NonNull<u8>, PlaceError>
     where
@@ -225,7 +248,7 @@ impl<'z, D: Discipline> Scope<'z, D> {
         Ok(object)
     }
 
-    /// Like [`add`](Self::add), but a failure is an error.
+    /// Like [`add`](Self::add), but returns an error instead of panicking.
     #[inline(always)]
     pub fn try_add<T: Zoned<D> + ?Sized>(
         &self,
@@ -242,7 +265,8 @@ impl<'z, D: Discipline> Scope<'z, D> {
         }
     }
 
-    /// Makes a shared object. It lasts for as long as a [`Ref`] reachable from the root points at it.
+    /// Makes a shared object, and returns a handle to it. The object lasts for as long as a [`Ref`] reachable from
+    /// the root points at it.
     ///
     /// ```
     /// use zonal::{Empty, Ref, Zone};
@@ -264,7 +288,8 @@ impl<'z, D: Discipline> Scope<'z, D> {
         or_panic(self.try_add(place))
     }
 
-    /// Like [`handle`](Self::handle), but a `Ref` of another zone is an error.
+    /// Like [`handle`](Self::handle), but returns an error instead of panicking if `target` belongs to another
+    /// zone.
     #[inline(always)]
     pub fn try_handle<T: Zoned<D> + ?Sized>(&self, target: &Ref<T, D>) -> Result<Handle<'z, T, D>, PlaceError>
     where
@@ -275,6 +300,10 @@ impl<'z, D: Discipline> Scope<'z, D> {
     }
 
     /// A handle to the shared object at `object`, if it belongs to this zone.
+    ///
+    /// # Errors
+    ///
+    /// [`PlaceError::ForeignRef`] if it belongs to another zone.
     ///
     /// # Safety
     ///
@@ -326,13 +355,14 @@ impl<'z, D: Discipline> Scope<'z, D> {
         or_panic(self.try_handle(target))
     }
 
-    /// Like [`own`](Self::own), but a failure is an error.
+    /// Like [`own`](Self::own), but returns an error instead of panicking.
     #[inline]
     pub fn try_own<T: Zoned<D>>(&self, place: impl Place<'z, T, D>) -> Result<Own<'z, T, D>, PlaceError> {
         Own::build(self, place)
     }
 
-    /// Builds a value that is in no container yet: also the way to copy one part of a zone into another.
+    /// Builds a value that is not in any container yet. This is also how to copy one part of a zone into another
+    /// part.
     ///
     /// ```
     /// use zonal::Zone;
@@ -350,7 +380,7 @@ impl<'z, D: Discipline> Scope<'z, D> {
         or_panic(self.try_own(place))
     }
 
-    /// Like [`import`](Self::import), but a failure is an error.
+    /// Like [`import`](Self::import), but returns an error instead of panicking.
     pub fn try_import<T: Zoned<D> + ?Sized>(&self, source: &Ref<T, D>) -> Result<Handle<'z, T, D>, PlaceError>
     where
         D: Region,

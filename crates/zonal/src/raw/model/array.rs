@@ -82,7 +82,7 @@ impl<'z, T: Zoned<D>, D: Discipline, const N: usize> Mut<'z, [T; N], D> {
         unsafe { &*self.raw_part(core::ptr::from_ref(&self.as_value()[index]).addr()) }
     }
 
-    /// The element at `index`, as a fat reference whatever its type.
+    /// The element at `index`, as a `&mut Mut` even if its type is `Copy`.
     ///
     /// ```
     /// use zonal::Zone;

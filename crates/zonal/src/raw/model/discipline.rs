@@ -9,7 +9,10 @@ use core::ptr::NonNull;
 use crate::PlaceError;
 use crate::raw::{Compactor, Hold, Memory, Spot, Word, Zoned};
 
-/// A type of zone: how it allocates, and how it stores an address.
+/// A kind of zone: how it allocates, and how it stores a pointer.
+///
+/// Most programs use the default, [`Relocatable`](crate::Relocatable), and never name this trait.
+/// [Your own zone type](crate::manual::custom_zones) shows how to implement it.
 ///
 /// The supertraits let `#[derive]` work on types that are generic over the discipline.
 ///
@@ -37,21 +40,30 @@ pub unsafe trait Discipline: Copy + Debug + Default + Ord + Hash + Send + Sync +
     /// A stored pointer: `u32` or `u64`.
     type Word: Word;
 
-    /// The allocator of one zone.
+    /// The allocator of one zone, which we call its *context*.
     type Context: Send + Sync + 'static;
 
     /// How many bytes a stored pointer can span, which is also the largest image. `u64::MAX` means anywhere.
     const REACH: u64;
 
-    /// Whether its collector can be part of the way through marking while an edit runs. If so, and if
-    /// [`is_marking`](Self::is_marking) says so as the edit begins, the edit calls [`before_write`](Self::before_write),
-    /// [`moved`](Self::moved) and [`found`](Self::found). `zonal_slab::Slab` shows how they are used.
+    /// Whether its collector is incremental, so that marking may be in progress while an edit runs. If so, and if
+    /// [`is_marking`](Self::is_marking) says so as the edit begins, the edit calls
+    /// [`before_write`](Self::before_write), [`moved`](Self::moved) and [`found`](Self::found). `zonal_slab::Slab`
+    /// shows how they are used.
     const MARKS_IN_STEPS: bool = false;
 
     /// The allocator of a new zone, with default settings.
+    ///
+    /// # Errors
+    ///
+    /// If memory runs out.
     fn context() -> Result<Self::Context, PlaceError>;
 
-    /// A block of `size` bytes. It need not be initialized.
+    /// Allocates a block of `size` bytes. It need not be initialized.
+    ///
+    /// # Errors
+    ///
+    /// If memory runs out or the zone is full.
     ///
     /// # Safety
     ///
@@ -65,6 +77,10 @@ pub unsafe trait Discipline: Copy + Debug + Default + Ord + Hash + Send + Sync +
     fn materialize(word: Self::Word, slot: usize) -> usize;
 
     /// Grows a block to `new` bytes, keeping its first `old`. On an error the block is untouched.
+    ///
+    /// # Errors
+    ///
+    /// If memory runs out or the zone is full.
     ///
     /// # Safety
     ///
@@ -81,7 +97,7 @@ pub unsafe trait Discipline: Copy + Debug + Default + Ord + Hash + Send + Sync +
         unsafe { Self::alloc(context, new).inspect(|grown| grown.copy_from_nonoverlapping(block, old)) }
     }
 
-    /// Takes back a block at once. Only [`Heap`](crate::Heap) does.
+    /// Frees a block at once. Only [`Heap`](crate::Heap) does anything here.
     ///
     /// # Safety
     ///
@@ -169,7 +185,7 @@ pub unsafe trait Discipline: Copy + Debug + Default + Ord + Hash + Send + Sync +
 #[cfg_attr(not(feature = "std"), expect(dead_code))]
 pub struct Repack(pub(in crate::raw) unsafe fn(*mut (), *mut u8, usize, usize) -> Result<(), PlaceError>);
 
-/// A discipline whose zones are self-contained, and so have shared objects, compaction and images.
+/// A discipline whose zones are self-contained, and so can have shared objects, be compacted and be saved.
 ///
 /// ```
 /// use zonal::{Empty, Ref, Relocatable, Zone, zoned};
@@ -206,19 +222,24 @@ pub unsafe trait Region: Discipline {
     /// The bytes handed out so far and not reclaimed.
     fn used(context: &Self::Context) -> usize;
 
-    /// A number of its own for the live block at `address`; `None` if the address is outside this zone.
-    /// Copying a zone makes a table as long as [`numbers`](Self::numbers).
+    /// A unique number for the live block at `address`, or `None` if the address is outside this zone. Copying a
+    /// zone makes a table as long as [`numbers`](Self::numbers).
     fn number(_context: &Self::Context, _address: usize) -> Option<usize> {
         None
     }
 
-    /// A bound above every [`number`](Self::number).
+    /// An exclusive upper bound on every [`number`](Self::number).
     fn numbers(_context: &Self::Context) -> usize {
         0
     }
 
-    /// Bit `n % 64` of word `n / 64` is clear if a collection would free the block with the [number](Self::number)
-    /// `n`. A copy of the zone leaves such an object out, if only [weak](crate::raw::Visitor::weak) references reach it.
+    /// A bitmap of the blocks that would survive a collection. Bit `n % 64` of word `n / 64` is clear if a
+    /// collection would free the block with the [number](Self::number) `n`. A copy of the zone leaves such an
+    /// object out, if only [weak](crate::raw::Visitor::weak) references reach it.
+    ///
+    /// # Errors
+    ///
+    /// If there is no memory for the bitmap.
     ///
     /// # Safety
     ///
@@ -231,6 +252,10 @@ pub unsafe trait Region: Discipline {
     }
 
     /// Runs while a zone that numbers its objects is compacted, to take along the roots that `old` holds itself.
+    ///
+    /// # Errors
+    ///
+    /// If the copy has no room for them.
     ///
     /// # Safety
     ///
@@ -245,6 +270,10 @@ pub unsafe trait Region: Discipline {
     /// Runs when a zone that numbers its objects has been cloned or compacted, to give the copy its share of the
     /// [host values](crate::raw::Visitor::host) that `old` holds.
     ///
+    /// # Errors
+    ///
+    /// If memory runs out.
+    ///
     /// # Safety
     ///
     /// The compactor has finished copying out of `old`.
@@ -256,7 +285,11 @@ pub unsafe trait Region: Discipline {
     }
 
     /// Keeps a shared object from being collected until the result is dropped. A region with a collector must
-    /// give one, or a zone's exports would dangle.
+    /// implement this, or a zone's exports would dangle.
+    ///
+    /// # Errors
+    ///
+    /// If memory runs out.
     ///
     /// # Safety
     ///
@@ -293,12 +326,20 @@ pub unsafe trait Region: Discipline {
     }
 
     /// An empty allocator with the settings of this one, for a copy of its zone.
+    ///
+    /// # Errors
+    ///
+    /// If memory runs out.
     fn context_like(_context: &Self::Context) -> Result<Self::Context, PlaceError> {
         Self::context()
     }
 
     /// Drops every block of the context and takes the bytes of `memory` as one block in their place, returning
     /// its address. After an error nothing has changed. It is called only if [`ADOPTS`](Self::ADOPTS) is set.
+    ///
+    /// # Errors
+    ///
+    /// If memory runs out, or the bytes exceed the zone's limit.
     ///
     /// # Safety
     ///
@@ -308,7 +349,7 @@ pub unsafe trait Region: Discipline {
     }
 }
 
-/// A region whose images may be read where they lie.
+/// A region whose images can be read in place, with [`Zone::view`](crate::Zone::view).
 ///
 /// ```
 /// use zonal::{Discipline, Zone};

@@ -11,7 +11,14 @@ use crate::raw::{
     with_scope,
 };
 
-/// How large the values of a type are. Every sized type has it.
+/// The size of a type's values, including any tail (a last field of type `str` or `[T]`). Every sized type
+/// implements it.
+///
+/// ```
+/// use zonal::raw::Extent;
+///
+/// assert_eq!((<u32 as Extent>::FIXED, <u32 as Extent>::ELEMENT), (4, 0));
+/// ```
 ///
 /// # Safety
 ///
@@ -72,7 +79,7 @@ pub unsafe fn tailed<E>(object: *mut u8) -> *mut [E] {
     unsafe { ptr::slice_from_raw_parts_mut(object.add(TAIL_HEADER).cast(), tail_len(object)) }
 }
 
-/// The bytes that the object at `object` fills.
+/// The size in bytes of the object at `object`.
 ///
 /// # Safety
 ///

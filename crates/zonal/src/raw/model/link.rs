@@ -17,9 +17,11 @@ pub struct Address {
     pub(crate) export: u64,
 }
 
-/// A reference to an object in another zone: that zone's id and the number of one of its exports. It is 16 bytes
-/// of plain data, and holds when either zone is compacted, saved or opened. A number is never given out twice, so
-/// a link never leads to another object.
+/// A reference to an object in another zone. It consists of that zone's id and the number of one of its *exports*,
+/// which are the objects that [`Editor::export`](crate::Editor::export) has made linkable.
+///
+/// It is 16 bytes of plain data, and stays valid when either zone is compacted, saved or opened. A number is never
+/// given out twice, so a link never leads to the wrong object.
 ///
 /// ```
 /// use zonal::{Empty, Link, Ref, Zone, ZoneId, Zones};
@@ -34,6 +36,8 @@ pub struct Address {
 /// assert_eq!(Zones::new().with(&authors).resolve(link)?, "Anonymous");
 /// # Ok::<(), zonal::LinkError>(())
 /// ```
+///
+/// See [Links between zones](crate::manual::links#links-between-zones) in the manual.
 #[repr(transparent)]
 pub struct Link<T: ?Sized>(Address, PhantomData<fn() -> *const T>);
 
@@ -59,7 +63,7 @@ impl<T: ?Sized> Link<T> {
         Link::at(Address { zone: zone.get(), export: number })
     }
 
-    /// The zone that it points into.
+    /// The id of the zone that the link leads into. [`new`](Self::new) has an example.
     ///
     /// # Errors
     ///
@@ -68,7 +72,7 @@ impl<T: ?Sized> Link<T> {
         ZoneId::new(self.0.zone).ok_or(LinkError::MissingZone(0))
     }
 
-    /// The number of the export in that zone.
+    /// The number of the export in that zone. [`new`](Self::new) has an example.
     pub fn number(self) -> u64 {
         self.0.export
     }

@@ -17,8 +17,9 @@ use crate::raw::{
     Spot, Visitor, Zoned, read_only_view, read_word,
 };
 
-/// An optional value of any zoned type. Std's `Option` serves for numbers and for zonal's `String`, `Vec`, `Box` and
-/// `Ref`. Its layout around other types is not known, so this serves for those. It is placed from std's.
+/// An optional value of any zoned type. You can use std's `Option` for numbers and for zonal's `String`, `Vec`,
+/// `Box` and `Ref`. For other types its layout is unspecified, so use this one. To store a value in it, pass std's
+/// `Some(..)`.
 ///
 /// ```
 /// let mut zone = zonal::Zone::<zonal::Option<[u8; 2]>>::new(Some([7, 8]));
@@ -315,7 +316,7 @@ options! {
 }
 
 impl<'z, O: Optional<D>, D: Discipline> Mut<'z, O, D> {
-    /// The value, if there is one, as a fat reference whatever its type.
+    /// The value, if there is one, as a `&mut Mut` even if its type is `Copy`.
     ///
     /// ```
     /// use zonal::Zone;

@@ -152,7 +152,18 @@ impl<Task> Descent<Task> {
     }
 }
 
-/// Pushes to a work list. Unlike `push`, it does not abort when memory runs out.
+/// Pushes to one of std's vectors. Unlike `push`, it does not abort when memory runs out.
+///
+/// ```
+/// let mut list = vec![1];
+/// zonal::raw::try_push(&mut list, 2)?;
+/// assert_eq!(list, [1, 2]);
+/// # Ok::<(), zonal::PlaceError>(())
+/// ```
+///
+/// # Errors
+///
+/// If memory runs out.
 #[inline(always)]
 pub fn try_push<T>(list: &mut Vec<T>, item: T) -> Result<(), PlaceError> {
     list.try_reserve(1)?;
@@ -160,7 +171,16 @@ pub fn try_push<T>(list: &mut Vec<T>, item: T) -> Result<(), PlaceError> {
     Ok(())
 }
 
-/// Collects a work list. Unlike `collect`, it does not abort when memory runs out.
+/// Collects into one of std's vectors. Unlike `collect`, it does not abort when memory runs out.
+///
+/// ```
+/// assert_eq!(zonal::raw::try_collect(1..=3)?, [1, 2, 3]);
+/// # Ok::<(), zonal::PlaceError>(())
+/// ```
+///
+/// # Errors
+///
+/// If memory runs out.
 pub fn try_collect<T>(items: impl IntoIterator<Item = T>) -> Result<Vec<T>, PlaceError> {
     let (mut items, mut list) = (items.into_iter().fuse(), Vec::new());
     list.try_reserve_exact(items.size_hint().0)?;

@@ -14,6 +14,12 @@ mod sealed {
 }
 
 /// The integer in which a [`Discipline`] stores a pointer: `u32` or `u64`.
+///
+/// ```
+/// use zonal::raw::Word;
+///
+/// assert_eq!(<u32 as Word>::from_bits((1 << 32) + 7).bits(), 7);
+/// ```
 pub trait Word: sealed::Sealed + Copy + Send + Sync + 'static {
     /// The word as a field of the container `K`: never zero, and with a destructor only on the heap.
     #[doc(hidden)]
@@ -90,6 +96,13 @@ pub(crate) type Field<D, K> = <<D as Discipline>::Word as Word>::Field<K>;
 pub(crate) const EMPTY: u64 = 1;
 
 /// The pointer for an address inside a zone, whose provenance was exposed when the zone got the memory.
+///
+/// ```
+/// let mut byte = 7_u8;
+/// let address = (&raw mut byte).expose_provenance();
+/// // SAFETY: the byte is live, and its provenance was exposed.
+/// assert_eq!(unsafe { zonal::raw::pointer(address).read() }, 7);
+/// ```
 #[inline(always)]
 pub fn pointer(address: usize) -> *mut u8 {
     ptr::with_exposed_provenance_mut(address)
@@ -107,6 +120,8 @@ pub unsafe fn read_word<D: Discipline>(slot: *const u8) -> u64 {
 }
 
 /// What the word at `slot` points at, less its `tag`; `None` if it is inline.
+///
+/// [`Spot`] has an example.
 ///
 /// # Safety
 ///
@@ -126,6 +141,21 @@ pub fn target<D: Discipline>(word: u64, slot: *const u8, tag: u64) -> *mut u8 {
 
 /// Where a value is being written: its bytes go to `at`, and its pointers are lowered as if they lay at
 /// `anchor`. The two differ while a value is built aside, to be committed by a plain copy.
+///
+/// ```
+/// use zonal::Relocatable;
+/// use zonal::raw::{Spot, follow};
+///
+/// let mut words = [0_u64; 2];
+/// let first = Spot::at(words.as_mut_ptr().cast());
+/// let second = first.offset(8);
+/// // SAFETY: the first word is aligned, writable and initialized.
+/// let found = unsafe {
+///     first.point_at::<Relocatable>(second.at);
+///     follow::<Relocatable>(first.at, 0)
+/// };
+/// assert_eq!(found, Some(second.at));
+/// ```
 #[derive(Clone, Copy)]
 pub struct Spot {
     /// Where the bytes go.

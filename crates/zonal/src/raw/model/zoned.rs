@@ -4,7 +4,7 @@ use crate::compare::EqualByParts;
 use crate::format::schema::Shape;
 use crate::raw::{Access, CopyFrom, Describer, Discipline, Extent, Region, Visitor};
 
-/// A type that may live under the discipline `D`.
+/// A type that can be stored in a zone of the discipline `D`.
 ///
 /// [`#[zoned]`](crate::zoned) implements it. Name it to write a function for any zoned type:
 ///
@@ -44,7 +44,7 @@ pub unsafe trait Zoned<D: Discipline>:
     /// Whether some inline bytes can be padding.
     const PADDED: bool;
 
-    /// How containers hand it out.
+    /// How containers hand out a value of this type.
     type Access: Access<Self, D>
     where
         Self: Sized;
@@ -69,8 +69,8 @@ pub unsafe trait Zoned<D: Discipline>:
         D: Region;
 }
 
-/// Names a type's own discipline, so that [`Zone<T>`](crate::Zone) needs no second parameter. It is
-/// [`Relocatable`](crate::Relocatable) for a type without pointers.
+/// A type that can be the root of a zone. It names the type's discipline, so that [`Zone<T>`](crate::Zone) needs no
+/// second parameter. That is [`Relocatable`](crate::Relocatable) for a type without pointers.
 ///
 /// ```
 /// use zonal::{Discipline, Relocatable, Zone};

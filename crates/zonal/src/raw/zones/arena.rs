@@ -17,7 +17,8 @@ const FIRST_SEGMENT: usize = 4096;
 /// A block that grows to this size, and past the room in its segment, gets an allocation of its own.
 const LARGE: usize = 64 << 10;
 
-/// The memory of a [`Relocatable`](crate::Relocatable) zone, for [`Zone::new_in`](crate::Zone::new_in).
+/// The allocator of a [`Relocatable`](crate::Relocatable) zone. Pass one to [`Zone::new_in`](crate::Zone::new_in)
+/// to set a zone's capacity, limit or buffer.
 ///
 /// ```
 /// use zonal::{Arena, PlaceError, Zone};
@@ -26,6 +27,8 @@ const LARGE: usize = 64 << 10;
 /// let zone = Zone::<zonal::Vec<u64>>::try_new_in(arena, 0..1000);
 /// assert_eq!(zone.unwrap_err(), PlaceError::Full);
 /// ```
+///
+/// See [Memory](crate::manual::memory) in the manual.
 pub struct Arena {
     /// The addresses `start <= cursor <= end` lie in the last segment, or are all 0. Blocks lie below `cursor`.
     start: usize,
@@ -65,7 +68,7 @@ impl Arena {
         Arena::with_capacity(FIRST_SEGMENT)
     }
 
-    /// An arena whose first segment will hold `bytes`.
+    /// An arena whose first allocation from the system will have room for `bytes` bytes.
     ///
     /// ```
     /// use zonal::{Arena, Empty, Zone};

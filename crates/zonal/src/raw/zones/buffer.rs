@@ -9,8 +9,8 @@ use crate::raw::{Arena, Editor, Place, Relocatable, Root, Viewable, Zone, view};
 use crate::{Error, PlaceError};
 
 impl Arena {
-    /// An arena that takes its blocks from `buffer` alone, and then gives [`PlaceError::Full`]. Compacting or
-    /// resetting the zone makes room again. Whatever it no longer uses is zeroed.
+    /// An arena that allocates only from `buffer`, and gives [`PlaceError::Full`] when that is used up. Compacting
+    /// or resetting the zone makes room again. Whatever it no longer uses is zeroed.
     ///
     /// ```
     /// use zonal::{Arena, Empty, PlaceError, Zone};
@@ -27,8 +27,9 @@ impl Arena {
 }
 
 impl<T: Root<Discipline = Relocatable>> Zone<T> {
-    /// Builds a zone in `buffer` from a root and an edit, then packs it there. Returns the image, which is the
-    /// start of the buffer. Within the edit, `try_` calls give [`PlaceError::Full`] when the buffer is.
+    /// Builds a zone in `buffer` from a root and an edit, then turns it into an image in the same buffer. Returns
+    /// the image, which is the start of the buffer. Within the edit, `try_` calls give [`PlaceError::Full`] when
+    /// the buffer is full.
     ///
     /// Every other byte that was used is zeroed; after an error or a panic, all of them are.
     ///
@@ -40,6 +41,11 @@ impl<T: Root<Discipline = Relocatable>> Zone<T> {
     /// assert_eq!(*Zone::<zonal::Vec<u32>>::from_bytes(image)?, [1, 2, 3]);
     /// # Ok::<(), zonal::Error>(())
     /// ```
+    ///
+    /// # Errors
+    ///
+    /// The closure's own. It also fails if the buffer is too small, memory runs out, or a `validate` hook refuses a
+    /// value.
     pub fn build_in_buffer(
         buffer: &mut [u8],
         root: impl for<'z> Place<'z, T, Relocatable>,

@@ -67,12 +67,14 @@ pub(crate) fn resolve<U: Extent + ?Sized + 'static>(
 
 impl<T: Root<Discipline: Region>> Zone<T> {
     /// The id by which links name this zone, if it has one.
+    ///
+    /// [`set_id`](Self::set_id) has an example.
     pub fn id(&self) -> Option<ZoneId> {
         self.state.exports.id
     }
 
-    /// Gives the zone the id by which links name it, which its images and clones keep. No other zone that a link
-    /// may be resolved in should ever have had that id.
+    /// Sets the id by which links name this zone. Its images and clones keep the id. Choose one that has never
+    /// belonged to another zone in which the same links might be resolved.
     ///
     /// ```
     /// use zonal::{Zone, ZoneId};

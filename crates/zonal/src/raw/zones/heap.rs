@@ -10,8 +10,9 @@ use crate::error::or_panic;
 use crate::raw::model::word::Absolute;
 use crate::raw::{Discipline, Editor, Place, Root, Spot, pointer};
 
-/// The root zone: absolute pointers, ownership and `Drop`. Its values are ordinary ones, which can be moved and
-/// kept on the stack. It has no [`Ref`](crate::Ref), since nothing would own a shared object.
+/// The discipline of Rust's ordinary heap, with absolute pointers, ownership and `Drop`. Its values are ordinary
+/// ones, which can be moved and kept on the stack. It has no [`Ref`](crate::Ref), since nothing would own a shared
+/// object.
 ///
 /// ```
 /// use zonal::{Discipline, Heap, Relocatable, Zone, zoned};
@@ -24,6 +25,9 @@ use crate::raw::{Discipline, Editor, Place, Root, Spot, pointer};
 /// let zone = Zone::<Note>::new(&note);
 /// assert_eq!(zone.text, "on the heap, then in a zone");
 /// ```
+///
+/// See [One definition for the heap and for zones](crate::manual::memory#one-definition-for-the-heap-and-for-zones)
+/// in the manual.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Heap;
 
@@ -125,8 +129,8 @@ impl Heap {
         or_panic(Heap::try_build(place))
     }
 
-    /// Like [`build`](Self::build), but a failure is an error. The parts made before it are freed,
-    /// but for those of a deep copy in which memory runs out.
+    /// Like [`build`](Self::build), but returns an error instead of panicking. The parts that were already built
+    /// are freed, except that a deep copy which runs out of memory leaks its parts.
     pub fn try_build<T: crate::Zoned<Heap>>(place: impl for<'z> Place<'z, T, Heap>) -> Result<T, PlaceError> {
         let mut value = MaybeUninit::<T>::uninit();
         let mut state = State::<Heap>::new(());

@@ -10,8 +10,11 @@ use core::ptr::NonNull;
 
 use crate::raw::{Root, Zone};
 
-/// Any part of a read-only zone, with no lifetime: it keeps the zone alive until its last clone is dropped. It
-/// dereferences to the part, and its own calls are written `Held::map(held, ..)`, so that they hide no method.
+/// A reference-counted pointer to any part of a read-only zone. It has no lifetime, and keeps the zone alive until
+/// its last clone is dropped.
+///
+/// It dereferences to the part. As with `Arc`, its own functions are written `Held::map(held, ..)`, so that they do
+/// not hide the part's methods.
 ///
 /// ```
 /// use zonal::{Held, Zone};
@@ -24,6 +27,8 @@ use crate::raw::{Root, Zone};
 /// let word = second_word();
 /// assert_eq!(std::thread::spawn(move || word.len()).join().unwrap(), 6);
 /// ```
+///
+/// See [Holding a zone open](crate::manual::memory#holding-a-zone-open) in the manual.
 pub struct Held<T: ?Sized> {
     /// Valid for as long as `zone` lives, which nothing can edit any more.
     part: NonNull<T>,
@@ -36,7 +41,7 @@ unsafe impl<T: Sync + ?Sized> Send for Held<T> {}
 unsafe impl<T: Sync + ?Sized> Sync for Held<T> {}
 
 impl<T: Root> Zone<T> {
-    /// Makes the zone read-only, and returns its root as a handle that owns it.
+    /// Makes the zone read-only, and returns its root as a [`Held`], which owns the zone.
     ///
     /// ```
     /// use zonal::Zone;
@@ -70,7 +75,7 @@ impl<T: Send + Sync + 'static> Held<T> {
 
 // A lifetime in `T` or `U` would let a closure return a borrow that ends before the zone does.
 impl<T: ?Sized + 'static> Held<T> {
-    /// Narrows the handle to a part of what it has, or to anything that this reaches.
+    /// Makes a `Held` for something that is reachable from this one, such as a field.
     ///
     /// ```
     /// use zonal::{Held, Zone};
@@ -117,7 +122,7 @@ impl<T: ?Sized + 'static> Held<T> {
         Ok(Held { part: NonNull::from(part(&this)?), zone: this.zone })
     }
 
-    /// Whether both have the same object, not merely equal ones.
+    /// Whether both point at the same object, not merely at equal ones.
     ///
     /// ```
     /// use zonal::{Held, Zone};

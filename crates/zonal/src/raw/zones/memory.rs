@@ -99,7 +99,7 @@ impl Drop for Allocation {
 
 /// The bytes of an image, aligned so that [`Zone::view`](crate::Zone::view) can read them in place.
 ///
-/// It dereferences to `[u8]`, and makes no promise about its content.
+/// It dereferences to `[u8]`, and is only a buffer: its content has not been validated.
 ///
 /// ```
 /// use zonal::{Image, Zone};
@@ -135,7 +135,7 @@ impl Image {
         Ok(Image { allocation, len: bytes.len() })
     }
 
-    /// `len` zero bytes, to read an image into.
+    /// A buffer of `len` zero bytes, to read an image into.
     ///
     /// ```
     /// use std::io::Read;

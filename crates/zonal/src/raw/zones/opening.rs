@@ -206,6 +206,10 @@ impl<T: Root<Discipline = D>, D: Region> Zone<T> {
     /// Like [`from_image`](Self::from_image), but your types' `validate` hooks do not run, so that you can mend the values
     /// that they refuse. Everything else is checked. The zone cannot be saved until the hooks accept it.
     ///
+    /// # Errors
+    ///
+    /// As for [`from_image`](Self::from_image), except that your own hooks do not run.
+    ///
     /// # Safety
     ///
     /// No `unsafe` code that the zone's values reach relies on what those hooks check. That holds for all of zonal's
@@ -239,6 +243,18 @@ impl<T: Root<Discipline = D>, D: Region> Zone<T> {
 
 /// Validates an image and reads it in place, as [`Zone::view`] does, with or without its checksum. Skipping that
 /// is safe; it only lets through damage that leaves the structure whole.
+///
+/// ```
+/// use zonal::image::Checksum;
+///
+/// let image = zonal::Zone::<u32>::new(7).to_bytes();
+/// assert_eq!(*zonal::raw::view::<u32>(&image, Checksum::Skip)?, 7);
+/// # Ok::<(), zonal::Error>(())
+/// ```
+///
+/// # Errors
+///
+/// As for [`Zone::view`].
 pub fn view<T: Root<Discipline: Viewable>>(image: &[u8], checksum: Checksum) -> Result<&T, Error> {
     let Parts { header, body, .. } = aligned_parts::<T>(image, checksum)?;
     let Counts { shared, exports } = header.counts();
@@ -281,6 +297,12 @@ pub fn view_body<T: Root<Discipline: Viewable>>(
 
 /// The root of an image, with no check at all.
 ///
+/// ```
+/// let image = zonal::Zone::<u32>::new(7).to_bytes();
+/// // SAFETY: the image was just made from a `u32`.
+/// assert_eq!(unsafe { *zonal::raw::root_of::<u32>(&image) }, 7);
+/// ```
+///
 /// # Safety
 ///
 /// The image is one that [`view`] would accept.
@@ -319,7 +341,8 @@ impl<T: Root<Discipline: Viewable>> Zone<T> {
     ///
     /// # Safety
     ///
-    /// The image is one that [`view`](Self::view) would accept, if its header and schema are.
+    /// The contents are trusted: if the header and the schema pass their checks, the rest of the image must be such
+    /// that [`view`](Self::view) would accept it.
     pub unsafe fn view_unchecked(image: &[u8]) -> Result<&T, Error> {
         let body = aligned_parts::<T>(image, Checksum::Skip)?.body;
         // SAFETY: the body is aligned, and the caller vouches that it starts with a valid `T`.

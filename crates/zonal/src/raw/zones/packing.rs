@@ -223,7 +223,8 @@ impl<T: Root<Discipline = D>, D: Region> Zone<T> {
         Ok(clone?.with_origin_of(self))
     }
 
-    /// Like [`compact`](Self::compact), but a failure is an error and leaves the zone as it was.
+    /// Like [`compact`](Self::compact), but returns an error instead of panicking, and then leaves the zone as it
+    /// was.
     pub fn try_compact(&mut self) -> Result<(), PlaceError> {
         if const { !D::ADOPTS } {
             *self = self.copy(true)?.with_origin_of(self);
@@ -239,8 +240,8 @@ impl<T: Root<Discipline = D>, D: Region> Zone<T> {
         Ok(())
     }
 
-    /// Compacts the zone if it has grown to four times its size since it was last opened or compacted, and tells
-    /// whether it did. Call it after each edit of a zone that lives long: that bounds its garbage, at a constant cost
+    /// Compacts the zone if it has grown to four times its size since it was last opened or compacted, and returns
+    /// whether it did. Call it after each edit of a long-lived zone: that bounds its garbage, at a constant cost
     /// for each byte allocated. A zone that was built counts as having grown from 1 KiB.
     ///
     /// ```

@@ -7,8 +7,8 @@ use crate::PlaceError;
 use crate::error::or_panic;
 use crate::raw::{Arena, Discipline, Memory, Place, Region, Root, Scope, Viewable, Zone};
 
-/// The default discipline: 64-bit self-relative pointers in an [`Arena`]. Objects have no
-/// destructors; the zone is freed in one shot, and its bytes mean the same at any address.
+/// The default discipline: 64-bit self-relative pointers in an [`Arena`]. Objects have no destructors. The zone is
+/// freed all at once, and its bytes mean the same at any address.
 ///
 /// ```
 /// use zonal::{Relocatable, Zone, zoned};

@@ -12,6 +12,10 @@ use crate::raw::{Discipline, Placed, Region, SHARED_HEADER, Scope, Slot, Zoned, 
 
 /// How far past the target of a [`Ref`](crate::Ref) its object lies. A `Ref` points at the header where there
 /// is one, so that an object's pointer to itself is not zero.
+///
+/// ```
+/// assert_eq!(zonal::raw::shared_offset::<zonal::Relocatable>(), zonal::raw::SHARED_HEADER);
+/// ```
 pub const fn shared_offset<D: Region>() -> usize {
     if D::NUMBERS_OBJECTS { 0 } else { SHARED_HEADER }
 }

@@ -71,7 +71,7 @@ impl<T: Root<Discipline: Region>> Drop for Transaction<'_, T> {
 impl<T: Root<Discipline: Region>> Zone<T> {
     /// Edits the zone, and undoes every change if the closure returns `Err` or panics.
     ///
-    /// It takes time and memory in proportion to what the closure opens for writing: each struct or element as a
+    /// It takes time and memory in proportion to what the closure borrows mutably: each struct or element as a
     /// whole, and all of a slice. An export's number is never given twice, so it stays used after a rollback.
     ///
     /// ```
@@ -84,6 +84,8 @@ impl<T: Root<Discipline: Region>> Zone<T> {
     /// assert_eq!(transfer, Err("not enough money"));
     /// assert_eq!(*accounts, [10, 0]);
     /// ```
+    ///
+    /// See [Undoing an edit](crate::manual::zone_file#undoing-an-edit) in the manual.
     ///
     /// # Errors
     ///

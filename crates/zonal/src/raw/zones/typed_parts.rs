@@ -5,7 +5,7 @@ use crate::format::{BlockOrder, Checksum, Header, Parts};
 use crate::raw::{Discipline, Export, Region, Root, described};
 use crate::{Error, ErrorKind};
 
-/// The schema of `T` as its images hold it. It is made once.
+/// The schema of `T` as its images hold it. It is computed on first use, and cached.
 ///
 /// ```
 /// use zonal::image::{Checksum, Parts};

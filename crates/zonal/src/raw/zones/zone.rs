@@ -9,9 +9,11 @@ use crate::format::Counts;
 use crate::raw::{Discipline, Editor, Placed, Root, Slot};
 use crate::{Error, PlaceError};
 
-/// A region of memory that holds a root `T` and all that it reaches. It dereferences to the root.
+/// A region of memory that holds one value of type `T`, its *root*, and everything that the root points at. It
+/// dereferences to the root.
 ///
-/// The root's type decides the [`Discipline`]. See the [crate's front page](crate) for a tour.
+/// The root's type decides the [`Discipline`]. [The guide](crate::manual::guide) shows how to build and edit a
+/// zone, and [Images and files](crate::manual::images) how to save and open it.
 ///
 /// ```
 /// use zonal::{Zone, zoned};
@@ -96,7 +98,8 @@ impl<T: Root> Zone<T> {
         self.root.0 = root;
     }
 
-    /// Like [`build`](Self::build), with an allocator that the caller has set up, and a failure is an error.
+    /// Like [`build`](Self::build), but takes an allocator that the caller has set up, and returns an error instead
+    /// of panicking.
     ///
     /// ```
     /// use zonal::{Arena, Ref, Zone};
@@ -119,8 +122,10 @@ impl<T: Root> Zone<T> {
         Ok(unsafe { Zone::from_parts(block, state) })
     }
 
-    /// Opens the zone for editing, and returns what the closure returns. If the closure fails or panics, the zone
-    /// is valid and keeps the changes made so far; [`transact`](Self::transact) undoes them.
+    /// Runs a closure that may change the zone, and returns what the closure returns.
+    ///
+    /// If the closure fails or panics, the zone is valid and keeps the changes made so far. Use
+    /// [`transact`](Self::transact) to have them undone.
     ///
     /// ```
     /// use zonal::{Empty, Zone, zoned};
@@ -136,6 +141,8 @@ impl<T: Root> Zone<T> {
     /// });
     /// assert_eq!((zone.hits, pages), (1, 1));
     /// ```
+    ///
+    /// See [Editing](crate::manual::guide#editing) in the guide.
     ///
     /// # Panics
     ///
@@ -165,7 +172,7 @@ impl<T: Root> Zone<T> {
         self.packed = None;
     }
 
-    /// Where the root is, for the crate that defines the discipline.
+    /// The root's address, for the crate that defines the discipline.
     #[inline(always)]
     pub fn root_block(&self) -> NonNull<u8> {
         self.root.0

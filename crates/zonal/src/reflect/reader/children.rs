@@ -91,7 +91,7 @@ impl Children {
         }
     }
 
-    /// Like `nth`, but it reads no name.
+    /// Like `nth`, but returns only the value, and does not read its name.
     ///
     /// ```
     /// use zonal::reflect::{Outline, Reader};

@@ -57,6 +57,8 @@ use crate::{Error, Image};
 /// assert_eq!(squares.get("12")?.unwrap().outline()?, Outline::Unsigned(144));
 /// # Ok::<(), zonal::Error>(())
 /// ```
+///
+/// See [Reading part of a file](crate::manual::reflection#reading-part-of-a-file) in the manual.
 #[derive(Clone)]
 pub struct Reader {
     words: Words,
@@ -74,8 +76,8 @@ impl Reader {
     ///
     /// # Errors
     ///
-    /// If the file cannot be read or is no image, or what it checks is damaged. These errors name the file; those of later
-    /// reads do not.
+    /// If the file cannot be read or is not an image, or what it checks is damaged. These errors name the file;
+    /// those of later reads do not.
     pub fn open(path: impl AsRef<Path>) -> Result<Reader, Error> {
         let open = || {
             let (file, metadata) = open_for_reading(path.as_ref())?;
@@ -120,7 +122,7 @@ impl Reader {
     ///
     /// # Errors
     ///
-    /// If it is no image, or any of its checksums does not match.
+    /// If it is not an image, or any of its checksums does not match.
     pub fn from_image(mut image: Image) -> Result<Reader, Error> {
         if Header::read(&image)?.is_live() {
             image = image_of_bytes(&image)?;

@@ -17,10 +17,11 @@ use crate::schema::{Field, Scalar, Shape, TypeIndex, Variant};
 /// A value of an image that a [`Reader`](super::Reader) has open. It is only a position, so it is cheap to clone, and it keeps
 /// the file open.
 ///
-/// It has the form that serde gives its type in JSON, as the paths of [`Value::get`](crate::reflect::Value::get) have. So a
-/// present option, a box, a `Ref`, a nested zone and a struct of one unnamed field stand for what they hold.
+/// It is structured as serde would write its type in JSON, and has the same paths as
+/// [`Value::get`](crate::reflect::Value::get). So a `Some`, a box, a `Ref`, a nested zone and a struct of one
+/// unnamed field stand for what they hold.
 ///
-/// Each call ends in a time that the file's size bounds, whatever its bytes are.
+/// The time of each call is bounded by the file's size, even if the file is malformed.
 ///
 /// ```
 /// use zonal::reflect::{Outline, Reader};
@@ -56,7 +57,7 @@ pub(super) enum Role {
     Pointer { tag: u64 },
 }
 
-/// What a [`Part`] is: a value without parts in full, and of any other only how many parts it has.
+/// A summary of a [`Part`]: the value itself if it is a scalar or text, and otherwise how many children it has.
 ///
 /// ```
 /// use zonal::reflect::{Outline, Reader};
@@ -119,7 +120,7 @@ impl Part {
         if let Role::Whole { tail } = self.role { tail } else { 0 }
     }
 
-    /// What its type is, before it is [unwrapped](Self::unwrapped).
+    /// The shape of its type, before it is [unwrapped](Self::unwrapped).
     ///
     /// [`unwrapped`](Self::unwrapped) has an example.
     #[inline]
@@ -253,8 +254,8 @@ impl Part {
         Ok((part, shared))
     }
 
-    /// The value inside all that is wrapped around it. If pointers lead only to each other, it is one of them, and counts as a
-    /// list whose one element is itself.
+    /// The value that is left after removing every wrapper, such as an option or a box. If pointers lead only to
+    /// each other, it is one of them, and counts as a list whose one element is itself.
     ///
     /// ```
     /// use zonal::schema::Shape;
@@ -308,7 +309,7 @@ impl Part {
         ))
     }
 
-    /// What it is.
+    /// Reads the value if it is a scalar or text, and otherwise counts its children.
     ///
     /// [`Outline`] has an example.
     ///
@@ -341,7 +342,7 @@ impl Part {
         })
     }
 
-    /// Its parts in order, one at a time. A value without parts has none.
+    /// An iterator over its fields, elements or entries, in order. It is empty for a scalar or text.
     ///
     /// ```
     /// use zonal::reflect::{Outline, Reader};
@@ -360,7 +361,7 @@ impl Part {
         Children::of(self.unwrapped()?)
     }
 
-    /// A field, the content of a variant or the value of a key by its name, or an element by its index.
+    /// Looks up a field, a variant's content or a map's value by name, or an element by index.
     ///
     /// A key of text, an integer, a `bool` or a `char` is found through the map's index or order, without reading the map. A
     /// key of another type may have a hash or an order of its own, so the map is searched entry by entry if that fails.

@@ -51,8 +51,9 @@ struct OpenZone {
     order: BlockOrder,
 }
 
-/// The zone that a [`Part`](super::Part) lies in, as the words and blocks that `docs/internals/format.md` describes. It is for a crate
-/// that interprets a [tagged word](crate::schema::Shape::Custom), as Writ does.
+/// The zone that a [`Part`](super::Part) lies in, as the words and blocks that
+/// [the image format](crate::manual::format#values) describes. It is for a crate that interprets a
+/// [tagged word](crate::schema::Shape::Custom), as Writ does.
 ///
 /// Offsets count from the start of the zone's body, and a word's *slot* is its offset. Any offset and any word are safe to
 /// pass.
@@ -137,7 +138,8 @@ impl Words {
         self.0.start.wrapping_add(at)
     }
 
-    /// Fails unless a condition `holds`. `otherwise` ends the sentence "at byte `at` of its zone the image has".
+    /// Returns an error unless `holds` is true. Its message is "at byte `at` of its zone the image has", followed
+    /// by `otherwise`.
     ///
     /// ```
     /// let root = zonal::reflect::Reader::from_image(zonal::Zone::<u8>::new(3).to_bytes())?.root();

@@ -92,7 +92,8 @@ impl Body {
         end - (self.start + self.len)
     }
 
-    /// Makes room to append `more` bytes, which may move the body. A mapping cannot, and tells whether it has room.
+    /// Makes room to append `more` bytes, which may move the body. A mapping cannot, and returns whether it has
+    /// room.
     pub(super) fn make_room(&mut self, more: usize) -> Result<bool, PlaceError> {
         let fits = more <= self.spare();
         match &mut self.storage {
