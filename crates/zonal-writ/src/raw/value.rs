@@ -41,6 +41,25 @@ use crate::number::Element;
 /// doc.remove("/name").unwrap();
 /// println!("{name}");
 /// ```
+///
+/// Nor can it be [split](zonal::Editor::split) off from an edit. The [`Writ`] that holds it can:
+///
+/// ```
+/// let mut zone = zonal::Zone::<[zonal_writ::Writ; 2]>::new(["read", "edited"]);
+/// zone.edit(|z| {
+///     let (read, edited) = z.split(|z| &z[0], |z| z.at(1));
+///     edited.set(read);
+/// });
+/// assert_eq!(zone[1], "read");
+/// ```
+///
+/// ```compile_fail,E0277
+/// let mut zone = zonal::Zone::<[zonal_writ::Writ; 2]>::new(["read", "edited"]);
+/// zone.edit(|z| {
+///     let (read, edited) = z.split(|z| &*z[0], |z| z.at(0));
+///     edited.set(read);
+/// });
+/// ```
 #[repr(transparent)]
 pub struct Value([()]);
 

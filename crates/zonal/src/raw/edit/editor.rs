@@ -102,12 +102,15 @@ impl<'z, T: Root> Editor<'z, T> {
     /// Only the root can be split, since no [`Ref`] leads to it. In a shared object, a `Ref` in the field that is read
     /// could lead back to the one that is edited. There, `take` the field out, and `set` it back.
     ///
+    /// What is read must be of a zoned type. A view such as `zonal_writ::Value` covers no bytes, so its overlap could not
+    /// be seen: pick the field, and take the view afterwards.
+    ///
     /// # Panics
     ///
     /// If the two overlap, or if either is behind a pointer: pick the vector, and not one of its elements. Fields of
     /// fields are fine.
     #[track_caller]
-    pub fn split<R: ?Sized, E: Zoned<T::Discipline>>(
+    pub fn split<R: Zoned<T::Discipline> + ?Sized, E: Zoned<T::Discipline>>(
         &mut self,
         read: impl FnOnce(&T) -> &R,
         edit: impl for<'a> FnOnce(&'a mut Mut<'z, T>) -> &'a mut Mut<'z, E, T::Discipline>,
@@ -129,8 +132,9 @@ impl<'z, T: Root> Editor<'z, T> {
             parts[0].end <= edited.start || edited.end <= parts[0].start,
             "`split` takes fields that do not overlap"
         );
-        // SAFETY: an `E` lies there, within the root, which is borrowed exclusively. The field that is read owns other
-        // blocks, and its `Ref`s lead to shared objects, which the root is not and which a detached value cannot change.
+        // SAFETY: an `E` lies there, within the root, which is borrowed exclusively. The field that is read is zoned,
+        // so it reaches only its own bytes and what they point at. It owns other blocks, and its `Ref`s lead to shared
+        // objects, which the root is not and which a detached value cannot change.
         (part, unsafe { &mut *self.raw_part::<E>(edited.start) }.detached())
     }
 }

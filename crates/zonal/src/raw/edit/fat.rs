@@ -90,8 +90,8 @@ impl<'z, T: Zoned<D> + ?Sized, D: Discipline> Mut<'z, T, D> {
         Mut::from_raw(address, self.scope.len())
     }
 
-    /// Whether the value lies in an [`Own`]. The rest of the zone can then be read meanwhile, so a hand-written
-    /// type must change no shared object through it.
+    /// Whether other parts of the zone can be read meanwhile, as when the value lies in an [`Own`] or comes from
+    /// [`split`](crate::Editor::split). A hand-written type must then change no shared object through it.
     #[inline(always)]
     pub fn is_detached(&self) -> bool {
         self.scope.len() & DETACHED != 0

@@ -19,7 +19,7 @@ use crate::raw::{
 /// Ties a value to one edit: invariant in `'z`, and neither `Send` nor `Sync`.
 pub(crate) type Brand<'z, T, D> = PhantomData<(*mut &'z (), *mut T, *mut D)>;
 
-/// Set in the address of the state, which is even, by a fat reference into an [`Own`].
+/// Set in the address of the state, which is even, by a fat reference that is [detached](crate::Mut::is_detached).
 pub(super) const DETACHED: usize = 1;
 
 /// Set in the address of the state during a transaction, for the [barrier](super::barrier).
