@@ -12,7 +12,8 @@
 //! an edit gets a handle to it.
 //!
 //! A task's block must keep its type, so no block that can hold a pointer is reused while the marker runs. One that an
-//! edit has left behind, as a vector does when it grows, keeps its old pointers and is walked like any other.
+//! edit has left behind, as a vector does when it grows, keeps its old pointers and is walked like any other. Those
+//! may lead to a block without pointers that has been reused since, so the marker marks such a block and never reads it.
 
 use std::convert::Infallible;
 use std::ptr;
@@ -51,7 +52,7 @@ impl Marker<()> {
     /// `object` is a block of the heap that holds a valid `T`.
     #[inline(never)]
     pub(super) unsafe fn keep_object<T: Zoned<Slab> + ?Sized>(&mut self, object: *mut u8) {
-        // SAFETY: the caller vouches for the object, whose block is not reused while the marker runs.
+        // SAFETY: the object is a valid `T`. If that can hold a pointer, its block is not reused while the marker runs.
         unsafe { self.object::<T>(object) }
     }
 

@@ -43,7 +43,8 @@ pub(super) const fn element_work<T>() -> isize {
 
 /// What is told about each block as it is first reached, besides its mark.
 pub(super) trait Observer: Sized {
-    /// The block at `offset` has been reached, and needs `size()` bytes.
+    /// The block at `offset` has been reached, and needs `size()` bytes. That call reads the block, which an edit may
+    /// have reused. So only the observer of a marker that runs from start to end with no edit may make it.
     fn block(&mut self, offset: usize, size: impl FnOnce() -> usize);
 }
 
@@ -137,10 +138,11 @@ impl<O: Observer> Marker<O> {
     ///
     /// # Safety
     ///
-    /// `object` is a block of the heap that holds a valid `T` whenever the marker runs.
+    /// `object` is a block of the heap that holds a valid `T` whenever the marker runs. A `T` without pointers need be
+    /// valid only for an [`Observer`] that asks its size.
     #[inline(always)]
     pub(super) unsafe fn object<T: Zoned<Slab> + ?Sized>(&mut self, object: *mut u8) {
-        // SAFETY: `object` is a block of the heap that holds a valid `T`.
+        // SAFETY: `object` holds a valid `T` if the observer asks its size.
         if unsafe { self.mark_object::<T>(object) } && T::POINTERS {
             self.push(object, 0, Self::walk_objects::<T>);
         }
@@ -148,7 +150,7 @@ impl<O: Observer> Marker<O> {
 
     /// # Safety
     ///
-    /// `object` holds a valid `T`.
+    /// `object` holds a valid `T`, if the observer asks its size.
     #[inline(always)]
     unsafe fn mark_object<T: Zoned<Slab> + ?Sized>(&mut self, object: *mut u8) -> bool {
         // SAFETY: `object` holds a valid `T`, whose size can therefore be read.
@@ -299,7 +301,7 @@ impl<O: Observer> Visitor<Slab> for Marker<O> {
 
     #[inline(always)]
     unsafe fn text(&mut self, slot: *mut u8, tag: u64) -> Result<(), Infallible> {
-        // SAFETY: the slot is a string's.
+        // SAFETY: the slot is a string's. Its block is read only for an observer, under which no edit has reused it.
         unsafe {
             if let Some(block) = follow::<Slab>(slot, tag) {
                 self.mark(block, || text_in(block).as_bytes().as_ptr_range().end.addr() - block.addr());
@@ -310,7 +312,7 @@ impl<O: Observer> Visitor<Slab> for Marker<O> {
 
     #[inline(always)]
     unsafe fn list<T: Zoned<Slab>>(&mut self, slot: *mut u8, tag: u64) -> Result<(), Infallible> {
-        // SAFETY: the slot is a `Vec<T>`'s.
+        // SAFETY: the slot is a `Vec<T>`'s. Its block is read only for an observer, or if it is of a type that is not reused.
         unsafe {
             if let Some(block) = follow::<Slab>(slot, tag)
                 && self.mark(block, || LIST_HEADER + List::<T>::in_block(block).count() * size_of::<T>())

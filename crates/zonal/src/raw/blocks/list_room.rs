@@ -115,7 +115,7 @@ impl<T> KeptRoom<T> {
         if list.class > NOTED && !scope.has_listener::<T>() {
             return KeptRoom::BY_CLASS;
         }
-        // SAFETY: the caller vouches for the list and the range.
+        // SAFETY: the list has a block in this zone with room for the range, and only the caller reaches it.
         unsafe { KeptRoom::announce(list.block(), scope, changed) }
     }
 
@@ -196,7 +196,7 @@ impl<T> Resizing<T> {
     where
         T: Zoned<D>,
     {
-        // SAFETY: the caller vouches for the list and the range.
+        // SAFETY: the list has a block in this zone with room for the range, and only the caller reaches it.
         let _room = unsafe { KeptRoom::of(&list, scope, changed) };
         Resizing { old_len: list.len, list, _room }
     }

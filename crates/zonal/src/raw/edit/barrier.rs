@@ -146,7 +146,7 @@ impl<D: Discipline> Scope<'_, D> {
     #[inline(always)]
     pub(crate) unsafe fn announce_new_address<T: Zoned<D>>(&self, values: Spot, count: usize) {
         if T::POINTERS && self.is_marking() {
-            // SAFETY: the caller vouches for the values, and nothing else borrows the context.
+            // SAFETY: these are that many valid values, lowered for the anchor, and nothing else borrows the context.
             unsafe { D::moved::<T>(&mut *self.context(), values, count) }
         }
     }
@@ -159,7 +159,7 @@ impl<D: Discipline> Scope<'_, D> {
     #[inline(always)]
     pub(crate) unsafe fn announce_handle<T: Zoned<D> + ?Sized>(&self, object: NonNull<u8>) {
         if self.is_marking() {
-            // SAFETY: the caller vouches for the object, and nothing else borrows the context.
+            // SAFETY: the object is a live shared `T` of this zone, and nothing else borrows the context.
             unsafe { D::found::<T>(&mut *self.context(), object) }
         }
     }

@@ -139,7 +139,8 @@ impl Arena {
     pub(super) unsafe fn finished(&mut self, elements: Range<usize>, block_end: usize) {
         let Some((head, sums)) = self.summing.as_mut().filter(|_| self.used_before == 0) else { return };
         for range in [elements, block_end..self.cursor] {
-            // SAFETY: the caller vouches that these bytes are initialized.
+            // SAFETY: the arena sums only for types that are placed in order, so these elements and all later blocks are
+            // initialized. Nothing was used before this segment, so they all lie in it.
             let bytes = unsafe { slice::from_raw_parts(pointer(range.start), range.len()) };
             sums.add_latest(range.start - self.start - *head, bytes);
         }

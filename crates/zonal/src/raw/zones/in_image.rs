@@ -65,7 +65,7 @@ impl<T: Root<Discipline = Relocatable>> Zone<T> {
 ///
 /// As for [`Arena::take_image`].
 unsafe fn sealed(arena: &mut Arena, head_len: usize) -> Result<Image, PlaceError> {
-    // SAFETY: the caller vouches for the blocks, and gives them up.
+    // SAFETY: every byte of the blocks is initialized, and from now on the arena is only dropped.
     let (mut image, sums) = unsafe { arena.take_image() };
     image.complete(header_for(
         head_len,

@@ -64,7 +64,7 @@ unsafe impl Discipline for Relocatable {
 
     #[inline]
     unsafe fn finished(arena: &mut Arena, elements: Range<usize>, block_end: usize) {
-        // SAFETY: the caller vouches for these bytes.
+        // SAFETY: the elements lie in a block of this arena, and they and all later blocks are initialized if it sums.
         unsafe { arena.finished(elements, block_end) }
     }
 
