@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-/// Why a heap had no room. The heap is whole and usable afterwards.
+/// Why a heap had no room. The heap is intact and usable afterwards.
 ///
 /// ```
 /// use zonal_slab::AllocError;

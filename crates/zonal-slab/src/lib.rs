@@ -1,7 +1,7 @@
 //! Garbage-collected heaps built out of slabs: aligned pages, each holding slots of one size.
 //!
-//! Under the [`Slab`] discipline, a zone's garbage is collected, cycles included. The types, containers and
-//! edits are those of [`zonal`], and you write no tracing code.
+//! Under the [`Slab`] discipline (a kind of zone), a zone's garbage is collected, cycles included. The types,
+//! containers and edits are those of [`zonal`], and you write no tracing code.
 //!
 //! ```
 //! use zonal::{Empty, zoned};
@@ -29,6 +29,8 @@
 //! - [`Collected`] has the calls that only such a zone has.
 //! - [`packed`] is a heap of tagged values for a language runtime, from a Z80's 64K up.
 //! - A [`Census`] says where the space of either kind of heap goes.
+//!
+//! The manual has a page on [the slab zone](manual::slab), and one on [the packed heap](manual::packed_heap).
 
 #![deny(unsafe_code)]
 

@@ -74,8 +74,8 @@ fn float_bits(float: f64) -> u64 {
     if float.is_nan() { u64::MAX } else { (float + 0.0).to_bits() }
 }
 
-/// Compares content, whatever is shared or packed and whatever the order of keys. An integer, a float and a
-/// decimal always differ, decimals are equal if they are written alike, and NaN equals NaN.
+/// Compares content, ignoring sharing, packing and the order of keys. An integer, a float and a decimal always
+/// differ, decimals are equal if they are written alike, and NaN equals NaN.
 impl PartialEq for Value {
     fn eq(&self, other: &Value) -> bool {
         Comparer::default().equal(self, other, 0)

@@ -29,7 +29,8 @@ impl<'a> Array<'a> {
         Elements::new(self.run, self.pages())
     }
 
-    /// The type of its numbers, if it is packed or a matrix.
+    /// The type of its numbers, if it is *packed* (stored as a plain slice of one number type) or a matrix (packed
+    /// rows of one width).
     ///
     /// ```
     /// use zonal_writ::{Element, writ};
@@ -43,7 +44,7 @@ impl<'a> Array<'a> {
         self.run.element()
     }
 
-    /// Whether the type of its numbers was asked for, as by `<i32>[1, 2]`, and so is kept by edits and in text.
+    /// Whether its number type was chosen explicitly, as in `<i32>[1, 2]`. Edits and Writ text then keep that type.
     ///
     /// ```
     /// use zonal_writ::Document;
@@ -102,13 +103,13 @@ impl<'a> Map<'a> {
         self.pages().map_or(self.value_run().len(), Pages::len)
     }
 
-    /// Whether there are none.
+    /// Whether it is empty.
     #[inline]
     pub fn is_empty(self) -> bool {
         self.len() == 0
     }
 
-    /// The value of `key`.
+    /// The value of `key`, if the map has that key.
     #[inline(always)]
     pub fn get(self, key: &str) -> Option<&'a Value> {
         self.find(key).map(|(_, value)| value)
@@ -127,7 +128,7 @@ impl<'a> Map<'a> {
         self.find(key).map(|(position, _)| position)
     }
 
-    /// Whether `key` is there.
+    /// Whether the map has `key`.
     #[inline]
     pub fn contains_key(self, key: &str) -> bool {
         self.find(key).is_some()

@@ -17,8 +17,9 @@ const DEEPEST_ALIGNED: usize = 32;
 
 impl Value {
     /// The JSON Patch (RFC 6902) that turns this value into one that [equals](PartialEq) `other`, for
-    /// [`Document::patch`]. Arrays are aligned as the lines of a text are, so an element that was inserted or removed
-    /// is one operation. A shared node that differs is replaced whole, since an edit within it would show elsewhere.
+    /// [`Document::patch`]. Arrays are compared as `diff` compares the lines of a text, so an element that was
+    /// inserted or removed is one operation. A shared node that differs is replaced whole, since an edit within it
+    /// would show elsewhere.
     ///
     /// ```
     /// use zonal_writ::writ;

@@ -12,7 +12,8 @@ use crate::error::Error;
 use crate::pointer::Path;
 use crate::raw::{Constant, Item, Value, Writ, copy_from};
 
-/// A value with the zone that holds it. It dereferences to its root [`Value`].
+/// A JSON-like document: a value, together with the zone (the region of memory) that holds it. It dereferences to
+/// its root [`Value`].
 ///
 /// ```
 /// use zonal_writ::Document;
@@ -24,6 +25,8 @@ use crate::raw::{Constant, Item, Value, Writ, copy_from};
 /// assert_eq!(Document::view(&image)?["tags"][1], "documents");
 /// # Ok::<(), zonal_writ::Error>(())
 /// ```
+///
+/// The manual explains [reading](crate::manual::writ#reading) and [editing](crate::manual::writ#editing) one.
 #[derive(Clone)]
 pub struct Document {
     zone: Zone<Writ>,
@@ -45,8 +48,8 @@ impl Document {
     ///
     /// # Errors
     ///
-    /// If memory runs out, or if the value cannot be written, as a [`Decimal`](crate::Decimal) that is no number
-    /// cannot.
+    /// If memory runs out, or if the value cannot be written, such as a [`Decimal`](crate::Decimal) that is not a
+    /// number.
     pub fn new(value: impl ToWrit) -> Result<Document, Error> {
         Document::build(|builder| value.write_to(builder))
     }
@@ -68,7 +71,7 @@ impl Document {
     ///
     /// # Errors
     ///
-    /// That of `events`, or if memory runs out.
+    /// The error that `events` returns, or an error if memory runs out.
     pub fn build(events: impl FnOnce(&mut Builder<'_, '_>) -> Result<(), Error>) -> Result<Document, Error> {
         Document::build_in(Arena::with_capacity(256), events)
     }
@@ -87,7 +90,8 @@ impl Document {
         Ok(zone?.into())
     }
 
-    /// Reads and validates an image file. Editing the document does not change it.
+    /// Reads and validates an *image*, the binary file that [`save`](Self::save) writes. Editing the document does
+    /// not change the file.
     ///
     /// ```
     /// use zonal_writ::{Document, writ};
@@ -106,7 +110,7 @@ impl Document {
         Ok(Zone::<Writ>::open(path)?.into())
     }
 
-    /// Maps an image file and validates it. The document can be edited, which never changes the file.
+    /// Memory-maps an image file and validates it. The document can be edited, which never changes the file.
     ///
     /// ```
     /// use zonal_writ::{Document, writ};
@@ -132,7 +136,7 @@ impl Document {
         Ok(unsafe { Zone::<Writ>::map(path) }?.into())
     }
 
-    /// Maps an image file in a time that does not depend on its size.
+    /// Memory-maps an image file without validating it, in a time that does not depend on its size.
     ///
     /// ```
     /// use zonal_writ::{Document, writ};
@@ -158,7 +162,7 @@ impl Document {
         Ok(unsafe { Zone::<Writ>::map_unchecked(path) }?.into())
     }
 
-    /// Copies and validates an image at any alignment.
+    /// Makes a document from the bytes of an image, by copying and validating them. They need not be aligned.
     ///
     /// ```
     /// use zonal_writ::{Document, writ};
@@ -175,7 +179,7 @@ impl Document {
         Ok(Zone::<Writ>::from_bytes(image)?.into())
     }
 
-    /// Validates an image and takes it over, with no copy.
+    /// Validates an image and uses its buffer as the document's memory, without copying it.
     ///
     /// ```
     /// use zonal_writ::{Document, writ};
@@ -193,7 +197,7 @@ impl Document {
         Ok(Zone::<Writ>::from_image(image)?.into())
     }
 
-    /// Validates an image and reads it where it lies, which must be at a multiple of 8.
+    /// Validates an image and returns a reference to its root, without copying it. The bytes must be aligned to 8.
     ///
     /// ```
     /// use zonal_writ::{Document, writ};
@@ -231,7 +235,7 @@ impl Document {
         unsafe { zonal::raw::root_of::<Writ>(image) }
     }
 
-    /// The document's image, which holds nothing that was removed.
+    /// The document as bytes, which we call its *image*. It holds nothing that was removed.
     ///
     /// ```
     /// use zonal_writ::writ;
@@ -249,7 +253,7 @@ impl Document {
         self.try_to_bytes().unwrap_or_else(|error| panic!("{error}"))
     }
 
-    /// Like [`to_bytes`](Self::to_bytes), but a failure is an error.
+    /// Like [`to_bytes`](Self::to_bytes), but returns an error instead of panicking.
     pub fn try_to_bytes(&self) -> Result<Image, Error> {
         self.with_zone_to_write(Zone::try_to_bytes)
     }
@@ -397,7 +401,7 @@ impl Document {
         &self.zone
     }
 
-    /// Opens the root for the calls of [`Edit`].
+    /// Runs a closure that changes the root through the methods of [`Edit`].
     ///
     /// ```
     /// use zonal_writ::{Edit, writ};
@@ -449,7 +453,7 @@ impl Document {
     }
 
     /// Replaces the value at `path`, or adds it: a new key goes last in its map, and the index `-` appends to an
-    /// array. Where a shared node was, only this reference to it is replaced.
+    /// array. If the old value was a shared node, only this reference to it is replaced.
     ///
     /// ```
     /// let mut doc = zonal_writ::writ!({ size: 1 });
@@ -484,7 +488,7 @@ impl Document {
         self.edit(|root| root.set_with_parents_at(path, value))
     }
 
-    /// Like [`set`](Self::set), but in an array the elements from that index on move up.
+    /// Like [`set`](Self::set), but in an array the elements from that index on shift to the right.
     ///
     /// ```
     /// use zonal_writ::writ;
@@ -520,8 +524,8 @@ impl Document {
         self.edit(|root| root.push_at(path, value))
     }
 
-    /// Appends all of `values` to the array at `path`, or after an error none. Maps among them that have the same keys
-    /// store those once, which they would not if each were pushed.
+    /// Appends all of `values` to the array at `path`, or none of them if there is an error. Maps among them that
+    /// have the same keys share one list of keys, which they would not if each were pushed.
     ///
     /// ```
     /// let mut doc = zonal_writ::writ!({ sizes: [1] });
@@ -555,8 +559,8 @@ impl Document {
         self.edit(|root| root.remove_at(path))
     }
 
-    /// Lays `patch` over the value at `path`, as a JSON Merge Patch (RFC 7396): maps are merged key by key, null
-    /// removes a key, and any other value replaces. Running out of memory can leave it partly done.
+    /// Merges `patch` into the value at `path`, as a JSON Merge Patch (RFC 7396): maps are merged key by key, null
+    /// removes a key, and any other value replaces the old one. Running out of memory can leave it partly done.
     ///
     /// ```
     /// use zonal_writ::writ;
@@ -574,8 +578,8 @@ impl Document {
         self.edit(|root| root.merge_at(path, patch))
     }
 
-    /// Applies a JSON Patch (RFC 6902): all of its operations, or after an error none. A `test` compares numbers by
-    /// value, so 1 is 1.0.
+    /// Applies a JSON Patch (RFC 6902): all of its operations, or none of them if there is an error. A `test`
+    /// compares numbers by value, so 1 is 1.0.
     ///
     /// ```
     /// use zonal_writ::writ;

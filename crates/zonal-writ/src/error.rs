@@ -16,7 +16,7 @@ use zonal::PlaceError;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum ErrorKind {
-    /// The text breaks its syntax.
+    /// The text has a syntax error.
     Syntax,
     /// The bytes are not text.
     NotText,
@@ -30,7 +30,7 @@ pub enum ErrorKind {
     Missing,
     /// A value is not what an edit or a Rust type needs.
     Mismatch,
-    /// JSON cannot say a value: bytes, an infinity or NaN.
+    /// JSON cannot represent a value: bytes, an infinity or NaN.
     NotJson,
     /// A graph was to be written as a tree, and has a cycle or would grow without bound.
     NotATree,
@@ -140,12 +140,12 @@ impl Error {
         Error::new(ErrorKind::Missing, "the value is absent")
     }
 
-    /// The cause.
+    /// The kind of error, to match on.
     pub fn kind(&self) -> ErrorKind {
         self.0.as_ref().map_or(OUT_OF_MEMORY, |details| details.kind)
     }
 
-    /// The line and column of a fault in text, counted in characters from 1.
+    /// The line and column of an error in text, counted in characters from 1.
     ///
     /// ```
     /// use zonal_writ::Document;
@@ -180,7 +180,7 @@ impl Error {
         self.0.as_ref()?.file.as_deref()
     }
 
-    /// Names the file that the error is about.
+    /// Adds the name of the file that the error is about.
     ///
     /// ```
     /// use zonal_writ::Document;
@@ -193,7 +193,7 @@ impl Error {
         self
     }
 
-    /// Says that the value at fault lies under `step`, a key or an index.
+    /// Prefixes the error's [pointer](Self::pointer) with `step`, a key or an index.
     ///
     /// ```
     /// use zonal_writ::ErrorKind;

@@ -28,7 +28,8 @@
 //! | print it | [`Value::to_json`], [`Value::write`], `Display` for Writ text |
 //! | keep one in a `#[zoned]` struct | [`Writ`], [`Edit`] |
 //!
-//! The [manual](manual::writ) is the guide.
+//! The [manual](manual::writ) is the guide. It also has pages on [queries](manual::query),
+//! [the `zonal` command](manual::command) and [the stored bytes](manual::writ_format).
 
 #![deny(unsafe_code)]
 

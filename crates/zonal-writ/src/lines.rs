@@ -40,7 +40,7 @@ pub struct JsonLines<R> {
 }
 
 impl<R: Read> JsonLines<R> {
-    /// Reads from `source`, which needs no buffer of its own. The type has an example.
+    /// Reads from `source`, which needs no buffer of its own. [`JsonLines`] has an example.
     pub fn new(source: R) -> JsonLines<R> {
         let source = Utf8 { source, bytes: Vec::new(), form: Form::Unknown, has_ended: false };
         JsonLines {
@@ -67,7 +67,7 @@ impl<R: Read> JsonLines<R> {
         JsonLines { skips: true, ..self }
     }
 
-    /// How many lines have been skipped so far and the fault of the first, if any has been. See
+    /// If any lines have been skipped, their number and the error of the first. See
     /// [`skipping_bad_lines`](Self::skipping_bad_lines).
     pub fn skipped(&self) -> Option<(u64, &Error)> {
         self.first_skipped.as_ref().map(|first| (self.skipped, first))
@@ -95,8 +95,8 @@ impl<R: Read> JsonLines<R> {
         })
     }
 
-    /// An array of the next values, which are those that have arrived, or `None` at the end of the text. It may be
-    /// empty.
+    /// An array of the values that have arrived since the last call, which may be empty. It is `None` at the end of
+    /// the text.
     ///
     /// ```
     /// let (mut lines, mut sum) = (zonal_writ::JsonLines::new(&b"1\n2\n3"[..]), 0);
@@ -109,8 +109,8 @@ impl<R: Read> JsonLines<R> {
     ///
     /// # Errors
     ///
-    /// As for [`read_all`](Self::read_all). All the values before a bad line are given first, and some of those after
-    /// it may be passed over.
+    /// As for [`read_all`](Self::read_all). All the values before a bad line are returned before the error, and
+    /// some of those after it may be skipped.
     pub fn read_batch(&mut self) -> Result<Option<Document>, Error> {
         let end @ 1.. = self.read_whole_values()? else { return Ok(None) };
         let batch = array_of(|builder| self.add_batch(end, builder)).or_else(|fault| {

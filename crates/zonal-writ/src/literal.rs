@@ -7,7 +7,7 @@ use crate::document::Document;
 use crate::error::Error;
 use crate::serde::Serde;
 
-/// A [`Document`] written in place.
+/// Builds a [`Document`] from a JSON-like literal.
 ///
 /// A key is a bare word, a string literal, or any string in parentheses. A value is `null`, an array, a map, or a
 /// Rust expression that is [`ToWrit`] or else `Serialize`; it is borrowed, not moved.

@@ -13,8 +13,9 @@ use crate::error::Error;
 use crate::pointer::Path;
 use crate::raw::{Value, Writ};
 
-/// A document in a live file, to which each edit is committed at a cost in proportion to the change. It dereferences
-/// to the root [`Value`] as one commit left it. Any number of processes may have the file open: see [`ZoneFile`].
+/// A document that stays in its file, which we call a *live file*. Each edit is committed to the file, at a cost in
+/// proportion to the change. It dereferences to the root [`Value`] as of one commit. Any number of processes may
+/// have the file open: see [`ZoneFile`].
 ///
 /// ```
 /// use zonal_writ::{DocumentFile, writ};
@@ -28,6 +29,8 @@ use crate::raw::{Value, Writ};
 /// assert_eq!(reader["lines"][0], "started");
 /// # Ok::<(), zonal_writ::Error>(())
 /// ```
+///
+/// See [In a live file](crate::manual::writ#in-a-live-file) in the manual.
 pub struct DocumentFile(ZoneFile<Writ>);
 
 /// Each of a document's edits, with a call of it and what that makes of `{a: [1]}`.
@@ -51,8 +54,8 @@ macro_rules! commits {
 }
 
 impl DocumentFile {
-    /// Reads a live file or an image, and checks everything. The first commit to an image replaces it by a live file.
-    /// The type has an example.
+    /// Reads a live file or an image, and checks everything. The first commit to an image converts it to a live
+    /// file. [`DocumentFile`] has an example.
     ///
     /// # Errors
     ///
@@ -63,6 +66,8 @@ impl DocumentFile {
 
     /// Like [`open`](Self::open), but if there is no file it first makes one that holds `root`.
     ///
+    /// [`DocumentFile`] has an example.
+    ///
     /// # Errors
     ///
     /// As for [`open`](Self::open), and if a new file cannot be written.
@@ -70,7 +75,7 @@ impl DocumentFile {
         Ok(DocumentFile(ZoneFile::open_or_create(path, &Document::new(root)?)?))
     }
 
-    /// Moves on to the latest commit, and tells whether there was a later one. The type has an example.
+    /// Moves on to the latest commit, and returns whether there was a later one. [`DocumentFile`] has an example.
     ///
     /// # Errors
     ///
@@ -79,8 +84,8 @@ impl DocumentFile {
         Ok(self.0.refresh()?)
     }
 
-    /// Waits for other writers, gives the latest root to the calls of [`Edit`], and commits them all durably. If the
-    /// closure returns `Err` or panics, nothing changes.
+    /// Waits for other writers, lets the closure change the latest root through [`Edit`], and commits all its
+    /// changes durably. If the closure returns `Err` or panics, nothing changes.
     ///
     /// ```
     /// use zonal_writ::{DocumentFile, Edit, writ};
@@ -152,7 +157,7 @@ impl Deref for DocumentFile {
     }
 }
 
-/// The way to a mapped document, by [`ZoneFile::map`] or [`ZoneFile::map_unchecked`].
+/// Use this for a memory-mapped document, opened with [`ZoneFile::map`] or [`ZoneFile::map_unchecked`].
 impl From<ZoneFile<Writ>> for DocumentFile {
     fn from(file: ZoneFile<Writ>) -> DocumentFile {
         DocumentFile(file)

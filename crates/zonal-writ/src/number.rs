@@ -81,7 +81,7 @@ macro_rules! elements {
                 [$(stringify!($ty),)* "f64"][self as usize]
             }
 
-            /// The bytes of one number.
+            /// The size of one number in bytes.
             #[inline]
             pub const fn size(self) -> usize {
                 const SIZES: [u8; 11] = [$(size_of::<$ty>() as u8,)* 8];

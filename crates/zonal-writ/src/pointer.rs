@@ -22,6 +22,10 @@ const MOST_LISTED: usize = 40;
 /// ```
 pub trait Path {
     /// The keys and indices from the root on.
+    ///
+    /// # Errors
+    ///
+    /// If a JSON Pointer is malformed.
     fn steps(&self) -> Result<Vec<Cow<'_, str>>, Error>;
 }
 
@@ -154,7 +158,7 @@ fn listed(mut keys: Vec<&str>, len: usize, wanted: &str) -> String {
 }
 
 impl Value {
-    /// The value at a JSON Pointer.
+    /// The value at a JSON Pointer, if there is one.
     ///
     /// ```
     /// let doc = zonal_writ::writ!({ "a/b": [10, 20] });
@@ -172,6 +176,10 @@ impl Value {
     /// let error = doc.find("/user/mail").unwrap_err();
     /// assert_eq!(error.to_string(), r#"at /user: no key "mail"; the keys are "name", "id""#);
     /// ```
+    ///
+    /// # Errors
+    ///
+    /// If the path is malformed, or there is no value at it.
     pub fn find(&self, path: impl Path) -> Result<&Value, Error> {
         let steps = path.steps()?;
         steps.iter().enumerate().try_fold(self, |value, (depth, step)| {

@@ -23,6 +23,8 @@ use std::ops::AddAssign;
 /// assert_eq!(census.used.total() + census.free_bytes + census.stack_bytes, census.heap_bytes);
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
+///
+/// See [Where the space goes](crate::manual::slab#where-the-space-goes) in the manual.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Census {
@@ -40,7 +42,7 @@ pub struct Census {
     pub stack_bytes: usize,
     /// Bytes of tables that describe the pages; not part of `heap_bytes`.
     pub bookkeeping_bytes: usize,
-    /// Each class that holds a page, and then the runs.
+    /// Each size class that holds a page, and then the *runs*: consecutive pages that hold one large object each.
     pub classes: Vec<ClassCensus>,
     /// Every page, lowest first.
     pub pages: Vec<PageCensus>,
@@ -48,7 +50,7 @@ pub struct Census {
     pub collections: Collections,
 }
 
-/// How some pages that hold objects are spent, in bytes.
+/// How the bytes of some pages that hold objects are used.
 ///
 /// ```
 /// use zonal_slab::packed::{Config, Heap, Narrow};
@@ -141,13 +143,13 @@ impl ClassCensus {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct PageCensus {
-    /// Who has it.
+    /// What the page is used for.
     pub owner: PageUse,
     /// How it is spent; all zeros unless it holds objects.
     pub usage: Usage,
 }
 
-/// Who has a page.
+/// What a page is used for.
 ///
 /// ```
 /// use zonal_slab::PageUse;
@@ -160,7 +162,7 @@ pub struct PageCensus {
 /// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum PageUse {
-    /// The pool.
+    /// Nothing: it is in the pool of free pages.
     Free,
     /// A runtime's stack.
     Stack,

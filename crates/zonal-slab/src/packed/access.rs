@@ -21,6 +21,17 @@ impl<G: Geometry> Heap<G> {
     }
 
     /// Changes a pair's first field.
+    ///
+    /// ```
+    /// use zonal_slab::packed::{Config, Heap, Narrow, Value};
+    ///
+    /// let mut heap = Heap::<Narrow>::new(Config::default())?;
+    /// let [one, two] = [1, 2].map(|number| Value::integer(number).unwrap());
+    /// let pair = heap.cons(one, one, ())?;
+    /// heap.set_car(pair, two);
+    /// assert_eq!((heap.car(pair), heap.cdr(pair)), (two, one));
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
     #[inline(always)]
     pub fn set_car(&mut self, pair: Value<G>, value: Value<G>) {
         let pair = self.space.window_mut(pair.address());
@@ -85,7 +96,18 @@ impl<G: Geometry> Heap<G> {
         (index < self.length(object)).then(|| self.cell(Self::body_item(object, index, G::CELL)))
     }
 
-    /// Changes an element of a vector or other traced object. `None`, and no change, past its end.
+    /// Changes an element of a vector or other traced object. Past its end, it returns `None` and changes nothing.
+    ///
+    /// ```
+    /// use zonal_slab::packed::{Config, Heap, Narrow, Value};
+    ///
+    /// let mut heap = Heap::<Narrow>::new(Config::default())?;
+    /// let [one, two] = [1, 2].map(|number| Value::integer(number).unwrap());
+    /// let vector = heap.vector(3, one, ())?;
+    /// heap.set_element(vector, 2, two).unwrap();
+    /// assert_eq!((heap.element(vector, 2), heap.element(vector, 3)), (Some(two), None));
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
     #[inline(always)]
     #[must_use]
     pub fn set_element(&mut self, object: Value<G>, index: usize, value: Value<G>) -> Option<()> {
@@ -106,8 +128,9 @@ impl<G: Geometry> Heap<G> {
         &mut self.space.bytes_mut()[body]
     }
 
-    /// Copies the bytes of a raw object, or the elements of a traced one, in `range` to `target` from `at` on.
-    /// The two may overlap. `None`, and no change, if a range is out of bounds or only one object is traced.
+    /// Copies the bytes of a raw object, or the elements of a traced one, in `range` to `target` from `at` on. The
+    /// two may overlap. It returns `None` and changes nothing if a range is out of bounds, or if one object is raw
+    /// and the other traced.
     ///
     /// ```
     /// use zonal_slab::packed::{Config, Heap, Narrow};

@@ -152,7 +152,7 @@ impl<G: Geometry> Heap<G> {
         Ok(object)
     }
 
-    /// A new vector of `length` times `fill`.
+    /// A new vector of `length` copies of `fill`.
     ///
     /// ```
     /// use zonal_slab::packed::{Config, Heap, Narrow, Value};
@@ -178,7 +178,17 @@ impl<G: Geometry> Heap<G> {
         self.traced(Subtype::VECTOR, length, fill, roots)
     }
 
-    /// A new traced object of `length` times `fill`. Panics unless `subtype` is traced.
+    /// A new traced object of `length` copies of `fill`. Panics unless `subtype` is traced.
+    ///
+    /// ```
+    /// use zonal_slab::packed::{Config, Heap, Narrow, Subtype, Value};
+    ///
+    /// let mut heap = Heap::<Narrow>::new(Config::default())?;
+    /// let zero = Value::integer(0).unwrap();
+    /// let record = heap.traced(Subtype::traced(1), 4, zero, ())?;
+    /// assert_eq!((heap.length(record), heap.subtype(record)), (4, Subtype::traced(1)));
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
     ///
     /// # Errors
     ///
@@ -223,8 +233,10 @@ impl<G: Geometry> Heap<G> {
         Ok(self.write_traced(slot, subtype, elements.len(), elements.iter().copied()))
     }
 
-    /// Lends a cleared bitmap with a bit for each object that exists now, for walking data that may be cyclic;
-    /// see [`swap_scratch_bit`](Self::swap_scratch_bit). It is a raw object, and goes back when it is collected.
+    /// Allocates a cleared bitmap with a bit for each object that exists now, for walking data that may be cyclic;
+    /// see [`swap_scratch_bit`](Self::swap_scratch_bit). It is a raw object, and is collected like any other.
+    ///
+    /// [`swap_scratch_bit`](Self::swap_scratch_bit) has an example.
     ///
     /// # Errors
     ///
@@ -235,8 +247,8 @@ impl<G: Geometry> Heap<G> {
         self.raw(Subtype::SCRATCH, top * (G::PAGE / G::SCRATCH_GRAIN / 8), roots)
     }
 
-    /// Lends the heap's top pages to the runtime's stack: `bytes` in all, rounded up to pages, which may be
-    /// less than before. Collects if objects are in the way, and fails if they still are.
+    /// Lends the heap's top pages to the runtime's stack: `bytes` in all, rounded up to pages, which may be less
+    /// than before. It collects if objects are in the way.
     ///
     /// ```
     /// use zonal_slab::packed::{Config, Heap, Narrow};
@@ -246,6 +258,10 @@ impl<G: Geometry> Heap<G> {
     /// assert_eq!(heap.stack_bytes(), 512);
     /// # Ok::<(), Box<dyn std::error::Error>>(())
     /// ```
+    ///
+    /// # Errors
+    ///
+    /// If those pages are not free even after a collection.
     pub fn set_stack(&mut self, bytes: usize, roots: impl Roots<G>) -> Result<(), AllocError> {
         if self.move_ceiling(bytes) {
             return Ok(());

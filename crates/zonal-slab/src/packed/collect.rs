@@ -20,6 +20,18 @@ const KIND_MASK: u8 = !(REACHED | UNFINISHED);
 
 impl<G: Geometry> Heap<G> {
     /// Frees every object that `roots` do not reach. Panics if given [`NoCollect`](super::NoCollect).
+    ///
+    /// ```
+    /// use zonal_slab::packed::{Config, Heap, Narrow, Value};
+    ///
+    /// let mut heap = Heap::<Narrow>::new(Config::default())?;
+    /// let [one, two] = [1, 2].map(|number| Value::integer(number).unwrap());
+    /// let kept = heap.cons(one, two, ())?;
+    /// let dropped = heap.cons(two, one, [kept])?;
+    /// heap.collect([kept]);
+    /// assert!(heap.is_valid(kept) && !heap.is_valid(dropped));
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
     pub fn collect(&mut self, roots: impl Roots<G>) {
         assert!(roots.are_known(), "a collection needs the roots");
         self.collect_from(&roots);

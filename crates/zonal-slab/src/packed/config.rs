@@ -31,10 +31,12 @@ pub struct Config {
     /// The fewest bytes of fresh pages to use between collections, while `size` allows; 4 MiB by default. A
     /// heap with more than this alive may double between collections.
     pub headroom: usize,
-    /// Also collect once `1 / pace` of the pages that were free after the last collection are taken. Above the
-    /// default of 1, a nearly full heap collects that many times as often, and its survivors pin fewer pages.
+    /// Also collect once `1 / pace` of the pages that were free after the last collection are taken. With a value
+    /// above the default of 1, a nearly full heap collects that many times as often, and its survivors pin fewer
+    /// pages.
     pub pace: usize,
-    /// Also collect before every so many allocations: `Some(1)` finds a missing root, or the exact peak.
+    /// With `Some(n)`, also collect before every `n`th allocation. `Some(1)` finds a missing root, or the exact
+    /// peak.
     pub collect_every: Option<usize>,
     /// Take a census after each collection, and keep the fullest for [`Heap::peak`](super::Heap::peak).
     pub track_peak: bool,

@@ -36,6 +36,15 @@ impl<G: Geometry> Heap<G> {
 
     /// A constant closure, which has no bindings.
     ///
+    /// ```
+    /// use zonal_slab::packed::{Config, Heap, Narrow};
+    ///
+    /// let mut heap = Heap::<Narrow>::new(Config { base: 1024, ..Config::default() })?;
+    /// let closure = heap.constant_closure(7)?;
+    /// assert!(heap.is_constant(closure) && heap.descriptor(closure) == 7);
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    ///
     /// # Errors
     ///
     /// As for [`constant_pair`](Self::constant_pair).
@@ -45,6 +54,15 @@ impl<G: Geometry> Heap<G> {
     }
 
     /// A constant string or other raw object. Panics unless `subtype` is raw.
+    ///
+    /// ```
+    /// use zonal_slab::packed::{Config, Heap, Narrow, Subtype};
+    ///
+    /// let mut heap = Heap::<Narrow>::new(Config { base: 1024, ..Config::default() })?;
+    /// let text = heap.constant_raw(Subtype::STRING, b"hello")?;
+    /// assert_eq!(heap.bytes(text), b"hello");
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
     ///
     /// # Errors
     ///
@@ -59,6 +77,16 @@ impl<G: Geometry> Heap<G> {
 
     /// A constant vector or other traced object. Panics unless `subtype` is traced, or if an element points
     /// into the heap.
+    ///
+    /// ```
+    /// use zonal_slab::packed::{Config, Heap, Narrow, Subtype, Value};
+    ///
+    /// let mut heap = Heap::<Narrow>::new(Config { base: 1024, ..Config::default() })?;
+    /// let [one, two] = [1, 2].map(|number| Value::integer(number).unwrap());
+    /// let vector = heap.constant_traced(Subtype::VECTOR, &[one, two])?;
+    /// assert_eq!(heap.element(vector, 1), Some(two));
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
     ///
     /// # Errors
     ///

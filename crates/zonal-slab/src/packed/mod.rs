@@ -1,5 +1,8 @@
 //! A heap of tagged values for a language runtime: pairs, bindings, closures, strings, vectors and objects.
 //!
+//! A *binding* is a cell that holds one variable. A *raw* object holds bytes, and a *traced* one holds values,
+//! which the collector follows. [The packed heap](crate::manual::packed_heap) is the guide.
+//!
 //! [`Heap<Narrow>`] has 16-bit payloads and 256-byte pages in a 64K address space, laid out so that a Z80 can
 //! run the same heap. [`Heap<Wide>`] is the same code with 64-bit payloads and 16 KiB pages.
 //!

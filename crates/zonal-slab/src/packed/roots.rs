@@ -34,8 +34,8 @@ pub trait Roots<G: Geometry> {
     }
 }
 
-/// In place of roots: fail when a collection is due. The runtime then calls [`Heap::collect`] and tries once
-/// more; only that second failure means that there is no room.
+/// Pass this in place of roots to make an allocation fail when a collection is due. The runtime then calls
+/// [`Heap::collect`] and tries once more; only that second failure means that there is no room.
 ///
 /// [`Heap::collect`]: super::Heap::collect
 ///

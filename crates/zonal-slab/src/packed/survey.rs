@@ -6,6 +6,15 @@ use crate::census::{Census, Occupancy, Survey};
 
 impl<G: Geometry> Heap<G> {
     /// Where the heap's space goes now. A heap that grows counts the pages that it has grown to.
+    ///
+    /// ```
+    /// use zonal_slab::packed::{Config, Heap, Narrow};
+    ///
+    /// let mut heap = Heap::<Narrow>::new(Config::default())?;
+    /// heap.string(b"abcd", ())?;
+    /// assert!(heap.census().used.live >= 4);
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
     pub fn census(&self) -> Census {
         let pages = self.backed_pages();
         // Each page has a byte in the table and a bit in the bitmap.

@@ -54,7 +54,7 @@ impl Tag {
     }
 }
 
-/// What kind of object something other than a pair is.
+/// The kind of an object other than a pair.
 ///
 /// ```
 /// use zonal_slab::packed::{Subtype, Tag};
@@ -149,6 +149,13 @@ impl<G: Geometry> Value<G> {
     }
 
     /// An integer, or `None` if it does not fit a payload.
+    ///
+    /// ```
+    /// use zonal_slab::packed::{Narrow, Value};
+    ///
+    /// assert_eq!(Value::<Narrow>::integer(-5).map(Value::signed), Some(-5));
+    /// assert_eq!(Value::<Narrow>::integer(40_000), None);
+    /// ```
     #[inline(always)]
     pub fn integer(n: i64) -> Option<Self> {
         let value = Self::new(Tag::Integer, n as u64);

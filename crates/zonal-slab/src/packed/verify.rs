@@ -56,7 +56,7 @@ impl<G: Geometry> Heap<G> {
         Ok(heap)
     }
 
-    /// Checks the tables, every page, every chain, and that every address in an object is a constant or an
+    /// Checks the tables, every page, every free list, and that every address in an object is a constant or an
     /// object of the kind that its tag says.
     ///
     /// ```

@@ -14,7 +14,7 @@ mod sealed {
     pub trait Sealed {}
 }
 
-/// What a [`Zone`] can do under [`Slab`] besides what every zone can.
+/// The extra methods of a [`Zone`] whose discipline is [`Slab`]: collecting, limits and statistics.
 ///
 /// ```
 /// use zonal_slab::{Collected, String, Vec, Zone};
@@ -23,9 +23,11 @@ mod sealed {
 /// zone.collect();
 /// assert_eq!(zone.collections().count, 1);
 /// ```
+///
+/// See [When it collects](crate::manual::slab#when-it-collects) in the manual.
 pub trait Collected: sealed::Sealed {
-    /// Frees all that neither the root nor a [`Rooted`](crate::Rooted) reaches, and gives the system every free
-    /// page.
+    /// Frees all that neither the root nor a [`Rooted`](crate::Rooted) reaches, and returns every free page to the
+    /// operating system.
     ///
     /// ```
     /// use zonal_slab::{Collected, String, Vec, Zone};
@@ -37,7 +39,7 @@ pub trait Collected: sealed::Sealed {
     /// assert!(zone.used_bytes() < before / 2);
     /// ```
     ///
-    /// Edits also collect, in short steps at their starts. No step can happen inside an edit:
+    /// Edits also collect, in a short step as each one begins. No step can happen inside an edit:
     ///
     /// ```compile_fail,E0499
     /// # use zonal_slab::{Collected, Zone};
@@ -46,8 +48,9 @@ pub trait Collected: sealed::Sealed {
     /// ```
     fn collect(&mut self);
 
-    /// Spends about `time` on the collection that is under way, or on a new one, and tells whether that has ended. It
-    /// stops there, and does a little work even if `time` is zero. Later edits have that much less to do.
+    /// Spends about `time` on the collection that is under way, or on a new one, and returns whether that
+    /// collection has ended. It stops early if so, and does a little work even if `time` is zero. Later edits have
+    /// that much less to do.
     ///
     /// ```
     /// use std::time::Duration;
@@ -63,8 +66,9 @@ pub trait Collected: sealed::Sealed {
     /// ```
     fn collect_for(&mut self, time: Duration) -> bool;
 
-    /// Like [`collect_for`](Self::collect_for), for an amount of work, so that each run of a program collects at the
-    /// same points. A small object is about 5 units, and an element of a vector of `Ref`s is 1.
+    /// Like [`collect_for`](Self::collect_for), but is given an amount of work and not a time, so that each run of
+    /// a program collects at the same points. A small object is about 5 units, and an element of a vector of `Ref`s
+    /// is 1.
     ///
     /// ```
     /// use zonal_slab::{Collected, String, Vec, Zone};
@@ -100,9 +104,10 @@ pub trait Collected: sealed::Sealed {
     /// ```
     fn set_incremental(&mut self, is_incremental: bool);
 
-    /// Keeps the heap's pages within `bytes`, which cannot raise [`SlabHeap::with_limit`](crate::SlabHeap::with_limit) or pass 8 GiB. Past
-    /// that, `try_` calls give [`PlaceError::Full`](zonal::PlaceError::Full), and the next edit starts with a whole
-    /// collection. So does the first edit after this call.
+    /// Keeps the heap's pages within `bytes`. The limit cannot exceed that of
+    /// [`SlabHeap::with_limit`](crate::SlabHeap::with_limit), or 8 GiB. At the limit, `try_` calls give
+    /// [`PlaceError::Full`](zonal::PlaceError::Full), and the next edit starts with a whole collection. So does the
+    /// first edit after this call.
     ///
     /// ```
     /// use zonal::{Empty, PlaceError};

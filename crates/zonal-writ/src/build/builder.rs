@@ -8,9 +8,10 @@ use crate::error::{Error, ErrorKind};
 use crate::number::{Element, Number, Scalar, is_json_number};
 use crate::raw::{Constant, Item, Stack, TextSink, Writ, make_room};
 
-/// Makes one value from calls in the order of its text. It packs arrays of numbers, and gives maps with the same
-/// keys one list of them. It does not recurse, so it has no limit of depth. Once an allocation has failed it ignores
-/// all calls, and the call that lent it returns the error.
+/// Builds one value from a sequence of calls, made in the order in which JSON would list its parts. It packs arrays
+/// of numbers, and maps that have the same keys share one list of those keys. It does not recurse, so it has no
+/// limit of depth. Once an allocation has failed it ignores all calls, and the function that gave you the builder
+/// returns the error.
 ///
 /// ```
 /// let doc = zonal_writ::Document::build(|builder| {
@@ -38,7 +39,8 @@ pub struct Builder<'a, 'z> {
     failure: Option<PlaceError>,
 }
 
-/// Names a shared node of one [`Builder`].
+/// Identifies a shared node within one [`Builder`]. A *shared node* is a value that can appear at several places in
+/// a document, or within itself.
 ///
 /// ```
 /// use zonal_writ::Document;
@@ -128,7 +130,7 @@ impl<'a, 'z> Builder<'a, 'z> {
     ///
     /// # Errors
     ///
-    /// That of `events`, or if the zone has no room.
+    /// The error that `events` returns, or an error if the zone has no room.
     pub fn fill<'s>(
         slot: Slot<'s, 'z, Writ>,
         events: impl FnOnce(&mut Builder<'_, 'z>) -> Result<(), Error>,
@@ -273,7 +275,7 @@ impl<'a, 'z> Builder<'a, 'z> {
         self.attempt(|builder| builder.parts.stack.push_bytes(bytes));
     }
 
-    /// Adds a typed array, which keeps the type `T`.
+    /// Adds a typed array: its numbers are stored as `T`, and edits keep that type.
     ///
     /// ```
     /// use zonal_writ::Document;
@@ -314,6 +316,20 @@ impl<'a, 'z> Builder<'a, 'z> {
     }
 
     /// Begins a map, whose keys and values come next in turn.
+    ///
+    /// ```
+    /// let doc = zonal_writ::Document::build(|builder| {
+    ///     builder.begin_map();
+    ///     builder.key("port");
+    ///     builder.int(80);
+    ///     builder.key("secure");
+    ///     builder.bool(false);
+    ///     builder.end_map();
+    ///     Ok(())
+    /// })?;
+    /// assert_eq!(doc.to_json()?, r#"{"port":80,"secure":false}"#);
+    /// # Ok::<(), zonal_writ::Error>(())
+    /// ```
     #[inline(always)]
     pub fn begin_map(&mut self) {
         self.attempt(

@@ -10,12 +10,35 @@ use crate::depth::deeper;
 use crate::error::Error;
 use crate::raw::{Kind, TYPED, Value, WIDEST_ROW};
 
-/// The copy that one [`Builder`] has made of each shared node met so far, in values that live for `'v`.
+/// Remembers which shared nodes a [`Builder`] has copied, so that [`Builder::value_among`] copies each only once.
+/// The source values live for `'v`.
+///
+/// ```
+/// use zonal_writ::{Copies, Document, writ};
+///
+/// let mut source = writ!({ a: [1] });
+/// source.link("/a", "/b")?;
+/// let pair = Document::build(|builder| {
+///     let mut copies = Copies::default();
+///     builder.begin_array();
+///     builder.value_among(&source["a"], &mut copies)?;
+///     builder.value_among(&source["b"], &mut copies)?;
+///     builder.end_array();
+///     Ok(())
+/// })?;
+/// assert!(pair[0].shared_id().is_some() && pair[0].shared_id() == pair[1].shared_id());
+/// # Ok::<(), zonal_writ::Error>(())
+/// ```
 #[derive(Default)]
 pub struct Copies<'v>(HashMap<usize, Label>, PhantomData<fn(&'v Value) -> &'v Value>);
 
 impl Builder<'_, '_> {
-    /// Adds a deep copy of `value` that keeps what it shares with the values copied before with `copies`.
+    /// Adds a deep copy of `value`. Nodes that it shares with values that were copied earlier with the same
+    /// `copies` stay shared. [`Copies`] has an example.
+    ///
+    /// # Errors
+    ///
+    /// If `value` is absent, or memory runs out.
     pub fn value_among<'v>(&mut self, value: &'v Value, copies: &mut Copies<'v>) -> Result<(), Error> {
         copies.copy(value, self, 0)
     }

@@ -24,7 +24,11 @@ use crate::raw::{Value, Writ, copy_from};
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 pub trait ToWrit {
-    /// Adds exactly one value.
+    /// Adds this value to the builder. It must add exactly one value.
+    ///
+    /// # Errors
+    ///
+    /// If the value cannot be written to a document.
     fn write_to(&self, builder: &mut Builder<'_, '_>) -> Result<(), Error>;
 }
 
@@ -53,7 +57,7 @@ impl Builder<'_, '_> {
     }
 }
 
-/// Bytes, where a bare `&[u8]` would be an array of numbers.
+/// Writes a slice as a value of the kind *bytes*. A bare `&[u8]` would become an array of numbers.
 ///
 /// ```
 /// use zonal_writ::{Bytes, Document};
@@ -75,7 +79,8 @@ pub struct Bytes<'a>(pub &'a [u8]);
 #[derive(Clone, Copy, Debug)]
 pub struct Decimal<'a>(pub &'a str);
 
-/// A typed array, which keeps the type `T`, where a bare slice would get the narrowest that holds it.
+/// Writes a slice as a typed array, whose numbers keep the type `T`. A bare slice would be stored in the narrowest
+/// type that holds its numbers.
 ///
 /// ```
 /// use zonal_writ::{Packed, writ};

@@ -17,8 +17,8 @@ mod sealed {
     impl Sealed for zonal::Mut<'_, crate::raw::Writ> {}
 }
 
-/// The edits of a [`Writ`] in any zone; a [`Document`](crate::Document) has the same ones as methods. After an
-/// error the value is equal to what it was, unless a merge, a patch or an `extend_at` was under way.
+/// The methods that change a [`Writ`] in any zone; a [`Document`](crate::Document) has the same ones as methods.
+/// After an error the value is equal to what it was, unless a merge, a patch or an `extend_at` was under way.
 ///
 /// ```
 /// use zonal_writ::{Edit, writ};
@@ -32,39 +32,44 @@ mod sealed {
 /// # Ok::<(), zonal_writ::Error>(())
 /// ```
 pub trait Edit: sealed::Sealed {
-    /// The value at `path`, open for editing: many edits below it then share one search. The numbers of a typed
-    /// array cannot be opened, only set. If the path leads through a shared node, edits of the opened value cannot
-    /// lead through another, since that might move it.
+    /// Borrows the value at `path` for editing, so that many edits below it need only one lookup. The numbers of a
+    /// typed array cannot be opened, only set. If the path leads through a shared node, edits of the opened value
+    /// cannot lead through another, since that might move it.
+    ///
+    /// # Errors
+    ///
+    /// If there is no value at `path`, or it cannot be opened.
     fn open_at(&mut self, path: impl Path) -> Result<&mut Self, Error>;
 
-    /// See [`Document::set`](crate::Document::set).
+    /// Like [`Document::set`](crate::Document::set), and fails as that does.
     fn set_at(&mut self, path: impl Path, value: impl ToWrit) -> Result<(), Error>;
 
-    /// See [`Document::set_with_parents`](crate::Document::set_with_parents).
+    /// Like [`Document::set_with_parents`](crate::Document::set_with_parents), and fails as that does.
     fn set_with_parents_at(&mut self, path: impl Path, value: impl ToWrit) -> Result<(), Error>;
 
-    /// See [`Document::insert`](crate::Document::insert).
+    /// Like [`Document::insert`](crate::Document::insert), and fails as that does.
     fn insert_at(&mut self, path: impl Path, value: impl ToWrit) -> Result<(), Error>;
 
-    /// See [`Document::push`](crate::Document::push).
+    /// Like [`Document::push`](crate::Document::push), and fails as that does.
     fn push_at(&mut self, path: impl Path, value: impl ToWrit) -> Result<(), Error>;
 
-    /// See [`Document::extend`](crate::Document::extend).
+    /// Like [`Document::extend`](crate::Document::extend), and fails as that does.
     fn extend_at(&mut self, path: impl Path, values: impl IntoIterator<Item: ToWrit>) -> Result<(), Error>;
 
-    /// See [`Document::remove`](crate::Document::remove).
+    /// Like [`Document::remove`](crate::Document::remove), and fails as that does.
     fn remove_at(&mut self, path: impl Path) -> Result<(), Error>;
 
-    /// See [`Document::merge`](crate::Document::merge).
+    /// Like [`Document::merge`](crate::Document::merge), and fails as that does.
     fn merge_at(&mut self, path: impl Path, patch: &Value) -> Result<(), Error>;
 
-    /// Applies a JSON Patch whose pointers start at this value. See [`Document::patch`](crate::Document::patch).
+    /// Applies a JSON Patch whose pointers start at this value. It fails as
+    /// [`Document::patch`](crate::Document::patch) does.
     fn apply_patch(&mut self, patch: &Value) -> Result<(), Error>;
 
-    /// See [`Document::copy`](crate::Document::copy).
+    /// Like [`Document::copy`](crate::Document::copy), and fails as that does.
     fn copy_at(&mut self, from: impl Path, to: impl Path) -> Result<(), Error>;
 
-    /// See [`Document::link`](crate::Document::link).
+    /// Like [`Document::link`](crate::Document::link), and fails as that does.
     fn link_at(&mut self, from: impl Path, to: impl Path) -> Result<(), Error>;
 }
 

@@ -16,7 +16,8 @@ use crate::error::{Error, ErrorKind};
 use crate::raw::Value;
 use crate::reader::{Part, Reader};
 
-/// A filter in jq's language. It needs the feature `query`, and `docs/reference/query.md` lists how it differs from jq.
+/// A filter in jq's language. It needs the feature `query`, and
+/// [the manual](crate::manual::query#differences-from-jq) lists how it differs from jq.
 ///
 /// A filter is a program: it can loop for ever, use up memory and read the environment's variables, so run only those
 /// that you trust. In a program that is built with `panic = "abort"`, a damaged image, a cycle and endless recursion
@@ -36,8 +37,9 @@ pub struct Query {
     variables: Vec<Document>,
 }
 
-/// What a filter runs on. Of a [`Part`] of a file, only what the filter looks at is read. A [`Document`] or a
-/// [`Value`] is first copied into an image, so to run many filters on a large one, give them a part of a [`Reader`].
+/// What a filter runs on. If it is a [`Part`] of a file, only what the filter looks at is read. A [`Document`] or a
+/// [`Value`] is first copied into an image, so to run many filters on a large one, give them a part of a
+/// [`Reader`].
 ///
 /// ```
 /// use zonal_writ::{Input, Query, writ};
@@ -81,7 +83,7 @@ impl Query {
     ///
     /// # Errors
     ///
-    /// If the filter breaks jq's syntax, names something that is not defined, or is longer than 256 KiB.
+    /// If the filter has a syntax error, names something that is not defined, or is longer than 256 KiB.
     pub fn new(filter: &str) -> Result<Query, Error> {
         Query::with_variables(filter, [])
     }

@@ -20,8 +20,8 @@ pub struct Tally {
     pub bytes: usize,
 }
 
-/// Where the bytes below a value go. What fits in a word counts with the array or map that holds it. Lists of
-/// keys are left out, since maps elsewhere may share them.
+/// How many bytes a value and its contents take, by kind. A value that fits in 8 bytes counts with the array or map
+/// that holds it. Lists of keys are left out, since maps elsewhere may share them.
 ///
 /// ```
 /// let usage = zonal_writ::writ!({ name: "more than a word", at: [[1, 2], [3, 4]] }).usage();
@@ -36,7 +36,7 @@ pub struct Usage {
     pub arrays: Tally,
     /// Packed arrays and matrices, and the indexes of pages.
     pub packed: Tally,
-    /// Dense blocks, with all that they hold. Only images of format version 1 bring them.
+    /// Dense blocks, with all that they hold. Only images of format version 1 have them.
     pub dense: Tally,
     /// Strings of more than 7 bytes.
     pub strings: Tally,

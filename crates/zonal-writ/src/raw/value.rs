@@ -25,7 +25,8 @@ use crate::number::Element;
 
 /// Any value of a document, always behind a reference, which borrows the document.
 ///
-/// Indexing never panics: what is not there is [absent](Self::is_absent), and so is all below it.
+/// Indexing never panics: a missing key or index gives an [absent](Self::is_absent) value, and so does indexing
+/// that.
 ///
 /// ```
 /// let doc = zonal_writ::writ!({ name: "zonal", sizes: [1, 2, 3] });
@@ -66,8 +67,8 @@ pub struct Value([()]);
 /// A value as a zone stores it: one word, for a field of a [`#[zoned]`](zonal::zoned) type. It dereferences to
 /// [`Value`](crate::Value), and is changed through [`Edit`](crate::Edit).
 ///
-/// Its places are a [`Document`](crate::Document) or a reference to any value, which are copied deeply, and
-/// numbers, `bool`, `&str` and `()`.
+/// To store one, pass a [`Document`](crate::Document) or a reference to any value, which are copied deeply, or a
+/// number, `bool`, `&str` or `()`.
 ///
 /// ```
 /// use zonal::{Zone, zoned};
@@ -81,6 +82,8 @@ pub struct Value([()]);
 /// assert_eq!(zone.details["tags"][1], "urgent");
 /// # Ok::<(), zonal_writ::Error>(())
 /// ```
+///
+/// See [In a typed zone](crate::manual::writ#in-a-typed-zone) in the manual.
 #[repr(transparent)]
 pub struct Writ(NonZero<u64>);
 
@@ -155,7 +158,11 @@ impl Deref for Writ {
 }
 
 impl Value {
-    /// What indexing gives where there is nothing.
+    /// The absent value, which indexing gives for a missing key or index.
+    ///
+    /// ```
+    /// assert!(zonal_writ::Value::absent().is_absent());
+    /// ```
     #[inline]
     pub fn absent() -> &'static Value {
         static NO_WORD: u64 = bare(ABSENT);

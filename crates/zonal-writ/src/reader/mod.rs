@@ -39,6 +39,8 @@ const MOST_LISTED: usize = 40;
 /// assert_eq!(root.find("/users/0")?.to_document()?, writ!({ name: "Ada", tags: ["first"] }));
 /// # Ok::<(), zonal_writ::Error>(())
 /// ```
+///
+/// See [Reading part of a file](crate::manual::writ#reading-part-of-a-file) in the manual.
 #[derive(Clone, Debug)]
 pub struct Reader(reflect::Reader);
 
@@ -50,7 +52,7 @@ impl Reader {
     ///
     /// # Errors
     ///
-    /// If the file cannot be read or is no image, or what it checks is damaged.
+    /// If the file cannot be read or is not an image, or what it checks is damaged.
     pub fn open(path: impl AsRef<Path>) -> Result<Reader, Error> {
         Ok(Reader(reflect::Reader::open(path)?))
     }
@@ -68,7 +70,7 @@ impl Reader {
     ///
     /// # Errors
     ///
-    /// If it is no image, or any of its checksums does not match.
+    /// If it is not an image, or any of its checksums does not match.
     pub fn from_image(image: Image) -> Result<Reader, Error> {
         Ok(Reader(reflect::Reader::from_image(image)?))
     }

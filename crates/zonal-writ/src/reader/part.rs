@@ -20,8 +20,8 @@ const MOST_KEYS_SEEN: usize = 1000;
 /// A value of a file that a [`Reader`](super::Reader) has open. It is only a position, so it is cheap to clone, and it keeps the
 /// file open.
 ///
-/// Each call ends in a time that the file's size bounds, whatever its bytes are. A walk of your own over all that a part reaches
-/// needs [`shared_id`](Self::shared_id) to end in a cycle, and a limit if the file may be forged;
+/// The time of each call is bounded by the file's size, even if the file is malformed. If you walk all that a part
+/// reaches, use [`shared_id`](Self::shared_id) to detect cycles, and set a limit if the file may be forged.
 /// [`to_document`](Self::to_document) needs neither.
 ///
 /// ```
@@ -47,7 +47,7 @@ enum Held {
     Typed(reflect::Part),
 }
 
-/// What a [`Part`] is: a value without parts in full, and of an array or a map only its length.
+/// A summary of a [`Part`]: the length of an array or a map, and any other value in full.
 ///
 /// ```
 /// use zonal_writ::{Outline, Reader, writ};
@@ -141,7 +141,7 @@ impl Part {
         }))
     }
 
-    /// What it is.
+    /// Reads the value, or only its length if it is an array or a map.
     ///
     /// [`Outline`] has an example.
     ///
@@ -160,7 +160,7 @@ impl Part {
         }
     }
 
-    /// The value of a key in a map, or the element of an array whose index `step` is, as in a JSON Pointer. A key is found
+    /// Looks up `step` as a JSON Pointer would: as a key in a map, or as an index in an array. A key is found
     /// through the map's index, without reading the map.
     ///
     /// [`Part`] has an example.
@@ -397,7 +397,7 @@ enum Source {
 type Child = Result<(Option<String>, Part), Error>;
 
 impl Children {
-    /// Like `nth`, but it reads no key.
+    /// Like `nth`, but returns only the value, and does not read its key.
     ///
     /// [`Children`] has an example.
     pub fn nth_value(&mut self, n: usize) -> Option<Result<Part, Error>> {

@@ -76,7 +76,7 @@ impl Unfolded<'_> {
 
 macro_rules! serialize {
     ($($ty:ty),*) => {$(
-        /// Shared nodes are repeated, and a cycle is an error. serde has no decimals, so one that is no 128-bit
+        /// Shared nodes are repeated, and a cycle is an error. serde has no decimals, so one that is not a 128-bit
         /// integer becomes the nearest `f64`.
         impl Serialize for $ty {
             fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {

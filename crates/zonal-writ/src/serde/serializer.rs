@@ -11,7 +11,7 @@ use crate::document::Document;
 use crate::error::Error;
 use crate::text::Syntax;
 
-/// Makes any `Serialize` type [`ToWrit`], for edits.
+/// Wraps any `Serialize` value so that it implements [`ToWrit`], and can be passed to an edit.
 ///
 /// ```
 /// use zonal_writ::{Serde, writ};

@@ -315,8 +315,7 @@ fn print<'a>(value: &'a Value, format: Format, sink: Option<&'a mut dyn io::Writ
 }
 
 impl Value {
-    /// The value as JSON with no white space. A shared node is written wherever it stands. Bytes, infinities,
-    /// NaN and cycles are an error that names their path.
+    /// The value as JSON with no white space. A shared node is written out at each place where it appears.
     ///
     /// ```
     /// use zonal_writ::writ;
@@ -324,11 +323,15 @@ impl Value {
     /// assert_eq!(writ!({ a: [1, 2.5] })["a"].to_json()?, "[1,2.5]");
     /// # Ok::<(), Box<dyn std::error::Error>>(())
     /// ```
+    ///
+    /// # Errors
+    ///
+    /// If it holds bytes, an infinity, NaN or a cycle. The error names the path.
     pub fn to_json(&self) -> Result<String, Error> {
         self.to_format(Format::Json)
     }
 
-    /// The value as JSON or Writ text. Writ text can say every value that is not absent.
+    /// The value as JSON or Writ text. Writ text can represent every value that is not absent.
     ///
     /// [`Format`] has an example.
     ///
@@ -339,7 +342,7 @@ impl Value {
         print(self, format, None)
     }
 
-    /// Writes the value to a stream, in large pieces that end between values. If the format cannot say the
+    /// Writes the value to a stream, in large pieces that end between values. If the format cannot represent the
     /// value, nothing is written.
     ///
     /// ```
@@ -353,7 +356,7 @@ impl Value {
     ///
     /// # Errors
     ///
-    /// If the format cannot say the value, or writing fails.
+    /// If the format cannot represent the value, or writing fails.
     pub fn write(&self, mut sink: impl io::Write, format: Format) -> Result<(), Error> {
         let rest = print(self, format, Some(&mut sink))?;
         Ok(sink.write_all(rest.as_bytes())?)

@@ -31,7 +31,7 @@ pub enum Syntax {
 }
 
 impl Document {
-    /// Parses strict JSON. Key order is kept, and of repeated keys the last value. An integer beyond 64 bits
+    /// Parses strict JSON. Key order is kept, and a repeated key takes its last value. An integer beyond 64 bits
     /// becomes an exact decimal, and so does any other number that is neither the shortest form nor a correct
     /// rounding of its nearest `f64`.
     ///
@@ -82,7 +82,8 @@ impl Document {
         Document::parse_with_progress(bytes, syntax, |_| {})
     }
 
-    /// Like [`parse`](Self::parse), and now and then tells `progress` the share that is done, from 0 to 1.
+    /// Like [`parse`](Self::parse), and calls `progress` from time to time with the fraction that is done, from 0
+    /// to 1.
     ///
     /// ```
     /// use zonal_writ::{Document, Syntax};

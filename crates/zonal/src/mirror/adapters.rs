@@ -16,8 +16,9 @@ use super::writer::Writer;
 use super::{Mirror, Mirrored, Restore};
 use crate::{Placed, Slot};
 
-/// Stores a `T` as a type that has a mirror. A field names it with `#[mirror(with = TheAdapter)]`, and for what a
-/// container holds, with `Vec<TheAdapter>`, `HashMap<_, TheAdapter>` and so on.
+/// Stores a `T` by converting it to another type, which implements [the `Mirror` trait](trait@crate::Mirror). A field names
+/// it with `#[mirror(with = TheAdapter)]`, and for what a container holds, with `Vec<TheAdapter>`,
+/// `HashMap<_, TheAdapter>` and so on.
 ///
 /// ```
 /// use std::error::Error;
@@ -44,6 +45,8 @@ use crate::{Placed, Slot};
 /// assert_eq!(zone.columns, ['<', '>']);
 /// # Ok::<(), zonal::Error>(())
 /// ```
+///
+/// See [Other fields](crate::manual::mirror#other-fields) in the manual.
 pub trait Adapter<T>: 'static {
     /// What is stored in its place.
     type Stored: Mirror;
@@ -86,8 +89,8 @@ impl<'a, A: Adapter<T, Stored: Restore<'a>>, T> RestoreVia<'a, T> for By<A> {
     }
 }
 
-/// Stores a value as text, through `Display` and `FromStr`. `#[mirror(as_str)]` is short for it, and reaches through
-/// every container but a map by itself.
+/// Stores a value as text, through `Display` and `FromStr`. `#[mirror(as_str)]` is short for it, and also applies
+/// it to the contents of any container but a map.
 ///
 /// ```
 /// #[derive(zonal::Mirror)]

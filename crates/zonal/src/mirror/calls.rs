@@ -7,7 +7,8 @@ use super::writer::Writer;
 use super::{Mirror, Mirrored, Restore};
 use crate::{Arena, Error, Image, Zone};
 
-/// A zone that holds the mirror of `value`, to read, edit or store.
+/// Converts `value` to its *mirror*, the zoned type with the same data, and returns a zone that holds it, to read,
+/// edit or store.
 ///
 /// ```
 /// let mut zone = zonal::to_zone(&vec![String::from("one")])?;
@@ -26,7 +27,7 @@ pub fn to_zone<T: Mirror + ?Sized>(value: &T) -> Result<Zone<Mirrored<T>>, Error
         .map_err(|error| refusal.unwrap_or_else(|| error.into()))
 }
 
-/// The image of `value`. The same value always gives the same bytes.
+/// Serializes `value` to bytes, which we call an *image*. The same value always gives the same bytes.
 ///
 /// ```
 /// let bytes = zonal::to_bytes(&("answer", 42_u8))?;
@@ -65,8 +66,9 @@ pub fn write_into<T: Mirror + ?Sized>(value: &T, image: &mut Image) -> Result<()
         .map_err(|error| refusal.unwrap_or(error))
 }
 
-/// The value in an image at any alignment. An image of older types is [migrated](Zone::migrate_bytes). One of today's that
-/// starts at a multiple of 8, as an [`Image`] does, is read where it lies, and any other is copied first.
+/// Deserializes a value from the bytes of an image, which need not be aligned. An image of older types is
+/// [migrated](Zone::migrate_bytes). An image of the present types is read in place if it is aligned to 8, as an
+/// [`Image`] is. Any other is copied first.
 ///
 /// ```
 /// let bytes = zonal::to_bytes(&vec![1_u16, 2])?;
@@ -101,7 +103,7 @@ pub fn save<T: Mirror + ?Sized>(path: impl AsRef<Path>, value: &T) -> Result<(),
     to_zone(value).map_err(|error| error.in_file(path))?.save(path)
 }
 
-/// The value in a file. An image of older types is [migrated](Zone::migrate), and the file is not changed.
+/// Reads a value from a file. An image of older types is [migrated](Zone::migrate), and the file is not changed.
 ///
 /// ```
 /// # let folder = tempfile::tempdir()?;

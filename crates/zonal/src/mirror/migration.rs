@@ -60,7 +60,7 @@ pub fn convert_mirrored<I: for<'a> Restore<'a>, W: Via<T>, T>(
 pub struct Migrated<T> {
     /// What the image holds, as the present type.
     pub value: T,
-    /// Whether the image had other types, so that saving the value would spare the next run the conversion.
+    /// Whether the image had other types, in which case saving the value avoids converting it again next time.
     pub was_migrated: bool,
 }
 
@@ -68,7 +68,7 @@ fn restored<T: for<'a> Restore<'a>>(zone: Zone<Mirrored<T>>) -> Result<Migrated<
     Ok(Migrated { value: T::from_zoned(&zone)?, was_migrated: zone.was_migrated() })
 }
 
-/// Like [`from_bytes`](crate::from_bytes), and tells whether the image had older types.
+/// Like [`from_bytes`](crate::from_bytes), and also returns whether the image had older types.
 ///
 /// ```
 /// let bytes = zonal::to_bytes(&7_u8)?;
@@ -91,7 +91,7 @@ pub fn migrate_bytes<T: for<'a> Restore<'a>>(image: &[u8]) -> Result<Migrated<T>
     restored(Zone::migrate_bytes(image).map_err(named)?)
 }
 
-/// Like [`load`](crate::load), and tells whether the file had older types. The file is not changed.
+/// Like [`load`](crate::load), and also returns whether the file had older types. The file is not changed.
 ///
 /// ```
 /// # let folder = tempfile::tempdir()?;
@@ -153,7 +153,7 @@ fn restored_partly<T: for<'a> Restore<'a>>(zone: Partial<Zone<Mirrored<T>>>) -> 
 ///
 /// # Errors
 ///
-/// As for `from_bytes`, but for the fields that `T` has no place for.
+/// As for `from_bytes`, except that fields which `T` lacks are skipped.
 pub fn from_bytes_partial<T: for<'a> Restore<'a>>(image: &[u8]) -> Result<Partial<T>, Error> {
     restored_partly(Zone::from_bytes_partial(image).map_err(|error| with_path(error, image))?)
 }
@@ -178,7 +178,7 @@ pub fn from_bytes_partial<T: for<'a> Restore<'a>>(image: &[u8]) -> Result<Partia
 ///
 /// # Errors
 ///
-/// As for `load`, but for the fields that `T` has no place for.
+/// As for `load`, except that fields which `T` lacks are skipped.
 #[cfg(feature = "std")]
 pub fn load_partial<T: for<'a> Restore<'a>>(path: impl AsRef<Path>) -> Result<Partial<T>, Error> {
     let path = path.as_ref();

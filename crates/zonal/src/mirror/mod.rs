@@ -1,7 +1,9 @@
-//! Stores the types that a program already has. [`#[derive(Mirror)]`](derive@crate::Mirror) is the way in, and this
-//! module has what a few fields need besides: adapters, and the zoned forms of std's tuples, ranges and results.
+//! Stores the types that a program already has. [`#[derive(Mirror)]`](derive@crate::Mirror) is where to start. This
+//! module has what some fields need as well: adapters, and the zoned forms of std's tuples, ranges and results.
 //!
 //! A type's *mirror* is the zoned type that holds the same data: `zonal::Vec<zonal::String>` for `Vec<String>`.
+//!
+//! [Storing the types that you have](crate::manual::mirror) is the guide.
 
 mod adapters;
 mod calls;
@@ -59,7 +61,7 @@ pub trait Mirror {
     /// The zoned type that holds the same data.
     type Zoned: Root<Discipline = Relocatable> + Debug;
 
-    /// Makes an ordinary value of a zoned one. Borrowed text borrows from the zone.
+    /// Converts a zoned value back to the ordinary type. Borrowed text borrows from the zone.
     ///
     /// # Errors
     ///
@@ -95,8 +97,8 @@ pub trait Mirror {
     fn list_to_write<'a>(&'a self, _blocks: &mut ToWrite<'a>) {}
 }
 
-/// A [`Mirror`] that can be made again from zoned data that lives for `'a`. The derive implements it too. A type that
-/// borrows nothing has it for every lifetime, which is the bound that generic code writes:
+/// A [`Mirror`] that can be converted back from zoned data that lives for `'a`. The derive implements it too. A
+/// type that borrows nothing has it for every lifetime, which is the bound that generic code writes:
 ///
 /// ```
 /// fn copy<T: for<'a> zonal::Restore<'a>>(value: &T) -> Result<T, zonal::Error> {

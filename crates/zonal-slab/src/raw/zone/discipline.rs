@@ -14,8 +14,8 @@ use super::{GRANULE, PAGE, Rooted, SlabHeap};
 /// Added to a distance, so that no stored pointer is zero.
 const BIAS: u32 = 1 << 31;
 
-/// The discipline of a zone whose garbage is collected. Write `#[zoned(in Slab)]`, or use a type that is generic
-/// over the discipline. Pointers are 32 bits, and objects never move.
+/// The discipline (the kind of zone) that collects garbage. Write `#[zoned(in Slab)]`, or use a type that is
+/// generic over the discipline. Pointers are 32 bits, and objects never move.
 ///
 /// ```
 /// use zonal::zoned;
@@ -28,6 +28,8 @@ const BIAS: u32 = 1 << 31;
 /// zone.edit(|z| z.score += 1);
 /// assert_eq!((zone.score, size_of::<Player>()), (1, 8));
 /// ```
+///
+/// [The slab zone](crate::manual::slab) is the guide.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Slab;
 

@@ -13,8 +13,8 @@ use super::host_table::Shared;
 use super::{Slab, SlabHeap};
 use crate::Ref;
 
-/// A field that owns a *host value*: any `Send + Sync + 'static` value, such as a file or a boxed closure. Place a
-/// [`Hosted`] in it.
+/// A field that owns a *host value*: any `Send + Sync + 'static` value, such as a file or a boxed closure. To store
+/// one, pass a [`Hosted`].
 ///
 /// The value is dropped exactly once: by a collection that finds no field holding it, or with the zone. That never
 /// happens within an edit's closure.
@@ -41,11 +41,13 @@ use crate::Ref;
 /// The zone holds only a number, so reading the value takes the zone too. A copy of the field within its zone shares
 /// the value, and so does a clone of the zone. For that reason the value is only lent as `&V`: to change it, put it in
 /// a `Mutex`. Saving, nesting or importing one fails with [`PlaceError::HostValue`].
+///
+/// See [Host values](crate::manual::slab#host-values) in the manual.
 #[repr(transparent)]
 pub struct Host<V: Send + Sync + 'static>(Ref<Cell>, PhantomData<fn() -> V>);
 
 impl<V: Send + Sync + 'static> Host<V> {
-    /// The value, outside an edit. Panics if the zone is not this field's.
+    /// The value, outside an edit. Panics if the field belongs to another zone.
     ///
     /// ```
     /// use zonal_slab::{Host, Hosted, Zone};
@@ -58,7 +60,7 @@ impl<V: Send + Sync + 'static> Host<V> {
         self.entry_in(zone.context()).downcast_ref().expect("a host value keeps its type")
     }
 
-    /// The value, within an edit. Panics if the zone is not this field's.
+    /// The value, within an edit. Panics if the field belongs to another zone.
     ///
     /// ```
     /// use zonal_slab::{Host, Hosted, Zone};
@@ -74,8 +76,8 @@ impl<V: Send + Sync + 'static> Host<V> {
         value.downcast_ref().expect("a host value keeps its type")
     }
 
-    /// A share of the value that does not borrow the zone: for a closure that goes on to edit it, say. The value then
-    /// lasts at least as long as the share. Panics if the zone is not this field's.
+    /// A reference-counted pointer to the value. It does not borrow the zone, so you can go on to edit that. The
+    /// value lasts at least as long as the pointer. Panics if the field belongs to another zone.
     ///
     /// ```
     /// use zonal_slab::{Host, Hosted, Zone};
@@ -103,7 +105,7 @@ impl<V: Send + Sync + 'static> fmt::Debug for Host<V> {
     }
 }
 
-/// The place of a [`Host`]: a value, and what it costs.
+/// What you pass to store a [`Host`]: the value, and what it costs.
 ///
 /// The collector sees only the value's own size, and not the memory or the descriptor behind it. State those as
 /// [a cost](Self::costing), or dead values may pile up between collections.

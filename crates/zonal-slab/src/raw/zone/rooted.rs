@@ -9,7 +9,8 @@ use zonal::{Handle, InScope, PlaceError, Root, Zone, Zoned};
 use super::Slab;
 use super::root_table::{RootTable, Ticket};
 
-/// Keeps a shared object alive between edits, and finds it again: also after compaction, or on another thread.
+/// Keeps a shared object alive between edits, and lets you find it again, even after compaction or on another
+/// thread.
 ///
 /// ```
 /// use zonal_slab::{Collected, Rooted, Zone};
@@ -25,8 +26,8 @@ use super::root_table::{RootTable, Ticket};
 /// ```
 ///
 /// It belongs to one zone, and is not part of that zone's clones or images. One that is made in a
-/// [transaction](Zone::transact) which is then undone holds nothing, and panics if it is used. What it lends cannot be
-/// held across a collection:
+/// [transaction](Zone::transact) which is then undone holds nothing, and panics if it is used. A reference from it
+/// cannot be held across a collection:
 ///
 /// ```compile_fail,E0502
 /// # use zonal_slab::{Collected, Rooted, Zone};
@@ -44,7 +45,7 @@ pub struct Rooted<T: ?Sized> {
 }
 
 impl<T: Zoned<Slab> + ?Sized> Rooted<T> {
-    /// Roots the object of a handle, until this and its clones are dropped.
+    /// Keeps the object of a handle alive until this `Rooted` and its clones are dropped.
     ///
     /// ```
     /// use zonal_slab::{Collected, Rooted, Zone};
@@ -60,7 +61,7 @@ impl<T: Zoned<Slab> + ?Sized> Rooted<T> {
         Self::try_new(zone, handle).expect("no memory for another root")
     }
 
-    /// Like [`new`](Self::new), but a failure is an error.
+    /// Like [`new`](Self::new), but returns an error instead of panicking.
     ///
     /// ```
     /// use zonal_slab::{Rooted, Zone};
@@ -92,7 +93,7 @@ impl<T: Zoned<Slab> + ?Sized> Rooted<T> {
         Ok(Self { ticket: unsafe { table.insert::<T>(object)? }, object: PhantomData })
     }
 
-    /// The object's handle for this edit. Panics if the zone is not the object's.
+    /// The object's handle for this edit. Panics if the object belongs to another zone.
     ///
     /// ```
     /// use zonal_slab::{Rooted, Zone};
@@ -120,7 +121,7 @@ impl<T: Zoned<Slab> + ?Sized> Rooted<T> {
         }
     }
 
-    /// The object, outside an edit. Panics if the zone is not the object's.
+    /// The object, outside an edit. Panics if the object belongs to another zone.
     ///
     /// ```
     /// use zonal_slab::{Rooted, Zone};

@@ -9,8 +9,8 @@ use zonal::{Empty, Handle, Place, PlaceError, Placed, Root, Slot, Zoned};
 use super::Slab;
 use crate::Ref;
 
-/// A field that points at a shared object without keeping it alive. The collection that frees the object empties
-/// it. Place a [`Handle`] or [`Empty`] in it.
+/// A field that points at a shared object without keeping it alive. It becomes empty when a collection frees the
+/// object. To store one, pass a [`Handle`] or [`Empty`].
 ///
 /// If an edit takes a handle through it, or copies or moves it, while a collection is marking in steps, that collection
 /// keeps the object. Reading it, or editing the fields beside it, does not.
@@ -39,7 +39,8 @@ use crate::Ref;
 pub struct Weak<T: Zoned<Slab> + ?Sized>(Option<Ref<T>>);
 
 impl<T: Zoned<Slab> + ?Sized> Weak<T> {
-    /// The object, unless it has been collected. In an edit, `z.handle(..)` of this can link it again.
+    /// The object, unless it has been collected. In an edit, pass the result to `z.handle(..)` to store a `Ref` to
+    /// it again.
     ///
     /// ```
     /// use zonal::Empty;

@@ -26,8 +26,8 @@ mod stored {
     use crate::zoned;
 
     /// A hash map. It iterates in order of insertion, but a removal puts the last entry in the removed one's place.
-    /// Its hash function is the same on every platform, and the map picks a new seed if too many keys collide. The
-    /// methods that change it are on [`Mut`](crate::Mut). It holds fewer than 2³¹ entries.
+    /// Its hash function is the same on every platform, and the map switches to a stronger one if too many keys
+    /// collide. The methods that change it are on [`Mut`](crate::Mut). It holds fewer than 2³¹ entries.
     ///
     /// ```
     /// let mut zone = zonal::Zone::<zonal::HashMap<zonal::String, u32>>::new(zonal::Empty);

@@ -41,6 +41,11 @@ pub unsafe trait CopyFrom<'z, S: ?Sized, D: Discipline> {
 
     /// Writes the copy.
     ///
+    /// # Errors
+    ///
+    /// If the zone has no room, or the source holds something that cannot be copied, such as a `Ref` of another
+    /// zone.
+    ///
     /// # Safety
     ///
     /// `to` is as [`Scope::fill`] requires it, and `source` stays borrowed until the copier has finished.
@@ -77,7 +82,7 @@ struct Task<'z, D: Discipline> {
 
 /// One deep copy in progress.
 ///
-/// Each unsafe method requires what [`CopyFrom::copy_from`] requires.
+/// Each unsafe method requires what [`CopyFrom::copy_from`] requires, and fails as that does.
 pub struct Copier<'a, 'z, D: Discipline> {
     scope: &'a Scope<'z, D>,
     descent: Descent<Task<'z, D>>,

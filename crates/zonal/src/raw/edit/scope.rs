@@ -218,6 +218,10 @@ impl<'z, D: Discipline> Scope<'z, D> {
 
     /// Writes a value at `spot`. After an error or a panic the bytes there mean nothing.
     ///
+    /// # Errors
+    ///
+    /// If the place fails, for example because the zone has no room.
+    ///
     /// # Safety
     ///
     /// `spot` is aligned and writable for a `T`, with the length of its tail in place. It is not reachable in

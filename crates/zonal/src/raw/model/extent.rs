@@ -81,6 +81,10 @@ pub unsafe fn tailed<E>(object: *mut u8) -> *mut [E] {
 
 /// The size in bytes of the object at `object`.
 ///
+/// # Errors
+///
+/// If the length of its tail makes it too large for a block.
+///
 /// # Safety
 ///
 /// As for [`Extent::value`].
@@ -114,6 +118,10 @@ pub unsafe trait Tail<D: Discipline>: Zoned<D> {
     const ALIGN: usize;
 
     /// Walks `len` elements.
+    ///
+    /// # Errors
+    ///
+    /// If the visitor stops the walk.
     ///
     /// # Safety
     ///

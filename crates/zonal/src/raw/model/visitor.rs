@@ -15,6 +15,8 @@ pub type Hook<T> = fn(&T) -> Result<(), alloc::string::String>;
 /// that its discipline leaves unused.
 ///
 /// Each method requires what `walk` requires, and that the part is what the method says.
+///
+/// A method that returns `Err` stops the walk, which then returns that error.
 #[expect(clippy::missing_safety_doc, reason = "stated once, above")]
 pub trait Visitor<D: Discipline>: Sized {
     /// Why a walk ends early.
@@ -88,6 +90,10 @@ pub(crate) const fn concerns<T: Zoned<D> + ?Sized, D: Discipline, V: Visitor<D>>
 }
 
 /// Walks `len` consecutive values.
+///
+/// # Errors
+///
+/// If the visitor stops the walk.
 ///
 /// # Safety
 ///

@@ -57,6 +57,10 @@ pub unsafe trait Zoned<D: Discipline>:
 
     /// Reports the inline bytes of the value at `at` to `visitor`, in order of address.
     ///
+    /// # Errors
+    ///
+    /// If the visitor stops the walk.
+    ///
     /// # Safety
     ///
     /// `at` is aligned and readable for the value. It holds a valid one, or the visitor validates and the bytes

@@ -65,6 +65,10 @@ pub struct Compactor<'a, 's, D: Region>(Packer<'a, D, &'s mut State<D>>);
 impl<D: Region> Compactor<'_, '_, D> {
     /// Where the copy of a shared object will be. It is whole only once the compaction has succeeded.
     ///
+    /// # Errors
+    ///
+    /// If there is no room for the copy.
+    ///
     /// # Safety
     ///
     /// `object` is a live shared `T` of the zone being compacted.
