@@ -42,7 +42,8 @@ pub(crate) const CLASSES: RangeInclusive<u8> = 4..=192;
 /// ```
 /// assert_eq!([0, 8, 9].map(zonal::raw::block_size), [8, 8, 16]);
 /// ```
-#[inline(always)]
+#[cfg_attr(debug_assertions, inline)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub const fn block_size(bytes: usize) -> usize {
     if bytes == 0 { 8 } else { (bytes + 7) & !7 }
 }

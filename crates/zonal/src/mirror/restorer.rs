@@ -55,7 +55,8 @@ impl<'a> Restorer<'a> {
     }
 
     /// Restores a field, element or entry, which a path calls `step`.
-    #[inline(always)]
+    #[cfg_attr(debug_assertions, inline)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(super) fn part<W: RestoreVia<'a, T>, T>(
         &self,
         step: impl Display,
@@ -97,7 +98,7 @@ impl<'a> Restorer<'a> {
     #[cold]
     #[inline(never)]
     fn deep_block<W: RestoreVia<'a, T>, T>(&self, zoned: &'a W::Zoned) -> Restored<T> {
-        self.take_or_run::<W, T>(zoned, || {
+        self.take_or_run::<W, T>(zoned, &|| {
             self.walk
                 .run(&|blocks| W::list_to_restore(zoned, blocks), &|restore: RestoreBlock<'a>| restore(self))
         })

@@ -102,7 +102,8 @@ impl Walk {
     }
 
     /// Goes one block down, if the limit allows. A caller that gets `true` calls [`leave`](Self::leave).
-    #[inline(always)]
+    #[cfg_attr(debug_assertions, inline)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(super) fn enter(&self) -> bool {
         let allowed = self.depth.get() < RECURSION_LIMIT;
         self.depth.set(self.depth.get() + u32::from(allowed));

@@ -87,7 +87,7 @@ impl<'z> Writer<'z> {
     #[inline(never)]
     fn deep_block<'s, W: Via<T>, T: ?Sized>(&self, value: &T, slot: Slot<'s, 'z, W::Zoned>) -> Placed<'s> {
         let scope = slot.scope();
-        let written: Own<'z, W::Zoned, Relocatable> = self.take_or_run::<W, T>(value, || {
+        let written: Own<'z, W::Zoned, Relocatable> = self.take_or_run::<W, T>(value, &|| {
             self.walk
                 .run(&|blocks| W::list_to_write(value, blocks), &|write: WriteBlock<'_>| write(self, scope))
         })?;
@@ -124,7 +124,8 @@ pub struct Part<'w, 'z, W, T: ?Sized, S> {
 }
 
 impl<'z, W: Via<T>, T: ?Sized, S: Display> Place<'z, W::Zoned> for Part<'_, 'z, W, T, S> {
-    #[inline(always)]
+    #[cfg_attr(debug_assertions, inline)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn place<'s>(self, slot: Slot<'s, 'z, W::Zoned>) -> Placed<'s> {
         let placed = W::write(self.value, slot, self.writer);
         if placed.is_err() {

@@ -9,7 +9,7 @@ use core::mem::ManuallyDrop;
 
 use crate::mirror::restorer::Restorer;
 use crate::mirror::via::{RestoreVia, Via};
-use crate::mirror::walk::Restored;
+use crate::mirror::walk::{Refused, Restored, Walk};
 use crate::mirror::writer::Writer;
 use crate::{Own, PlaceError, Relocatable};
 
@@ -42,18 +42,31 @@ impl Converted {
         let free = |boxed: *mut ()| drop(unsafe { Box::from_raw(boxed.cast::<R>()) });
         self.0.insert(Self::key::<W, S, R>(source), Erased(Box::into_raw(Box::new(result)).cast(), free))
     }
+}
 
+impl Walk {
+    /// What was kept for `source`, by the open run or else by a new one.
+    ///
     /// # Safety
     ///
-    /// What was inserted for these types is valid with the lifetimes of this `R`.
-    unsafe fn remove<W, S: ?Sized, R>(&mut self, source: &S) -> Option<R> {
-        let erased = ManuallyDrop::new(self.0.remove(&Self::key::<W, S, R>(source))?);
-        // SAFETY: the key shows that this is a `Box<R>`, and it is not dropped a second time.
-        Some(*unsafe { Box::from_raw(erased.0.cast::<R>()) })
+    /// What is inserted for these types is valid with the lifetimes of this `R`.
+    unsafe fn take_or_run<W, S: ?Sized, R, E>(&self, source: &S, run: Run<'_, E>) -> Result<R, E> {
+        match self.take_erased(Converted::key::<W, S, R>(source), run) {
+            // SAFETY: the key shows that this is a `Box<R>`, and it is not dropped a second time.
+            Ok(erased) => Ok(*unsafe { Box::from_raw(erased.0.cast::<R>()) }),
+            Err(error) => Err(error),
+        }
+    }
+
+    /// Apart, so that it is not compiled again for each type of block.
+    fn take_erased<E>(&self, key: Key, run: Run<'_, E>) -> Result<ManuallyDrop<Erased>, E> {
+        let kept = self.tables().converted.0.remove(&key);
+        kept.map_or_else(|| Ok(run()?.0.remove(&key).expect("a block lists itself")), Ok)
+            .map(ManuallyDrop::new)
     }
 }
 
-const LISTED: &str = "a block lists itself";
+type Run<'r, E> = &'r dyn Fn() -> Result<Converted, E>;
 
 // All that a writer's tables hold has its brand, which is the only lifetime of an `Own`.
 impl<'z> Writer<'z> {
@@ -70,13 +83,10 @@ impl<'z> Writer<'z> {
     pub(in crate::mirror) fn take_or_run<W: Via<T>, T: ?Sized>(
         &self,
         value: &T,
-        run: impl FnOnce() -> Result<Converted, PlaceError>,
+        run: Run<'_, PlaceError>,
     ) -> Result<Own<'z, W::Zoned, Relocatable>, PlaceError> {
         // SAFETY: only `keep` fills the tables of this writer's runs, with values of this brand.
-        unsafe {
-            let kept = self.walk.tables().converted.remove::<W, T, _>(value);
-            kept.map_or_else(|| Ok(run()?.remove::<W, T, _>(value).expect(LISTED)), Ok)
-        }
+        unsafe { self.walk.take_or_run::<W, T, _, _>(value, run) }
     }
 }
 
@@ -99,12 +109,9 @@ impl<'a> Restorer<'a> {
     pub(in crate::mirror) fn take_or_run<W: RestoreVia<'a, T>, T>(
         &self,
         zoned: &'a W::Zoned,
-        run: impl FnOnce() -> Restored<Converted>,
+        run: Run<'_, Refused>,
     ) -> Restored<T> {
         // SAFETY: `W::restore` made the value from `zoned`, as it could have done for this `T`.
-        unsafe {
-            let kept = self.walk.tables().converted.remove::<W, _, T>(zoned);
-            kept.map_or_else(|| Ok(run()?.remove::<W, _, T>(zoned).expect(LISTED)), Ok)
-        }
+        unsafe { self.walk.take_or_run::<W, _, T, _>(zoned, run) }
     }
 }

@@ -30,10 +30,13 @@ fn write_slice<'s, 'z, W: Via<T>, T>(
     slot: Slot<'s, 'z, crate::Vec<W::Zoned>>,
     writer: &Writer<'z>,
 ) -> Placed<'s> {
-    match W::PLAIN {
-        Some(plain) => slot.put(plain.as_zoned(elements)),
-        None => write_each::<W, T>(elements.iter(), slot, writer),
+    // Only a constant `bool` keeps the compiler from generating the branch that is not taken, with all that it calls.
+    if const { W::PLAIN.is_some() }
+        && let Some(plain) = W::PLAIN
+    {
+        return slot.put(plain.as_zoned(elements));
     }
+    write_each::<W, T>(elements.iter(), slot, writer)
 }
 
 macro_rules! sequences {
@@ -76,7 +79,9 @@ sequences! {
 impl<'a, W: RestoreVia<'a, T>, T> RestoreVia<'a, Vec<T>> for Elements<W> {
     #[inline]
     fn restore(zoned: &'a crate::Vec<W::Zoned>, restorer: &Restorer<'a>) -> Restored<Vec<T>> {
-        if let Some(plain) = W::PLAIN {
+        if const { W::PLAIN.is_some() }
+            && let Some(plain) = W::PLAIN
+        {
             return Ok(plain.to_values(zoned));
         }
         restorer.block::<Self, Vec<T>>(
@@ -142,10 +147,12 @@ impl<W: Via<T>, T, const N: usize> Via<[T; N]> for Elements<W> {
 
     #[inline]
     fn write<'s, 'z>(array: &[T; N], slot: Slot<'s, 'z, Self::Zoned>, writer: &Writer<'z>) -> Placed<'s> {
-        match <Self as Via<[T; N]>>::PLAIN {
-            Some(plain) => slot.put(&plain.as_zoned(core::slice::from_ref(array))[0]),
-            None => slot.fill_each(|index| writer.part::<W, T, usize>(index, &array[index])),
+        if const { W::PLAIN.is_some() }
+            && let Some(plain) = <Self as Via<[T; N]>>::PLAIN
+        {
+            return slot.put(&plain.as_zoned(core::slice::from_ref(array))[0]);
         }
+        slot.fill_each(|index| writer.part::<W, T, usize>(index, &array[index]))
     }
 
     #[inline]

@@ -24,7 +24,8 @@ unsafe fn copy_ends<const N: usize>(from: *const u8, to: *mut u8, len: usize) {
 /// # Safety
 ///
 /// As for [`core::ptr::copy_nonoverlapping`].
-#[inline(always)]
+#[cfg_attr(debug_assertions, inline)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub unsafe fn copy_bytes(from: *const u8, to: *mut u8, len: usize) {
     // SAFETY: both ranges have `len` bytes and do not overlap, and each arm stays within them.
     unsafe {
@@ -71,7 +72,8 @@ pub(crate) const VARIED: usize = 128;
 /// # Safety
 ///
 /// As for [`core::ptr::copy_nonoverlapping`].
-#[inline(always)]
+#[cfg_attr(debug_assertions, inline)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub(crate) unsafe fn copy_varied(from: *const u8, to: *mut u8, len: usize) {
     // SAFETY: both ranges have `len` bytes and do not overlap, and each arm stays within them.
     unsafe {

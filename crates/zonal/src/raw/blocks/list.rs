@@ -73,7 +73,8 @@ impl<T> List<T> {
     /// # Safety
     ///
     /// `block` is the block of a `Vec<T>`.
-    #[inline(always)]
+    #[cfg_attr(debug_assertions, inline)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub unsafe fn in_block(block: *mut u8) -> List<T> {
         // SAFETY: the block starts with its header.
         let Filling { len, class } = Filling::of_list(unsafe { block.cast::<u64>().read() });
@@ -94,7 +95,8 @@ impl<T> List<T> {
     /// # Errors
     ///
     /// If memory runs out or the zone is full.
-    #[inline(always)]
+    #[cfg_attr(debug_assertions, inline)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn allocate<D: Discipline>(scope: &Scope<'_, D>, len: usize) -> Result<List<T>, PlaceError> {
         let bytes = bytes_for(LIST_HEADER, const { element_size::<T>() }, len)?;
         let block = scope.alloc(bytes)?.as_ptr();
@@ -125,7 +127,8 @@ impl<T> List<T> {
     }
 
     /// Where the element at `index` lies.
-    #[inline(always)]
+    #[cfg_attr(debug_assertions, inline)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn element(&self, index: usize) -> *mut u8 {
         self.block.wrapping_add(LIST_HEADER + index * size_of::<T>())
     }
@@ -136,7 +139,8 @@ impl<T> List<T> {
         self.len < capacity_of(self.class)
     }
 
-    #[inline(always)]
+    #[cfg_attr(debug_assertions, inline)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn capacity(&self) -> usize {
         if self.class == NOTED {
             // SAFETY: a list of this class has a note after its elements.
@@ -148,7 +152,8 @@ impl<T> List<T> {
     /// # Safety
     ///
     /// There is a block, which may be written, and its first `len` elements are valid when next it is read.
-    #[inline(always)]
+    #[cfg_attr(debug_assertions, inline)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(super) unsafe fn set_len(&mut self, len: usize) {
         self.len = len;
         // SAFETY: the block exists, may be written, and starts with its header.
@@ -193,7 +198,8 @@ impl<T> List<T> {
     /// # Safety
     ///
     /// `to` is writable for a word within reach of the block.
-    #[inline(always)]
+    #[cfg_attr(debug_assertions, inline)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(super) unsafe fn link<D: Discipline>(&self, to: Spot) {
         // SAFETY: `to` is a writable word from which the block is within reach.
         unsafe { if self.block.is_null() { to.write_word::<D>(EMPTY) } else { to.point_at::<D>(self.block) } }
@@ -210,7 +216,8 @@ impl<T: Zoned<D>, D: Discipline> Vec<T, D> {
     }
 
     /// The elements.
-    #[inline(always)]
+    #[cfg_attr(debug_assertions, inline)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn as_slice(&self) -> &[T] {
         let list = self.list();
         // SAFETY: the first `len` elements are valid. With no block the address is 8: aligned and not null.

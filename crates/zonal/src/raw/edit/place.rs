@@ -232,7 +232,8 @@ impl<'s, 'z, T: Zoned<D> + ?Sized, D: Discipline> Slot<'s, 'z, T, D> {
     /// # Safety
     ///
     /// They lie within this slot.
-    #[inline(always)]
+    #[cfg_attr(debug_assertions, inline)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) unsafe fn clear_gap(&self, at: *mut u8, len: usize) {
         // Zeroing a few bytes costs less than asking whether it is needed.
         if T::PADDED && (len <= 32 || self.scope.is_in_order()) {

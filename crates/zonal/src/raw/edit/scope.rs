@@ -167,7 +167,8 @@ impl<'z, D: Discipline> Scope<'z, D> {
     /// # Errors
     ///
     /// If memory runs out or the zone is full.
-    #[inline(always)]
+    #[cfg_attr(debug_assertions, inline)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn alloc(&self, bytes: usize) -> Result<NonNull<u8>, PlaceError> {
         let size = block_size(bytes_for(0, 1, bytes)?);
         // SAFETY: nothing else borrows the context, and that is a block's size.
@@ -226,7 +227,8 @@ impl<'z, D: Discipline> Scope<'z, D> {
     ///
     /// `spot` is aligned and writable for a `T`, with the length of its tail in place. It is not reachable in
     /// the zone, and its anchor is within reach of the zone's blocks.
-    #[inline(always)]
+    #[cfg_attr(debug_assertions, inline)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub unsafe fn fill<T: Zoned<D> + ?Sized>(
         &self,
         spot: Spot,

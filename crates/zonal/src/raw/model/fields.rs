@@ -2,6 +2,8 @@
 //!
 //! Every offset folds to a constant. Each unsafe method requires that the calls so far named the record's
 //! fields in order, and what the call that it makes for the field requires.
+//!
+//! A debug build is not made to inline these steps, since a copy of each for every field would make it slow to compile.
 #![expect(clippy::missing_safety_doc, reason = "stated once, above")]
 
 use crate::PlaceError;
@@ -20,7 +22,8 @@ pub struct Fields {
 
 impl Fields {
     /// Before the first field.
-    #[inline(always)]
+    #[cfg_attr(debug_assertions, inline)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn new(record: Spot) -> Fields {
         Fields { record, end: 0 }
     }
@@ -31,7 +34,8 @@ impl Fields {
         Fields::new(record.offset(TAIL_HEADER))
     }
 
-    #[inline(always)]
+    #[cfg_attr(debug_assertions, inline)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn step(&mut self, size: usize, align: usize) -> Spot {
         let start = self.end.next_multiple_of(align);
         self.end = start + size;
@@ -39,13 +43,15 @@ impl Fields {
     }
 
     /// Steps over a field, and tells where it is.
-    #[inline(always)]
+    #[cfg_attr(debug_assertions, inline)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn skip<F>(&mut self) -> Spot {
         self.step(size_of::<F>(), align_of::<F>())
     }
 
     /// Reports the bytes between the last field and `offset` as padding.
-    #[inline(always)]
+    #[cfg_attr(debug_assertions, inline)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub unsafe fn pad_to<D: Discipline, V: Visitor<D>>(&self, offset: usize, visitor: &mut V) {
         if V::CLEARS_PADDING && offset > self.end {
             // SAFETY: no field lies there.
@@ -54,7 +60,8 @@ impl Fields {
     }
 
     /// Walks a field.
-    #[inline(always)]
+    #[cfg_attr(debug_assertions, inline)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub unsafe fn walk<F: Zoned<D>, D: Discipline, V: Visitor<D>>(
         &mut self,
         visitor: &mut V,
@@ -87,7 +94,8 @@ impl Fields {
     }
 
     /// Fills a field from a place.
-    #[inline(always)]
+    #[cfg_attr(debug_assertions, inline)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub unsafe fn place<'z, F: Zoned<D>, D: Discipline, P: Place<'z, F, D>>(
         &mut self,
         record: &Slot<'_, 'z, impl Zoned<D> + ?Sized, D>,
@@ -102,7 +110,8 @@ impl Fields {
     }
 
     /// Ends a record with no tail, each of whose fields has been [placed](Self::place).
-    #[inline(always)]
+    #[cfg_attr(debug_assertions, inline)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub unsafe fn finish<'s, R: Zoned<D>, D: Discipline>(&self, record: Slot<'s, '_, R, D>) -> Filled<'s> {
         // SAFETY: the gap before each field was cleared as it was placed, and this is the only other.
         unsafe {
@@ -118,7 +127,8 @@ impl Fields {
     }
 
     /// Fills a field with a deep copy.
-    #[inline(always)]
+    #[cfg_attr(debug_assertions, inline)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub unsafe fn copy<'z, F: CopyFrom<'z, S, D>, S, D: Discipline>(
         &mut self,
         copier: &mut Copier<'_, 'z, D>,

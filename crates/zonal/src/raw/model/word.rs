@@ -126,7 +126,8 @@ pub unsafe fn read_word<D: Discipline>(slot: *const u8) -> u64 {
 /// # Safety
 ///
 /// As for [`read_word`].
-#[inline(always)]
+#[cfg_attr(debug_assertions, inline)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub unsafe fn follow<D: Discipline>(slot: *const u8, tag: u64) -> Option<*mut u8> {
     // SAFETY: the caller vouches that the slot is an aligned, initialized word.
     let word = unsafe { read_word::<D>(slot) };
@@ -166,13 +167,15 @@ pub struct Spot {
 
 impl Spot {
     /// The spot of a value that stays where it is written.
-    #[inline(always)]
+    #[cfg_attr(debug_assertions, inline)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn at(at: *mut u8) -> Spot {
         Spot { at, anchor: at.addr() }
     }
 
     /// The spot `bytes` further on.
-    #[inline(always)]
+    #[cfg_attr(debug_assertions, inline)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn offset(self, bytes: usize) -> Spot {
         Spot { at: self.at.wrapping_add(bytes), anchor: self.anchor.wrapping_add(bytes) }
     }

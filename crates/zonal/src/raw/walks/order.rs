@@ -13,13 +13,15 @@ use crate::raw::blocks::list::element_size;
 use crate::raw::{Discipline, RECURSION_LIMIT, Region, Scope, Visitor, Zoned, block_size};
 
 impl<D: Discipline> Scope<'_, D> {
-    #[inline(always)]
+    #[cfg_attr(debug_assertions, inline)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn leave_order(&self) {
         // SAFETY: nothing else borrows the state.
         unsafe { (*self.state()).in_order = false };
     }
 
-    #[inline(always)]
+    #[cfg_attr(debug_assertions, inline)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn is_in_order(&self) -> bool {
         // SAFETY: nothing else borrows the state.
         unsafe { (*self.state()).in_order }
@@ -53,7 +55,8 @@ impl<D: Discipline> Scope<'_, D> {
     /// # Safety
     ///
     /// If it is, they are those of a list with no spare room, and they and all that they own have been written.
-    #[inline(always)]
+    #[cfg_attr(debug_assertions, inline)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) unsafe fn finished<T>(&self, first: *mut u8, done: usize, len: usize) {
         let (first, size) = (first.addr(), size_of::<T>());
         // SAFETY: nothing else borrows the state. In order, each later block belongs to one of these elements, and all

@@ -11,7 +11,8 @@ use crate::raw::{Discipline, Region, Spot, Visitor, Word, Zoned, read_word, targ
 /// # Safety
 ///
 /// `to` holds the bytes of `len` valid values that lay at `from`, and its anchor is within reach of their zone.
-#[inline(always)]
+#[cfg_attr(debug_assertions, inline)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub(crate) unsafe fn relocate<T: Zoned<D>, D: Discipline>(to: Spot, from: usize, len: usize) {
     let at = to.at.addr();
     let mut visitor = Relocator { to_old: from.wrapping_sub(at), to_new: to.anchor.wrapping_sub(at) };
@@ -26,7 +27,8 @@ struct Relocator {
 }
 
 impl Relocator {
-    #[inline(always)]
+    #[cfg_attr(debug_assertions, inline)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     unsafe fn word<D: Discipline>(&self, slot: *mut u8, tag: u64) -> Result<(), Infallible> {
         // SAFETY: the slot holds a word.
         unsafe {
