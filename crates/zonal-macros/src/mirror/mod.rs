@@ -7,6 +7,7 @@ mod conversions;
 mod definition;
 mod gate;
 mod options;
+mod queries;
 pub mod source;
 mod traits;
 mod ways;

@@ -159,6 +159,13 @@ impl<'a> Variant<'a> {
         let path = &self.path;
         quote!(#zoned #path { #(#members: #bindings),* })
     }
+
+    /// The same for a second value that is compared with the first, and the variables that it binds.
+    pub fn other_pattern(&self, zoned: &Ident) -> (TokenStream, Vec<Ident>) {
+        let (path, members) = (&self.path, self.stored.iter().map(|field| &field.zoned_member));
+        let others: Vec<_> = (0..self.stored.len()).map(|index| format_ident!("__other{index}")).collect();
+        (quote!(#zoned #path { #(#members: #others),* }), others)
+    }
 }
 
 impl Field<'_> {

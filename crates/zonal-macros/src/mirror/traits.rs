@@ -4,7 +4,7 @@
 //! gets comparisons that apply wherever its fields have them, and a model's keys then need no attribute.
 
 use proc_macro2::TokenStream;
-use quote::{format_ident, quote};
+use quote::quote;
 use syn::ext::IdentExt;
 use syn::{Fields, Type};
 
@@ -27,6 +27,7 @@ pub fn impls(source: &Source, bounds: &Bounds, model: &Model) -> TokenStream {
         .all(|field| field.adapter.is_some() || may_be_key(&field.ty) && !source.is_in(&field.ty));
     if is_simple && !source.derives(&["PartialEq", "Eq", "PartialOrd", "Ord", "Hash"]) {
         impls.extend(key(source, bounds, model));
+        impls.extend(super::queries::impls(source, bounds, model));
     }
     if source.is_enum() && source.variants.iter().all(|variant| variant.shape.is_empty()) {
         impls.extend(equal_to_source(source, bounds));
@@ -168,15 +169,11 @@ fn key(source: &Source, bounds: &Bounds, model: &Model) -> TokenStream {
 
 /// The arm that orders two values of one variant.
 fn order(source: &Source, variant: &Variant) -> TokenStream {
-    let (zoned, path, own) = (&source.zoned, &variant.path, variant.zoned_pattern(&source.zoned));
-    let (members, owns) = (
-        variant.stored.iter().map(|field| &field.zoned_member),
-        variant.stored.iter().map(|field| &field.binding),
-    );
+    let (own, (other, others)) = (variant.zoned_pattern(&source.zoned), variant.other_pattern(&source.zoned));
+    let owns = variant.stored.iter().map(|field| &field.binding);
     let numbers = variant.stored.iter().map(|field| field.number);
-    let others: Vec<_> = (0..variant.stored.len()).map(|index| format_ident!("__other{index}")).collect();
     quote! {
-        (#own, #zoned #path { #(#members: #others),* }) => {
+        (#own, #other) => {
             #(match __mirror::KeyPart::<#numbers>::order(#owns, #others) { ::core::cmp::Ordering::Equal => {} __order => return __order })*
             ::core::cmp::Ordering::Equal
         }

@@ -3,7 +3,7 @@
 use core::cmp::Ordering;
 
 use super::via::Via;
-use crate::{Digest, Key, Mix};
+use crate::{Digest, Key, Mix, OrdQuery, Query};
 
 /// Compiles if a `T` can go the way `W`.
 pub fn has_way<W: Via<T>, T: ?Sized>() {}
@@ -41,5 +41,41 @@ impl<T: Ord + Key, const FIELD: usize> KeyPart<'_, FIELD> for T {
     #[inline(always)]
     fn feed<'k, M: Mix>(&'k self, digest: &mut Digest<'k, M>) {
         Key::feed(self, digest);
+    }
+}
+
+/// A field of a type that finds its mirror in a hash map, where `K` is the field's mirror. It is used as [`KeyPart`] is.
+pub trait QueryPart<'a, K, const FIELD: usize> {
+    /// `Query::matches`.
+    fn matches(&self, key: &K) -> bool;
+
+    /// `Key::feed`.
+    fn feed<'k, M: Mix>(&'k self, digest: &mut Digest<'k, M>);
+}
+
+#[diagnostic::do_not_recommend]
+impl<T: Query<K>, K, const FIELD: usize> QueryPart<'_, K, FIELD> for T {
+    #[inline(always)]
+    fn matches(&self, key: &K) -> bool {
+        Query::matches(self, key)
+    }
+
+    #[inline(always)]
+    fn feed<'k, M: Mix>(&'k self, digest: &mut Digest<'k, M>) {
+        Key::feed(self, digest);
+    }
+}
+
+/// The same for an ordered map.
+pub trait OrdQueryPart<'a, K, const FIELD: usize> {
+    /// `OrdQuery::order`.
+    fn order(&self, key: &K) -> Ordering;
+}
+
+#[diagnostic::do_not_recommend]
+impl<T: OrdQuery<K>, K, const FIELD: usize> OrdQueryPart<'_, K, FIELD> for T {
+    #[inline(always)]
+    fn order(&self, key: &K) -> Ordering {
+        OrdQuery::order(self, key)
     }
 }

@@ -137,7 +137,7 @@ pub type Mirrored<T> = <T as Mirror>::Zoned;
 /// What the code that `#[derive(Mirror)]` generates needs.
 #[doc(hidden)]
 pub mod __derived {
-    pub use super::fields::{KeyPart, Then, has_way};
+    pub use super::fields::{KeyPart, OrdQueryPart, QueryPart, Then, has_way};
     pub use super::formatting::{debug_named, debug_unnamed};
     pub use super::migration::convert_mirrored;
     pub use super::raw::{Plain, PlainField, copy};

@@ -12,6 +12,7 @@ mod adapters;
 mod crates;
 mod depth;
 mod generics;
+mod keys;
 mod refusals;
 mod shapes;
 mod sharing;
