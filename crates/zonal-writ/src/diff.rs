@@ -1,8 +1,9 @@
 //! The JSON Patch between two values.
 
+use std::hash::BuildHasher;
 use std::ops::Range;
 
-use hashbrown::HashMap;
+use hashbrown::{DefaultHashBuilder, HashTable};
 use imara_diff::{Algorithm, Diff, Token};
 
 use crate::build::{Builder, Copies};
@@ -143,11 +144,13 @@ fn hunks<'v>(old: Array<'v>, new: Array<'v>) -> Vec<[Range<usize>; 2]> {
     let start = old.iter().zip(new).take_while(|(old, new)| old == new).count();
     let (old, new) = (old.iter().skip(start), new.iter().skip(start));
     let end = old.clone().rev().zip(new.clone().rev()).take_while(|(old, new)| old == new).count();
-    let mut tokens: HashMap<&'v Value, Token> = HashMap::new();
+    // Hashing an element reads all that it holds, so the table keeps each hash for when it grows.
+    let (mut tokens, hasher) = (HashTable::<(u64, &'v Value, Token)>::new(), DefaultHashBuilder::default());
     let [old, new]: [Vec<Token>; 2] = [old, new].map(|elements| {
         let token = |element| {
-            let next = Token(tokens.len() as u32);
-            *tokens.entry(element).or_insert(next)
+            let (hash, next) = (hasher.hash_one(element), Token(tokens.len() as u32));
+            let entry = tokens.entry(hash, |known| (known.0, known.1) == (hash, element), |known| known.0);
+            entry.or_insert((hash, element, next)).get().2
         };
         let count = elements.len() - end;
         elements.take(count).map(token).collect()
