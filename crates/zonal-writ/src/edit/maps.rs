@@ -27,7 +27,7 @@ fn follow<'a, 'z>(value: &'a mut Mut<'z, Writ>, (within, index): Route) -> &'a m
 }
 
 /// Replaces `value` with `new`, and moves words from the old value over nulls in the new one.
-fn replace_keeping<'z>(
+pub(super) fn replace_keeping<'z>(
     value: &mut Mut<'z, Writ>,
     new: Item<'z>,
     moves: impl Iterator<Item = (Route, Route)>,

@@ -10,6 +10,7 @@ mod merge;
 mod parents;
 mod patch;
 mod paths;
+mod shifts;
 mod words;
 
 pub use calls::Edit;

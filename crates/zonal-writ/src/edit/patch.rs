@@ -3,6 +3,7 @@
 use zonal::Mut;
 
 use super::paths::{Putting, Steps, put, remove};
+use super::shifts::Shifts;
 use super::words::{built, mismatch};
 use crate::depth::deeper;
 use crate::error::{Error, ErrorKind};
@@ -15,17 +16,19 @@ pub(super) fn patch(root: &mut Mut<'_, Writ>, patch: &Value) -> Result<(), Error
     let operations = patch.as_array().ok_or_else(|| {
         malformed(format_args!("a JSON Patch is an array of operations, and this is {}", patch.kind().name()))
     })?;
+    let mut shifts = Shifts::default();
     operations.iter().enumerate().try_for_each(|(index, operation)| {
-        apply(root, operation)
+        apply(root, operation, &mut shifts)
             .map_err(|error| error.advising(&format!(" (operation {} of the patch)", index + 1)))
-    })
+    })?;
+    shifts.finish(root)
 }
 
 fn malformed(message: impl std::fmt::Display) -> Error {
     Error::new(ErrorKind::Patch, message)
 }
 
-fn apply(root: &mut Mut<'_, Writ>, operation: &Value) -> Result<(), Error> {
+fn apply<'p>(root: &mut Mut<'_, Writ>, operation: &'p Value, shifts: &mut Shifts<'p>) -> Result<(), Error> {
     let text = |name: &str| {
         operation[name]
             .as_str()
@@ -45,7 +48,8 @@ fn apply(root: &mut Mut<'_, Writ>, operation: &Value) -> Result<(), Error> {
         "test" if is_same(root.find(&path[..])?, value()?, &mut Expansion::default(), 0)? => Ok(()),
         "test" => Err(mismatch("the value is not the one that is tested for").under_all(&path)),
         _ => Err(malformed(format_args!("{name:?} is none of add, remove, replace, move, copy and test"))),
-    }
+    }?;
+    if matches!(name, "replace" | "test") { Ok(()) } else { shifts.note(root, &path) }
 }
 
 fn move_value(root: &mut Mut<'_, Writ>, from: &Steps<'_>, to: &Steps<'_>) -> Result<(), Error> {

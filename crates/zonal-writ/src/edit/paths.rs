@@ -64,7 +64,7 @@ pub(super) fn cursor_at<'a, 'z>(
 }
 
 /// Opens the value in the form in which its parts can be added or removed: neither shared nor dense.
-fn open_container<'a, 'z>(mut cursor: Cursor<'a, 'z>) -> Result<&'a mut Mut<'z, Writ>, Error> {
+pub(super) fn open_container<'a, 'z>(mut cursor: Cursor<'a, 'z>) -> Result<&'a mut Mut<'z, Writ>, Error> {
     cursor.enter_node()?;
     let container = cursor.into_open();
     expand(container).map(|()| container)

@@ -1,7 +1,8 @@
 //! Reads an array or a map whose parts lie in several *pages*, each an array or a map of its own.
 //!
 //! Removing a key closes the gap that it leaves, so a large map that loses many keys is cut into pages, and a removal
-//! then shifts only one. Paged arrays come only from images of format version 1.
+//! then shifts only one. A patch does the same to a long array while it runs, and images of format version 1 have
+//! paged arrays too.
 //!
 //! The word points at a list of words. For a map of five keys that list could be:
 //!

@@ -197,6 +197,11 @@ impl<'a, 'z> Stack<'a, 'z> {
         self.fold_list(start, PAGED_MAP)
     }
 
+    /// Folds the list of a paged array.
+    pub(crate) fn fold_array_pages(&mut self, start: usize) -> Result<(), PlaceError> {
+        self.fold_list(start, PAGED_ARRAY)
+    }
+
     #[inline(always)]
     fn fold_list(&mut self, start: usize, detail: u8) -> Result<(), PlaceError> {
         let list = List::<Writ>::allocate(self.scope, self.words[start..].len())?;

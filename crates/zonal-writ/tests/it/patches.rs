@@ -141,3 +141,65 @@ fn a_test_does_not_take_a_missing_key_for_null() {
     let patch = crate::json(r#"[{"op": "test", "path": "", "value": {"b": null}}]"#);
     assert_eq!(crate::json(r#"{"a": null}"#).patch(&patch).unwrap_err().kind(), ErrorKind::Mismatch);
 }
+
+/// Enough operations that the array is cut into pages, and either joined again or moved to another key first.
+#[test]
+fn many_operations_on_a_long_array_give_what_a_vector_does() {
+    for last_key in ["log", "moved"] {
+        let mut rng = Rng::with_seed(1);
+        let mut model: Vec<Json> = (0..1500).map(|id| serde_json::json!({ "id": id })).collect();
+        let before = Document::from_serialize(&serde_json::json!({ "log": model })).unwrap();
+        let mut operations = Vec::new();
+        for step in 0..1500 {
+            // The later steps empty whole pages.
+            let at = if step < 900 { rng.usize(..model.len()) } else { 100 };
+            let (path, value) = (format!("/log/{at}"), serde_json::json!({ "id": -step }));
+            operations.push(match rng.u8(..5) {
+                0 => {
+                    model.insert(at, value.clone());
+                    serde_json::json!({ "op": "add", "path": path, "value": value })
+                }
+                1 => {
+                    model[at]["id"] = step.into();
+                    serde_json::json!({ "op": "replace", "path": format!("{path}/id"), "value": step })
+                }
+                2 => {
+                    let moved = model.remove(at);
+                    model.push(moved);
+                    serde_json::json!({ "op": "move", "from": path, "path": "/log/-" })
+                }
+                _ => {
+                    model.remove(at);
+                    serde_json::json!({ "op": "remove", "path": path })
+                }
+            });
+        }
+        operations.push(serde_json::json!({ "op": "move", "from": "/log", "path": format!("/{last_key}") }));
+        let expected = Document::from_serialize(&serde_json::json!({ last_key: model })).unwrap();
+        let mut doc = before.clone();
+        doc.patch(&Document::from_serialize(&operations).unwrap()).unwrap();
+        assert_eq!(doc, expected);
+        assert_eq!(Document::from_bytes(&doc.zone().to_bytes()).unwrap(), expected);
+
+        operations.push(serde_json::json!({ "op": "remove", "path": "/missing" }));
+        let mut doc = before.clone();
+        assert!(doc.patch(&Document::from_serialize(&operations).unwrap()).is_err());
+        assert_eq!(doc, before);
+    }
+}
+
+/// Moving the rest of the array for each operation would make the long one take 400 times as long.
+#[test]
+fn a_patch_does_not_move_a_long_array_for_each_operation() {
+    let time = |len: usize| {
+        let mut doc = Document::new(vec!["some text"; len]).unwrap();
+        let removals = (0..len / 2).map(|at| writ!({ op: "remove", path: format!("/{at}") }));
+        let patch = Document::new(removals.collect::<Vec<_>>()).unwrap();
+        let start = std::time::Instant::now();
+        doc.patch(&patch).unwrap();
+        assert_eq!(doc.as_array().unwrap().len(), len / 2);
+        start.elapsed()
+    };
+    let (short, long) = (time(2_000), time(40_000));
+    assert!(long < short * 150, "{short:?} and {long:?}");
+}
