@@ -91,6 +91,7 @@ impl Executable {
     pub fn run(&self, system: &System, streams: Streams, watch: Watch) -> Result<Outcome, RunError> {
         let wanted = [
             ("cons", Event::Allocation, watch.collect_always),
+            ("cons_null", Event::Allocation, watch.collect_always),
             ("make_binding", Event::Allocation, watch.collect_always),
             ("allocate", Event::Allocation, watch.collect_always),
             ("claim_pages", Event::PageWanted, watch.heap && !watch.collect_always),

@@ -127,6 +127,14 @@ pub(crate) fn assemble(sections: &[Section]) -> Result<Assembly, AsmError> {
     Ok(assembly)
 }
 
+/// The bytes of one instruction.
+pub(crate) fn size_of(instruction: &str) -> usize {
+    match parse::statement(instruction) {
+        Ok(Statement::Bytes { fields, .. }) => fields.iter().map(|field| field.size() as usize).sum(),
+        _ => panic!("the compiler wrote `{instruction}`"),
+    }
+}
+
 /// Gives each line its address, and returns the symbols.
 fn place(lines: &mut [Placed]) -> Result<HashMap<String, i32>, AsmError> {
     let mut symbols = HashMap::new();

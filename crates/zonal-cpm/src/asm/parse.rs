@@ -131,7 +131,7 @@ fn qualify(code: &str, routine: &str) -> String {
     qualified
 }
 
-fn statement(code: &str) -> Result<Statement, String> {
+pub(super) fn statement(code: &str) -> Result<Statement, String> {
     if code.is_empty() {
         return Ok(Statement::Comment);
     }

@@ -5,6 +5,7 @@ use zonal_scheme::ir::{Expr, FunctionId, LocalId};
 use super::Generator;
 use super::control::Goal;
 use super::frame::{Form, Slot};
+use super::liveness::calls_any_procedure;
 use super::variables::WHOLE_FUNCTION;
 use crate::flow::{Kinds, Place, Type};
 
@@ -75,6 +76,7 @@ impl Generator<'_> {
 
     /// Returns the value in A and HL.
     pub(super) fn leave(&mut self) {
+        self.code.take_back_pushes();
         let (locals, arguments) = (self.code.state.depth - self.argument_words - 1, self.argument_words);
         let exit = format!("{}ret", self.unwinding());
         if self.is_hot || exit.matches(';').count() < 3 {
@@ -125,7 +127,7 @@ impl Generator<'_> {
             goal
         };
         if goal != Goal::Return && !is_raising && self.allocates_freely(function) {
-            self.before_allocating(callee.body.descendants().any(|expr| matches!(expr, Expr::Call(..))));
+            self.before_allocating(calls_any_procedure(&callee.body));
         }
         if goal != Goal::Return && self.flow.is_leaf(function) {
             return self.call_routine(&self.data.entry(function), words);
@@ -228,10 +230,14 @@ impl Generator<'_> {
             let sizes = [above, arguments, words].map(|words| (words * 2).to_string()).join(",");
             return self.stubs.call(&name, &format!("call slide_arguments; dw {sizes}"));
         }
-        let (take, put) =
-            if words == 1 { ("pop de", "push de") } else { ("pop de; pop bc", "push bc; push de") };
-        let (locals, arguments) = ("pop ix; ".repeat(above - words), "inc sp; inc sp; ".repeat(arguments));
-        self.stubs.call(&name, &format!("pop iy; {take}; {locals}pop ix; {arguments}{put}; push ix; jp (iy)"))
+        let (take, discard, put) = match words {
+            1 => ("pop de", "pop bc; ", "push de"),
+            _ => ("pop de; pop bc", "inc sp; inc sp; ", "push bc; push de"),
+        };
+        let caller = if words == 1 && arguments == 0 { "bc" } else { "ix" };
+        let (locals, arguments) = (discard.repeat(above - words), discard.repeat(arguments));
+        let body = format!("pop iy; {take}; {locals}pop {caller}; {arguments}{put}; push {caller}; jp (iy)");
+        self.stubs.call(&name, &body)
     }
 
     pub(super) fn closure(&mut self, function: FunctionId, bindings: &[Expr]) {

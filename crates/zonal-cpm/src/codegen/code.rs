@@ -44,6 +44,11 @@ pub(super) enum Line {
     Stop,
 }
 
+/// The instruction on a line, if it has one.
+pub(super) fn text(line: Option<&Line>) -> Option<&str> {
+    if let Some(Line::Instruction(text, _)) = line { Some(text) } else { None }
+}
+
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct State {
     /// The words on the stack since the function's first argument.
@@ -155,6 +160,14 @@ impl Code {
     pub fn popped(&mut self, words: usize) {
         self.state.depth -= words;
         self.state.unchecked = self.state.unchecked.saturating_sub(words);
+    }
+
+    /// Undoes the pushes of A and HL that were the last instructions, before the frame is left.
+    pub fn take_back_pushes(&mut self) {
+        while !self.is_unreachable && matches!(text(self.lines.last()), Some("push hl" | "push af")) {
+            self.lines.pop();
+            self.popped(1);
+        }
     }
 
     /// Pops down to a depth. Keeps A, HL and the flags.

@@ -155,9 +155,10 @@ impl Generator<'_> {
             (Goal::Test(yes, no), _) => {
                 return self.code.jump(if constant == Constant::Boolean(false) { no } else { yes });
             }
-            (Goal::Tagged | Goal::Return, Constant::Boolean(_) | Constant::Null | Constant::Unspecified)
-                if !self.is_hot =>
-            {
+            (Goal::Tagged | Goal::Return, Constant::Boolean(truth)) if !self.is_hot => {
+                self.code.yielding(&format!("call load_{truth}"));
+            }
+            (Goal::Tagged | Goal::Return, Constant::Null | Constant::Unspecified) if !self.is_hot => {
                 let body = format!("ld hl,{payload}; ld a,{tag}; ret");
                 let call = self.stubs.call(&format!("load_{}", payload.to_lowercase()), &body);
                 self.code.yielding(&call);

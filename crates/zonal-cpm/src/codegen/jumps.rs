@@ -15,7 +15,18 @@ pub(super) fn straighten(mut lines: Vec<Line>) -> Vec<Line> {
     }
 }
 
-/// Sends a jump to a jump straight on, and makes a jump to a `ret` a `ret`.
+/// Lets the assembler use the shorter and slower `jr` for a jump to another routine that is near.
+pub(super) fn make_exits_short(lines: &mut [Line]) {
+    for line in lines {
+        if let Line::Instruction(text, _) = line
+            && text.starts_with("jp ")
+        {
+            text.replace_range(..2, "br");
+        }
+    }
+}
+
+/// Sends a jump to a jump straight on, and puts a `ret` or a fault in the place of a jump to it.
 fn thread(lines: &mut [Line]) {
     let mut targets: HashMap<Label, Line> = HashMap::new();
     let mut next = Line::Stop;
@@ -35,6 +46,11 @@ fn thread(lines: &mut [Line]) {
             Line::Branch(None, onward) => *line = Line::Branch(flag, *onward),
             Line::Instruction(text, _) if text == "ret" && flag.is_none() => {
                 *line = Line::Instruction("ret".into(), None)
+            }
+            Line::Instruction(text, site)
+                if let (Some(flag), Some(fault)) = (flag, text.strip_prefix("call raise_")) =>
+            {
+                *line = Line::Instruction(format!("call {},raise_{fault}", flag.name()), *site)
             }
             _ => {}
         }
@@ -59,7 +75,7 @@ fn reachable(mut lines: Vec<Line>) -> Vec<Line> {
     lines
 }
 
-/// Drops jumps to the next line, and turns a jump over a jump or a `ret` into one instruction.
+/// Drops jumps to the next line, and turns a jump over a jump, a fault or a `ret` into one instruction.
 fn shorten(lines: Vec<Line>) -> Vec<Line> {
     let mut kept: Vec<Line> = Vec::new();
     for line in lines {
@@ -76,6 +92,15 @@ fn shorten(lines: Vec<Line>) -> Vec<Line> {
                     if *over == here && text == "ret" =>
                 {
                     (3, Some(Line::Instruction(format!("ret {}", flag.opposite().name()), None)))
+                }
+                [.., Line::Branch(Some(flag), over), Line::Instruction(text, site), Line::Stop]
+                    if *over == here
+                        && let Some((mnemonic @ ("jp" | "call"), routine)) = text.split_once(' ')
+                        && (mnemonic == "jp" || routine.starts_with("raise_"))
+                        && !routine.contains(',') =>
+                {
+                    let flag = flag.opposite().name();
+                    (3, Some(Line::Instruction(format!("{mnemonic} {flag},{routine}"), *site)))
                 }
                 _ => (0, None),
             };

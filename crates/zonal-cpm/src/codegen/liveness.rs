@@ -139,6 +139,10 @@ impl Generator<'_> {
     }
 }
 
+pub(super) fn calls_any_procedure(expr: &Expr) -> bool {
+    expr.descendants().any(|inner| matches!(inner, Expr::Call(..)))
+}
+
 pub(super) fn makes_any_size(primitive: Primitive) -> bool {
     matches!(
         primitive,

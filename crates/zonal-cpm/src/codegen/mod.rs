@@ -12,9 +12,11 @@ mod frame;
 mod jumps;
 mod liveness;
 mod operands;
+mod peephole;
 mod places;
 mod primitives;
 mod pushes;
+mod sharing;
 mod variables;
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
@@ -27,6 +29,7 @@ use control::Goal;
 use data::Data;
 use frame::Slot;
 use places::Places;
+use sharing::Body;
 use variables::{Loop, Plan};
 
 /// The expressions that may be compiled for speed. Each costs about three bytes more.
@@ -94,7 +97,20 @@ pub(crate) fn generate(program: &Program, flow: &Flow, program_name: &str, has_p
     let (data, favoured) = (Data { program, flow }, favoured(program, flow));
     let (mut generated, mut stubs) = (Generated::default(), Stubs::default());
     let mut places = Places::default();
+    let mut bodies = Vec::new();
     for (index, declared) in program.functions.iter().enumerate() {
+        let (function, has_sites) = (FunctionId(index), !declared.in_library);
+        let is_favoured = favoured.contains(&function);
+        let lines = match flow.is_entered(function) {
+            true => compile(data, function, is_favoured, has_places, &mut stubs),
+            false => Vec::new(),
+        };
+        let has_loop = declared.body.descendants().any(|expr| matches!(expr, Expr::Loop(..)));
+        let is_hot = is_favoured && (has_loop || is_recursive(program, function));
+        bodies.push(Body { lines, has_sites, is_hot });
+    }
+    sharing::share(&mut bodies, &mut stubs);
+    for (index, (declared, body)) in program.functions.iter().zip(bodies).enumerate() {
         let function = FunctionId(index);
         let functions = if declared.in_library { &mut generated.library } else { &mut generated.program };
         if program.fault_handler == Some(function) {
@@ -113,10 +129,12 @@ pub(crate) fn generate(program: &Program, flow: &Flow, program_name: &str, has_p
             ]);
         }
         if flow.is_entered(function) {
-            let lines = compile(data, function, favoured.contains(&function), has_places, &mut stubs);
             functions.lines.pop_if(|line| line == "\tnoreturn" && flow.is_procedure(function));
-            let lines =
-                if has_places && !declared.in_library { places.mark(data, function, lines) } else { lines };
+            let mut lines = jumps::straighten(body.lines);
+            if !body.is_hot {
+                jumps::make_exits_short(&mut lines);
+            }
+            let lines = if has_places && body.has_sites { places.mark(data, function, lines) } else { lines };
             functions.append(&lines);
         }
     }
@@ -162,7 +180,8 @@ fn compile(
         generator.enter();
         generator.expr(&data.program.functions[function.0].body, Goal::Return);
         if generator.plan == plan {
-            return pushes::drop_unused(jumps::straighten(generator.finish()));
+            let lines = pushes::drop_unused(jumps::straighten(generator.finish()));
+            return peephole::tighten(lines);
         }
         plan = generator.plan;
     }
@@ -183,7 +202,7 @@ impl Functions {
                 }
                 Line::Stop
                     if self.lines.last().is_some_and(|last| {
-                        ["\tret", "\tjp ", "\tbr ."].iter().any(|exit| last.starts_with(exit))
+                        ["\tret", "\tjp ", "\tbr "].iter().any(|exit| last.starts_with(exit))
                     }) =>
                 {
                     continue;

@@ -11,7 +11,9 @@ use super::code::{Label, Line};
 use super::data::{Data, string_object};
 
 /// How the names of the routines start that only move or test values.
-const HARMLESS: [&str; 11] = [
+const HARMLESS: [&str; 13] = [
+    "car",
+    "cdr",
     "local_",
     "word_",
     "push_",
@@ -27,6 +29,10 @@ const HARMLESS: [&str; 11] = [
 /// Above the numbers of a function's own labels.
 const FIRST_LABEL: usize = 1 << 30;
 const LONGEST_NAME: usize = 40;
+
+pub(super) fn is_harmless(routine: &str) -> bool {
+    HARMLESS.iter().any(|start| routine.starts_with(start))
+}
 
 #[derive(Default)]
 pub(super) struct Places {
@@ -54,10 +60,7 @@ impl Places {
         for line in lines {
             marked.push(line.clone());
             let Line::Instruction(text, Some(site)) = line else { continue };
-            if text
-                .strip_prefix("call ")
-                .is_none_or(|routine| HARMLESS.iter().any(|start| routine.starts_with(start)))
-            {
+            if text.strip_prefix("call ").is_none_or(is_harmless) {
                 continue;
             }
             let (site, label) = (&data.program.sites[site.0], FIRST_LABEL + self.count);

@@ -133,6 +133,10 @@ impl Generator<'_> {
                 self.code.popped(operands.len() * Form::Tagged.words());
                 return if primitive == P::ReadBlock { Left::Value } else { Left::Nothing };
             }
+            P::Cons if self.known(&operands[1]) == Some(Constant::Null) => {
+                self.tagged(&operands[0]);
+                self.code.yielding("call cons_null");
+            }
             P::PollKey => self.code.emit("call poll_key"),
             P::ForgetVisits => {
                 self.code.emit("call forget_visits");
@@ -366,8 +370,11 @@ impl Generator<'_> {
                 if record.kinds == Kinds::RECORD && record.origin == Some(Origin::Literal(id)) =>
             {
                 self.payload(&operands[0]);
-                let finish = if kind == "field" { "jp load_cell" } else { "ret" };
-                self.stubs.call(&format!("sure_{name}"), &format!("ld de,{offset}; add hl,de; {finish}"))
+                let address = format!("ld de,{offset}; add hl,de");
+                match kind {
+                    "field" => self.stubs.call(&format!("sure_{name}"), &format!("{address}; jp load_cell")),
+                    _ => address,
+                }
             }
             Some(constant) => {
                 self.tagged(&operands[0]);

@@ -3,11 +3,12 @@
 //! Reading the top of the stack is a pop and a push, and storing there is a `pop bc` and a push. So stepping a
 //! variable, as in `pop hl; push hl; inc hl; pop bc; push hl`, has two instructions too many.
 
-use super::code::Line;
+use super::code::{Line, text};
 
 /// How the names of the routines start that neither look at their caller's stack nor collect. Some may fault, but a
 /// fault never returns.
-const BLIND: [&str; 13] = [
+const BLIND: [&str; 14] = [
+    "swap_operands",
     "car",
     "cdr",
     "checked_",
@@ -23,11 +24,7 @@ const BLIND: [&str; 13] = [
     "pe,overflow",
 ];
 
-fn text(line: Option<&Line>) -> Option<&str> {
-    if let Some(Line::Instruction(text, _)) = line { Some(text) } else { None }
-}
-
-fn ignores_stack(line: &Line) -> bool {
+pub(super) fn ignores_stack(line: &Line) -> bool {
     text(Some(line)).is_some_and(|text| match text.strip_prefix("call ") {
         Some(routine) => {
             routine.starts_with("nz,raise_") || BLIND.iter().any(|start| routine.starts_with(start))

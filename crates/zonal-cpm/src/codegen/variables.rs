@@ -11,7 +11,7 @@ use zonal_scheme::ir::{Expr, LocalId, LoopId};
 use super::Generator;
 use super::code::{Label, State};
 use super::frame::{Form, Slot};
-use super::liveness::Event;
+use super::liveness::{Event, calls_any_procedure};
 use crate::flow::locals::mentions;
 use crate::flow::{Kinds, Type};
 
@@ -208,7 +208,7 @@ impl Generator<'_> {
         self.code.state.has_tag &=
             self.code.state.held.is_some_and(|local| !has_one_tag(self.slots[&local].holds));
         if self.may_collect(body) {
-            self.before_allocating(false);
+            self.before_allocating(calls_any_procedure(body));
         }
         let head = self.code.label();
         self.loops.insert(id, Loop { head, locals, state: self.code.state });

@@ -1,6 +1,6 @@
 //! What each primitive yields and does, and what its truth says about its operands.
 
-use zonal_scheme::ir::{Expr, Primitive};
+use zonal_scheme::ir::{Constant, Expr, Primitive};
 
 use super::expressions::{Arguments, Facts, Outcome};
 use super::{Analysis, Field, GREATEST, Kinds, LEAST, Need, Origin, Place, Type, address, is_general};
@@ -128,8 +128,21 @@ fn record_origin(record_type: Type) -> Option<Origin> {
     record_type.origin.filter(|_| record_type.constant().is_some()).or(Some(Origin::Anywhere))
 }
 
+/// What is left of a value once it is known to be a record of a type, if the type is a literal.
+fn as_record(value: Type, record_type: Type) -> Option<Type> {
+    let is_literal = matches!(record_type.constant(), Some(Constant::Literal(_)));
+    (is_literal && value.kinds.meets(Kinds::RECORD))
+        .then(|| Type { origin: record_type.origin, ..value.only(Kinds::RECORD) })
+}
+
 impl Analysis<'_> {
     pub(super) fn learn_from_test(&mut self, test: &Expr, outcome: &mut Outcome) {
+        if let Expr::Primitive(Primitive::Eq, compared, _) = test
+            && let [Expr::Primitive(Primitive::RecordType, value, _), record_type] = &compared[..]
+            && let Some(record) = as_record(self.flow.type_of(&value[0]), self.flow.type_of(record_type))
+        {
+            self.narrow(&value[0], record, &mut outcome.if_true);
+        }
         let (operands, ways) = match test {
             Expr::Local(_) => {
                 let ways = [!Kinds::FALSE, Kinds::FALSE].map(|kinds| vec![outcome.yields.only(kinds)]);
@@ -174,6 +187,11 @@ impl Analysis<'_> {
                 *known = Some(need.passed(*known)).filter(|passed| !passed.is_never())?;
                 self.narrow(operand, *known, facts);
             }
+        }
+        if matches!(primitive, Primitive::RecordRef | Primitive::RecordSet)
+            && let Some(record) = as_record(types[0], types[1])
+        {
+            self.narrow(&operands[0], record, facts);
         }
         if let Some(ways) = split(primitive, &types) {
             let [can_hold, can_fail] = ways.map(|way| way.iter().all(|operand| !operand.is_never()));
@@ -222,7 +240,9 @@ impl Analysis<'_> {
                 self.read_field(Field::RecordType, value.only(Kinds::RECORD).origin).join(otherwise)
             }
             (P::RecordRef, &[record, record_type, index]) => {
-                self.may_fault(&[record]);
+                if as_record(record, record_type) != Some(record) {
+                    self.may_fault(&[record]);
+                }
                 let origin = record_origin(record_type).filter(|_| record.kinds.meets(Kinds::RECORD));
                 self.read_field(Field::Record(index.low as usize), origin)
             }

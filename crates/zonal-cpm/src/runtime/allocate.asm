@@ -80,6 +80,13 @@ chain_of_class:
 	ld h,high heap_base
 	ret
 
+; Returns a list of the one value.
+cons_null:
+	ex de,hl
+	or ALLOCATED|CONSTANT*8
+	ld bc,NULL
+	jr cons.again
+
 ; Returns a pair of the first operand and the second.
 cons:
 	add a,a
@@ -170,7 +177,7 @@ allocate_bytes:
 	ld h,d
 	ld l,e
 
-; Returns in HL an object with DE as its first word, flags A and a body of HL bytes, not yet set.
+; Returns in HL an object with DE as its first word, flags A and a body of HL bytes, not yet set. Keeps DE.
 allocate:
 	ld (.word+1),de
 	ld (.flags+1),a
@@ -400,7 +407,6 @@ chain_slots:
 	inc l
 	inc l
 	ld a,(hl)
-	res MARK_BIT,(hl)
 	and c
 	jr nz,.live
 	ld (hl),a
@@ -410,10 +416,6 @@ chain_slots:
 	ld (hl),e
 	ld d,h
 	ld e,l
-	jr .next
-.live:
-	dec l
-	dec l
 .next:
 	call next_slot
 	jr nc,.slot
@@ -423,6 +425,11 @@ chain_slots:
 	inc l
 	ld (hl),d
 	ret
+.live:
+	res MARK_BIT,(hl)
+	dec l
+	dec l
+	jr .next
 
 ; Steps L to its page's next slot of B bytes, or returns carry. Changes only A besides.
 next_slot:

@@ -30,8 +30,7 @@ endif
 	cp (hl)
 	jr nz,.uneven
 	inc hl
-	push hl
-	pop ix
+	ld (.jump+1),hl
 	or c
 	jr z,.enter
 	pop bc
@@ -40,7 +39,8 @@ endif
 	push bc
 .enter:
 	ld b,CLOSURE
-	jp (ix)
+.jump:
+	jp 0
 .uneven:
 iflinked HAS_REST
 	bit 7,(hl)
@@ -56,7 +56,7 @@ iflinked HAS_REST
 	ld b,a			; BC counts the other arguments
 	jp m,.wrong
 	inc hl
-	ld (.code+1),hl
+	ld (.jump+1),hl
 	ld (roots.procedure),de
 	ld a,CLOSURE
 	ld (roots.procedure+2),a
@@ -64,30 +64,27 @@ iflinked HAS_REST
 	ld (.caller+1),hl
 	ld hl,NULL
 	ld a,CONSTANT
-.gather:
-	inc c
-	dec c
-	jr nz,.argument
-	inc b
-	djnz .argument
-.caller:
-	ld de,0
-	push de
-	ld de,(roots.procedure)
-	ld bc,0
-	ld (roots.procedure+1),bc
-	ld b,CLOSURE
-.code:
-	jp 0
+	jr .gather
 .argument:
-	dec bc
 	ld (.left+1),bc
 	pop bc
 	pop de
 	call cons
 .left:
 	ld bc,0
-	jr .gather
+.gather:
+	dec bc
+	bit 7,b
+	jr z,.argument
+.caller:
+	ld de,0
+	push de
+	ld de,(roots.procedure)
+	ld b,a
+	xor a
+	ld (roots.procedure+2),a
+	ld a,b
+	jr .enter
 .wrong:
 endif
 	ex de,hl
@@ -107,19 +104,33 @@ apply:
 	ld (roots.procedure),de
 	ld (roots.list),hl
 	ld (roots.list+2),a
-	ld c,a
-	ld a,b
-	ld (roots.procedure+2),a
-	ld a,c
+	ex de,hl
+	ld hl,roots.procedure+2
+	ld (hl),b
+	ex de,hl
 	ld de,0
 .spread:
 	cp PAIR
 	jr nz,.spread_all
-	push hl
-	call car
-	ex (sp),hl
+	ld c,(hl)
+	inc hl
+	ld b,(hl)
+	inc hl
+	push bc			; the car
+	ld c,(hl)
+	inc hl
+	ld b,(hl)
+	inc hl
+	ld a,(hl)
+	and TAG_MASK
 	push af
-	call cdr
+	ld a,(hl)
+	rrca
+	rrca
+	rrca
+	and TAG_MASK
+	ld h,b			; the cdr
+	ld l,c
 	inc de
 	ld b,d
 	ld c,e
@@ -130,11 +141,8 @@ apply:
 .spread_all:
 	call is_null
 	ld hl,roots.list
-	jr z,.proper
 	call release
-	jp raise_not_list
-.proper:
-	call release
+	jp nz,raise_not_list
 	ld hl,roots.procedure
 	call release
 	ld b,d
@@ -144,15 +152,16 @@ apply:
 	push de
 	jp invoke
 
-; Returns the value in the root at HL, and clears the root. Keeps DE.
+; Returns the value in the root at HL, and clears the root. Keeps DE and the flags.
 release:
-	push hl
-	call load_cell
-	ex (sp),hl
+	ld c,(hl)
 	inc hl
+	ld b,(hl)
 	inc hl
+	ld a,(hl)
 	ld (hl),INTEGER
-	pop hl
+	ld h,b
+	ld l,c
 	ret
 
 ; Moves the arguments of a tail call over the running function's frame, keeping A and HL. It is called by a stub
@@ -178,8 +187,7 @@ slide_arguments:
 	ex de,hl
 	ld l,(ix+4)
 	ld h,(ix+5)
-	ld c,6
-	ld b,0
+	ld bc,6
 	add hl,bc
 	ld b,h
 	ld c,l

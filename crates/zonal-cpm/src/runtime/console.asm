@@ -118,7 +118,7 @@ endif
 argument:
 	ld a,h
 	or a
-	jp nz,false
+	jp nz,load_false
 	ld b,l
 	or l
 	ld hl,program_name
@@ -130,7 +130,7 @@ argument:
 	ld c,a			; where its last character is
 .space:
 	call .advance
-	jp c,false
+	jp c,load_false
 	jr z,.space
 	ld d,h
 	ld e,l

@@ -248,7 +248,7 @@ transfer_record:
 get_file:
 	ld h,l
 iflinked arm_shortcut
-	ld (last_file),hl
+	ld (arm_shortcut.file+1),hl
 endif
 	call .peek
 	jr c,.end

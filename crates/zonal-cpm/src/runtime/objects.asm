@@ -25,14 +25,14 @@ checked_cdr:
 cdr:
 	inc hl
 	inc hl
-	inc hl
+	ld c,(hl)
 	inc hl
 	ld a,(hl)
-	dec hl
-	ld c,(hl)
-	dec hl
+	inc hl
 	ld l,(hl)
-	ld h,c
+	ld h,a
+	ld a,l
+	ld l,c
 	rrca
 	rrca
 	rrca
@@ -83,14 +83,14 @@ load_captured:
 
 ; Returns the value in the binding or element at HL.
 load_cell:
-	inc hl
+	ld c,(hl)
 	inc hl
 	ld a,(hl)
-	dec hl
-	ld c,(hl)
-	dec hl
+	inc hl
 	ld l,(hl)
-	ld h,c
+	ld h,a
+	ld a,l
+	ld l,c
 	and TAG_MASK
 	ret
 
@@ -130,9 +130,10 @@ make_closure:
 	ld a,ALLOCATED|CLOSURE_SUBTYPE
 	call allocate
 	pop ix
-	call page_kind
-	ld a,l
-	add a,b
+	ld de,(allocate.chain+1)
+	inc e			; a class's record has the size of its slots after its chain
+	ld a,(de)
+	add a,l
 	ld e,a
 .count:
 	ld b,0
@@ -210,7 +211,7 @@ make_record:
 ; Returns the value's type if it is a record, or else #f.
 record_type:
 	call is_record
-	jp nz,false
+	jp nz,load_false
 	inc hl
 	inc hl
 	inc hl

@@ -76,12 +76,13 @@ arm_shortcut:
 	push af
 	push bc
 	ld bc,0
-	ld (last_file),bc
+	ld (.file+1),bc
 	call .procedure
 	pop ix
 	pop bc
 	pop de
-	ld bc,(last_file)
+.file:
+	ld bc,0			; in C, the page of the file that was last read
 	inc c
 	dec c
 	ret z
@@ -104,10 +105,6 @@ code_or_end:
 	ld hl,END_OF_FILE
 	ld a,CONSTANT
 	ret
-
-; In its low byte, the page of the file that was last read.
-last_file:
-	dw 0
 
 disarm_shortcuts:
 	ld hl,0

@@ -128,26 +128,35 @@ copy_elements:
 
 ; Returns -1, 0 or 1 as the string at DE sorts before, with or after the one at HL.
 compare_strings:
-	call contents
-	push bc
+	ld c,(hl)
+	inc hl
+	ld b,(hl)
+	inc hl
 	ex de,hl
-	call contents
-	ex (sp),hl
-	or a
-	sbc hl,bc
-	jr nc,.shorter
-	add hl,bc
-	ld b,h
-	ld c,l
-.shorter:
-	pop hl
+	inc hl
+	ld a,b
+	cp (hl)
+	dec hl
+	jr nz,.sized
+	ld a,c
+	cp (hl)
+.sized:
 	push af			; how the lengths compare
+	jr c,.shorter
+	ld c,(hl)
+	inc hl
+	ld b,(hl)
+	dec hl
+.shorter:
+	inc hl
+	inc hl
+	inc hl
 	ld a,b
 	or c
 	jr z,.prefix
 .byte:
-	ld a,(de)
 	inc de
+	ld a,(de)
 	cpi
 	jr nz,.differs
 	jp pe,.byte
@@ -189,19 +198,23 @@ make_filled:
 	ld (.fill+1),a
 	ld a,h
 	call allocate_bytes
+	ld a,d
+	or e
+	ret z
 	push hl
-	call contents
-	ld a,b
-	or c
-	jr z,.done
+	ld b,d
+	ld c,e
+	inc l
+	inc l
+	inc l
+	ld d,h
+	ld e,l
 .fill:
 	ld (hl),0
+	inc de
 	dec bc
 	ld a,b
 	or c
-	ld d,h
-	ld e,l
-	inc de
 	jr z,.done
 	ldir
 .done:

@@ -87,26 +87,26 @@ swap_operands:
 
 ; The next four return #t if the flag in their name is set, and otherwise #f.
 boolean_c:
-	jr c,true
-	jr false
+	jr c,load_true
+	jr load_false
 
 boolean_nc:
-	jr nc,true
-	jr false
+	jr nc,load_true
+	jr load_false
 
 boolean_nz:
-	jr nz,true
-	jr false
+	jr nz,load_true
+	jr load_false
 
 boolean_z:
-	jr z,true
+	jr z,load_true
 
-false:
+load_false:
 	ld hl,FALSE
 	ld a,CONSTANT
 	ret
 
-true:
+load_true:
 	ld hl,TRUE
 	ld a,CONSTANT
 	ret

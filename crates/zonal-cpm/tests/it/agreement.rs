@@ -54,6 +54,45 @@ fn the_samples_print_the_same() {
     check_folder("samples", WATCHED);
 }
 
+/// Each sample with the most bytes and millions of T-states that it may take. None needs wide numbers.
+#[test]
+fn the_samples_stay_small_and_fast() {
+    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("../zonal-scheme/samples");
+    for (name, bytes, millions) in [
+        ("adventure", 11_307, 3.6),
+        ("circuit", 6847, 39.6),
+        ("compress", 7479, 49.9),
+        ("deriv", 7229, 26.8),
+        ("editor", 5315, 59.0),
+        ("factorials", 6724, 113.4),
+        ("interpreter", 10_391, 102.6),
+        ("puzzle", 5315, 30.9),
+        ("words", 5606, 90.4),
+    ] {
+        let path = folder.join(name).with_extension("scm");
+        let executable = Executable::build(&Source::read(&path).unwrap()).unwrap();
+        assert!(executable.bytes().len() <= bytes, "{name}\n{}", executable.space());
+        let input = fs::read(path.with_extension("in")).unwrap_or_default();
+        let t_states = run_on(&executable, &system(), &input, Watch::default()).outcome.t_states;
+        assert!(t_states as f64 <= millions * 1e6, "{name} took {t_states} T-states");
+    }
+}
+
+#[test]
+fn a_record_is_trusted_only_as_the_type_that_it_was_checked_for() {
+    let text = "
+        (define-record-type point (make-point x y) point? (x point-x set-point-x!) (y point-y))
+        (define-record-type box (make-box item) box? (item box-item))
+        (define (try use) (lambda (value) (write (guard (e (#t 'refused)) (use value)))))
+        (for-each (lambda (use) (for-each (try use) (list (make-point 1 2) (make-box 3) 4)))
+                  (list (lambda (v) (if (point? v) (point-y v) (box-item v)))
+                        (lambda (v) (point-x v) (point-y v))
+                        (lambda (v) (set-point-x! v 5) (box-item v))
+                        (lambda (v) (when (box? v) (box-item v)) (point-y v))))";
+    let expected = ["23refused", "2refusedrefused", "refusedrefusedrefused", "2refusedrefused"];
+    assert_eq!(run(text).printed(), expected.concat());
+}
+
 #[test]
 fn the_language_tests_print_the_same() {
     check_folder("tests/language", WATCHED);
