@@ -9,7 +9,8 @@ macro_rules! wide {
     ($($name:ident $schema_name:literal: $std:ident, $high:ident;)*) => {$(
         #[doc = concat!("A `", stringify!($std), "` in a zone.\n\n```")]
         #[doc = concat!("let mut zone = zonal::Zone::<zonal::", stringify!($name), ">::new(1_", stringify!($std), " << 100);")]
-        /// zone.edit(|z| z.set(z.get() + 1));
+        /// let next = zone.get() + 1;
+        /// zone.edit(|z| z.set(next));
         /// assert_eq!(zone.get(), (1 << 100) + 1);
         /// ```
         #[zoned(name = $schema_name)]

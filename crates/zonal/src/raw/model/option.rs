@@ -24,7 +24,7 @@ use crate::raw::{
 /// ```
 /// let mut zone = zonal::Zone::<zonal::Option<[u8; 2]>>::new(Some([7, 8]));
 /// assert_eq!(zone.get(), Some([7, 8]));
-/// assert_eq!(zone.edit(|pair| pair.take()), Some([7, 8]));
+/// zone.edit(|pair| pair.set(zonal::Empty));
 /// assert!(zone.is_none());
 /// ```
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
