@@ -8,9 +8,6 @@ use crate::{Result, Suites, rows_of, show_ratio};
 
 /// A suite, a metric, and what to call them.
 const BARS: &[[&str; 3]] = &[
-    ["mirror", "serialize", "Mirror: serialize"],
-    ["mirror", "validate", "validate"],
-    ["mirror", "deserialize", "deserialize"],
     ["file", "lookup", "ZoneFile: look up"],
     ["file", "hop", "follow edges"],
     ["file", "scan", "scan"],
@@ -18,6 +15,9 @@ const BARS: &[[&str; 3]] = &[
     ["file", "commit", "commit one change"],
     ["file", "batch", "commit 1,000"],
     ["file", "run", "open, commit, close"],
+    ["mirror", "serialize", "Mirror: serialize"],
+    ["mirror", "validate", "validate"],
+    ["mirror", "deserialize", "deserialize"],
     ["zones", "build", "Zones: write std's types"],
     ["zones", "image", "write a zone"],
     ["zones", "validate", "validate"],
@@ -62,10 +62,12 @@ pub fn label(text: impl Into<String>, x: f64, y: f64, anchor: &str) -> Text {
 pub fn draw(suites: &Suites) -> Result<Document> {
     let bottom = 36.0 + ROW * BARS.len() as f64;
     let mut chart = Document::new()
-        .set("viewBox", (0, 0, 820, bottom + 30.0))
+        .set("viewBox", (-50, 0, 870, bottom + 30.0))
         .set("font-family", "sans-serif")
         .set("font-size", 13);
-    chart.append(Rectangle::new().set("width", "100%").set("height", "100%").set("fill", "white"));
+    chart.append(
+        Rectangle::new().set("x", -50).set("width", "100%").set("height", "100%").set("fill", "white"),
+    );
     chart.append(label(
         "Times better than the best peer: the geometric mean, and a dot for each input",
         410.0,
